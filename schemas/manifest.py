@@ -81,7 +81,7 @@ class Manifest(Record):
     checks: list[CheckResult]
     privacy: dict[str, Any]
     tasks: dict[str, Any] = {}
-    """The cohort's size, and by type its tasks and their audit, or why there are none. As of the build."""
+    """The cohort's size, and by type its tasks and their audit, or why there are none."""
     checksums: dict[str, str]
     """SHA-256 of each Parquet file, by its path in the release."""
 

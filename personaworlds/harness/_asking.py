@@ -12,7 +12,7 @@ import polars as pl
 
 from personaworlds._release import Release
 from personaworlds.harness._history import History, Row, histories
-from personaworlds.harness._profiles import PROFILES
+from personaworlds.harness._profiles import PROFILES, NoTwin
 from schemas.errors import Failure
 from transforms.models import Model
 
@@ -63,7 +63,11 @@ def ask(entrant: Entrant, release: Release, questions: pl.DataFrame) -> Iterator
     last = questions.select(pl.max("asked_at")).item()
     for user_id, history in histories(release, [str(user_id) for (user_id,) in by_user], last):
         sitting = Sitting(entrant, history)
-        profile = PROFILES[entrant.profile](release, user_id) if entrant.profile else None
+        try:
+            profile = PROFILES[entrant.profile](release, user_id) if entrant.profile else None
+        except NoTwin as error:
+            yield from ({"task_id": task_id, "error": str(error)} for task_id in by_user[user_id,]["task_id"])
+            continue
         for question in by_user[user_id,].iter_rows(named=True):
             given = {"profile": profile(question["asked_at"])} if profile else {}
             yield sitting.line(question | history.situation(question["asked_at"]) | given)

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 
 from personaworlds._location import Location
 from pipeline import parquet
+from pipeline.forgetting.cohort import TasksLeft, restate_cohort
 from pipeline.publishing.commit import link_or_copy
 from pipeline.publishing.history import Draft
 from pipeline.validation.cohort import require_passed, validate, warn_of_misses
@@ -31,15 +32,18 @@ def without_users(old: Draft, users: pl.Series, tombstones: int, folder: Locatio
     if not manifest.counts.users:
         manifest.privacy = {}
     new, gone = Draft(folder, manifest), pl.concat([users, _items_only_theirs(old, tables, users)])
+    tasks = TasksLeft()
     for part in range(manifest.shards):
         frames = _read_shard(old, tables, part)
         # With nobody left, the topics too would describe only those who are gone.
         changed = erasure.erase(frames, tables, gone) if manifest.counts.users else _emptied(frames)
+        tasks.add(frames | changed)
         for name, before in frames.items():
             if name in changed:
                 _write(new, tables[name], part, before, changed[name])
             else:
                 link_or_copy(old.folder / tables[name].file(part), folder / tables[name].file(part))
+    restate_cohort(manifest, old, users, tasks)
     manifest.checks = validate(folder, manifest)
     warn_of_misses(manifest.checks)
     require_passed(manifest.checks, "Nothing was published. The tombstones are written, so `build` leaves them out.")

@@ -7,6 +7,7 @@ import polars as pl
 from pipeline import parquet
 from pipeline.job import Facts, Job
 from pipeline.spill import bucket_of
+from pipeline.stages import twins
 from pipeline.stages.stage import tally
 from schemas.errors import InputError
 from schemas.tables import TABLES
@@ -41,6 +42,7 @@ def settle_cohort(job: Job, nominations: list[Facts]) -> Facts:
     candidates = pl.DataFrame([row for shard in nominations for row in shard["candidates"]], _CANDIDATE, orient="row")
     cohort = chosen(candidates, job.settings.tasks).with_columns(shard=bucket_of("user_id", job.shards))
     _require_everyone(job, cohort["user_id"])
+    twins.gather_pool(job, cohort)
     members = cohort.partition_by("shard", as_dict=True)
     batches: list[list[tuple[int, list[str]]]] = [[]]
     events = 0
@@ -80,6 +82,7 @@ def write(job: Job, part: int) -> Facts:
         for shard, users in cohort["batches"][part]:
             rows = conform(tasks.filter(homes == shard), table) if users else nothing
             parquet.write_part(job.release, table, shard, rows)
+    twins.write(job, cohort["batches"][part])
     job.spill("audited").write(part, audit.sample(tasks))
     return {"tasks": dict(tasks["type"].value_counts().iter_rows())}
 

@@ -1,8 +1,8 @@
 """Every table of a release, by name."""
 
 from schemas.table import Table
-from schemas.tables import claims, conversations, life, tasks, topics
+from schemas.tables import claims, conversations, life, tasks, topics, twins
 
 TABLES: dict[str, Table] = {
-    table.name: table for module in (life, conversations, topics, claims, tasks) for table in module.TABLES
+    table.name: table for module in (life, conversations, topics, claims, tasks, twins) for table in module.TABLES
 }

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from personaworlds import ReleaseError, open_release
-from schemas.table import REAL, TEXT, USER_ID, Column, Table
+from schemas.table import TEXT, USER_ID, Column, Table
 from schemas.tables import TABLES
 from tests import releases
 from tests.builds import KEY, OFFLINE, build, parquet_bytes, run
@@ -63,17 +63,39 @@ def test_the_new_version_lacks_the_user_and_nothing_else(out):
     assert "exports and evaluation results made earlier" in result.out
     assert parquet_bytes(out / "1.0.0") == before
     for name in (name for name, table in TABLES.items() if table.per_user):
-        assert new.polars(name).equals(old.polars(name).filter(pl.col("user_id") != user)), name
+        others = pl.all_horizontal(pl.col("^(user|twin)_id$") != user)
+        assert new.polars(name).equals(old.polars(name).filter(others)), name
     assert set(new.polars("items")["item_id"]) == set(new.polars("events")["item_id"].drop_nulls())
     assert files_with(out / "1.0.0", LONERS_TEXT)
     for trace in (user, LONERS_TEXT, pseudonym(LONERS_ITEMS[0], kind="item")):
         assert not files_with(out / "2.0.0", trace)
     counts = new.manifest["counts"]
     assert (counts["dropped"]["forgotten"], counts["users"], counts["tombstones"]) == (23, 6, 1)
+    assert new.manifest["tasks"]["users"] == 6
     assert run("validate", out).status == 0
 
     rewritten = {path for path, content in parquet_bytes(out / "2.0.0").items() if content != before[path]}
-    assert {path[-13:] for path in rewritten if "item" not in path} == {f"{int(user[:8], 16) % 2:05d}.parquet"}
+    own = {path[-13:] for path in rewritten if "item" not in path and "twins" not in path}
+    assert own == {f"{int(user[:8], 16) % 2:05d}.parquet"}
+
+
+def test_a_twin_and_member_of_the_cohort_leaves_no_trace(out, log):
+    old = open_release(out)
+    cohort, twins = old.polars("users")["user_id"].to_list(), old.polars("twins")
+    user = twins.filter(pl.col("twin_claim_ids").list.len() > 0)["twin_id"][0]
+    (raw_id,) = (raw_id for raw_id in raw_ids(log) if pseudonym(raw_id) == user)
+    old.manifest["settings"]["tasks"]["users"] = cohort
+    (out / "1.0.0/manifest.json").write_text(json.dumps(old.manifest))
+
+    forget(out, "--user", raw_id)
+    new = open_release(out)
+    for trace in (user, twins.filter(twin_id=user)["twin_claim_ids"].explode().drop_nulls()[0]):
+        assert files_with(out / "1.0.0", trace) and not files_with(out / "2.0.0", trace)
+    assert new.polars("twins").equals(twins.filter(pl.col("user_id") != user, pl.col("twin_id") != user))
+    assert new.manifest["settings"]["tasks"]["users"] == [other for other in cohort if other != user]
+    counted = {name: entry["tasks"] for name, entry in new.manifest["tasks"]["types"].items() if entry["tasks"]}
+    assert counted == dict(new.polars("questions")["type"].value_counts().iter_rows())
+    assert new.manifest["tasks"]["users"] == 6
 
 
 def test_a_later_purge_leaves_the_pseudonym_nowhere_and_the_user_stays_out(out, work, log, quick):
@@ -120,17 +142,17 @@ def test_running_again_finishes_an_interrupted_run(out, work, step, quick):
 
 
 def test_references_from_other_users_go_too(out):
-    """Another user has the loner as a twin, saw the loner's item trend, and is asked about it."""
+    """Another user has the loner as a friend, saw the loner's item trend, and is asked about it."""
     release, user, item = open_release(out), pseudonym(LONER), pseudonym(LONERS_ITEMS[0], kind="item")
     events = release.polars("events")
     ad = events.filter(pl.col("user_id") != user, action="see_ad").row(0, named=True)
     other, that_ad = ad["user_id"], (pl.col("user_id") == ad["user_id"]) & (pl.col("seq") == ad["seq"])
     common = events.filter(user_id=other, origin="observed")["item_id"][0]
-    twin = Column("twin_id", TEXT, "The twin.", references="users.user_id")
-    twins = Table("twins", "truth", "Twins.", ("user_id", "twin_id"), (USER_ID, twin, Column("near", REAL, "How.")))
+    friend = Column("friend_id", TEXT, "The friend.", references="users.user_id")
+    friends = Table("friends", "truth", "Friends.", ("user_id", "friend_id"), (USER_ID, friend))
     trend = pl.when(that_ad).then(pl.lit(item)).otherwise("item_id")
     releases.put_table(out, TABLES["events"], events.with_columns(item_id=trend))
-    releases.put_table(out, twins, {"user_id": [other, other, user], "twin_id": [user, other, other], "near": 0.5})
+    releases.put_table(out, friends, {"user_id": [other, other, user], "friend_id": [user, other, other]})
     questions = release.polars("questions")
     unpaired = release.polars("answers", other).filter(pl.col("pair_id").is_null())["task_id"][0]
     options = pl.when(pl.col("task_id") == unpaired).then(pl.lit([common, item])).otherwise("option_item_ids")
@@ -138,12 +160,12 @@ def test_references_from_other_users_go_too(out):
     staying = set(questions.filter(pl.col("user_id") != user)["task_id"]) - {unpaired}
 
     assert "Upgrade" in forget(out, "--user", LONER, status=2).err
-    with releases.defined(twins):
+    with releases.defined(friends):
         forget(out, "--user", LONER, "--purge")
 
     new = open_release(out)
     assert files_with(out, user) == files_with(out, item) == []
-    assert new.polars("twins")["twin_id"].to_list() == [other]
+    assert new.polars("friends")["friend_id"].to_list() == [other]
     assert set(new.polars("questions")["task_id"]) == set(new.polars("answers")["task_id"]) == staying
     assert new.polars("events").filter(that_ad)["item_id"].to_list() == [None]
 

@@ -1,0 +1,1 @@
+UPDATE twins SET twin_claim_ids = twin_claim_ids[2:];
