@@ -26,6 +26,7 @@ def parser() -> argparse.ArgumentParser:
         _export,
         _eval,
         _serve,
+        _study,
     ):
         summary = declare.__doc__
         name = declare.__name__.lstrip("_")
@@ -167,7 +168,8 @@ def _eval(command: argparse.ArgumentParser) -> None:
     command.add_argument("--users", type=positive, metavar="N", help="a stable sample of this many users")
     command.add_argument("--limit", type=positive, metavar="N", help="a stable sample of tasks, even across types")
     command.add_argument("--against", metavar="DIR", help="compare with the run there, on the tasks that both scored")
-    command.add_argument("--profile", choices=("own", "none"), help="hand over these claims in place of the history")
+    profiles = ("own", "nearest", "middle", "far", "none")
+    command.add_argument("--profile", choices=profiles, help="hand over this user's claims in place of the history")
     command.add_argument("--model", metavar="NAME", help="the model behind a built-in agent")
     command.add_argument("--judge", metavar="NAME", help="ask for free responses, and have this model judge them")
     command.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server for both (default: OpenAI)")
@@ -183,3 +185,16 @@ def _serve(command: argparse.ArgumentParser) -> None:
     command.add_argument("user", metavar="USER", help="a user's pseudonym, or its first digits")
     command.add_argument("--as-of", required=True, metavar="TIME", help="ISO 8601, in UTC unless it has a zone")
     command.add_argument("--log", metavar="FILE", help="also append posts and replies to this file, as JSON lines")
+
+
+def _study(command: argparse.ArgumentParser) -> None:
+    """run a study of memory on a release, and write its tables and plot"""
+    from pipeline.study_arguments import STUDIES
+
+    studies = command.add_subparsers(dest="study", required=True, metavar="STUDY")
+    for name, declare in STUDIES.items():
+        study = studies.add_parser(name, help=declare.__doc__, description=declare.__doc__, allow_abbrev=False)
+        study.add_argument("release", metavar="RELEASE", help=RELEASE)
+        study.add_argument("--out", required=True, metavar="DIR", help="for a CSV file per table, and plot.svg")
+        study.add_argument("--users", type=positive, metavar="N", help="a stable sample of this many users")
+        declare(study)

@@ -1,4 +1,4 @@
-"""Means of a run's results, with 95% intervals from resampling users: one user's tasks are not independent."""
+"""Means of a run's results, with their intervals."""
 
 from pathlib import Path
 
@@ -10,11 +10,10 @@ from personaworlds.harness._answers import RESULTS, identity_of
 from personaworlds.harness._asking import TOKEN_FIELDS
 from personaworlds.harness._exam import Exam
 from personaworlds.harness._history import Row
+from personaworlds.harness._intervals import ends, user_weights
 from personaworlds.harness._results import Status
 from schemas.errors import InputError
-from transforms import chance
 
-RESAMPLES = 1000
 COMMONEST_ERRORS = 5
 
 
@@ -83,9 +82,7 @@ def _draws(scored: pl.DataFrame, group: str, value: str) -> dict[str, NDArray[np
     sums, counts = np.zeros((2, users.max() + 1, names.max() + 1))
     np.add.at(sums, (users, names), scored[value].to_numpy())
     np.add.at(counts, (users, names), 1)
-    n = len(sums)
-    picks = chance.below(n, "resample", np.arange(RESAMPLES)[:, None], np.arange(n)[None, :].repeat(RESAMPLES, 0))
-    weights = np.array([np.ones(n), *(np.bincount(row, minlength=n) for row in picks)])
+    weights = user_weights(len(sums))
     with np.errstate(invalid="ignore"):
         means = (weights @ sums) / (weights @ counts)
     return dict(zip(map(str, scored[group].unique().sort()), means.T, strict=True))
@@ -94,7 +91,7 @@ def _draws(scored: pl.DataFrame, group: str, value: str) -> dict[str, NDArray[np
 def _interval(draws: NDArray[np.float64], rows: pl.DataFrame) -> list[float] | None:
     if rows["user_id"].n_unique() < 2:
         return None
-    return [round(float(end), 4) for end in np.nanquantile(draws[1:], [0.025, 0.975])]
+    return [round(end, 4) for end in ends(draws)]
 
 
 def _retrieval(cited: pl.DataFrame) -> Row | None:

@@ -18,6 +18,7 @@ from personaworlds.harness._evaluation import publish, sit
 from personaworlds.harness._exam import CLOSED, FREE, Exam, set_exam
 from personaworlds.harness._history import Row
 from personaworlds.harness._judge import Judge
+from personaworlds.harness._profiles import require_twins
 from personaworlds.harness._results import results
 from personaworlds.harness._settings import EvalSettings
 from personaworlds.harness._summary import comparison, earlier_results
@@ -25,24 +26,22 @@ from pipeline.config import read_text
 from pipeline.console import one_line, say
 from pipeline.embedder import prepare_embedder
 from pipeline.evaluation.report import report_lines, trial_lines, warn_of_gaps
-from pipeline.evaluation.settings import eval_settings
-from pipeline.publishing.history import require_outside_releases
-from pipeline.reply_cache import ReplyCache
+from pipeline.evaluation.settings import cached_model, eval_settings, results_folder
 from schemas.errors import Failure, InputError
 from schemas.settings.topics import TopicsSettings
-from schemas.settings.writer import ModelSettings
-from transforms.models import Model, api_key
+from schemas.tables.twins import Distance
+from transforms.models import Model
 
 QUIET_SECONDS = 15
 
 
 def run(arguments: Namespace) -> None:
-    settings, out = eval_settings(arguments), _local(arguments.out)
+    settings, out = eval_settings(arguments), results_folder(arguments.out)
     types = [name.strip() for names in arguments.types or () for name in names.split(",") if name.strip()]
     form = FREE if settings.judge.model else CLOSED
     exam = set_exam(open_release(arguments.release), types, arguments.split, arguments.users, arguments.limit, form)
-    other = earlier_results(_local(arguments.against), exam) if arguments.against else None
-    judge = Judge(_model(settings.judge, out)) if settings.judge.model else None
+    other = earlier_results(results_folder(arguments.against), exam) if arguments.against else None
+    judge = Judge(cached_model(settings.judge, out)) if settings.judge.model else None
     with redirect_stdout(sys.stderr):  # Whatever a user's agent prints is no result.
         entrant = _entrant(arguments, settings, exam, out) if arguments.agent else None
         lines = {} if entrant else _given_answers(arguments, exam)
@@ -66,14 +65,6 @@ def run(arguments: Namespace) -> None:
             player.model.finish()
 
 
-def _local(folder: str) -> Path:
-    place = Location.of(folder)
-    if not place.is_local:
-        raise InputError(f"{place} is not on this machine. A run keeps a journal, so it needs a local folder.")
-    require_outside_releases(place)
-    return Path(place.path)
-
-
 def _entrant(arguments: Namespace, settings: EvalSettings, exam: Exam, out: Path) -> Entrant:
     name = arguments.agent
     if name not in (*MODEL_FREE, *WITH_MODEL) and ":" not in name:
@@ -83,17 +74,16 @@ def _entrant(arguments: Namespace, settings: EvalSettings, exam: Exam, out: Path
         raise InputError(f"The agent {name} needs --model NAME, and --base-url URL for a server other than OpenAI.")
     if name not in WITH_MODEL and settings.model.model:
         raise InputError(f"The agent {name} takes no --model. These do: {', '.join(WITH_MODEL)}.")
+    if arguments.profile in tuple(Distance):
+        require_twins(exam.release)
     if name in WITH_MODEL:
         topics = TopicsSettings(embedder=settings.embedder)
-        entrant = model_entrant(name, _model(settings.model, out), settings, lambda: prepare_embedder(topics, say))
+        entrant = model_entrant(
+            name, cached_model(settings.model, out), settings, lambda: prepare_embedder(topics, say)
+        )
     else:
         entrant = model_free_entrant(name, exam) if name in MODEL_FREE else imported_entrant(name)
     return replace(entrant, profile=arguments.profile)
-
-
-def _model(settings: ModelSettings, out: Path) -> Model:
-    api_key(settings)
-    return Model(settings, ReplyCache(Location.of(out / "cache")))
 
 
 def _given_answers(arguments: Namespace, exam: Exam) -> dict[str, Row]:
