@@ -22,7 +22,7 @@ def own_profile(release: Release, user_id: str) -> Profile:
     """The claims that hold at a time, less those that the user has asked not to be used."""
     states = release.polars("claim_states", user_id).join(release.polars("claims", user_id), on="claim_id")
     rows = states.sort("valid_from", "claim_id").to_dicts()
-    return lambda time: [{field: row[field] for field in SHOWN} for row in rows if _holds(row, time)]
+    return lambda time: [{field: row[field] for field in SHOWN} for row in rows if holds(row, time)]
 
 
 def twin_profile(distance: Distance, release: Release, user_id: str) -> Profile:
@@ -47,7 +47,7 @@ def no_profile(release: Release, user_id: str) -> Profile:
     return lambda time: []
 
 
-def _holds(claim: Row, time: datetime) -> bool:
+def holds(claim: Row, time: datetime) -> bool:
     is_current = claim["valid_from"] <= time and (claim["valid_to"] is None or time < claim["valid_to"])
     is_withheld = claim["withheld_from"] is not None and claim["withheld_from"] < time
     return is_current and not is_withheld and claim["state"] in (State.ACTIVE, State.CHALLENGED)

@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> None:
     other = earlier_results(results_folder(arguments.against), exam) if arguments.against else None
     judge = Judge(cached_model(settings.judge, out)) if settings.judge.model else None
     with redirect_stdout(sys.stderr):  # Whatever a user's agent prints is no result.
-        entrant = _entrant(arguments, settings, exam, out) if arguments.agent else None
+        entrant = chosen_entrant(arguments, settings, exam, out) if arguments.agent else None
         lines = {} if entrant else _given_answers(arguments, exam)
         identity = entrant.identity if entrant else {"agent": "answers"}
         folder = RunFolder(out, exam.identity | identity, arguments.restart)
@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> None:
             player.model.finish()
 
 
-def _entrant(arguments: Namespace, settings: EvalSettings, exam: Exam, out: Path) -> Entrant:
+def chosen_entrant(arguments: Namespace, settings: EvalSettings, exam: Exam, out: Path) -> Entrant:
     name = arguments.agent
     if name not in (*MODEL_FREE, *WITH_MODEL) and ":" not in name:
         known = ", ".join((*MODEL_FREE, *WITH_MODEL))

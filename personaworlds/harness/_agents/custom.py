@@ -7,12 +7,17 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from personaworlds.harness._asking import Agent, Entrant
 from schemas.errors import InputError
 
 
 def imported_entrant(name: str) -> Entrant:
+    return custom_entrant(imported(name, "--agent"), name)
+
+
+def imported(name: str, flag: str) -> Any:
     """From `module:Class`. The current folder is searched first, as `python -m` would."""
     module_name, _, attribute = name.rpartition(":")
     if os.getcwd() not in sys.path:
@@ -21,12 +26,12 @@ def imported_entrant(name: str) -> Entrant:
         module = importlib.import_module(module_name.removesuffix(".py").replace("/", "."))
     except Exception as error:
         raise InputError(
-            f"--agent {name}: importing {module_name} failed ({type(error).__name__}: {error}). "
-            "Name a module that is in the current folder or installed, as in my_agent:MyAgent."
+            f"{flag} {name}: importing {module_name} failed ({type(error).__name__}: {error}). "
+            "Name a module that is in the current folder or installed, as in my_module:MyClass."
         ) from error
     if not hasattr(module, attribute):
-        raise InputError(f"--agent {name}: {module.__file__ or module_name} defines no {attribute!r}.")
-    return custom_entrant(getattr(module, attribute), name)
+        raise InputError(f"{flag} {name}: {module.__file__ or module_name} defines no {attribute!r}.")
+    return getattr(module, attribute)
 
 
 def custom_entrant(make: Callable[[], Agent], name: str | None = None) -> Entrant:
