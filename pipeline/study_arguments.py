@@ -5,6 +5,9 @@ import argparse
 
 def _storage(command: argparse.ArgumentParser) -> None:
     """which chats are worth storing: gates before a memory with a budget"""
+    memories = ("facts", "rag", "graph", "text-memory", "mem0")
+    command.add_argument("--memory", choices=memories, default="facts", help="behind the gates (default: facts)")
+    _model_flags(command, "also run the gates' model forms, with this model")
 
 
 def _graph(command: argparse.ArgumentParser) -> None:
