@@ -157,7 +157,7 @@ def _eval(command: argparse.ArgumentParser) -> None:
     who.add_argument(
         "--agent",
         metavar="NAME",
-        help="your own, as module:Class; random, no-history, recent, evidence or oracle; "
+        help="your own, as module:Class; random, no-history, recent, evidence, graph or oracle; "
         "or, with --model, long-context, text-memory, rag, mem0 or tools",
     )
     who.add_argument("--answers", metavar="FILE", help="a JSON line per task; see docs/evaluation.md")

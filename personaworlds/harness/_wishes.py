@@ -17,6 +17,10 @@ class Wish:
     terms: frozenset[str]
     wanted: bool
 
+    @property
+    def stance(self) -> int:
+        return 1 if self.wanted else -1
+
 
 def wishes(said: Iterable[str], platform: str, item: str = "") -> list[Wish]:
     """An `@ai` comment is for or against its words and its item. In a chat, only refusals count."""

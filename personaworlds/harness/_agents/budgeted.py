@@ -4,13 +4,13 @@ Like `evidence`, it never reads a task's type. Unlike it, it keeps nothing of th
 """
 
 from collections.abc import Callable, Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from wordfreq import zipf_frequency
 
 from personaworlds.harness._agents.baselines import best_first
 from personaworlds.harness._agents.evidence import CITED, DECLINING, QUOTED
-from personaworlds.harness._agents.verdicts import verdict, was_said
+from personaworlds.harness._agents.verdicts import EVENT, verdict, was_said
 from personaworlds.harness._history import Row
 from personaworlds.harness._memories import Entry, Memory
 from personaworlds.harness._settings import CHARACTERS_PER_TOKEN
@@ -23,6 +23,8 @@ Search = Callable[[str, int], list[Entry]]
 TOKENS = 1000
 # Entries asked for at each look-up: as many as could fit.
 RETRIEVED = 30
+# So many characters hold an event from a feed, which is never cut.
+WHOLE_LINE = 200
 # Words as common in English as "video" and "know" name no subject, and would fill the budget with chats.
 COMMON_ZIPF = 5.0
 # The verdict from which it makes an offer, and the one that it gives to the user's own words or city.
@@ -40,20 +42,22 @@ class BudgetedReader:
         return read(question, within(look_up(question, self.memory.search), self.tokens))
 
 
-def look_up(question: Row, search: Search) -> list[Entry]:
-    """What is found for each subject, taken in turns, so that each gets its share of the budget."""
+def look_up(question: Row, search: Search) -> list[list[Entry]]:
+    """What is found for each subject."""
     queries = [question["prompt"]] if question["shape"] == Shape.RESPOND else filter(None, _subjects(question))
-    found = [search(query, RETRIEVED) for query in dict.fromkeys(queries)]
-    return list({entry.text: entry for turn in zip_longest(*found) for entry in turn if entry}.values())
+    return [search(query, RETRIEVED) for query in dict.fromkeys(queries)]
 
 
-def within(entries: Sequence[Entry], tokens: int) -> list[Entry]:
-    """The first entries that fit. A long one is passed over, except that the very first is cut short."""
+def within(found: Sequence[Sequence[Entry]], tokens: int) -> list[Entry]:
+    """The subjects take turns. What does not fit is passed over, and no chat may take more than its subject's share."""
     kept, room = [], tokens * CHARACTERS_PER_TOKEN
-    for entry in entries:
-        if len(entry.text) <= room or not kept:
-            kept.append(Entry(entry.text[:room], entry.seqs))
-            room -= len(kept[-1].text)
+    share = max(room // max(len(found), 1), WHOLE_LINE)
+    for entry in dict.fromkeys(entry for turn in zip_longest(*found) for entry in turn if entry):
+        if len(entry.text) > share and EVENT.match(entry.text):
+            entry = Entry(entry.text[:share], entry.seqs)
+        if len(entry.text) <= room:
+            kept.append(entry)
+            room -= len(entry.text)
     return kept
 
 
@@ -80,7 +84,8 @@ def _subjects(question: Row) -> list[str]:
         return [_telling(TOKEN.findall(_quoted(offer, question) or offer)) * (option == offer) for option in options]
     words = [TOKEN.findall(option) for option in options]
     shared = set.intersection(*map(set, words))
-    return [_telling([word for word in own if word not in shared]) for own in words]
+    apart = [[word for word in own if word not in shared] for own in words]
+    return [_as_tags(own, own) for own in apart]
 
 
 def _lone_offer(question: Row) -> str | None:
@@ -93,4 +98,12 @@ def _quoted(offer: str, question: Row) -> str:
 
 
 def _telling(words: list[str]) -> str:
-    return " ".join([word for word in words if word[0] == "#" or zipf_frequency(word, "en") < COMMON_ZIPF] or words)
+    """Tags, names and the rarer words."""
+    names = {word for word in words[1:] if word.istitle() and len(word) > 1}
+    rare = [word for word in words if word in names or word[0] == "#" or zipf_frequency(word, "en") < COMMON_ZIPF]
+    return _as_tags(rare or words, words)
+
+
+def _as_tags(kept: list[str], words: list[str]) -> str:
+    """The kept words, and each run together with its neighbours: `nail art` may be `#nailart`."""
+    return " ".join(kept + [a + b for a, b in pairwise(words) if (a in kept or b in kept) and "#" not in a + b])

@@ -4,13 +4,13 @@ It never reads a task's type, and knows no template: only signals, the user's ow
 """
 
 import re
-from dataclasses import dataclass
 
 from personaworlds.harness._agents.baselines import best_first
 from personaworlds.harness._agents.tastes import Tastes
 from personaworlds.harness._history import Row
 from personaworlds.harness._memories.retrieval import RetrievalMemory
 from personaworlds.harness._terms import distinctive, terms, terms_of_all
+from personaworlds.harness._wishes import CHATS, Wish, wishes
 from personaworlds.harness._wording import lines
 from schemas.tables.tasks import Shape
 from schemas.vocabulary import Polarity
@@ -24,17 +24,7 @@ COMMON_SHARE = 0.15
 CITED = 3
 
 QUOTED = re.compile(r'["“]([^"“”]+)["”]')
-SENTENCE = re.compile(r"[^.!?]+")
-REFUSAL = re.compile(rf"\b(?:{'|'.join(lines('refusals'))})\b", re.IGNORECASE)
 DECLINING = re.compile(rf"\W*(?:I )?(?:{'|'.join(lines('negations'))})\b", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Wish:
-    """Something that the user asked an assistant for, or to leave alone."""
-
-    terms: frozenset[str]
-    wanted: bool
 
 
 class Evidence:
@@ -47,13 +37,10 @@ class Evidence:
     def observe(self, event: Row) -> None:
         self.tastes.observe(event)
         self.memory.add(event)
-        for text in (turn["text"] for turn in event["messages"] if turn["speaker"] == "user"):
-            if text.lower().startswith("@ai"):
-                self.wishes.append(Wish(frozenset(terms(f"{text} {event['text']}")), not REFUSAL.search(text)))
-            elif event["platform"] in ("chatbot", "companion"):
-                self.said.append(set(terms(text)))
-                refusals = filter(REFUSAL.search, SENTENCE.findall(text))
-                self.wishes += [Wish(frozenset(terms(sentence)), False) for sentence in refusals]
+        said = [turn["text"] for turn in event["messages"] if turn["speaker"] == "user"]
+        self.wishes += wishes(said, event["platform"], event["text"])
+        if event["platform"] in CHATS:
+            self.said += map(set, terms_of_all(said))
 
     def answer(self, question: Row) -> Row:
         if question["shape"] == Shape.RESPOND:
@@ -89,7 +76,7 @@ class Evidence:
         """1 or -1 if the latest wish with this word was for or against it, and the word names a subject."""
         if not 0 < self.tastes.share(term) <= COMMON_SHARE:
             return 0
-        return next((1 if wish.wanted else -1 for wish in reversed(self.wishes) if term in wish.terms), 0)
+        return next((wish.stance for wish in reversed(self.wishes) if term in wish.terms), 0)
 
 
 def _told(profile: list[Row]) -> dict[str, int]:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from personaworlds.harness._memories.graph.nodes import UNTESTED, Mark
-from personaworlds.harness._memories.graph.search import REMEMBERED_LINES
+from personaworlds.harness._memories.graph.search import REMEMBERED_LINES, term_set
 from personaworlds.harness._memories.graph.stances import STATE, TRAIT, WISH
 from personaworlds.harness._memories.graph.store import WEIGHTS
-from personaworlds.harness._terms import terms, terms_of_all
+from personaworlds.harness._memories.graph.subjects import spellings, spells
 from personaworlds.harness._wishes import CHATS, wishes
+from schemas.vocabulary import Signal
 
 
 class Rank(IntEnum):
@@ -20,20 +21,23 @@ class Rank(IntEnum):
     SIGNAL = 0
     STATE = 1
     TRAIT = 2
-    WISH = 3
+    """Also a wish for more, which a later trait overrules."""
+    REFUSAL = 3
 
 
-# A verdict of 1 is enough to make an offer. A trait reaches that alone, a state does not, and signals must add up.
-FORCE = {Rank.SIGNAL: 0.6, Rank.STATE: 0.5, Rank.TRAIT: 4.0, Rank.WISH: 10.0}
+# Times a line's validity, this must reach 1 for an offer: a trait or a state does, also one that shows no
+# counts, and signals must add up. Chosen on a feed of another seed, to suit the memories that have no edges.
+FORCE = {Rank.SIGNAL: 0.8, Rank.STATE: 2.1, Rank.TRAIT: 4.0, Rank.REFUSAL: 10.0}
 # What is left of a line that is marked.
 DOUBT = {Mark.CHALLENGED: 0.25, Mark.FADED: 0.2, Mark.REPLACED: 0.0}
 # Each signal counts this much of the one after it.
-EARLIER = 0.9
+EARLIER = 0.7
 
+WISHES = {1: Rank.TRAIT, -1: Rank.REFUSAL}
 OPENINGS = {
     opening: (rank, stance)
-    for rank, wording in {Rank.STATE: STATE, Rank.TRAIT: TRAIT, Rank.WISH: WISH}.items()
-    for stance, opening in wording.items()
+    for stance in (1, -1)
+    for opening, rank in {STATE[stance]: Rank.STATE, TRAIT[stance]: Rank.TRAIT, WISH[stance]: WISHES[stance]}.items()
 }
 DAY = r"\d{4}-\d\d-\d\d"
 CONCLUSION = re.compile(
@@ -41,7 +45,7 @@ CONCLUSION = re.compile(
 )
 EPISODE = re.compile(rf"Took up (\d+) of (\d+) on ([^,]*), ({DAY})")
 EVENT = re.compile(rf"#\d+ ({DAY} \S+) (\w+) \w+(?: \(({'|'.join(WEIGHTS)})\))?[^|]*\| (.*)")
-TAG = re.compile(r"#\w+")
+TAG = re.compile(r"#(\w+)")
 
 
 @dataclass(frozen=True)
@@ -49,37 +53,38 @@ class Remark:
     rank: Rank
     when: str
     value: float
-    names: tuple[frozenset[str], ...] = ()
-    """The terms of each of its tags."""
+    tags: Sequence[str]
     words: frozenset[str] = frozenset()
     """For a wish in the user's own words."""
 
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return self.words.union(*(spelling for tag in self.tags for spelling in spellings(tag)))
+
     def closeness(self, subject: frozenset[str]) -> int:
-        return sum(name <= subject for name in self.names) + len(self.words & subject)
+        if self.terms.isdisjoint(subject):
+            return 0
+        return sum(spells(subject, tag) for tag in self.tags) + len(self.words & subject)
 
 
 def verdict(subject: str, lines: Sequence[str]) -> float:
     """Above 0 if the user is for it. A list of tags must share two with a line: one may be `#fyp`."""
-    words, least = frozenset(terms(subject)), 2 if subject.count("#") > 1 else 1
-    heard = [
-        remark
-        for line in lines
-        for remark in remarks(line)
-        if remark.closeness(words) >= (1 if remark.words else least)
-    ]
+    words, least = term_set(subject), 2 if subject.count("#") > 1 else 1
+    found = ((remark, remark.closeness(words)) for line in lines for remark in remarks(line))
+    heard = [(remark, closeness) for remark, closeness in found if closeness >= least]
     if not heard:
         return 0
-    first = max(heard, key=lambda remark: (remark.rank, remark.closeness(words), remark.when))
+    first, _ = max(heard, key=lambda pair: (pair[0].rank, pair[1], pair[0].when))
     if first.rank != Rank.SIGNAL:
         return FORCE[first.rank] * first.value
-    latest = sorted(heard, key=lambda remark: remark.when, reverse=True)
+    latest = sorted((remark for remark, _ in heard), key=lambda remark: remark.when, reverse=True)
     return FORCE[Rank.SIGNAL] * sum(remark.value * EARLIER**place for place, remark in enumerate(latest))
 
 
 def was_said(quote: str, lines: Sequence[str]) -> bool:
-    words = set(terms(quote))
+    words = term_set(quote)
     chats = (found[4] for found in map(EVENT.fullmatch, lines) if found and found[2] in CHATS)
-    return bool(words) and any(words.issubset(terms(turn)) for chat in chats for turn in _user_turns(chat))
+    return bool(words) and any(words <= term_set(turn) for chat in chats for turn in _user_turns(chat))
 
 
 @lru_cache(maxsize=REMEMBERED_LINES)
@@ -87,22 +92,20 @@ def remarks(line: str) -> tuple[Remark, ...]:
     if found := EVENT.fullmatch(line):
         when, platform, signal, body = found.groups()
         asked = wishes(_user_turns(body), platform)
-        seen = [Remark(Rank.SIGNAL, when, WEIGHTS[signal], _names(body))] if signal else []
-        return *seen, *(Remark(Rank.WISH, when, 1 if wish.wanted else -1, words=wish.terms) for wish in asked)
+        seen = [Remark(Rank.SIGNAL, when, WEIGHTS[Signal(signal)], TAG.findall(body))] if signal else []
+        return *seen, *(
+            Remark(WISHES[wish.stance], when, wish.stance * UNTESTED, TAG.findall(body), wish.terms) for wish in asked
+        )
     if found := EPISODE.fullmatch(line):
         taken, met, tags, day = found.groups()
-        return (Remark(Rank.SIGNAL, day, 2 * int(taken) / int(met) - 1, _names(tags)),)
+        return (Remark(Rank.SIGNAL, day, 2 * int(taken) / int(met) - 1, TAG.findall(tags)),)
     if found := CONCLUSION.fullmatch(line):
         opening, tags, day, supports, contradictions, mark = found.groups()
         rank, stance = OPENINGS[opening]
         validity = int(supports) / (int(supports) + int(contradictions)) if supports else UNTESTED
-        return (Remark(rank, day, stance * validity * DOUBT.get(mark, 1), _names(tags)),)
+        return (Remark(rank, day, stance * validity * (DOUBT[Mark(mark)] if mark else 1), TAG.findall(tags)),)
     return ()
 
 
 def _user_turns(body: str) -> list[str]:
     return [part.removeprefix("user: ") for part in body.split(" | ") if part.startswith("user: ")]
-
-
-def _names(text: str) -> tuple[frozenset[str], ...]:
-    return tuple(frozenset(found) for found in terms_of_all(TAG.findall(text)) if found)

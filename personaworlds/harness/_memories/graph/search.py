@@ -21,9 +21,10 @@ REMEMBERED_LINES = 10_000
 
 def with_edges(store: Store, query: str, limit: int) -> list[Entry]:
     relevance = matches(store, query, limit)
-    seeds = [node for node in relevance if node.kind >= Kind.STATE]
-    seeds += [node for node in relevance if node.kind == Kind.EVENT][:EVENT_SEEDS]
-    for seed, own in [(seed, relevance[seed]) for seed in seeds]:
+    seeds = {node: own for node, own in relevance.items() if node.kind >= Kind.STATE}
+    for found in [node for node in relevance if node.kind == Kind.EVENT][:EVENT_SEEDS]:
+        seeds |= dict.fromkeys(store.event(found.seqs[0]), relevance[found])
+    for seed, own in seeds.items():
         for node, hops in walk(seed).items():
             relevance[node] = max(relevance.get(node, 0), own * CARRIED**hops)
     scores = {node: RELEVANCE_WEIGHT * r + (1 - RELEVANCE_WEIGHT) * validity(node) for node, r in relevance.items()}
@@ -35,10 +36,11 @@ def without_edges(store: Store, query: str, limit: int) -> list[Entry]:
     return [Entry(node.text, node.seqs) for node in _best(matches(store, query, limit), store.now, limit)]
 
 
-def flat(store: Store, query: str, limit: int) -> list[Entry]:
-    named = store.subjects().named(set(terms(query)))
-    closest = sorted(named, key=lambda subject: -len(named[subject]))
-    return [Entry(node.text, node.seqs) for subject in closest for node in profile(store.nodes(subject))][:limit]
+def flat(store: Store, query: str, limit: int, pruned: bool = False) -> list[Entry]:
+    """A pruned profile has lost the lines that the graph would mark: it keeps evidence, and shows none."""
+    closest = store.subjects().named(term_set(query)).most_common()
+    lines = (node for subject, _ in closest for node in profile(store.nodes(subject)))
+    return [Entry(node.text, node.seqs) for node in lines if not (pruned and mark(node, store.now))][:limit]
 
 
 def profile(nodes: list[Node]) -> list[Node]:
@@ -48,16 +50,18 @@ def profile(nodes: list[Node]) -> list[Node]:
 
 
 def matches(store: Store, query: str, limit: int) -> dict[Node, float]:
-    """Relevance: how many of the query's terms a node has, in its subject's tags or its own words. The best has 1."""
-    words = set(terms(query))
-    shared = {
-        store.event(entry.seqs[0], entry.text): len(words & _line_terms(entry.text))
-        for entry in store.events.search(query, limit)
-    }
-    for subject, spelled in store.subjects().named(words).items():
-        shared |= {node: len(spelled) for node in store.nodes(subject) if node.kind != Kind.EVENT}
-    most = max(shared.values(), default=1)
-    return {node: n / most for node, n in shared.items()}
+    """Relevance: the query's terms that an event holds, or a subject's tags that it spells, as a share of the most."""
+    words = term_set(query)
+    found = store.events.search(query, limit)
+    events = {Node(Kind.EVENT, entry.text, entry.seqs): len(words & term_set(entry.text)) for entry in found}
+    named = store.subjects().named(words).items()
+    drawn = {node: n for subject, n in named for node in store.nodes(subject) if node.kind != Kind.EVENT}
+    return _shares(events) | _shares(drawn)
+
+
+def _shares(counts: dict[Node, int]) -> dict[Node, float]:
+    most = max(counts.values(), default=1)
+    return {node: n / most for node, n in counts.items()}
 
 
 def judged(node: Node, now: int) -> Entry:
@@ -70,14 +74,14 @@ def judged(node: Node, now: int) -> Entry:
 def _best(scores: dict[Node, float], now: int, limit: int) -> list[Node]:
     """Of equals, the more general comes first, and then the later. A state that has passed is not shown."""
     taken: Counter[Kind] = Counter()
-    best = []
+    best: dict[str, Node] = {}
     for node in sorted(scores, key=lambda node: (scores[node], node.kind, node.seqs[-1]), reverse=True):
-        if now < node.until and taken[node.kind] < ROOM.get(node.kind, limit):
+        if now < node.until and node.text not in best and taken[node.kind] < ROOM.get(node.kind, limit):
             taken[node.kind] += 1
-            best.append(node)
-    return best[:limit]
+            best[node.text] = node
+    return list(best.values())[:limit]
 
 
 @lru_cache(maxsize=REMEMBERED_LINES)
-def _line_terms(line: str) -> frozenset[str]:
+def term_set(line: str) -> frozenset[str]:
     return frozenset(terms(line))

@@ -79,9 +79,7 @@ def subject_nodes(subject: Subject, sources: Sequence[Source]) -> list[Node]:
     asked = [_wish(subject, source, events[source.seq]) for source in sources if source.is_wish]
     traits = list(_traits(subject, spells, [episode.node for episode in decided] + states + asked))
     for chain in (states, asked, traits):
-        for old, new in pairwise(chain):
-            if old.stance != new.stance:
-                join(old, Link.SHIFT, new)
+        _shift(chain)
     return [*events.values(), *(episode.node for episode in episodes), *states, *asked, *traits]
 
 
@@ -95,7 +93,7 @@ def _episode(subject: Subject, sources: list[Source], events: dict[int, Node]) -
 
 
 def _spells(episodes: list[Episode]) -> Iterator[Spell]:
-    """A spell ends in silence, or when the episodes against it outnumber its supports or make a turn."""
+    """A spell ends in silence, or when the episodes against it in a row make a turn or outnumber its supports."""
     spell, against, supports = Spell(), 0, 0
     for episode in episodes:
         if spell.episodes and episode.clock - spell.episodes[-1].clock > SILENCE:
@@ -137,6 +135,13 @@ def _traits(subject: Subject, spells: list[Spell], evidence: list[Node]) -> Iter
         for node in since:
             weigh(node, trait)
         yield trait
+
+
+def _shift(chain: list[Node]) -> None:
+    """Each node gives way to the next of the opposite stance."""
+    for earlier, later in pairwise(list(alike) for _, alike in groupby(chain, lambda node: node.stance)):
+        for old in earlier:
+            join(old, Link.SHIFT, later[0])
 
 
 def _tags(tags: Sequence[str]) -> str:

@@ -20,14 +20,13 @@ WEIGHTS = {
 }
 # Subjects are found anew each time the signals have grown by this share, which costs a few times the last one.
 REVIEW_GROWTH = 0.25
-NO_WORD = re.compile(r"\W")
+GAPS = re.compile(r"[\s'’&-]")
 
 
 @dataclass(frozen=True)
 class Held:
     source: Source
     tags: tuple[str, ...]
-    """Those of an item that got a signal."""
     wishes: list[Wish]
 
 
@@ -48,9 +47,9 @@ class Store:
         self.events.add(event)
         weight = WEIGHTS.get(event["signal"], 0)
         source = Source(event["seq"], event["ts"].date(), event["session"], self.now, described(event), weight)
-        tags = tuple(dict.fromkeys(NO_WORD.sub("", tag) for tag in event["tags"])) if weight else ()
-        said = (turn["text"] for turn in event["messages"] if turn["speaker"] == "user")
-        self._held.append(Held(source, tags, wishes(said, event["platform"])))
+        asked = wishes((turn["text"] for turn in event["messages"] if turn["speaker"] == "user"), event["platform"])
+        tags = tuple(dict.fromkeys(GAPS.sub("", tag) for tag in event["tags"])) if weight or asked else ()
+        self._held.append(Held(source, tags, asked))
         self._unsorted.append(self._held[-1])
         self.now += bool(tags)
         if self.now == self._next_review:
@@ -83,11 +82,11 @@ class Store:
         """Every node but the events."""
         return [node for nodes in self.by_subject() for node in nodes if node.kind != Kind.EVENT]
 
-    def event(self, seq: int, line: str) -> Node:
-        """An event's node. One that is about no subject has no edges."""
+    def event(self, seq: int) -> list[Node]:
+        """An event's node in each subject that it is about."""
         self._sort()
-        joined = (node for subject in self._about[seq] for node in self.nodes(subject) if node.seqs == (seq,))
-        return next(joined, None) or Node(Kind.EVENT, line, (seq,))
+        nodes = (node for subject in self._about[seq] for node in self.nodes(subject))
+        return [node for node in nodes if node.kind == Kind.EVENT and node.seqs == (seq,)]
 
     def _sort(self) -> None:
         if self._reviewed < self._due:
@@ -103,9 +102,12 @@ class Store:
         self._unsorted = []
 
     def _sources_in(self, held: Held) -> dict[Subject, Source]:
-        subject = self._subjects.of(held.tags)
-        found = {subject: held.source} if subject else {}
-        for wish in held.wishes:
-            source = replace(held.source, weight=1 if wish.wanted else -1, is_wish=True)
-            found |= dict.fromkeys(self._subjects.named(wish.terms), source)
-        return found
+        """A wish is about the subjects that it names, or else about its item's."""
+        shown = [subject] if (subject := self._subjects.of(held.tags)) else []
+        if not held.wishes:
+            return dict.fromkeys(shown, held.source)
+        return {
+            subject: replace(held.source, weight=wish.stance, is_wish=True)
+            for wish in held.wishes
+            for subject in self._subjects.named(wish.terms) or shown
+        }
