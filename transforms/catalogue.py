@@ -7,7 +7,6 @@ import polars as pl
 from schemas.settings.privacy import PrivacySettings
 from schemas.vocabulary import POSITIVE
 from transforms import privacy
-from transforms.engagements import smallest_texts
 from transforms.interests.tags import extract_tags
 
 COUNTS = ("n_items", "n_events", "n_positive")
@@ -26,11 +25,13 @@ def meetings(engagements: pl.DataFrame) -> pl.DataFrame:
 
 def count_items(met: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
     """The items that someone met, with their text. The rest of a catalogue is never published."""
+    # An item with several texts takes the smallest, so the order of rows does not matter.
+    smallest = texts.group_by("item_id").agg(pl.col("text").min())
     return (
         met.group_by("item_id")
         .agg(n_users=pl.col("user_id").n_unique(), n_events=pl.len(), n_positive=pl.col("positive").sum())
         .cast({pl.UInt32: pl.Int64})
-        .join(smallest_texts(texts), on="item_id", how="left")
+        .join(smallest, on="item_id", how="left")
         .with_columns(pl.col("text").fill_null(""))
         .sort("item_id")
     )

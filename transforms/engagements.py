@@ -5,36 +5,38 @@ from collections import Counter
 import polars as pl
 
 from schemas.settings import Settings
+from schemas.vocabulary import Signal
 from transforms import privacy
-from transforms.shard import ENGAGEMENTS
+from transforms.packing import numbered, unpacked
+from transforms.shard import TIME
 
 
-def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> pl.DataFrame:
-    """Nothing that this returns holds a raw id or a contact detail."""
-    return pl.DataFrame(
-        {
-            "user_id": privacy.pseudonyms(rows["user_id"], "user", key),
-            "ts": rows["ts"],
-            "item_id": privacy.pseudonyms(rows["object_id"], "item", key),
-            "signal": rows["signal"],
-            "user_text": privacy.scrub_user_text(rows["user_text"], settings.privacy),
-            "platform": rows["platform"],
-            # Two messages that differ only in what was scrubbed are still two rows.
-            "typed": privacy.pseudonyms(rows["user_text"], "item", b"typed:" + key),
-        },
-        schema={**ENGAGEMENTS, "typed": pl.String},
-    )
+def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The engagements and their items' texts, with packed ids. Neither holds a raw id or a contact detail."""
+    item_ids, texts = anonymize_items(rows, key)
+    engagements = {
+        "user_id": privacy.packed_pseudonyms(rows["user_id"], "user", key),
+        "ts": rows["ts"].cast(TIME),
+        "item_id": item_ids,
+        "signal": rows["signal"].cast(pl.Enum(Signal)),
+        "user_text": privacy.scrub_user_text(rows["user_text"], settings.privacy).cast(pl.String),
+        "platform": rows["platform"].cast(pl.String),
+        # Two messages that differ only in what was scrubbed are still two rows.
+        "typed": privacy.packed_pseudonyms(rows["user_text"], "item", b"typed:" + key),
+    }
+    return pl.DataFrame(engagements), texts
 
 
-def scrubbed_texts(item_ids: pl.Series, texts: pl.Series) -> pl.DataFrame:
-    """Each item's text, scrubbed once however many rows repeat it."""
-    distinct = pl.DataFrame({"item_id": item_ids, "text": texts}).filter(pl.col("text") != "").unique()
-    return smallest_texts(distinct.with_columns(text=privacy.scrub_contacts(distinct["text"])))
-
-
-def smallest_texts(texts: pl.DataFrame) -> pl.DataFrame:
-    """An item with several texts takes the smallest, so the order of rows does not matter."""
-    return texts.group_by("item_id").agg(pl.col("text").min())
+def anonymize_items(rows: pl.DataFrame, key: bytes) -> tuple[pl.Series, pl.DataFrame]:
+    """Each row's packed `item_id`, and each item's texts, scrubbed once however many rows repeat them."""
+    raw_ids, places = numbered(rows["object_id"].cast(pl.String))
+    item_ids = privacy.pseudonyms_of_distinct(raw_ids, "item", key).gather(places)
+    texts = pl.DataFrame({"item_id": item_ids, "text": rows["object_text"].cast(pl.String)})
+    # Most rows repeat their item's first text, and comparing is much quicker than hashing.
+    first = texts[places.arg_unique().sort()]
+    others = texts.filter(texts["text"].ne_missing(first["text"].gather(places))).unique()
+    texts = pl.concat([first, others]).filter(pl.col("text") != "")
+    return item_ids, texts.with_columns(text=privacy.scrub_contacts(texts["text"]))
 
 
 def at_midnight(engagements: pl.DataFrame) -> bool:
@@ -51,3 +53,8 @@ def tidy(
         kept = distinct.sort(pl.all()).filter(pl.int_range(pl.len()).over("user_id") < limit)
     dropped = Counter(duplicate=len(engagements) - len(distinct), too_many_rows=len(distinct) - len(kept))
     return privacy.move_times(kept.drop("typed"), key, settings.privacy, dates_only), +dropped
+
+
+def spelled_out(engagements: pl.DataFrame) -> pl.DataFrame:
+    """Tidy rows as `transforms.shard.ENGAGEMENTS`."""
+    return unpacked(engagements).cast({"signal": pl.String})

@@ -5,6 +5,7 @@ import polars as pl
 from schemas.settings import Settings
 from transforms import catalogue, engagements, privacy
 from transforms.interests import SAMPLE_SIZE, Embedder, TopicModel, assign_topics, learn_topics, load_taxonomy
+from transforms.packing import unpacked
 from transforms.shard import Cohort, Shard, make_shard
 
 
@@ -12,12 +13,12 @@ def whole_log_as_shard(
     rows: pl.DataFrame, key: bytes, embedder: Embedder, settings: Settings
 ) -> tuple[Shard, TopicModel]:
     """From standard rows (`user_id`, `object_id`, `ts`, `signal`, `object_text`, `user_text`, `platform`)."""
-    anonymous = engagements.anonymize(rows, key, settings)
-    texts = engagements.scrubbed_texts(anonymous["item_id"], rows["object_text"])
+    anonymous, texts = engagements.anonymize(rows, key, settings)
     tidy, _ = engagements.tidy(anonymous, key, settings, engagements.at_midnight(anonymous))
+    tidy = engagements.spelled_out(tidy)
 
     met = catalogue.meetings(tidy)
-    items = catalogue.count_items(met, texts)
+    items = catalogue.count_items(met, unpacked(texts))
     guarded = privacy.guarded_terms(items, settings.privacy)
     crowded = catalogue.crowded_terms(catalogue.witnesses(guarded, met, settings.privacy), settings.privacy)
     items = catalogue.kept(catalogue.redact(items, guarded, crowded, settings.privacy))

@@ -8,9 +8,9 @@ import polars as pl
 from pipeline.folders import BAD_ROWS
 from pipeline.inputs import Batch, check_bad_rows, read_items, read_split
 from pipeline.job import Facts, Job
-from pipeline.spill import bucket_of
+from pipeline.spill import bucket_of_packed
 from pipeline.stages.stage import tally, total
-from transforms import engagements, privacy
+from transforms import engagements
 from transforms.spreadsheet import guard_formulas
 
 # An id or a text is worked on once per spill file, and each file is opened by every later part, so they are large.
@@ -30,9 +30,9 @@ def _read_log(job: Job, part: int) -> Facts:
     for number, batch in enumerate(_joined(read_split(job.plan.splits[part], job.plan))):
         name = f"{part}-{number}"
         rows = job.tombstones.without_forgotten(batch.rows)
-        anonymous = engagements.anonymize(rows, key, job.settings)
-        job.spill("rows").write(name, anonymous, bucket_of("user_id", job.buckets))
-        _spill_texts(job, name, anonymous["item_id"], rows["object_text"], batch.bad)
+        anonymous, texts = engagements.anonymize(rows, key, job.settings)
+        job.spill("rows").write(name, anonymous, bucket_of_packed("user_id", job.buckets))
+        _spill_texts(job, name, texts, batch.bad)
         rows_in += batch.rows_in
         dropped += Counter(batch.dropped) + Counter(forgotten=len(batch.rows) - len(rows))
         dates_only &= engagements.at_midnight(anonymous)
@@ -43,8 +43,8 @@ def _read_catalogue(job: Job, part: int) -> Facts:
     key = job.key.read()
     split = job.plan.item_splits[part - len(job.plan.splits)]
     for number, batch in enumerate(_joined(read_items(split, job.plan))):
-        item_ids = privacy.pseudonyms(batch.rows["object_id"], "item", key)
-        _spill_texts(job, f"{part}-{number}", item_ids, batch.rows["object_text"], batch.bad)
+        _, texts = engagements.anonymize_items(batch.rows, key)
+        _spill_texts(job, f"{part}-{number}", texts, batch.bad)
     return {"rows_in": 0, "dropped": {}, "dates_only": True}
 
 
@@ -68,8 +68,8 @@ def _join(batches: list[Batch]) -> Batch:
     )
 
 
-def _spill_texts(job: Job, name: str, item_ids: pl.Series, texts: pl.Series, bad: pl.DataFrame) -> None:
-    job.spill("texts").write(name, engagements.scrubbed_texts(item_ids, texts), bucket_of("item_id", job.buckets))
+def _spill_texts(job: Job, name: str, texts: pl.DataFrame, bad: pl.DataFrame) -> None:
+    job.spill("texts").write(name, texts, bucket_of_packed("item_id", job.buckets))
     if len(bad):
         job.spill("bad").write(name, bad)
 

@@ -5,6 +5,7 @@ import polars as pl
 from pipeline.job import Facts, Job
 from transforms import catalogue, privacy
 from transforms.interests import SAMPLE_SIZE
+from transforms.packing import packed, unpacked
 
 # Terms are counted a slice at a time, so memory does not follow the catalogue.
 TERM_SLICES = 16
@@ -12,11 +13,11 @@ TERM_SLICES = 16
 
 def count(job: Job, part: int) -> Facts:
     met = job.spill("meetings").gather(part, job.shards)
-    items = catalogue.count_items(met, job.spill("texts").gather(part, job.shards))
+    items = unpacked(catalogue.count_items(met, job.spill("texts").gather(part, job.shards)))
     job.spill("counted").write(part, items)
     guarded = privacy.guarded_terms(items, job.settings.privacy)
     job.spill("guarded").write(part, guarded)
-    witnesses = catalogue.witnesses(guarded, met, job.settings.privacy)
+    witnesses = catalogue.witnesses(packed(guarded), met, job.settings.privacy)
     job.spill("witnesses").write(part, witnesses, pl.col("term").str.len_bytes() % TERM_SLICES)
     return {"items": len(items), "without_text": int((items["text"] == "").sum())}
 

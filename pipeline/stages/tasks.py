@@ -13,6 +13,7 @@ from schemas.errors import InputError
 from schemas.tables import TABLES
 from schemas.tables.tasks import ANSWERS, QUESTIONS
 from schemas.vocabulary import Origin
+from transforms.packing import unpacked
 from transforms.shard import Shard
 from transforms.tasks import audit
 from transforms.tasks.build import make_tasks
@@ -106,8 +107,8 @@ def _read_back(job: Job, shard: int, users: list[str]) -> dict[str, pl.DataFrame
     invented = [("origin", "=", str(Origin.GENERATED))]
     of_items = {
         "items": parquet.read_part(job.release, TABLES["items"], shard, columns=["item_id", "text"], filters=invented),
-        "met_items": job.spill("met_items").gather(shard, job.shards).drop("shard", "tags"),
-        "met_topics": job.spill("met_topics").gather(shard, job.shards).select("item_id", "topic_id"),
+        "met_items": unpacked(job.spill("met_items").gather(shard, job.shards)).drop("shard", "tags"),
+        "met_topics": unpacked(job.spill("met_topics").gather(shard, job.shards)).select("item_id", "topic_id"),
     }
     return tables | {name: rows.join(tables["events"], on="item_id", how="semi") for name, rows in of_items.items()}
 

@@ -3,9 +3,8 @@
 import polars as pl
 
 from pipeline.job import MAX_SHARDS, Facts, Job
-from pipeline.spill import bucket_of
+from pipeline.spill import bucket_of_packed
 from pipeline.stages.stage import tally, total
-from schemas.vocabulary import Signal
 from transforms import catalogue, chance, engagements
 
 # A shard of this weight needs under two gigabytes while its worlds are built, and repays a shard's fixed cost.
@@ -31,15 +30,16 @@ def partitions(job: Job) -> int:
 def tidy(job: Job, part: int) -> Facts:
     rows = job.spill("rows").gather(part, partitions(job))
     rows, dropped = engagements.tidy(rows, job.key.read(), job.settings, job.facts("ingest")["dates_only"])
-    job.spill("engagements").write(part, rows, bucket_of("user_id", job.buckets))
-    job.spill("meetings").write(part, catalogue.meetings(rows), bucket_of("item_id", job.buckets))
+    job.spill("engagements").write(part, rows, bucket_of_packed("user_id", job.buckets))
+    job.spill("meetings").write(part, catalogue.meetings(rows), bucket_of_packed("item_id", job.buckets))
+    users = rows["user_id"].unique().bin.encode("hex")
     return {
         "rows": len(rows),
-        "users": rows["user_id"].n_unique(),
+        "users": len(users),
         "dropped": dropped,
         "dates_only": engagements.at_midnight(rows),
         "digest": _digest(rows),
-        "first_users": rows["user_id"].unique().bottom_k(job.settings.writer.bespoke_users).to_list(),
+        "first_users": users.bottom_k(job.settings.writer.bespoke_users).to_list(),
     }
 
 
@@ -59,5 +59,4 @@ def choose_shards(job: Job, receipts: list[Facts]) -> Facts:
 def _digest(rows: pl.DataFrame) -> int:
     """A sum of row hashes, so it is the same in any order and under any partition."""
     ids = (chance.hash_pseudonym(rows[column]) for column in ("user_id", "item_id"))
-    signals = rows["signal"].cast(pl.Enum(Signal))
-    return int(chance.bits("rows", *ids, rows["ts"].to_physical(), signals.to_physical()).sum())
+    return int(chance.bits("rows", *ids, rows["ts"].to_physical(), rows["signal"].to_physical()).sum())

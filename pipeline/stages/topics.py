@@ -6,12 +6,13 @@ from threadpoolctl import threadpool_limits
 from personaworlds._location import Location
 from pipeline import parquet
 from pipeline.job import Facts, Job
-from pipeline.spill import bucket_of
+from pipeline.spill import bucket_of_packed
 from pipeline.stages.stage import tally, total
 from schemas.errors import InputError
 from schemas.tables import TABLES, topics
 from transforms import catalogue
 from transforms.interests import SAMPLE_SIZE, Embedder, TopicModel, assign_topics, learn_topics, load_taxonomy
+from transforms.packing import packed, unpacked
 from transforms.world import conform
 
 MODEL_TABLES = tuple(table for table in topics.TABLES if not table.per_item)
@@ -45,10 +46,10 @@ def assign(job: Job, part: int) -> Facts:
     met = job.spill("meetings").gather(part, job.shards)
     job.spill("items").write(part, items)
     job.spill("topic_counts").write(part, catalogue.topic_counts(items, item_topics))
-    job.spill("trending").write(part, catalogue.trending(items, met))
-    wanted = met.select("item_id", shard=bucket_of("user_id", job.shards)).unique()
+    job.spill("trending").write(part, unpacked(catalogue.trending(packed(items), met)))
+    wanted = met.select("item_id", shard=bucket_of_packed("user_id", job.shards)).unique()
     for name, frame in (("met_items", items), ("met_topics", item_topics)):
-        job.spill(name).write(part, wanted.join(frame, on="item_id"), pl.col("shard"))
+        job.spill(name).write(part, wanted.join(packed(frame), on="item_id"), pl.col("shard"))
     counts = {name: int(items[name].sum()) for name in ("n_events", "n_positive")}
     return counts | {"dropped": catalogue.dropped_rows(screened)}
 

@@ -12,6 +12,8 @@ from pipeline.stages.stage import total
 from schemas.tables import TABLES
 from schemas.vocabulary import Origin
 from transforms import privacy
+from transforms.engagements import spelled_out
+from transforms.packing import unpacked
 from transforms.shard import Cohort, Shard, make_shard
 from transforms.world import world_tables
 
@@ -42,9 +44,9 @@ def load_shard(job: Job, part: int, only_users: Sequence[str] = ()) -> Shard:
         dates_only=tidy["dates_only"],
     )
     items, item_topics = (
-        job.spill(name).gather(part, job.shards).drop("shard") for name in ("met_items", "met_topics")
+        unpacked(job.spill(name).gather(part, job.shards).drop("shard")) for name in ("met_items", "met_topics")
     )
-    rows = job.spill("engagements").gather(part, job.shards)
+    rows = spelled_out(job.spill("engagements").gather(part, job.shards))
     if only_users:
         rows = rows.filter(pl.col("user_id").is_in(only_users))
     return make_shard(rows, items, item_topics, cohort, job.settings.seed)

@@ -2,7 +2,14 @@
 
 from transforms.privacy.contacts import find_contacts, scrub_contacts
 from transforms.privacy.items import guarded_terms, redact_items
-from transforms.privacy.keys import PUBLIC_KEY, check_key, key_fingerprint, pseudonyms
+from transforms.privacy.keys import (
+    PUBLIC_KEY,
+    check_key,
+    key_fingerprint,
+    packed_pseudonyms,
+    pseudonyms,
+    pseudonyms_of_distinct,
+)
 from transforms.privacy.linkability import match_probes, pick_probes, uniqueness
 from transforms.privacy.placeholders import count_redactions
 from transforms.privacy.sensitive import is_sensitive
@@ -21,8 +28,10 @@ __all__ = [
     "key_fingerprint",
     "match_probes",
     "move_times",
+    "packed_pseudonyms",
     "pick_probes",
     "pseudonyms",
+    "pseudonyms_of_distinct",
     "redact_items",
     "scrub_contacts",
     "scrub_user_text",

@@ -7,8 +7,10 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from schemas.errors import InputError
+from transforms.packing import numbered
 
 PUBLIC_KEY = b"personaworlds-public-key-format-1"
 """The key of the `public` preset. It hides nothing, and lets anyone rebuild the same release."""
@@ -16,7 +18,7 @@ PUBLIC_KEY = b"personaworlds-public-key-format-1"
 # Raw ids are easy to guess, so the key alone stands between a pseudonym and its owner.
 MIN_KEY_BYTES = 16
 
-PSEUDONYM_DIGITS = 20
+PSEUDONYM_BYTES = 10
 
 
 def check_key(key: bytes) -> None:
@@ -34,13 +36,19 @@ def key_fingerprint(key: bytes) -> str:
 
 def pseudonyms(ids: pl.Series, kind: Literal["user", "item"], key: bytes) -> pl.Series:
     """The first 20 hex digits of HMAC-SHA256(key, kind + ":" + id). Nulls stay null."""
-    ids = ids.cast(pl.String)
-    distinct = ids.drop_nulls().unique()
-    if distinct.is_empty():
-        return ids
-    digests = _digests(distinct.cast(pl.Binary).to_list(), f"{kind}:".encode(), key)
-    digits = np.frombuffer(digests.hex().encode(), dtype="S64").astype(f"S{PSEUDONYM_DIGITS}")
-    return ids.replace_strict(distinct, pl.Series(digits, dtype=pl.Binary).cast(pl.String), return_dtype=pl.String)
+    return packed_pseudonyms(ids, kind, key).bin.encode("hex")
+
+
+def packed_pseudonyms(ids: pl.Series, kind: Literal["user", "item"], key: bytes) -> pl.Series:
+    distinct, places = numbered(ids.cast(pl.String))
+    return pseudonyms_of_distinct(distinct, kind, key).gather(places).alias(ids.name)
+
+
+def pseudonyms_of_distinct(ids: pl.Series, kind: Literal["user", "item"], key: bytes) -> pl.Series:
+    """Packed, and with no search for repeats."""
+    digests = _digests(ids.cast(pl.Binary).to_list(), f"{kind}:".encode(), key)
+    heads = np.frombuffer(digests, dtype=np.uint8).reshape(-1, 32)[:, :PSEUDONYM_BYTES].tobytes()
+    return pl.Series(pa.Array.from_buffers(pa.binary(PSEUDONYM_BYTES), len(ids), [None, pa.py_buffer(heads)]))
 
 
 def keyed_numbers(texts: pl.Series, purpose: str, key: bytes) -> pl.Series:

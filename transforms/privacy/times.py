@@ -9,12 +9,15 @@ STEPS = {"hour": "1h", "day": "1d", "week": "1w", "month": "1mo"}
 
 
 def move_times(engagements: pl.DataFrame, key: bytes, privacy: PrivacySettings, dates_only: bool) -> pl.DataFrame:
-    """Shift each user by one offset, which keeps order and gaps, then round down to `privacy.time_step`."""
+    """Shift each user by one offset, which keeps order and gaps, then round down to `privacy.time_step`.
+
+    `user_id` is packed.
+    """
     ts = pl.col("ts")
     if privacy.max_shift_minutes and not dates_only and engagements.height:
         users = engagements["user_id"].unique()
         reach = privacy.max_shift_minutes * 60
-        seconds = (keyed_numbers(users, "shift", key) % (2 * reach + 1)).cast(pl.Int64) - reach
+        seconds = (keyed_numbers(users.bin.encode("hex"), "shift", key) % (2 * reach + 1)).cast(pl.Int64) - reach
         ts += pl.duration(seconds=pl.col("user_id").replace_strict(users, seconds, return_dtype=pl.Int64))
     if privacy.time_step != "exact":
         ts = ts.dt.truncate(STEPS[privacy.time_step])

@@ -8,7 +8,7 @@ from transforms.privacy import PUBLIC_KEY, move_times
 
 WEDNESDAY = datetime(2026, 3, 4, 12, tzinfo=UTC)
 ROWS = pl.DataFrame(
-    [(f"user {user}", WEDNESDAY + timedelta(seconds=gap)) for user in range(200) for gap in (0, 1, 5000)],
+    [(f"user {user}".encode(), WEDNESDAY + timedelta(seconds=gap)) for user in range(200) for gap in (0, 1, 5000)],
     schema=["user_id", "ts"],
     orient="row",
 )
