@@ -1,0 +1,68 @@
+import pytest
+
+from personaworlds.harness._agents.budgeted import BudgetedReader, look_up, read, within
+from personaworlds.harness._agents.verdicts import verdict
+from personaworlds.harness._history import described
+from personaworlds.harness._memories import Entry
+from personaworlds.harness._memories.graph import FlatMemory, GraphMemory
+from personaworlds.harness._memories.retrieval import RetrievalMemory
+from tests.exams import event, question
+
+LIKES = "Likes #pasta #ravioli, since 2026-04-01"
+OFFER = question("Nothing fits.", "How about a video on pasta?")
+
+
+def signal(seq, text="#pasta", kind="implicit_positive"):
+    return event(seq, text, day=seq, session=seq, signal=kind)
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["Likes #chess, since 2026-04-01"], 0),
+        ([LIKES], 4 * 0.5),
+        ([f"{LIKES} (3 for, 1 against)"], 4 * 0.75),
+        ([f"{LIKES} (3 for, 1 against) [challenged]"], 4 * 0.75 * 0.25),
+        ([LIKES, "Dislikes #pasta, since 2026-04-02"], -4 * 0.5),
+        ([LIKES, "Was off #pasta, 2026-04-02 to 2026-04-03"], 4 * 0.5),
+        ([LIKES, "Asked to drop #pasta, 2026-03-01"], -10 * 0.5),
+        ([LIKES, described(event(0, said="Hello. Stop suggesting pasta."))], -10 * 0.5),
+        (["Took up 3 of 4 on #pasta, 2026-04-01"], 0.8 * 0.5),
+        ([described(signal(0)), described(signal(1, kind="explicit_negative"))], 0.8 * (-2 + 0.7)),
+        ([described(event(0, said=LIKES))], 0),
+    ],
+)
+def test_a_verdict_follows_from_the_lines(lines, expected):
+    assert verdict("pasta", lines) == pytest.approx(expected)
+
+
+def test_subjects_take_turns_and_what_does_not_fit_is_passed_over():
+    a, b, c, d = (Entry(letter * size, (0,)) for letter, size in zip("abcd", (10, 15, 12, 5), strict=True))
+    assert within([[a, b, d], [c, a]], tokens=9) == [a, c, d]
+
+
+def test_a_chat_is_cut_to_its_subjects_share():
+    chat, line = Entry(described(event(0, said="la " * 400)), (0,)), Entry(LIKES, (1,))
+    assert within([[chat], [line]], tokens=200) == [Entry(chat.text[:300], (0,)), line]
+
+
+def test_it_looks_up_the_words_that_tell_options_apart():
+    asked = []
+    look_up(question("Try a book on nail art.", "Try a book on chess."), lambda query, limit: asked.append(query) or [])
+    assert asked == ["nail art nailart", "chess"]
+
+
+def test_only_the_users_own_words_count_as_said():
+    recall = question("I don't think you've told me.", 'You said "a retired thief".')
+    told = event(0, said="My hero is a retired thief.")
+    heard = told | {"messages": [{"speaker": "assistant", "text": "Make him a retired thief."}]}
+    assert [read(recall, [Entry(described(chat), (0,))])["choice"] for chat in (told, heard)] == [1, 0]
+
+
+@pytest.mark.parametrize("make", [GraphMemory, FlatMemory, RetrievalMemory])
+@pytest.mark.parametrize(("tokens", "choice"), [(100, 1), (5, 0)])
+def test_the_reader_knows_only_what_fits_its_budget(make, tokens, choice):
+    reader = BudgetedReader(make(), tokens)
+    for seq in range(5):
+        reader.observe(signal(seq))
+    assert reader.answer(OFFER) == {"choice": choice}
