@@ -1,7 +1,7 @@
 """What some lines from a memory say about a subject. Only their text is read, whichever memory wrote them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -28,8 +28,8 @@ class Rank(IntEnum):
 # Times a line's validity, this must reach 1 for an offer: a trait or a state does, also one that shows no
 # counts, and signals must add up. Chosen on a feed of another seed, to suit the memories that have no edges.
 FORCE = {Rank.SIGNAL: 0.8, Rank.STATE: 2.1, Rank.TRAIT: 4.0, Rank.REFUSAL: 10.0}
-# What is left of a line that is marked.
-DOUBT = {Mark.CHALLENGED: 0.25, Mark.FADED: 0.2, Mark.REPLACED: 0.0}
+# What is left of a line that is challenged or faded: too little for an offer, enough to beat an unknown subject.
+DOUBT = {Mark.CHALLENGED: 0.25, Mark.FADED: 0.2}
 # Each signal counts this much of the one after it.
 EARLIER = 0.7
 
@@ -56,6 +56,7 @@ class Remark:
     tags: Sequence[str]
     words: frozenset[str] = frozenset()
     """For a wish in the user's own words."""
+    is_wish: bool = False
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -68,10 +69,15 @@ class Remark:
 
 
 def verdict(subject: str, lines: Sequence[str]) -> float:
-    """Above 0 if the user is for it. A list of tags must share two with a line: one may be `#fyp`."""
+    """Above 0 if the user is for it. Of several wishes, the last holds.
+
+    A list of tags must share two with a line, as one may be `#fyp`.
+    """
     words, least = term_set(subject), 2 if subject.count("#") > 1 else 1
     found = ((remark, remark.closeness(words)) for line in lines for remark in remarks(line))
     heard = [(remark, closeness) for remark, closeness in found if closeness >= least]
+    last_wish = max((remark.when for remark, _ in heard if remark.is_wish), default="")
+    heard = [(remark, closeness) for remark, closeness in heard if not remark.is_wish or remark.when == last_wish]
     if not heard:
         return 0
     first, _ = max(heard, key=lambda pair: (pair[0].rank, pair[1], pair[0].when))
@@ -89,22 +95,26 @@ def was_said(quote: str, lines: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=REMEMBERED_LINES)
 def remarks(line: str) -> tuple[Remark, ...]:
+    """A line that is marked as replaced says nothing."""
     if found := EVENT.fullmatch(line):
-        when, platform, signal, body = found.groups()
-        asked = wishes(_user_turns(body), platform)
-        seen = [Remark(Rank.SIGNAL, when, WEIGHTS[Signal(signal)], TAG.findall(body))] if signal else []
-        return *seen, *(
-            Remark(WISHES[wish.stance], when, wish.stance * UNTESTED, TAG.findall(body), wish.terms) for wish in asked
-        )
+        return tuple(_in_event(*found.groups()))
     if found := EPISODE.fullmatch(line):
         taken, met, tags, day = found.groups()
         return (Remark(Rank.SIGNAL, day, 2 * int(taken) / int(met) - 1, TAG.findall(tags)),)
-    if found := CONCLUSION.fullmatch(line):
+    if (found := CONCLUSION.fullmatch(line)) and found[6] != Mark.REPLACED:
         opening, tags, day, supports, contradictions, mark = found.groups()
         rank, stance = OPENINGS[opening]
         validity = int(supports) / (int(supports) + int(contradictions)) if supports else UNTESTED
-        return (Remark(rank, day, stance * validity * (DOUBT[Mark(mark)] if mark else 1), TAG.findall(tags)),)
+        value = stance * validity * (DOUBT[Mark(mark)] if mark else 1)
+        return (Remark(rank, day, value, TAG.findall(tags), is_wish=opening in WISH.values()),)
     return ()
+
+
+def _in_event(when: str, platform: str, signal: str | None, body: str) -> Iterator[Remark]:
+    if signal:
+        yield Remark(Rank.SIGNAL, when, WEIGHTS[Signal(signal)], TAG.findall(body))
+    for wish in wishes(_user_turns(body), platform):
+        yield Remark(WISHES[wish.stance], when, wish.stance * UNTESTED, TAG.findall(body), wish.terms, is_wish=True)
 
 
 def _user_turns(body: str) -> list[str]:

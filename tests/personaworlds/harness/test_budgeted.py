@@ -26,6 +26,8 @@ def signal(seq, text="#pasta", kind="implicit_positive"):
         ([LIKES, "Dislikes #pasta, since 2026-04-02"], -4 * 0.5),
         ([LIKES, "Was off #pasta, 2026-04-02 to 2026-04-03"], 4 * 0.5),
         ([LIKES, "Asked to drop #pasta, 2026-03-01"], -10 * 0.5),
+        (["Asked to drop #pasta, 2026-03-01", "Asked for more of #pasta, 2026-03-02"], 4 * 0.5),
+        ([f"{LIKES} (3 for, 1 against) [replaced]", "Was off #pasta, 2026-04-02 to 2026-04-03"], -2.1 * 0.5),
         ([LIKES, described(event(0, said="Hello. Stop suggesting pasta."))], -10 * 0.5),
         (["Took up 3 of 4 on #pasta, 2026-04-01"], 0.8 * 0.5),
         ([described(signal(0)), described(signal(1, kind="explicit_negative"))], 0.8 * (-2 + 0.7)),

@@ -1,4 +1,4 @@
-"""Three ways to read one store: over its edges, without them, and as a flat profile."""
+"""Ways to read one store: over its edges, without them, and as a flat profile."""
 
 from collections import Counter
 from functools import lru_cache
