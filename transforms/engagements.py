@@ -7,7 +7,7 @@ import polars as pl
 from schemas.settings import Settings
 from schemas.vocabulary import Signal
 from transforms import privacy
-from transforms.packing import numbered, unpacked
+from transforms.packing import numbered
 from transforms.shard import TIME
 
 
@@ -53,8 +53,3 @@ def tidy(
         kept = distinct.sort(pl.all()).filter(pl.int_range(pl.len()).over("user_id") < limit)
     dropped = Counter(duplicate=len(engagements) - len(distinct), too_many_rows=len(distinct) - len(kept))
     return privacy.move_times(kept.drop("typed"), key, settings.privacy, dates_only), +dropped
-
-
-def spelled_out(engagements: pl.DataFrame) -> pl.DataFrame:
-    """Tidy rows as `transforms.shard.ENGAGEMENTS`."""
-    return unpacked(engagements).cast({"signal": pl.String})

@@ -5,7 +5,7 @@ import polars as pl
 from schemas.settings import Settings
 from transforms import catalogue, engagements, privacy
 from transforms.interests import SAMPLE_SIZE, Embedder, TopicModel, assign_topics, learn_topics, load_taxonomy
-from transforms.packing import unpacked
+from transforms.packing import packed, unpacked
 from transforms.shard import Cohort, Shard, make_shard
 
 
@@ -15,9 +15,8 @@ def whole_log_as_shard(
     """From standard rows (`user_id`, `object_id`, `ts`, `signal`, `object_text`, `user_text`, `platform`)."""
     anonymous, texts = engagements.anonymize(rows, key, settings)
     tidy, _ = engagements.tidy(anonymous, key, settings, engagements.at_midnight(anonymous))
-    tidy = engagements.spelled_out(tidy)
 
-    met = catalogue.meetings(tidy)
+    met = unpacked(catalogue.meetings(tidy))
     items = catalogue.count_items(met, unpacked(texts))
     guarded = privacy.guarded_terms(items, settings.privacy)
     crowded = catalogue.crowded_terms(catalogue.witnesses(guarded, met, settings.privacy), settings.privacy)
@@ -37,4 +36,4 @@ def whole_log_as_shard(
         n_positive=int(items["n_positive"].sum()),
         dates_only=engagements.at_midnight(tidy),
     )
-    return make_shard(tidy, items, item_topics, cohort, settings.seed), model
+    return make_shard(tidy, packed(items), packed(item_topics), cohort, settings.seed), model

@@ -15,7 +15,7 @@ def packed(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def unpacked(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(pl.col(name).bin.encode("hex") for name in IDS if name in frame.columns)
+    return frame.with_columns(pl.col(name).bin.encode("hex") for name in IDS if frame.schema.get(name) == pl.Binary)
 
 
 def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:

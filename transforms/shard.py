@@ -6,6 +6,7 @@ import polars as pl
 
 from schemas.vocabulary import EXPLICIT, POSITIVE
 from transforms import chance
+from transforms.packing import unpacked
 
 TIME = pl.Datetime("us", "UTC")
 
@@ -70,7 +71,7 @@ def session_numbers() -> pl.Expr:
 def make_shard(
     engagements: pl.DataFrame, items: pl.DataFrame, item_topics: pl.DataFrame, cohort: Cohort, seed: int
 ) -> Shard:
-    """Number and order a shard. Engagements whose item is not in `items` are left out."""
+    """Number and order a shard. Engagements whose item is not in `items` are left out. Ids may be packed."""
     items = items.sort("item_id").with_row_index("item")
     item_numbers = items.select("item_id", "item")
     engagements = engagements.join(item_numbers, on="item_id")
@@ -78,6 +79,7 @@ def make_shard(
     observed = (
         engagements.join(users, on="user_id")
         .select("user", "ts", "item", "signal", "user_text", "platform")
+        .cast({"signal": pl.String})
         .sort(pl.all())
         .with_row_index("obs")
         .with_columns(
@@ -86,10 +88,11 @@ def make_shard(
             explicit=pl.col("signal").is_in(EXPLICIT),
         )
     )
+    users = unpacked(users)
     return Shard(
         users=users.with_columns(luck=pl.Series(chance.bits("luck", seed, chance.hash_pseudonym(users["user_id"])))),
         observed=observed.rechunk(),
-        items=items.rechunk(),
+        items=unpacked(items).rechunk(),
         item_topics=item_topics.join(item_numbers, on="item_id")
         .select("item", "topic_id", "weight")
         .sort("item", "topic_id"),

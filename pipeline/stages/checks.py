@@ -22,7 +22,8 @@ def inspect(job: Job, part: int) -> Facts:
     findings, tables = inspect_shard(job.release, part, scope_of(job))
     if "schemas" in findings.offenders:
         return {"findings": asdict(findings), "redactions": {}}
-    events, items, messages = (observed(tables[name]) for name in ("events", "items", "messages"))
+    events = observed(tables["events"].select("user_id", "item_id", "ts", "origin"))
+    items, messages = (observed(tables[name].select("text", "origin")) for name in ("items", "messages"))
     job.spill("matches").write(part, privacy.match_probes(events, job.spill("cohort").read("probes")))
     redactions = privacy.count_redactions(pl.concat([items["text"], messages["text"]]))
     return {"findings": asdict(findings), "redactions": redactions}

@@ -12,8 +12,6 @@ from pipeline.stages.stage import total
 from schemas.tables import TABLES
 from schemas.vocabulary import Origin
 from transforms import privacy
-from transforms.engagements import spelled_out
-from transforms.packing import unpacked
 from transforms.shard import Cohort, Shard, make_shard
 from transforms.world import world_tables
 
@@ -44,11 +42,11 @@ def load_shard(job: Job, part: int, only_users: Sequence[str] = ()) -> Shard:
         dates_only=tidy["dates_only"],
     )
     items, item_topics = (
-        unpacked(job.spill(name).gather(part, job.shards).drop("shard")) for name in ("met_items", "met_topics")
+        job.spill(name).gather(part, job.shards).drop("shard") for name in ("met_items", "met_topics")
     )
-    rows = spelled_out(job.spill("engagements").gather(part, job.shards))
+    rows = job.spill("engagements").gather(part, job.shards)
     if only_users:
-        rows = rows.filter(pl.col("user_id").is_in(only_users))
+        rows = rows.filter(pl.col("user_id").bin.encode("hex").is_in(only_users))
     return make_shard(rows, items, item_topics, cohort, job.settings.seed)
 
 

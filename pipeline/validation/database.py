@@ -1,6 +1,7 @@
 """One shard as DuckDB sees it: a view per table, with the rows of other parts for the items that its users met."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import duckdb
 import polars as pl
@@ -13,32 +14,41 @@ from pipeline.spill import bucket_of
 from pipeline.validation.scope import Scope
 from schemas.table import Table
 from schemas.vocabulary import Origin
+from transforms.packing import IDS
 
 # Each part's own checks read these, and they are most of its bytes.
 BULKY = ("text", "tags")
 PARTS_AT_ONCE = 16
 
 
-def shard_database(
-    release: Location, part: int, scope: Scope, tables: dict[str, pl.DataFrame]
-) -> duckdb.DuckDBPyConnection:
-    database = connect()
-    database.execute(f"SET threads = {pl.thread_pool_size()}")
-    for name, value in scope.variables(part).items():
-        database.execute(f"SET VARIABLE {identifier(name)} = ?", [value])
+def shard_views(release: Location, part: int, scope: Scope, tables: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
     home = bucket_of("item_id", scope.shards, strict=False)  # A damaged id is for the checks to report.
     met = tables["events"].select(pl.col("item_id").unique()).with_columns(home=home).filter(pl.col("home") != part)
+    views = dict(tables)
     for table in scope.tables.values():
-        rows = tables[table.name]
         if table.per_item:
-            database.register(f"own_{table.name}", _arrow(rows))
-            rows = pl.concat([rows, *_met_elsewhere(release, table, met)], how="diagonal", rechunk=True)
-        database.register(table.name, _arrow(rows))
+            own = views[f"own_{table.name}"] = tables[table.name]
+            views[table.name] = pl.concat([own, *_met_elsewhere(release, table, met)], how="diagonal", rechunk=True)
+    return views
+
+
+def with_numbers_for_ids(views: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+    """Equal ids get equal numbers, on which DuckDB joins and groups much faster."""
+    code = pl.Categorical(pl.Categories.random())
+    ids, lists = pl.selectors.by_name(*IDS, require_all=False), pl.selectors.ends_with("_item_ids")
+    # The codes agree only while one of their columns lives, so all are made before any is let go.
+    coded = {name: rows.with_columns(ids.cast(code), lists.cast(pl.List(code))) for name, rows in views.items()}
+    return {name: rows.with_columns((ids | lists).to_physical()) for name, rows in coded.items()}
+
+
+def database_of(views: dict[str, pl.DataFrame], variables: dict[str, Any]) -> duckdb.DuckDBPyConnection:
+    database = connect()
+    database.execute(f"SET threads = {pl.thread_pool_size()}")
+    for name, value in variables.items():
+        database.execute(f"SET VARIABLE {identifier(name)} = ?", [value])
+    for name, rows in views.items():
+        database.register(name, rows.to_arrow(compat_level=pl.CompatLevel.newest()))
     return database
-
-
-def _arrow(rows: pl.DataFrame) -> pa.Table:
-    return rows.to_arrow(compat_level=pl.CompatLevel.newest())
 
 
 def _met_elsewhere(release: Location, table: Table, met: pl.DataFrame) -> Iterator[pl.DataFrame]:

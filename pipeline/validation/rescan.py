@@ -21,8 +21,12 @@ def contact_details(table: Table, frame: pl.DataFrame) -> Iterator[str]:
         rows = frame.select(*keys, name)
         rows = rows.explode(name) if frame.schema[name] == pl.List else rows
         values = rows[name].drop_nulls()
-        distinct = (values.filter(~values.str.contains(HASH)) if _holds_ids(column) else values).unique()
-        found = distinct.filter(find_contacts(distinct))
+        if _holds_ids(column):
+            values = values.filter(values.ne_missing(values.shift()))
+            values = values.filter(~values.str.contains(HASH))
+        elif column.vocabulary:
+            values = values.filter(~values.is_in([str(word) for word in column.vocabulary]))
+        found = values.filter(find_contacts(values)).unique()
         if len(found):
             for row in rows.filter(pl.col(name).is_in(found.implode())).iter_rows(named=True):
                 yield " ".join([f"column={table.name}.{name}", *(f"{key}={row[key]}" for key in keys)])

@@ -4,7 +4,7 @@ FROM facts
 ANTI JOIN (
     SELECT fact_id
     FROM facts JOIN (FROM messages WHERE speaker = 'user') AS said USING (user_id, seq)
-    WHERE contains(lower(said.text), lower(value))
+    WHERE CASE WHEN contains(said.text, value) THEN true ELSE contains(lower(said.text), lower(value)) END
 ) USING (fact_id)
 UNION ALL
 SELECT fix.user_id, fix.fact_id

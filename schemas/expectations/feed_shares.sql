@@ -1,8 +1,8 @@
 -- Each of the three feeds holds a fair share of the positive engagements, and of the negative ones.
 -- between 0.18 and 0.5, from 30 users
-SELECT feed || ', ' || sign AS label, sum(n * (platform = feed)::INTEGER) AS part, sum(n) AS whole
+SELECT feed || ', ' || split_part(signal, '_', 2) AS label, sum(n * (platform = feed)::INTEGER) AS part, sum(n) AS whole
 FROM (
-    SELECT platform, split_part(signal, '_', 2) AS sign, count(*) AS n
+    SELECT platform, signal, count(*) AS n
     FROM events
     WHERE origin = 'observed' AND platform_origin = 'assigned'
     GROUP BY ALL

@@ -21,8 +21,9 @@ def as_text(values: pl.Series) -> pl.Series:
         values = on_calendar(values)
     elif values.dtype.is_float():
         values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    text = pl.lit(values.cast(pl.String)).str.strip_chars()
-    return pl.select(pl.when(text != "").then(text)).to_series()
+    text = values.cast(pl.String).str.strip_chars()
+    empty = text.str.len_bytes() == 0
+    return pl.select(pl.when(~empty).then(text)).to_series() if empty.any() else text
 
 
 def on_calendar(times: pl.Series) -> pl.Series:
