@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from pipeline.studies.findings import Panel
 
 ACROSS = 2
-PANEL_INCHES = (5.6, 4.0)
+PANEL_INCHES = (6.4, 4.0)
 # Markers differ as well as colours, for readers who cannot tell those apart.
 MARKERS = "osD^vP*X"
 STYLE = {
@@ -56,7 +56,7 @@ def _draw(axes: Axes, panel: Panel) -> None:
     axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
     axes.grid(axis="y", alpha=0.3)
     if len(series) > 1:
-        axes.legend(fontsize="small", frameon=False)
+        axes.legend(fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _reach(points: pl.DataFrame, y: str) -> np.ndarray | None:
