@@ -82,7 +82,7 @@ FACTS = Table(
             "valid_to",
             TIME,
             "When it is corrected or no longer needed: at the end of its project, or else of its sitting. "
-            "Null for what is confided to the companion.",
+            "Null for a lasting confidence to the companion.",
             nullable=True,
         ),
         Column("worth_keeping", FLAG, "Whether it is needed beyond its own chat."),

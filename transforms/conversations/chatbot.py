@@ -6,14 +6,11 @@ from schemas.tables.conversations import Aside, ChatKind
 from schemas.vocabulary import Relation
 from transforms import chance
 from transforms.conversations import facts, repertoire, things
-from transforms.conversations.matters import FEWEST_STEPS, MOST_STEPS
-from transforms.conversations.script import Script, lay_out, line
+from transforms.conversations.script import Script, lay_out, line, yours
 from transforms.life.backdrop import Backdrop
 
 # Most people go straight to the point with a chatbot.
 GREETING_RATE = 0.4
-# A project's first chat leaves its side fact for the second to act on. As many one-offs leave theirs unused.
-UNUSED_RATE = 2 / (FEWEST_STEPS + MOST_STEPS)
 
 
 def ask(backdrop: Backdrop, requests: pl.DataFrame) -> Script:
@@ -41,7 +38,8 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
     goes_on, has_passing = pl.col("exchanges") > 1, pl.col("has_passing")
     passing_first = has_passing & (pl.col("passing_key") != "prompt")
     greets = ~passing_first & (chance.roll("greets", "ref") < GREETING_RATE)
-    uses = pl.when("project").then(pl.col("step") > 0).otherwise(chance.roll("uses a fact", "ref") >= UNUSED_RATE)
+    # A project's first two chats rest on one fact, so a tip and a mere nod take turns. Either may come first.
+    tips = (chance.roll("begins with a tip", "matter_ref") < 1 / 2) == (pl.col("step") % 2 == 0)
     intro = pl.when(pl.col("source") == "item").then("subject").otherwise("source")
     own = {"errand": "own_row", "value": "own_value"}
     passing = {"fact": "passing_row", "value": "passing_value"}
@@ -54,7 +52,8 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
         line(0, "request", **own),
         line(0, "passing.last", has_passing & ~passing_first, **passing),
         line(1, "errand.answer", **own),
-        line(1, "fact_in_use", uses, errand="used_row", value="used_value"),
+        line(1, "fact_in_use", tips, errand="used_row", value="used_value"),
+        line(1, "fact_in_mind", ~tips, about=_echo(), value="used_value"),
         line(2, "follow", goes_on, **own),
         line(3, "errand.reply", goes_on, **own),
         _aside(4, "ask"),
@@ -62,6 +61,12 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
         line(6, "thanks", pl.col("thanks")),
         line(7, "sign_off", pl.col("thanks")),
     )
+
+
+def _echo() -> pl.Expr:
+    """The clause of the `used` fact, in the assistant's mouth."""
+    halves = pl.lit(repertoire.load().errands["side_echo"].str.split_exact("{value}", 1)).gather(pl.col("used_row"))
+    return halves.struct[0] + yours(pl.col("used_value")) + halves.struct[1]
 
 
 def _aside(turn: int, part: str) -> list[pl.Expr]:

@@ -8,12 +8,18 @@ from transforms import chance
 from transforms.conversations import facts, repertoire, things
 from transforms.conversations.script import Script, lay_out, line
 from transforms.life.backdrop import Backdrop
+from transforms.shard import SESSION_GAP
 
 # Small talk, everyday life, worries, and what is told to hardly anyone.
 N_STAGES = 4
 FIRST_GRAVE_STAGE = 3
 
-CALLBACK_RATE = 0.75
+# The other chats hold a trifle. With the remarks, a chat here is then as often worth keeping as a request is.
+CONFIDENCE_RATE = 0.43
+# So many confidences take one exchange, that a chat as short as a remark is as often worth keeping as any other.
+BRIEF_RATE = 0.3
+
+CALLBACK_RATE = 0.9
 # Among light chats with no call-back; one with a call-back already has its eight turns.
 SMALL_TALK_RATE = 0.8
 
@@ -34,13 +40,14 @@ def with_companion(chats: pl.DataFrame, companions: pl.DataFrame) -> pl.DataFram
 
 
 def confide(backdrop: Backdrop, companions: pl.DataFrame, wanted: pl.DataFrame) -> Script:
-    """`n` chats for each user, each with one confidence, which a later chat may ask after."""
-    chats = with_companion(_with_callback(_with_confidence(backdrop.moments(wanted, "confidence"))), companions)
+    """`n` chats for each user, each with a trifle, or with a confidence that a later chat may ask after."""
+    chats = with_companion(_with_callback(_with_news(_with_stage(backdrop.moments(wanted, "confidence")))), companions)
     chats = backdrop.about(backdrop.with_taste(chats, "small talk"), "first_name")
     is_light = ~pl.col("grave")
+    has_room = pl.col("callback_ref").is_null() & ~pl.col("brief")
     chats = chats.with_columns(
         topic=things.label(backdrop, chats["topic_id"]),
-        small_talk=is_light & pl.col("callback_ref").is_null() & (chance.roll("small talk", "ref") < SMALL_TALK_RATE),
+        small_talk=is_light & has_room & (chance.roll("small talk", "ref") < SMALL_TALK_RATE),
         # Even a playful character turns plain when the talk is grave.
         character=pl.when(is_light).then("character"),
         platform=pl.lit(Platform.COMPANION.value),
@@ -58,7 +65,8 @@ def confide(backdrop: Backdrop, companions: pl.DataFrame, wanted: pl.DataFrame) 
             *("user", "ref", "fact_id", "key", "value"),
             text=facts.sentence(pl.col("say"), pl.col("value")),
             valid_from="ts",
-            worth_keeping=True,
+            valid_to=pl.when(~pl.col("confides")).then(pl.col("ts") + SESSION_GAP),
+            worth_keeping="confides",
         ),
         citations=chats.filter("small_talk", pl.col("claim_id").is_not_null()).with_columns(
             relation=pl.lit(Relation.EXPRESSES.value)
@@ -66,13 +74,25 @@ def confide(backdrop: Backdrop, companions: pl.DataFrame, wanted: pl.DataFrame) 
     )
 
 
-def _with_confidence(chats: pl.DataFrame) -> pl.DataFrame:
-    """No stage is skipped, so a user with two chats gets no further than the second."""
-    nth = pl.col("nth")
-    chats = chats.with_columns(stage=pl.min_horizontal(nth, nth * N_STAGES // pl.col("n")) + 1)
-    deck, deal = chance.draw("confidences", "luck", "stage"), pl.int_range(pl.len()).over("user", "stage")
-    told = repertoire.deal_rows(repertoire.load().confidences, "stage", chats, deck, deal)
-    return chats.with_columns(told).with_columns(
+def _with_stage(chats: pl.DataFrame) -> pl.DataFrame:
+    """Confidences fall anywhere among a user's chats. They skip no stage, so two get no further than the second."""
+    n_confidences = (pl.col("n") * CONFIDENCE_RATE).ceil().cast(pl.Int64)
+    chats = chats.with_columns(lot=chance.roll("confides", "ref"))
+    chats = chats.with_columns(confides=pl.col("lot").rank("ordinal").over("user") <= n_confidences)
+    latest = (pl.col("confides").cum_sum().over("user").cast(pl.Int64) - 1).clip(0)
+    return chats.with_columns(
+        stage=pl.min_horizontal(latest, latest * N_STAGES // n_confidences) + 1,
+        brief=pl.col("confides") & (pl.col("nth") > 0) & (chance.roll("brief", "ref") < BRIEF_RATE),
+    )
+
+
+def _with_news(chats: pl.DataFrame) -> pl.DataFrame:
+    """Each stage has its own deck of confidences. Trifles are one more deck, for all stages."""
+    known = repertoire.load()
+    news = pl.concat([known.confidences.rename({"stage": "pile"}), known.trifles], how="diagonal").fill_null(0)
+    chats = chats.with_columns(pile=pl.col("stage") * pl.col("confides"))
+    deck, deal = chance.draw("confidences", "luck", "pile"), pl.int_range(pl.len()).over("user", "pile")
+    return chats.with_columns(repertoire.deal_rows(news, "pile", chats, deck, deal)).with_columns(
         value=repertoire.some_value("confided", "luck", "row"),
         fact_id=facts.fact_ids("confided", chats),
         grave=pl.col("stage") >= FIRST_GRAVE_STAGE,
@@ -80,9 +100,11 @@ def _with_confidence(chats: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_callback(chats: pl.DataFrame) -> pl.DataFrame:
-    """Odd chats look one back and even chats three, so that nothing is asked after twice."""
+    """Odd chats look one back and even chats three, so that nothing is asked after twice. No trifle is asked after."""
     back = pl.when(pl.col("nth") % 2 == 1).then(1).otherwise(3)
-    calls_back = (back <= pl.col("nth")) & (chance.roll("calls back", "ref") < CALLBACK_RATE)
+    lasted = pl.when(back == 1).then(pl.col("confides").shift(1)).otherwise(pl.col("confides").shift(3))
+    calls_back = (back <= pl.col("nth")) & lasted & ~pl.col("brief")
+    calls_back &= chance.roll("calls back", "ref") < CALLBACK_RATE
     earlier = chats.select(pl.when(calls_back).then(pl.int_range(pl.len()) - back)).to_series()
     return chats.with_columns(
         chats.select(
@@ -94,7 +116,10 @@ def _with_callback(chats: pl.DataFrame) -> pl.DataFrame:
 
 def _lines(chats: pl.DataFrame) -> pl.DataFrame:
     calls_back, small_talk, first = pl.col("callback_ref").is_not_null(), pl.col("small_talk"), pl.col("nth") == 0
-    told = {"confidence": "row", "value": "value"}
+    confides, brief = pl.col("confides"), pl.col("brief")
+    news = pl.when(confides).then(pl.lit("confidence")).otherwise(pl.lit("trifle"))
+    told: dict[str, str | pl.Expr]
+    told = {"confidence": pl.when(confides).then("row"), "trifle": pl.when(~confides).then("row"), "value": "value"}
     earlier = {"confidence": "earlier_row", "value": "earlier_value"}
     chat = pl.when(pl.col("topic").is_null()).then(pl.lit("day")).otherwise(pl.lit("enthusiasm"))
     dealt = {"scene": "luck", "deal": "nth"}
@@ -107,10 +132,11 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
         line(2, "confidence.update", calls_back, **earlier),
         line(3, "heard", calls_back),
         line(4, "hello.short", ~first & ~calls_back),
-        line(4, pl.format("confide.{}", "stage"), **told),
-        line(5, "confidence.response", **told),
-        line(6, "confidence.more", **told),
-        line(7, "confidence.close", **told),
+        line(4, pl.when(confides).then(pl.format("confide.{}", "stage")).otherwise(pl.lit("mention")), **told),
+        line(5, pl.when("grave").then(pl.lit("taken_in.grave")).otherwise(pl.lit("taken_in.light")), brief),
+        line(5, news + ".response", ~brief, **told),
+        line(6, news + ".more", ~brief, **told),
+        line(7, news + ".close", ~brief, **told),
         line(8, chat + ".say", small_talk, **dealt),
         line(9, chat + ".reply", small_talk, **dealt),
     )

@@ -9,6 +9,16 @@ from transforms import chance
 from transforms.wording import Grammar, grammar
 from transforms.wording.expansion import dealt
 
+# In this order: the verbs that change go first.
+_SAID_BACK = {
+    "I'm": "you're",
+    "I was": "you were",
+    "I|me|we|us": "you",
+    "my": "your",
+    "mine": "yours",
+    "myself": "yourself",
+}
+
 
 @dataclass(frozen=True)
 class Repertoire:
@@ -16,13 +26,16 @@ class Repertoire:
     subjects: pl.DataFrame
     """`subject`, `area`, `matter` (its name in a sentence) and `source`."""
     errands: pl.DataFrame
-    """A request and its answer, by `subject`, with the two facts that the user gives along with it."""
+    """A request and its answer, by `subject`, with the two facts that the user gives along with it.
+    `side_echo` is `side_say` as the assistant says it back."""
     facts: pl.DataFrame
     """Facts mentioned in passing, by `pool`."""
     horizons: pl.DataFrame
     """Ways to say `when` a matter is pursued, by `horizon`."""
     confidences: pl.DataFrame
     """What a user tells the companion, by `stage`."""
+    trifles: pl.DataFrame
+    """What a user tells the companion that does not last."""
     episodes: pl.DataFrame
     companions: pl.DataFrame
 
@@ -37,13 +50,22 @@ def load() -> Repertoire:
     return Repertoire(
         grammar=words,
         subjects=tables["subject"].drop("row"),
-        errands=tables["errand"].select("row", "subject", "kind", "^(side_)?(key|values|say)$"),
+        errands=tables["errand"].select(
+            "row", "subject", "kind", "^(side_)?(key|values|say)$", side_echo=_said_back(pl.col("side_say"))
+        ),
         facts=tables["fact"].select("row", "pool", "key", "values", "say"),
         horizons=tables["horizon"],
         confidences=tables["confidence"].select("row", pl.col("stage").cast(pl.Int64), "key", "values", "say"),
+        trifles=tables["trifle"].select("row", "key", "values", "say"),
         episodes=tables["episode"].select("row", "kind", "summary", "values"),
         companions=tables["persona"].select("row", "character", "values"),
     )
+
+
+def _said_back(clause: pl.Expr) -> pl.Expr:
+    for mine, yours in _SAID_BACK.items():
+        clause = clause.str.replace_all(rf"\b(?:{mine})\b", yours)
+    return clause
 
 
 def deal_rows(

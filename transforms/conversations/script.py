@@ -113,10 +113,14 @@ def _voiced(lines: pl.DataFrame, speakers: pl.DataFrame) -> pl.DataFrame:
     return voiced.with_columns(*_echoes(lines), tone=pl.coalesce("tone", "character"))
 
 
+def yours(value: pl.Expr) -> pl.Expr:
+    return value.str.replace_all(r"\bmy\b", "your").str.replace_all(r" (I|me)\b", " you")
+
+
 def _echoes(lines: pl.DataFrame) -> pl.DataFrame:
     """The assistant says "your aunt" for the `value` "my aunt", and has `that` to say "the café" for "a café"."""
     values = lines["value"].drop_nulls().unique()
-    yours = values.str.replace_all(r"\bmy\b", "your").str.replace_all(r" (I|me)\b", " you")
-    echoes = pl.DataFrame({"value": values, "yours": yours, "that": yours.str.replace(r"^an? ", "the ")})
+    echoes = values.to_frame().with_columns(yours=yours(pl.col("value")))
+    echoes = echoes.with_columns(that=pl.col("yours").str.replace(r"^an? ", "the "))
     echoed = lines.select("turn", "value").join(echoes, on="value", how="left", maintain_order="left")
     return echoed.select("that", value=pl.when(pl.col("turn") % 2 == 0).then("value").otherwise("yours"))

@@ -37,15 +37,15 @@ def plan(backdrop: Backdrop, settings: ChatsSettings) -> Script:
         with_episode=chance.roll("has an episode", "luck") < settings.episode_rate,
     ).with_columns(pl.col("with_episode") & (pl.col("n") > episodes.N_CHATS))
     n_left = pl.col("n") - pl.col("with_episode") * episodes.N_CHATS
-    n_confidences = (n_left * COMPANION_SHARE).ceil()
+    n_with_companion = (n_left * COMPANION_SHARE).ceil()
 
     memory = habits.draw_habits(backdrop)
     companions = companion.cast_companions(backdrop)
     pursued, remarked = remarks.divide_observed(backdrop)
     requests, backdrop = matters.plan_requests(
-        backdrop, memory, wanted.select("user", n=n_left - n_confidences), pursued
+        backdrop, memory, wanted.select("user", n=n_left - n_with_companion), pursued
     )
-    confidences = companion.confide(backdrop, companions, wanted.select("user", n=n_confidences))
+    confidences = companion.confide(backdrop, companions, wanted.select("user", n=n_with_companion))
     return combine(
         chatbot.ask(backdrop, requests),
         confidences,

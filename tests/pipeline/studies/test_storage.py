@@ -84,7 +84,7 @@ def informedness(gates, users):
     stored = {
         name: storage._with_truth(storage.decide(gates[name], users), users) for name in gates if "length" in name
     }
-    return gate_scores(stored, against="length").filter(chats="requests")
+    return gate_scores(stored, against="length").filter(pl.col("chats") != "first requests")
 
 
 def padded(life):
@@ -94,9 +94,9 @@ def padded(life):
     return replace(life, chats=chats)
 
 
-def test_length_tells_a_project_from_a_one_off_no_better_than_chance(ran, held_out):
+def test_length_does_no_better_than_chance_on_all_chats_and_on_requests(ran, held_out):
     scores = informedness(ran.gates, held_out)
-    assert set(scores["gate"]) == {"length", LENGTH_OF_REQUESTS}
+    assert set(scores["gate"]) == {"length", LENGTH_OF_REQUESTS} and set(scores["chats"]) == {"all", "requests"}
     assert scores["informedness_low"].max() <= 0 and scores["informedness"].max() < 0.1
     # The control can fail: it finds a leak that is planted.
     gates = length_gates(Gists(Embedder.lexical(), []), [padded(life) for life in ran.train[:2]])

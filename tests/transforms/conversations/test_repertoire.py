@@ -6,12 +6,14 @@ import polars as pl
 from schemas.tables.conversations import Area, ChatKind
 from schemas.tables.topics import Domain
 from transforms import chance
-from transforms.conversations import repertoire
+from transforms.conversations import repertoire, script
 from transforms.conversations.matters import ANY_PASTIME, MOST_STEPS
 from transforms.wording import voices, write
 
 KNOWN = repertoire.load()
 TABLES = KNOWN.grammar.tables
+SIDE_FACTS = KNOWN.errands.select(key="side_key", say="side_say")
+SAYINGS = (KNOWN.errands, SIDE_FACTS, KNOWN.facts, KNOWN.confidences, KNOWN.trifles)
 
 
 def test_every_area_and_domain_has_a_subject():
@@ -29,15 +31,24 @@ def test_the_longest_project_repeats_no_errand_and_no_fact():
 
 
 def test_a_pointer_means_exactly_one_fact():
-    keys = pl.concat([KNOWN.errands["key"], KNOWN.errands["side_key"], KNOWN.facts["key"], KNOWN.confidences["key"]])
+    keys = pl.concat(table["key"] for table in SAYINGS)
     assert set(TABLES["pointer"]["key"]) - set(keys.filter(keys.is_unique())) == set()
     assert TABLES["pointer"]["key"].is_unique().all()
 
 
 def test_a_fact_is_a_plain_clause_with_one_value():
-    for table in (KNOWN.errands, KNOWN.errands.select(say="side_say"), KNOWN.facts, KNOWN.confidences):
+    for table in SAYINGS:
         assert table.filter(~pl.col("say").str.contains(r"^[^\[<{]*\{value\}[^\[<{]*$"))["say"].to_list() == []
     assert KNOWN.errands["values"].list.n_unique().min() > 1, "a correction needs another value"
+
+
+def test_the_assistant_says_a_side_fact_back_in_the_second_person():
+    echoes = dict(KNOWN.errands.select("side_say", "side_echo").rows())
+    assert echoes["I'm {value}, so I've been rehearsing"] == "you're {value}, so you've been rehearsing"
+    assert echoes["I was planning on {value}"] == "you were planning on {value}"
+    values = KNOWN.errands.select(script.yours(pl.col("side_values").explode())).to_series()
+    said = pl.concat([KNOWN.errands["side_echo"], values])
+    assert said.filter(said.str.contains(r"\b(I|me|my|mine|myself|we|us|our|you am|you was)\b")).to_list() == []
 
 
 def test_whatever_may_be_recalled_is_repeated_with_its_value():

@@ -1,6 +1,7 @@
 """The SQL checks hold every built release to its tables. These tests cover what the checks cannot see."""
 
 from dataclasses import replace
+from datetime import timedelta
 from functools import cache
 
 import polars as pl
@@ -74,7 +75,24 @@ def test_no_one_off_takes_up_the_subject_of_a_running_project():
 
 def test_only_project_chats_and_confidences_are_worth_keeping():
     chats = generated_chats()
-    assert chats["worth_keeping"].equals(chats["project_id"].is_not_null() | chats["stage"].is_not_null())
+    confides = chats["stage"].is_not_null() & chats["subject"].is_in(repertoire.load().confidences["key"].implode())
+    assert chats["worth_keeping"].equals(chats["project_id"].is_not_null() | confides)
+
+
+def test_a_trifle_ends_with_its_sitting_and_only_confidences_are_asked_after():
+    chats = generated_chats().drop_nulls("stage")
+    facts = busy()[1].tables["facts"].join(chats, on=CHAT, how="semi")
+    lifetimes = facts.select("worth_keeping", pl.col("valid_to") - pl.col("valid_from")).unique()
+    assert set(lifetimes.rows()) == {(True, None), (False, timedelta(minutes=30))}
+    assert set(chats.join(chats, left_on="ref", right_on="callback_ref")["worth_keeping"]) == {True}
+    assert chats["callback_ref"].drop_nulls().is_unique().all()
+
+
+def test_the_companions_chats_of_every_length_may_or_may_not_be_worth_keeping():
+    happenings = busy()[1]
+    chats = happenings.tables["chats"].drop_nulls("stage").join(happenings.messages.group_by(CHAT).len(), on=CHAT)
+    kept = dict(chats.group_by("len").agg(pl.mean("worth_keeping")).rows())
+    assert kept == pytest.approx(dict.fromkeys((2, 4, 6, 8), 0.4), abs=0.2)
 
 
 def test_some_users_shift_their_habits_and_some_do_not():
@@ -84,7 +102,8 @@ def test_some_users_shift_their_habits_and_some_do_not():
 
 
 def test_disclosure_deepens_through_all_four_stages():
-    stages = generated_chats().drop_nulls("stage").group_by("user").agg(pl.col("stage").rle().struct.field("value"))
+    confidences = generated_chats().drop_nulls("stage").filter("worth_keeping")
+    stages = confidences.group_by("user").agg(pl.col("stage").rle().struct.field("value"))
     assert stages["value"].to_list() == [[1, 2, 3, 4]] * 12
 
 
@@ -115,13 +134,15 @@ def test_a_request_gives_its_facts_before_it_asks():
     assert (told["place"] < told["asked"]).all()
 
 
-def test_a_project_acts_on_no_fact_twice_and_as_often_as_a_one_off():
+def test_a_project_acts_on_no_fact_twice_and_each_of_its_chats_as_often_as_a_one_off():
     planned = plan(busy()[0], Settings().chats)
-    used = planned.lines.filter(rule="fact_in_use").select(*CHAT, "errand")
-    requests = planned.chats.drop_nulls("area").join(used, on=CHAT, how="left")
+    used = planned.lines.filter(pl.col("rule").str.starts_with("fact_in_")).select(*CHAT, "errand")
+    requests = planned.chats.drop_nulls("area").join(used, on=CHAT, validate="1:1")
+    assert len(requests) == planned.chats["area"].count()
     assert not requests.select("project_id", "errand").drop_nulls().is_duplicated().any()
-    rates = requests.group_by(pl.col("project_id").is_null()).agg(pl.col("errand").is_not_null().mean())["errand"]
-    assert rates.max() - rates.min() < 0.1
+    places = requests.group_by(pl.col("project_id", "callback_ref").is_null())
+    rates = places.agg(pl.col("errand").is_not_null().mean())["errand"]
+    assert rates.to_list() == pytest.approx([0.5] * 3, abs=0.15)
 
 
 def test_no_companion_has_its_users_name():
