@@ -14,7 +14,7 @@ from transforms.life.happenings import Happenings
 if TYPE_CHECKING:
     from schemas.settings import Settings
 
-# Enough for a user of a hundred rows to go past small talk; the chatbot's memory studies need the rest.
+# Enough for a user of a thousand rows to reach the last stage; the chatbot's memory studies need the rest.
 COMPANION_SHARE = 0.2
 
 
