@@ -10,11 +10,14 @@ from personaworlds.harness._agents.built_in import MODEL_FREE
 from personaworlds.harness._history import Row
 from pipeline import cli
 
+# `graph` has a study of its own.
+AGENTS = tuple(agent for agent in MODEL_FREE if agent != "graph")
+
 
 def measure(release: str, out: Path) -> dict[str, Row]:
     """Each agent's summary. `evidence` is also compared with `no-history`."""
     summaries = {}
-    for agent in MODEL_FREE:
+    for agent in AGENTS:
         against = ["--against", str(out / "no-history")] if agent == "evidence" else []
         with contextlib.redirect_stdout(sys.stderr):
             if status := cli.main(

@@ -6,10 +6,12 @@ from importlib.resources import files
 
 import duckdb
 
+SESSION = "SET TimeZone = 'UTC'; SET enable_progress_bar = false"
+
 
 def connect() -> duckdb.DuckDBPyConnection:
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
-    database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    database.execute(SESSION)
     return database
 
 

@@ -27,11 +27,12 @@ LOG_LINES = 2_000
 WORKER_BYTES = 2 * 2**30
 # A log of this size almost always has enough users for its distributions to be judged.
 JUDGED_BYTES = 2 * 2**20
-# One shard's frames are freed and made again for the next, so glibc and polars' jemalloc may keep the pages a while.
+# One shard's frames are freed and made again for the next, so NumPy, polars and Arrow keep the pages a while.
 ALLOCATORS = {
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
-    "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:10000,muzzy_decay_ms:0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:60000,muzzy_decay_ms:0",
+    "MIMALLOC_PURGE_DELAY": "60000",
 }
 
 

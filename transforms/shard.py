@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from schemas.vocabulary import EXPLICIT, POSITIVE
+from schemas.vocabulary import EXPLICIT, POSITIVE, Signal
 from transforms import chance
 from transforms.packing import unpacked
 
@@ -52,8 +52,8 @@ class Shard:
     users: pl.DataFrame
     """`user`, `user_id`, `luck` (UInt64: the key of the user's invented choices), in order of `user_id`."""
     observed: pl.DataFrame
-    """`obs`, `user`, `ts`, `session` (from 0 per user), `item`, `signal`, `positive`, `explicit`, `user_text`,
-    `platform`, in order of user and time. Within one instant the order is arbitrary but fixed."""
+    """`obs`, `user`, `ts`, `session` (from 0 per user), `item`, `signal` (an Enum), `positive`, `explicit`,
+    `user_text`, `platform`, in order of user and time. Within one instant the order is arbitrary but fixed."""
     items: pl.DataFrame
     """`item`, `item_id`, `text`, `tags`, `sensitive`, and the whole log's `n_users`, `n_events`, `n_positive`."""
     item_topics: pl.DataFrame
@@ -76,11 +76,10 @@ def make_shard(
     item_numbers = items.select("item_id", "item")
     engagements = engagements.join(item_numbers, on="item_id")
     users = engagements.select(pl.col("user_id").unique().sort()).with_row_index("user")
+    rows = engagements.join(users, on="user_id").select("user", "ts", "item", "signal", "user_text", "platform")
+    rows = rows.cast({"signal": pl.Enum(Signal)})
     observed = (
-        engagements.join(users, on="user_id")
-        .select("user", "ts", "item", "signal", "user_text", "platform")
-        .cast({"signal": pl.String})
-        .sort(pl.all())
+        rows.sort(["user", "ts", "item", "signal", *(name for name in ("user_text", "platform") if rows[name].count())])
         .with_row_index("obs")
         .with_columns(
             session=session_numbers(),

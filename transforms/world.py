@@ -44,7 +44,8 @@ def conform(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
     # A shard's `user` numbers are in the order of the ids, and sort several times faster.
     order = ["user" if name == "user_id" and "user" in frame.columns else name for name in table.order]
     schema = pl.Schema(table.schema)
-    return frame.cast(schema).sort(order).select(schema.names())
+    frame = frame.cast(schema)
+    return (frame if frame.is_sorted(order) else frame.sort(order)).select(schema.names())
 
 
 def _claim_tables(claims: Claims, life: Life) -> dict[str, pl.DataFrame]:

@@ -1,6 +1,7 @@
 """One shard as DuckDB sees it: a view per table, with the rows of other parts for the items that its users met."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import duckdb
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from personaworlds._location import Location
-from personaworlds._sql import connect, identifier
+from personaworlds._sql import SESSION, connect, identifier
 from pipeline.spill import bucket_of
 from pipeline.validation.scope import Scope
 from schemas.table import Table
@@ -19,31 +20,43 @@ from transforms.packing import IDS
 # Each part's own checks read these, and they are most of its bytes.
 BULKY = ("text", "tags")
 PARTS_AT_ONCE = 16
+ID_COLUMNS = pl.selectors.by_name(*IDS, require_all=False) | pl.selectors.ends_with("_item_ids")
+
+Frames = dict[str, pl.DataFrame]
 
 
-def shard_views(release: Location, part: int, scope: Scope, tables: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+@contextmanager
+def shard_databases(
+    release: Location, part: int, scope: Scope, tables: Frames
+) -> Iterator[tuple[duckdb.DuckDBPyConnection, duckdb.DuckDBPyConnection]]:
+    """The shard as it is, and with a number for each user and item, on which DuckDB joins and groups much faster."""
+    code = pl.Categorical(pl.Categories.random())
+    coded = {name: _coded(rows, code) for name, rows in tables.items()}
     home = bucket_of("item_id", scope.shards, strict=False)  # A damaged id is for the checks to report.
-    met = tables["events"].select(pl.col("item_id").unique()).with_columns(home=home).filter(pl.col("home") != part)
+    met = coded["events"].select(pl.col("item_id").unique().cast(pl.String)).with_columns(home=home)
     views = dict(tables)
     for table in scope.tables.values():
         if table.per_item:
-            own = views[f"own_{table.name}"] = tables[table.name]
-            views[table.name] = pl.concat([own, *_met_elsewhere(release, table, met)], how="diagonal", rechunk=True)
-    return views
+            name, theirs = table.name, list(_met_elsewhere(release, table, met.filter(pl.col("home") != part)))
+            views[f"own_{name}"], coded[f"own_{name}"] = views[name], coded[name]
+            views[name] = pl.concat([views[name], *theirs], how="diagonal", rechunk=True)
+            coded[name] = _coded(views[name], code)
+    numbered = {name: rows.with_columns(ID_COLUMNS.to_physical()) for name, rows in coded.items()}
+    with connect() as plain, plain.cursor() as quick:
+        plain.execute(f"SET threads = {pl.thread_pool_size()}")
+        yield _holding(plain, views, scope.variables(part)), _holding(quick, numbered, scope.variables(part))
 
 
-def with_numbers_for_ids(views: dict[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
-    """Equal ids get equal numbers, on which DuckDB joins and groups much faster."""
-    code = pl.Categorical(pl.Categories.random())
-    ids, lists = pl.selectors.by_name(*IDS, require_all=False), pl.selectors.ends_with("_item_ids")
-    # The codes agree only while one of their columns lives, so all are made before any is let go.
-    coded = {name: rows.with_columns(ids.cast(code), lists.cast(pl.List(code))) for name, rows in views.items()}
-    return {name: rows.with_columns((ids | lists).to_physical()) for name, rows in coded.items()}
+def _coded(rows: pl.DataFrame, code: pl.Categorical) -> pl.DataFrame:
+    """Equal ids get equal codes for as long as any column of this type lives."""
+    ids = rows.select(ID_COLUMNS).schema
+    return rows.cast({name: pl.List(code) if kind == pl.List else code for name, kind in ids.items()})
 
 
-def database_of(views: dict[str, pl.DataFrame], variables: dict[str, Any]) -> duckdb.DuckDBPyConnection:
-    database = connect()
-    database.execute(f"SET threads = {pl.thread_pool_size()}")
+def _holding(
+    database: duckdb.DuckDBPyConnection, views: Frames, variables: dict[str, Any]
+) -> duckdb.DuckDBPyConnection:
+    database.execute(SESSION)
     for name, value in variables.items():
         database.execute(f"SET VARIABLE {identifier(name)} = ?", [value])
     for name, rows in views.items():

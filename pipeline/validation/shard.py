@@ -10,7 +10,7 @@ import polars as pl
 
 from personaworlds._location import Location
 from pipeline.parquet import checksum
-from pipeline.validation.database import database_of, shard_views, with_numbers_for_ids
+from pipeline.validation.database import shard_databases
 from pipeline.validation.rescan import contact_details
 from pipeline.validation.scope import Scope
 from schemas.checks import sql_checks
@@ -63,8 +63,7 @@ def inspect_shard(release: Location, part: int, scope: Scope) -> tuple[Findings,
                 offenders["no_contact_details"] += islice(contact_details(table, frame), EXAMPLES)
                 if table.per_user and not frame["user_id"].is_sorted():
                     offenders["sorted_by_user"].append(table.file(part))
-        views, variables = shard_views(release, part, scope, tables), scope.variables(part)
-        with database_of(views, variables) as plain, database_of(with_numbers_for_ids(views), variables) as quick:
+        with shard_databases(release, part, scope, tables) as (plain, quick):
             for check in sql_checks(scope.tables, empty={name for name, rows in tables.items() if rows.is_empty()}):
                 if scope.applies(check.name):
                     # The ids themselves are needed only by a query that reads their digits, or to name an offender.

@@ -1,7 +1,10 @@
 -- No generated message is blank or holds an unfilled slot, a rule of the grammar or a placeholder.
 SELECT user_id, seq, turn
 FROM (
-    SELECT user_id, seq, turn, text, regexp_extract(text, '\{\w*\}|<[\w.]+>|\[[^\]]*\|') AS leftover
+    SELECT user_id, seq, turn, text, CASE
+        WHEN contains(text, '{') OR contains(text, '<') OR contains(text, '[')
+        THEN regexp_extract(text, '\{\w*\}|<[\w.]+>|\[[^\]]*\|')
+    END AS leftover
     FROM messages
     WHERE origin = 'generated'
 )

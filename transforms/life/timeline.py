@@ -32,7 +32,10 @@ def interleave(backdrop: Backdrop, happenings: Happenings) -> Timeline:
     """At one instant observed events come first, in the shard's order."""
     observed, items = backdrop.observed, backdrop.shard.items
     real = observed.select("user", "ref", "ts", "platform", "action", "signal", "platform_origin").with_columns(
-        items["item_id"].gather(observed["item"]), _entry_ids(backdrop), origin=pl.lit(Origin.OBSERVED)
+        items["item_id"].gather(observed["item"]),
+        _entry_ids(backdrop),
+        pl.col("signal").cast(pl.String),
+        origin=pl.lit(Origin.OBSERVED),
     )
     invented = happenings.events.sort("ref").with_columns(
         origin=pl.lit(Origin.GENERATED), platform_origin=pl.lit(PlatformOrigin.ASSIGNED)

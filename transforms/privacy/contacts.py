@@ -65,7 +65,8 @@ def _replace_certain(texts: pl.Series) -> pl.Series:
 
 
 def _undisguised(texts: pl.Series) -> pl.Series:
-    disguised = texts.str.contains(DISGUISED).arg_true()
+    wide = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
+    disguised = wide.filter(texts.gather(wide).str.contains(DISGUISED))
     if disguised.is_empty():
         return texts
     return texts.clone().scatter(
