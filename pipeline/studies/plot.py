@@ -45,8 +45,8 @@ def _draw(axes: Axes, panel: Panel) -> None:
         points = points.sort(panel.x) if numeric else points
         aside = 0.6 * ((number + 0.5) / len(series) - 0.5)
         x = points[panel.x] if numeric else [places.index(place) + aside for place in points[panel.x]]
-        style = {"marker": marker, "linestyle": "-" if numeric else "", "label": str(points[panel.series][0])}
-        axes.errorbar(x, points[panel.y], _reach(points, panel.y), markersize=5, capsize=2, **style)
+        style, name = marker + ("-" if numeric else ""), str(points[panel.series][0])
+        axes.errorbar(x, points[panel.y], _reach(points, panel.y), fmt=style, label=name, markersize=5, capsize=2)
     if panel.log_x:
         axes.set_xscale("log")
         axes.set_xticks(places, [f"{place:,g}" for place in places])
