@@ -88,7 +88,8 @@ def _environment(run: Run, scratch: str) -> dict[str, str]:
     threads = max(1, cores() // (run.workers or 1)) if run.processes or run.runner else cores()
     defaults = {"POLARS_MAX_THREADS": str(threads), "OMP_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
     # PYTHONSAFEPATH keeps a `pipeline.py` in the current folder from standing in for ours.
-    return defaults | ALLOCATORS | dict(os.environ) | {"PYTHONSAFEPATH": "1", "TMPDIR": scratch}
+    # Importing polars has put its own allocator settings into our environment, so ours must come after that.
+    return defaults | dict(os.environ) | ALLOCATORS | {"PYTHONSAFEPATH": "1", "TMPDIR": scratch}
 
 
 def _end(driver: "subprocess.Popen[bytes]", run: Run) -> None:
