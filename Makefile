@@ -15,7 +15,7 @@ install: .venv/installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
-	$(BIN)/python -m pipeline.embedder
+	$(BIN)/python -m personaworlds.models.embedder
 	touch $@
 
 .venv/installed-dev: .venv/installed
@@ -49,4 +49,4 @@ bench: .venv/installed
 	$(BIN)/python -m benchmarks.speed $(CASES)
 
 reference: .venv/installed
-	$(BIN)/python -m pipeline.reference docs
+	$(BIN)/python -m scripts.reference docs

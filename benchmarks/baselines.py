@@ -6,9 +6,9 @@ import json
 import sys
 from pathlib import Path
 
-from personaworlds.harness._agents.built_in import MODEL_FREE
-from personaworlds.harness._history import Row
-from pipeline import cli
+from personaworlds.harness.agents.built_in import MODEL_FREE
+from personaworlds.harness.history import Row
+from personaworlds.pipeline.cli.main import main as personaworlds
 
 # `graph` has a study of its own.
 AGENTS = tuple(agent for agent in MODEL_FREE if agent != "graph")
@@ -20,7 +20,7 @@ def measure(release: str, out: Path) -> dict[str, Row]:
     for agent in AGENTS:
         against = ["--against", str(out / "no-history")] if agent == "evidence" else []
         with contextlib.redirect_stdout(sys.stderr):
-            if status := cli.main(
+            if status := personaworlds(
                 ["eval", release, "--agent", agent, "--out", str(out / agent), "--restart", *against]
             ):
                 sys.exit(status)

@@ -14,9 +14,9 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.stock_presidio import NO_MODEL, load_stock_presidio
-from schemas.settings.privacy import PrivacySettings
-from transforms.privacy import guarded_terms, redact_items, scrub_contacts, scrub_user_text
-from transforms.privacy.placeholders import PLACEHOLDER
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.privacy import guarded_terms, redact_items, scrub_contacts, scrub_user_text
+from personaworlds.transforms.privacy.placeholders import PLACEHOLDER
 
 Scrubber = Callable[[pl.Series], pl.Series]
 

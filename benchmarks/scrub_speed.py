@@ -14,10 +14,10 @@ import polars as pl
 from faker import Faker
 
 from benchmarks.stock_presidio import NO_MODEL, load_stock_presidio
-from schemas.settings.privacy import PrivacySettings
-from transforms.privacy import guarded_terms, redact_items, scrub_contacts
-from transforms.simulation import FeedSpec
-from transforms.simulation.catalogue import Catalogue
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.privacy import guarded_terms, redact_items, scrub_contacts
+from personaworlds.transforms.simulation import FeedSpec
+from personaworlds.transforms.simulation.catalogue import Catalogue
 
 TARGET = 50
 CONTACT_EVERY = 100

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from personaworlds import open_release
-from pipeline import cli
+from personaworlds.pipeline.cli import main
 
 USERS, SEED = 1400, 11
 # The furthest from chance that any shortcut may be.
@@ -21,7 +21,7 @@ def simulated_release(folder: Path) -> str:
         ["simulate", "--users", str(USERS), "--seed", str(SEED), "--out", feed],
         ["build", feed, "--out", out, "--set", f"tasks.users={USERS}"],
     ):
-        if status := cli.main(command):
+        if status := main.main(command):
             sys.exit(status)
     return out
 

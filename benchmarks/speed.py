@@ -15,8 +15,8 @@ from pathlib import Path
 import polars as pl
 import psutil
 
-from pipeline.simulate import write_feed
-from transforms.simulation import FeedSpec, simulate
+from personaworlds.pipeline.inputs.simulated import write_feed
+from personaworlds.transforms.simulation import FeedSpec, simulate
 
 FEEDS = Path("out/bench")
 SAMPLE_SECONDS = 0.25

@@ -9,7 +9,7 @@ import polars as pl
 from scipy.stats import mannwhitneyu
 
 from personaworlds import Release, open_release
-from transforms.wording.mentions import mention
+from personaworlds.transforms.writing.grammar.mentions import mention
 
 EVENT = ["user_id", "seq"]
 TRAITS = ("name", "job", "education", "home_city", "tone", "punctuation", "emoji")

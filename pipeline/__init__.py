@@ -1,1 +1,1 @@
-"""The Beam stages, spill, publishing and the command line."""
+"""The build: the command line, input files, the stages and their Beam runtime, and releases on disk."""

@@ -9,23 +9,23 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from personaworlds._location import Location
-from schemas.errors import InputError
-from schemas.settings import Settings
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings import Settings
+from personaworlds.storage.location import Location
 
 WITHHELD = "(withheld)"
 
 
 def load_settings(config: str | None, assignments: Sequence[str]) -> Settings:
     values = _read_file(config) if config else {}
-    typed = dict(_parse(assignment) for assignment in assignments)
+    typed = dict(parse_assignment(assignment) for assignment in assignments)
     for path, text in typed.items():
-        _assign(values, path, _value(text))
+        assign_setting(values, path, toml_value(text))
     for problem in _problems(values):
         # `--set input.columns.user_id=7` names a header, although 7 reads as a number.
         for path, text in typed.items():
             if problem["type"] == "string_type" and problem["loc"][: len(path)] == path:
-                _assign(values, path, text)
+                assign_setting(values, path, text)
     if problems := _problems(values):
         first = {problem["loc"][:3]: problem for problem in reversed(problems)}
         raise InputError("\n".join(_explain(problem, config, typed) for problem in reversed(first.values())))
@@ -85,7 +85,7 @@ def _read_file(config: str) -> dict[str, Any]:
         raise InputError(f'{config} is not valid TOML: {error}. Text needs quotes, as in name = "value".') from None
 
 
-def _parse(assignment: str) -> tuple[tuple[str, ...], str]:
+def parse_assignment(assignment: str) -> tuple[tuple[str, ...], str]:
     name, equals, text = assignment.partition("=")
     if not equals or not name.strip():
         raise InputError(f"--set {assignment}: expected NAME=VALUE, as in --set claims.fdr=0.01.")
@@ -93,14 +93,14 @@ def _parse(assignment: str) -> tuple[tuple[str, ...], str]:
     return tuple(step.strip().strip("\"'") for step in name.split(".", 2)), text
 
 
-def _value(text: str) -> Any:
+def toml_value(text: str) -> Any:
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         return text
 
 
-def _assign(values: dict[str, Any], path: tuple[str, ...], value: Any) -> None:
+def assign_setting(values: dict[str, Any], path: tuple[str, ...], value: Any) -> None:
     for step in path[:-1]:
         if not isinstance(values.get(step), dict):
             values[step] = {}

@@ -27,12 +27,24 @@ class Column:
 
 
 @dataclass(frozen=True)
+class AsOfView:
+    """A table as it stood before a time. Agents see the views of `world/` tables, and nothing else."""
+
+    description: str
+    query: str
+    """SQL that takes the time as `t`, and may read tables and other views (`events_as_of(t)`)."""
+    order: tuple[str, ...] = ()
+    """Of one user's rows, if not by the table's key."""
+
+
+@dataclass(frozen=True)
 class Table:
     name: str
     folder: Literal["world", "truth", "tasks"]
     description: str
     key: tuple[str, ...]
     columns: tuple[Column, ...]
+    as_of: AsOfView | None = None
 
     @property
     def per_user(self) -> bool:

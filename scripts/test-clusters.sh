@@ -27,10 +27,10 @@ fetch_seaweedfs() {
 
 fetch_job_server_and_model() {
     "$python" -P -c '
-from pipeline.console import warn
-from pipeline.embedder import prepare_embedder
-from pipeline.remote.job_server import job_server_jar
-from schemas.settings import Settings
+from personaworlds.console import warn
+from personaworlds.models.embedder import prepare_embedder
+from personaworlds.pipeline.remote.job_server import job_server_jar
+from personaworlds.schemas.settings import Settings
 
 job_server_jar()
 prepare_embedder(Settings().topics, warn)'

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from pipeline import cli
-from pipeline.stages import STAGES
+from personaworlds.pipeline.cli.main import main
+from personaworlds.pipeline.stages import STAGES
 
 KEY = "a-key-that-is-only-for-tests"
 PROGRAM = str(Path(sys.executable).parent / "personaworlds")
@@ -28,12 +28,12 @@ def run(*arguments, key=KEY):
     """The command line in this process, with the stages run one after another and no Beam. Takes no start-up time."""
     out, err = io.StringIO(), io.StringIO()
     with (
-        mock.patch("pipeline.commands.build.run_graph", _run_stages),
+        mock.patch("personaworlds.pipeline.cli.build.run_graph", _run_stages),
         mock.patch.dict(os.environ, environment(key), clear=True),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
     ):
-        status = cli.main([str(argument) for argument in arguments])
+        status = main([str(argument) for argument in arguments])
     return Result(status, out.getvalue(), err.getvalue())
 
 

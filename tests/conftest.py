@@ -5,8 +5,8 @@ import os
 import pytest
 from filelock import FileLock
 
+from personaworlds.transforms.simulation import FeedSpec, simulate
 from tests import builds
-from transforms.simulation import FeedSpec, simulate
 
 
 @pytest.fixture(scope="session")

@@ -3,9 +3,9 @@
 import numpy as np
 import polars as pl
 
-from schemas.settings.topics import TopicsSettings
-from transforms.interests import Embedder, assign_topics, learn_topics, load_taxonomy
-from transforms.interests.tags import extract_tags
+from personaworlds.schemas.settings.topics import TopicsSettings
+from personaworlds.transforms.text.tags import extract_tags
+from personaworlds.transforms.topics import Embedder, assign_topics, learn_topics, load_taxonomy
 
 LEXICAL = Embedder.lexical()
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]

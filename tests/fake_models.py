@@ -49,7 +49,7 @@ class Received:
 
     @property
     def data(self):
-        """What `transforms.models.quoting` quoted."""
+        """What `protocol.quoting` quoted."""
         return json.loads(self.body["messages"][-1]["content"])
 
     @property

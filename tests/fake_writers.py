@@ -2,10 +2,10 @@
 
 from contextlib import contextmanager
 
-from schemas.settings.writer import ModelSettings
+from personaworlds.models.client import Model
+from personaworlds.schemas.settings.writer import ModelSettings
+from personaworlds.transforms.writing.llm.forms import SlotFiller
 from tests.fake_models import MemoryCache, fake_server, says
-from transforms.models import Model
-from transforms.writers.forms import Desk
 
 
 def sound_answers(request):
@@ -35,4 +35,4 @@ def using(url, **settings):
 @contextmanager
 def desk_with(answer, **settings):
     with fake_server(answer) as server:
-        yield Desk(Model(ModelSettings(model="fake", base_url=server.url, **settings), MemoryCache())), server
+        yield SlotFiller(Model(ModelSettings(model="fake", base_url=server.url, **settings), MemoryCache())), server

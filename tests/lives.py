@@ -7,13 +7,13 @@ from hashlib import sha256
 import numpy as np
 import polars as pl
 
-from schemas.settings import Settings
-from schemas.tables.topics import Domain
-from schemas.vocabulary import POSITIVE, Signal
-from transforms.claims import Claims
-from transforms.life import live
-from transforms.life.scene import set_scene
-from transforms.shard import ENGAGEMENTS, TIME, Cohort, make_shard
+from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.tables.topics import Domain
+from personaworlds.schemas.vocabulary import POSITIVE, Signal
+from personaworlds.transforms.claims import Claims
+from personaworlds.transforms.engagements.shard import ENGAGEMENTS, TIME, PopulationStats, make_shard
+from personaworlds.transforms.world.context.build import set_scene
+from personaworlds.transforms.world.life import generate_life
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
 ITEMS_PER_TOPIC = 40
@@ -86,9 +86,11 @@ def shard_of(log, items=None, seed=0, with_topics=True):
         day=pl.Series((START + timedelta(days=n % 28)).date() for n in range(hits.height))
     )
     kept = slice(None if with_topics else 0)
-    cohort = Cohort(topics()[kept], trending[kept], log["user_id"].n_unique(), log.height, log.height // 2, False)
+    population = PopulationStats(
+        topics()[kept], trending[kept], log["user_id"].n_unique(), log.height, log.height // 2, False
+    )
     item_topics = items.select("item_id", "topic_id", weight=1.0)[kept]
-    return make_shard(log, items.drop("topic_id"), item_topics, cohort, seed)
+    return make_shard(log, items.drop("topic_id"), item_topics, population, seed)
 
 
 def claims_of(shard):
@@ -131,4 +133,4 @@ def backdrop(shard=None, **settings):
 
 def life(shard=None, **settings):
     shard = shard or shard_of(engagements())
-    return live(shard, claims_of(shard), Settings(**settings))
+    return generate_life(shard, claims_of(shard), Settings(**settings))

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from pipeline.inputs import InputPlan, check_bad_rows, plan_inputs, read_items, read_split
-from schemas.settings import Settings
+from personaworlds.pipeline.inputs import InputPlan, check_bad_rows, plan_inputs, read_items, read_split
+from personaworlds.schemas.settings import Settings
 
 HEADER = ["user_id", "object_id", "interaction_time", "interaction_type", "object_text"]
 ROWS = [

@@ -4,9 +4,9 @@ from hashlib import sha256
 
 import polars as pl
 
-from schemas.vocabulary import POSITIVE
-from transforms.shard import TIME, Cohort, make_shard
-from transforms.simulation import simulate
+from personaworlds.schemas.vocabulary import POSITIVE
+from personaworlds.transforms.engagements.shard import TIME, PopulationStats, make_shard
+from personaworlds.transforms.simulation import simulate
 
 
 def pseudonym(raw):
@@ -44,9 +44,9 @@ def shard_of(rows, item_topics, sensitive=(), dates_only=False, seed=0):
             sensitive=pl.col("label").is_in(list(sensitive)),
         )
     )
-    cohort = Cohort(topics, pl.DataFrame(), len(names), len(rows), items["n_positive"].sum(), dates_only)
+    population = PopulationStats(topics, pl.DataFrame(), len(names), len(rows), items["n_positive"].sum(), dates_only)
     on_topic = on_topic.join(topics.select("label", "topic_id"), on="label").select("item_id", "topic_id", weight=1.0)
-    return make_shard(engagements, items, on_topic, cohort, seed)
+    return make_shard(engagements, items, on_topic, population, seed)
 
 
 def planted_shard(spec):

@@ -5,14 +5,14 @@ from unittest import mock
 
 import polars as pl
 
-from personaworlds._location import Location
-from pipeline.parquet import checksum, write_part
-from pipeline.publishing.history import Draft
-from schemas.manifest import TableEntry
-from schemas.tables import TABLES
+from personaworlds.pipeline.release.parquet import checksum, write_part
+from personaworlds.pipeline.release.versions import Draft
+from personaworlds.schemas.manifest import TableEntry
+from personaworlds.schemas.tables import TABLES
+from personaworlds.storage.location import Location
+from personaworlds.transforms.privacy import pseudonyms
+from personaworlds.transforms.world.tables import conform
 from tests.builds import KEY, build
-from transforms.privacy import pseudonyms
-from transforms.world import conform
 
 LONER, LONERS_ITEMS, LONERS_TEXT = "raw-id-of-the-loner", ("own-1", "own-2", "own-3"), "a quiet walk along the towpath"
 TWO_SHARDS = ("--set", "output.shards=2")

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from schemas.settings import Settings
+from personaworlds.schemas.settings import Settings
+from personaworlds.transforms.claims import find_claims
+from personaworlds.transforms.simulation import START
 from tests.planted import pseudonym, shard_of
-from transforms.claims import find_claims
-from transforms.simulation import START
 
 HOUR, DAY = 3600, 86_400
 TOPICS = [f"topic {number}" for number in range(40)]
@@ -61,7 +61,7 @@ class Told:
         found = find_claims(shard, Settings.model_validate(settings))
         me = shard.users.filter(user_id=pseudonym("me"))["user"].item()
         names = pl.col("topic_ids").list.eval(
-            pl.element().replace_strict(dict(enumerate(shard.cohort.topics["label"])), return_dtype=pl.String)
+            pl.element().replace_strict(dict(enumerate(shard.population.topics["label"])), return_dtype=pl.String)
         )
         self.claims = found.claims.filter(user=me).with_columns(about=names.list.join(" + "))
         self.evidence = found.evidence.filter(user=me).join(shard.observed, on=["user", "obs"])

@@ -2,24 +2,32 @@
 
 import polars as pl
 
-from schemas.settings import Settings
-from transforms import catalogue, engagements, privacy
-from transforms.interests import SAMPLE_SIZE, Embedder, TopicModel, assign_topics, learn_topics, load_taxonomy
-from transforms.packing import packed, unpacked
-from transforms.shard import Cohort, Shard, make_shard
+from personaworlds.schemas.settings import Settings
+from personaworlds.transforms import privacy
+from personaworlds.transforms.engagements import anonymize, catalogue
+from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
+from personaworlds.transforms.privacy.packing import packed, unpacked
+from personaworlds.transforms.topics import (
+    SAMPLE_SIZE,
+    Embedder,
+    TopicModel,
+    assign_topics,
+    learn_topics,
+    load_taxonomy,
+)
 
 
 def whole_log_as_shard(
     rows: pl.DataFrame, key: bytes, embedder: Embedder, settings: Settings
 ) -> tuple[Shard, TopicModel]:
     """From standard rows (`user_id`, `object_id`, `ts`, `signal`, `object_text`, `user_text`, `platform`)."""
-    anonymous, texts = engagements.anonymize(rows, key, settings)
-    tidy, _ = engagements.tidy(anonymous, key, settings, engagements.at_midnight(anonymous))
+    anonymous, texts = anonymize.anonymize(rows, key, settings)
+    tidy, _ = anonymize.tidy(anonymous, key, settings, anonymize.at_midnight(anonymous))
 
-    met = unpacked(catalogue.meetings(tidy))
+    met = unpacked(catalogue.user_item_events(tidy))
     items = catalogue.count_items(met, unpacked(texts))
     guarded = privacy.guarded_terms(items, settings.privacy)
-    crowded = catalogue.crowded_terms(catalogue.witnesses(guarded, met, settings.privacy), settings.privacy)
+    crowded = catalogue.k_anonymous_terms(catalogue.term_users(guarded, met, settings.privacy), settings.privacy)
     items = catalogue.kept(catalogue.redact(items, guarded, crowded, settings.privacy))
 
     model = learn_topics(items.head(SAMPLE_SIZE), len(items), embedder, load_taxonomy(None), settings.topics)
@@ -28,12 +36,12 @@ def whole_log_as_shard(
     items = items.with_columns(dropped=pl.lit(None, pl.String))
     items = catalogue.kept(catalogue.screen_by_topic(items, item_topics, topics, settings.privacy))
 
-    cohort = Cohort(
+    population = PopulationStats(
         topics=catalogue.with_counts(topics, catalogue.topic_counts(items, item_topics)),
         trending=catalogue.trending(items, met),
         n_users=tidy["user_id"].n_unique(),
         n_events=int(items["n_events"].sum()),
         n_positive=int(items["n_positive"].sum()),
-        dates_only=engagements.at_midnight(tidy),
+        dates_only=anonymize.at_midnight(tidy),
     )
-    return make_shard(tidy, packed(items), packed(item_topics), cohort, settings.seed), model
+    return make_shard(tidy, packed(items), packed(item_topics), population, settings.seed), model

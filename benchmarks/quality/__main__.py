@@ -16,11 +16,11 @@ from benchmarks.quality.logs import Prepared, prepare, read_rows, shuffled, simu
 from benchmarks.quality.measures import Measures, against_later, against_truth, per_user
 from benchmarks.quality.methods import METHODS, Claimed
 from benchmarks.quality.table import markdown
-from pipeline.embedder import prepare_embedder
-from schemas.settings import Settings
-from schemas.vocabulary import POSITIVE
-from transforms.interests import Embedder
-from transforms.simulation import FeedSpec, simulate
+from personaworlds.models.embedder import prepare_embedder
+from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.vocabulary import POSITIVE
+from personaworlds.transforms.simulation import FeedSpec, simulate
+from personaworlds.transforms.topics import Embedder
 
 Trial = tuple[Prepared, Callable[[Claimed], Measures]]
 

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from pipeline.inputs import plan_inputs, read_items, read_split
-from schemas.settings import Settings
-from transforms.in_memory import whole_log_as_shard
-from transforms.interests import Embedder, assign_topics
-from transforms.interests.tags import extract_tags
-from transforms.privacy import pseudonyms
-from transforms.shard import TIME, Shard
-from transforms.simulation import Feed
+from personaworlds.pipeline.inputs import plan_inputs, read_items, read_split
+from personaworlds.schemas.settings import Settings
+from personaworlds.transforms.engagements.shard import TIME, Shard
+from personaworlds.transforms.in_memory import whole_log_as_shard
+from personaworlds.transforms.privacy import pseudonyms
+from personaworlds.transforms.simulation import Feed
+from personaworlds.transforms.text.tags import extract_tags
+from personaworlds.transforms.topics import Embedder, assign_topics
 
 KEY = b"a key for measuring, which guards nothing"
 

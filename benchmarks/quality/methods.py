@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from benchmarks.quality.logs import Prepared
-from schemas.settings import Settings
-from transforms.claims import find_claims
-from transforms.claims.rule import LONG_TERM_DAYS
+from personaworlds.schemas.settings import Settings
+from personaworlds.transforms.claims import find_claims
+from personaworlds.transforms.claims.rule import LONG_TERM_DAYS
 
 # About as many as a simulated user has.
 COMMONEST_LIKES, COMMONEST_DISLIKES = 5, 2

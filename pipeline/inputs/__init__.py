@@ -1,8 +1,8 @@
 """Reading logs and catalogues: plan once on the launcher, then read each split on any worker."""
 
-from pipeline.inputs.plan import InputPlan, plan_inputs
-from pipeline.inputs.read import Batch, check_bad_rows, read_items, read_split
-from pipeline.inputs.splits import Split
-from transforms.rows.standard import BAD_REASONS
+from personaworlds.pipeline.inputs.plan import InputPlan, plan_inputs
+from personaworlds.pipeline.inputs.read import Batch, check_bad_rows, read_items, read_split
+from personaworlds.pipeline.inputs.splits import Split
+from personaworlds.transforms.engagements.rows.standard import BAD_REASONS
 
 __all__ = ["BAD_REASONS", "Batch", "InputPlan", "Split", "check_bad_rows", "plan_inputs", "read_items", "read_split"]

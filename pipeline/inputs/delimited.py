@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from pipeline.inputs.cuts import ESCAPED, QUOTED
-from pipeline.inputs.layout import Dialect, Layout
-from schemas.errors import InputError
-from transforms.rows.records import Records
+from personaworlds.pipeline.inputs.cuts import ESCAPED, QUOTED
+from personaworlds.pipeline.inputs.layout import Dialect, Layout
+from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.engagements.rows.records import Records
 
 # The pattern for a whole row grows with its fields, and the regex engine limits its size.
 MAX_QUICK_WIDTH = 200

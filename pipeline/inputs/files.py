@@ -10,8 +10,8 @@ from urllib.parse import unquote
 import pyarrow as pa
 from pyarrow import fs
 
-from personaworlds._location import Location
-from schemas.errors import InputError
+from personaworlds.schemas.errors import InputError
+from personaworlds.storage.location import Location
 
 # What counts as data inside a folder: a known extension, or the bare names that Spark and Hive write.
 DATA_NAME = re.compile(

@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from pipeline.inputs.files import File
-from pipeline.inputs.objects import rows_start
-from pipeline.inputs.text import TextFile, is_utf8, tidy
-from schemas.errors import InputError
-from schemas.settings.input import FileSettings
-from transforms.rows.names import Naming
+from personaworlds.pipeline.inputs.files import File
+from personaworlds.pipeline.inputs.objects import rows_start
+from personaworlds.pipeline.inputs.text import TextFile, is_utf8, tidy
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.input import FileSettings
+from personaworlds.transforms.engagements.rows.names import Naming
 
 HEAD_BYTES = 1 << 18
 # How far down a header is sought, below titles and export notes.

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from pipeline.inputs.survey import Sample
-from schemas.errors import InputError
-from schemas.settings.input import Ratings
-from transforms.rows.names import WORDS, named
-from transforms.rows.records import Columns, Records
-from transforms.rows.signals import FIVE_STARS, STAR_RANGE, UNKNOWN, read_signals
-from transforms.rows.standard import LogRules
-from transforms.rows.times import year_last_dates
-from transforms.rows.values import as_number, as_text
+from personaworlds.pipeline.inputs.survey import Sample
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.input import Ratings
+from personaworlds.transforms.engagements.rows.names import WORDS, named
+from personaworlds.transforms.engagements.rows.records import Columns, Records
+from personaworlds.transforms.engagements.rows.signals import FIVE_STARS, STAR_RANGE, UNKNOWN, read_signals
+from personaworlds.transforms.engagements.rows.standard import LogRules
+from personaworlds.transforms.engagements.rows.times import year_last_dates
+from personaworlds.transforms.engagements.rows.values import as_number, as_text
 
 # Serial days of 1990 to 2050. No Unix time of a real log is this small.
 EXCEL_DAYS = (32_874, 54_789)

@@ -10,11 +10,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.json
 
-from pipeline.inputs.text import MAX_ROW_BYTES, TextFile, tidy
-from schemas.errors import InputError
-from transforms.rows.names import Naming
-from transforms.rows.records import Records
-from transforms.rows.values import as_text
+from personaworlds.pipeline.inputs.text import MAX_ROW_BYTES, TextFile, tidy
+from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.engagements.rows.names import Naming
+from personaworlds.transforms.engagements.rows.records import Records
+from personaworlds.transforms.engagements.rows.values import as_text
 
 DECODER = json.JSONDecoder(
     parse_int=str, parse_float=lambda text: text.removesuffix(".0"), parse_constant=lambda _: None, strict=False

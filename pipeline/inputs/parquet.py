@@ -6,9 +6,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.inputs.files import File
-from transforms.rows.names import Naming
-from transforms.rows.records import Records
+from personaworlds.pipeline.inputs.files import File
+from personaworlds.transforms.engagements.rows.names import Naming
+from personaworlds.transforms.engagements.rows.records import Records
 
 
 def row_group_sizes(file: File) -> list[int]:

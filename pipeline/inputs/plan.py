@@ -5,20 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pipeline.config import without_expressions
-from pipeline.inputs.files import File, find_files
-from pipeline.inputs.layout import Dialect
-from pipeline.inputs.meanings import settle_meanings
-from pipeline.inputs.presets import PRESETS, recognized, with_preset
-from pipeline.inputs.splits import Split, make_splits
-from pipeline.inputs.survey import Sample, require, settle_columns
-from schemas.errors import InputError
-from schemas.settings import Settings
-from schemas.settings.release import SourceSettings
-from transforms.rows.names import Naming, fold
-from transforms.rows.records import Columns
-from transforms.rows.standard import ITEM_COLUMNS, LogRules, standard_items, standard_rows
-from transforms.rows.values import as_text
+from personaworlds.pipeline.config import without_expressions
+from personaworlds.pipeline.inputs.files import File, find_files
+from personaworlds.pipeline.inputs.layout import Dialect
+from personaworlds.pipeline.inputs.meanings import settle_meanings
+from personaworlds.pipeline.inputs.presets import PRESETS, recognized, with_preset
+from personaworlds.pipeline.inputs.splits import Split, make_splits
+from personaworlds.pipeline.inputs.survey import Sample, require, settle_columns
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.settings.release import SourceSettings
+from personaworlds.transforms.engagements.rows.names import Naming, fold
+from personaworlds.transforms.engagements.rows.records import Columns
+from personaworlds.transforms.engagements.rows.standard import ITEM_COLUMNS, LogRules, standard_items, standard_rows
+from personaworlds.transforms.engagements.rows.values import as_text
 
 REQUIRED = ("user_id", "object_id", "interaction_time", "interaction_type")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any, TypeVar
 
-from schemas.settings.section import Section
+from personaworlds.schemas.settings.section import Section
 
 PRESETS: dict[str, dict[str, Any]] = tomllib.loads(files(__package__).joinpath("presets.toml").read_text("utf-8"))
 S = TypeVar("S", bound=Section)

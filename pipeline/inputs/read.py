@@ -7,12 +7,19 @@ from functools import partial
 
 import polars as pl
 
-from pipeline.inputs.plan import REQUIRED, InputPlan
-from pipeline.inputs.splits import SPLIT_ROWS, PieceReader, Split
-from pipeline.inputs.survey import require
-from schemas.errors import InputError
-from transforms.rows.records import Columns, Records
-from transforms.rows.standard import BAD_REASONS, CURES, ITEM_COLUMNS, ROW_COLUMNS, standard_items, standard_rows
+from personaworlds.pipeline.inputs.plan import REQUIRED, InputPlan
+from personaworlds.pipeline.inputs.splits import SPLIT_ROWS, PieceReader, Split
+from personaworlds.pipeline.inputs.survey import require
+from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.engagements.rows.records import Columns, Records
+from personaworlds.transforms.engagements.rows.standard import (
+    BAD_REASONS,
+    HINTS,
+    ITEM_COLUMNS,
+    ROW_COLUMNS,
+    standard_items,
+    standard_rows,
+)
 
 # So few bad rows are forgiven in a log of any size.
 HANDFUL = 10
@@ -45,7 +52,7 @@ def read_split(split: Split, plan: InputPlan) -> Iterator[Batch]:
                 file, line, reason = batch.bad.row(0)
                 raise InputError(
                     f"Stopped early: {bad:,} of {seen:,} rows read are bad, such as {file}, line {line} "
-                    f"({reason}: {CURES[reason]}). Mend the input, or raise input.max_bad_share."
+                    f"({reason}: {HINTS[reason]}). Mend the input, or raise input.max_bad_share."
                 )
             yield batch
 
@@ -66,7 +73,7 @@ def check_bad_rows(rows_in: int, dropped: Mapping[str, int], plan: InputPlan, re
     cure = "Loosen input.where, input.signals, input.since, input.until or input.sample."
     if bad:
         commonest = bad.most_common(1)[0][0]
-        cure = f"For {commonest}, {CURES[commonest]}. {report} gives the file, line and reason of each bad row."
+        cure = f"For {commonest}, {HINTS[commonest]}. {report} gives the file, line and reason of each bad row."
     if rows_in == counts.total():
         file = plan.splits[0].pieces[0].file
         raise InputError(f"{file} has no usable row: of {rows_in:,} read, all were dropped ({reasons}). {cure}")

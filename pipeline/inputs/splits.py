@@ -6,12 +6,12 @@ from itertools import count
 
 import polars as pl
 
-from pipeline.inputs.delimited import delimited_records
-from pipeline.inputs.files import File, reading
-from pipeline.inputs.layout import Dialect, Layout, sniff
-from pipeline.inputs.objects import array_records, line_records
-from pipeline.inputs.parquet import parquet_records, row_group_sizes
-from transforms.rows.records import Records
+from personaworlds.pipeline.inputs.delimited import delimited_records
+from personaworlds.pipeline.inputs.files import File, reading
+from personaworlds.pipeline.inputs.layout import Dialect, Layout, sniff
+from personaworlds.pipeline.inputs.objects import array_records, line_records
+from personaworlds.pipeline.inputs.parquet import parquet_records, row_group_sizes
+from personaworlds.transforms.engagements.rows.records import Records
 
 SPLIT_BYTES = 48 << 20
 SPLIT_ROWS = 500_000

@@ -12,15 +12,15 @@ from itertools import islice
 
 import polars as pl
 
-from pipeline.inputs.files import File, reading
-from pipeline.inputs.layout import Dialect, Layout
-from pipeline.inputs.objects import first_keys
-from pipeline.inputs.parquet import parquet_header
-from pipeline.inputs.splits import PieceReader, Split
-from schemas.errors import InputError
-from transforms.rows.expressions import Kind, kind_of
-from transforms.rows.names import Naming, fold, mentions, named
-from transforms.rows.records import NUMERIC, Columns, Records
+from personaworlds.pipeline.inputs.files import File, reading
+from personaworlds.pipeline.inputs.layout import Dialect, Layout
+from personaworlds.pipeline.inputs.objects import first_keys
+from personaworlds.pipeline.inputs.parquet import parquet_header
+from personaworlds.pipeline.inputs.splits import PieceReader, Split
+from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.engagements.rows.expressions import Kind, kind_of
+from personaworlds.transforms.engagements.rows.names import Naming, fold, mentions, named
+from personaworlds.transforms.engagements.rows.records import NUMERIC, Columns, Records
 
 SAMPLED_PIECES = 8
 SAMPLE_BYTES = 1 << 18

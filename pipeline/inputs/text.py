@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import pyarrow as pa
 
-from pipeline.inputs.cuts import REACH, count_lines, next_cut, provable_cut
-from pipeline.inputs.files import File
-from schemas.errors import InputError
+from personaworlds.pipeline.inputs.cuts import REACH, count_lines, next_cut, provable_cut
+from personaworlds.pipeline.inputs.files import File
+from personaworlds.schemas.errors import InputError
 
 CHUNK = 1 << 20
 # A row this long is a broken file, and reading on would take ever more memory.

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from apache_beam.options.pipeline_options import GoogleCloudOptions, PipelineOptions, StandardOptions
 from apache_beam.runners.runner import create_runner
 
-from personaworlds._location import Location
-from pipeline.remote.dataflow import configure_dataflow
-from pipeline.remote.flink import FLINK_DEFAULTS, configure_flink
-from schemas.errors import InputError
-from schemas.settings import Settings
+from personaworlds.pipeline.remote.dataflow import configure_dataflow
+from personaworlds.pipeline.remote.flink import FLINK_DEFAULTS, configure_flink
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings import Settings
+from personaworlds.storage.location import Location
 
 
 def remote_options(

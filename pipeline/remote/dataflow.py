@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from apache_beam.options.pipeline_options import GoogleCloudOptions, PipelineOptions, SetupOptions, WorkerOptions
 from apache_beam.options.pipeline_options_validator import PipelineOptionsValidator
 
-from personaworlds._location import Location
-from pipeline.remote.scratch import scratch_folder
-from pipeline.remote.wheel import write_wheel
-from schemas.errors import InputError
-from schemas.settings.privacy import PrivacySettings
+from personaworlds.pipeline.remote.scratch import scratch_folder
+from personaworlds.pipeline.remote.wheel import write_wheel
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.storage.location import Location
 
 
 def configure_dataflow(

@@ -18,11 +18,11 @@ from apache_beam.options.pipeline_options import (
 )
 from apache_beam.runners.portability.flink_runner import MAGIC_HOST_NAMES
 
-from personaworlds._location import Location
-from pipeline.remote.flink_runner import FlinkClusterRunner
-from pipeline.remote.job_server import FLINK_LINE, find_java, job_server_jar
-from pipeline.remote.scratch import scratch_folder
-from schemas.errors import InputError
+from personaworlds.pipeline.remote.flink_runner import FlinkClusterRunner
+from personaworlds.pipeline.remote.job_server import FLINK_LINE, find_java, job_server_jar
+from personaworlds.pipeline.remote.scratch import scratch_folder
+from personaworlds.schemas.errors import InputError
+from personaworlds.storage.location import Location
 
 WORKER = "personaworlds-worker"
 UNSET = -1

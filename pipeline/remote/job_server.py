@@ -9,8 +9,8 @@ from pathlib import Path
 
 from apache_beam.version import __version__ as beam_version
 
-from pipeline.console import say
-from schemas.errors import Failure, InputError
+from personaworlds.console import say
+from personaworlds.schemas.errors import Failure, InputError
 
 FLINK_LINE = "2.0"
 
@@ -41,7 +41,7 @@ def _assemble(jar: Path, line: str) -> None:
     jar.parent.mkdir(parents=True, exist_ok=True)
     # Beside the jar, so that it arrives whole by a rename.
     with tempfile.TemporaryDirectory(dir=jar.parent) as folder:
-        Path(folder, "pom.xml").write_bytes((files("pipeline.remote") / "job-server.xml").read_bytes())
+        Path(folder, "pom.xml").write_bytes((files("personaworlds.pipeline.remote") / "job-server.xml").read_bytes())
         command = [
             maven,
             "--batch-mode",

@@ -6,17 +6,17 @@ import re
 import zipfile
 from collections.abc import Iterator
 from importlib import metadata
-from importlib.resources import files
 from pathlib import Path
 
+from personaworlds.pipeline.program import program_files
+
 NAME = "personaworlds"
-PACKAGES = ("personaworlds", "pipeline", "schemas", "transforms")
 
 
 def write_wheel(folder: Path) -> Path:
     version = metadata.version(NAME)
     about = f"{NAME}-{version}.dist-info"
-    contents = dict(_package_files())
+    contents = dict(program_files())
     contents[f"{about}/METADATA"] = _lines("Metadata-Version: 2.1", f"Name: {NAME}", f"Version: {version}", *_pins())
     contents[f"{about}/WHEEL"] = _lines(
         "Wheel-Version: 1.0", f"Generator: {NAME}", "Root-Is-Purelib: true", "Tag: py3-none-any"
@@ -27,15 +27,6 @@ def write_wheel(folder: Path) -> Path:
         for name, content in contents.items():
             archive.writestr(name, content)
     return wheel
-
-
-def _package_files() -> Iterator[tuple[str, bytes]]:
-    for package in PACKAGES:
-        root = Path(str(files(package)))
-        for file in sorted(root.rglob("*")):
-            name = file.relative_to(root.parent)
-            if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in name.parts):
-                yield name.as_posix(), file.read_bytes()
 
 
 def _pins() -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The whole build, in order. A stage's parts run in parallel; its conclusion runs once, after them."""
 
-from pipeline.stages import checks, ingest, items, tasks, tidy, topics, words, worlds
-from pipeline.stages.stage import Stage, per_shard
+from personaworlds.pipeline.runtime.stage import Stage, per_shard
+from personaworlds.pipeline.stages import checks, ingest, items, tasks, tidy, topics, words, worlds
 
 STAGES = (
     Stage("ingest", "read, pseudonymize and scrub", ingest.splits, ingest.read, ingest.account),

@@ -4,14 +4,14 @@ from dataclasses import asdict
 
 import polars as pl
 
-from pipeline.config import publishable
-from pipeline.job import Facts, Job
-from pipeline.stages.stage import tally
-from pipeline.stages.worlds import observed
-from pipeline.validation.scope import Scope
-from pipeline.validation.shard import inspect_shard
-from schemas.tables import TABLES
-from transforms import privacy
+from personaworlds.pipeline.config import publishable
+from personaworlds.pipeline.release.validation.scope import Scope
+from personaworlds.pipeline.release.validation.shard import inspect_shard
+from personaworlds.pipeline.runtime.job import Facts, Job
+from personaworlds.pipeline.runtime.stage import tally
+from personaworlds.pipeline.stages.worlds import observed
+from personaworlds.schemas.tables import TABLES
+from personaworlds.transforms import privacy
 
 
 def scope_of(job: Job) -> Scope:

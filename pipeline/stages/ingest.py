@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from pipeline.folders import BAD_ROWS
-from pipeline.inputs import Batch, check_bad_rows, read_items, read_split
-from pipeline.job import Facts, Job
-from pipeline.spill import bucket_of_packed
-from pipeline.stages.stage import tally, total
-from transforms import engagements
-from transforms.spreadsheet import guard_formulas
+from personaworlds.pipeline.inputs import Batch, check_bad_rows, read_items, read_split
+from personaworlds.pipeline.runtime.job import Facts, Job
+from personaworlds.pipeline.runtime.spill import bucket_of_packed
+from personaworlds.pipeline.runtime.stage import tally, total
+from personaworlds.pipeline.workdir.folders import BAD_ROWS
+from personaworlds.transforms.engagements import anonymize
+from personaworlds.transforms.text.spreadsheet import guard_formulas
 
 # An id or a text is worked on once per spill file, and each file is opened by every later part, so they are large.
 SPILL_ROWS = 500_000
@@ -30,12 +30,12 @@ def _read_log(job: Job, part: int) -> Facts:
     for number, batch in enumerate(_joined(read_split(job.plan.splits[part], job.plan))):
         name = f"{part}-{number}"
         rows = job.tombstones.without_forgotten(batch.rows)
-        anonymous, texts = engagements.anonymize(rows, key, job.settings)
+        anonymous, texts = anonymize.anonymize(rows, key, job.settings)
         job.spill("rows").write(name, anonymous, bucket_of_packed("user_id", job.buckets))
         _spill_texts(job, name, texts, batch.bad)
         rows_in += batch.rows_in
         dropped += Counter(batch.dropped) + Counter(forgotten=len(batch.rows) - len(rows))
-        dates_only &= engagements.at_midnight(anonymous)
+        dates_only &= anonymize.at_midnight(anonymous)
     return {"rows_in": rows_in, "dropped": dropped, "dates_only": dates_only}
 
 
@@ -43,7 +43,7 @@ def _read_catalogue(job: Job, part: int) -> Facts:
     key = job.key.read()
     split = job.plan.item_splits[part - len(job.plan.splits)]
     for number, batch in enumerate(_joined(read_items(split, job.plan))):
-        _, texts = engagements.anonymize_items(batch.rows, key)
+        _, texts = anonymize.anonymize_items(batch.rows, key)
         _spill_texts(job, f"{part}-{number}", texts, batch.bad)
     return {"rows_in": 0, "dropped": {}, "dates_only": True}
 

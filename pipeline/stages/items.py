@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from pipeline.job import Facts, Job
-from transforms import catalogue, privacy
-from transforms.interests import SAMPLE_SIZE
-from transforms.packing import packed, unpacked
+from personaworlds.pipeline.runtime.job import Facts, Job
+from personaworlds.transforms import privacy
+from personaworlds.transforms.engagements import catalogue
+from personaworlds.transforms.privacy.packing import packed, unpacked
+from personaworlds.transforms.topics import SAMPLE_SIZE
 
 # Terms are counted a slice at a time, so memory does not follow the catalogue.
 TERM_SLICES = 16
@@ -17,14 +18,14 @@ def count(job: Job, part: int) -> Facts:
     job.spill("counted").write(part, items)
     guarded = privacy.guarded_terms(items, job.settings.privacy)
     job.spill("guarded").write(part, guarded)
-    witnesses = catalogue.witnesses(packed(guarded), met, job.settings.privacy)
-    job.spill("witnesses").write(part, witnesses, pl.col("term").str.len_bytes() % TERM_SLICES)
+    term_users = catalogue.term_users(packed(guarded), met, job.settings.privacy)
+    job.spill("witnesses").write(part, term_users, pl.col("term").str.len_bytes() % TERM_SLICES)
     return {"items": len(items), "without_text": int((items["text"] == "").sum())}
 
 
 def find_crowds(job: Job, receipts: list[Facts]) -> Facts:
     slices = (job.spill("witnesses").gather(part, TERM_SLICES) for part in range(TERM_SLICES))
-    crowded = pl.concat(catalogue.crowded_terms(witnesses, job.settings.privacy) for witnesses in slices)
+    crowded = pl.concat(catalogue.k_anonymous_terms(term_users, job.settings.privacy) for term_users in slices)
     job.spill("cohort").write("crowded", crowded.sort().to_frame())
     return {name: sum(receipt[name] for receipt in receipts) for name in ("items", "without_text")}
 

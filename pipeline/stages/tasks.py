@@ -4,22 +4,22 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from pipeline import parquet
-from pipeline.job import Facts, Job
-from pipeline.spill import bucket_of
-from pipeline.stages import twins
-from pipeline.stages.stage import tally
-from schemas.errors import InputError
-from schemas.tables import TABLES
-from schemas.tables.tasks import ANSWERS, QUESTIONS
-from schemas.vocabulary import Origin
-from transforms.packing import unpacked
-from transforms.shard import Shard
-from transforms.tasks import audit
-from transforms.tasks.build import make_tasks
-from transforms.tasks.cohort import chosen, users_by_topic
-from transforms.tasks.histories import SOURCES, Population
-from transforms.world import conform
+from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.runtime.job import Facts, Job
+from personaworlds.pipeline.runtime.spill import bucket_of
+from personaworlds.pipeline.runtime.stage import tally
+from personaworlds.pipeline.stages import twins
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.tables import TABLES
+from personaworlds.schemas.tables.tasks import ANSWERS, QUESTIONS
+from personaworlds.schemas.vocabulary import Origin
+from personaworlds.transforms.engagements.shard import Shard
+from personaworlds.transforms.privacy.packing import unpacked
+from personaworlds.transforms.tasks import audit
+from personaworlds.transforms.tasks.build import make_tasks
+from personaworlds.transforms.tasks.cohort import chosen, users_by_topic
+from personaworlds.transforms.tasks.histories import SOURCES, Population
+from personaworlds.transforms.world.tables import conform
 
 # Shards are taken together until their cohort users have this many events, as each part has a fixed cost.
 BATCH_EVENTS = 300_000

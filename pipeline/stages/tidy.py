@@ -2,10 +2,11 @@
 
 import polars as pl
 
-from pipeline.job import MAX_SHARDS, Facts, Job
-from pipeline.spill import bucket_of_packed
-from pipeline.stages.stage import tally, total
-from transforms import catalogue, chance, engagements
+from personaworlds.pipeline.runtime.job import MAX_SHARDS, Facts, Job
+from personaworlds.pipeline.runtime.spill import bucket_of_packed
+from personaworlds.pipeline.runtime.stage import tally, total
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.engagements import anonymize, catalogue
 
 # A shard of this weight needs under two gigabytes while its worlds are built, and repays a shard's fixed cost.
 SHARD_WEIGHT = 800_000
@@ -29,15 +30,15 @@ def partitions(job: Job) -> int:
 
 def tidy(job: Job, part: int) -> Facts:
     rows = job.spill("rows").gather(part, partitions(job))
-    rows, dropped = engagements.tidy(rows, job.key.read(), job.settings, job.facts("ingest")["dates_only"])
+    rows, dropped = anonymize.tidy(rows, job.key.read(), job.settings, job.facts("ingest")["dates_only"])
     job.spill("engagements").write(part, rows, bucket_of_packed("user_id", job.buckets))
-    job.spill("meetings").write(part, catalogue.meetings(rows), bucket_of_packed("item_id", job.buckets))
+    job.spill("meetings").write(part, catalogue.user_item_events(rows), bucket_of_packed("item_id", job.buckets))
     users = rows["user_id"].unique().bin.encode("hex")
     return {
         "rows": len(rows),
         "users": len(users),
         "dropped": dropped,
-        "dates_only": engagements.at_midnight(rows),
+        "dates_only": anonymize.at_midnight(rows),
         "digest": _digest(rows),
         "first_users": users.bottom_k(job.settings.writer.bespoke_users).to_list(),
     }
@@ -58,5 +59,5 @@ def choose_shards(job: Job, receipts: list[Facts]) -> Facts:
 
 def _digest(rows: pl.DataFrame) -> int:
     """A sum of row hashes, so it is the same in any order and under any partition."""
-    ids = (chance.hash_pseudonym(rows[column]) for column in ("user_id", "item_id"))
-    return int(chance.bits("rows", *ids, rows["ts"].to_physical(), rows["signal"].to_physical()).sum())
+    ids = (keyed_random.hash_pseudonym(rows[column]) for column in ("user_id", "item_id"))
+    return int(keyed_random.bits("rows", *ids, rows["ts"].to_physical(), rows["signal"].to_physical()).sum())

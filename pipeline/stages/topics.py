@@ -3,17 +3,24 @@
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from personaworlds._location import Location
-from pipeline import parquet
-from pipeline.job import Facts, Job
-from pipeline.spill import bucket_of_packed
-from pipeline.stages.stage import tally, total
-from schemas.errors import InputError
-from schemas.tables import TABLES, topics
-from transforms import catalogue
-from transforms.interests import SAMPLE_SIZE, Embedder, TopicModel, assign_topics, learn_topics, load_taxonomy
-from transforms.packing import packed, unpacked
-from transforms.world import conform
+from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.runtime.job import Facts, Job
+from personaworlds.pipeline.runtime.spill import bucket_of_packed
+from personaworlds.pipeline.runtime.stage import tally, total
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.tables import TABLES, topics
+from personaworlds.storage.location import Location
+from personaworlds.transforms.engagements import catalogue
+from personaworlds.transforms.privacy.packing import packed, unpacked
+from personaworlds.transforms.topics import (
+    SAMPLE_SIZE,
+    Embedder,
+    TopicModel,
+    assign_topics,
+    learn_topics,
+    load_taxonomy,
+)
+from personaworlds.transforms.world.tables import conform
 
 MODEL_TABLES = tuple(table for table in topics.TABLES if not table.per_item)
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from pipeline import parquet
-from pipeline.job import Job
-from schemas.tables.claims import CLAIMS
-from schemas.tables.twins import TWINS
-from transforms.twins import CLAIM_COLUMNS, POOL_USERS, find_twins
-from transforms.world import conform
+from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.schemas.tables.claims import CLAIMS
+from personaworlds.schemas.tables.twins import TWINS
+from personaworlds.transforms.tasks.twins import CLAIM_COLUMNS, POOL_USERS, find_twins
+from personaworlds.transforms.world.tables import conform
 
 
 def gather_pool(job: Job, cohort: pl.DataFrame) -> None:

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import polars as pl
 
-from pipeline import parquet
-from pipeline.job import Facts, Job
-from pipeline.reply_cache import ReplyCache
-from pipeline.spill import bucket_of
-from pipeline.stages.worlds import load_shard
-from schemas.tables.topics import TOPICS
-from transforms.models import Model
-from transforms.world import conform, world_tables
-from transforms.writers.bespoke import write_users
-from transforms.writers.forms import Desk
-from transforms.writers.phrasebook import name_topics, write_bank
-from transforms.writers.plans import Plan, plan_users
+from personaworlds.models.client import Model
+from personaworlds.models.reply_cache import ReplyCache
+from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.runtime.job import Facts, Job
+from personaworlds.pipeline.runtime.spill import bucket_of
+from personaworlds.pipeline.stages.worlds import load_shard
+from personaworlds.schemas.tables.topics import TOPICS
+from personaworlds.transforms.world.tables import conform, world_tables
+from personaworlds.transforms.writing.llm.bespoke import write_users
+from personaworlds.transforms.writing.llm.forms import SlotFiller
+from personaworlds.transforms.writing.llm.phrasebook import name_topics, write_bank
+from personaworlds.transforms.writing.llm.plans import Plan, plan_users
 
 
 def once(job: Job) -> int:
@@ -28,14 +28,15 @@ def ask(job: Job, part: int) -> Facts:
     writer = job.settings.writer
     if writer.model is None:
         return {}
-    desk = Desk(Model(writer, ReplyCache(job.work / "cache" / "replies")))
+    model = Model(writer, ReplyCache(job.work / "cache" / "replies"))
+    desk = SlotFiller(model)
     topics = job.spill("cohort").read("topics")
     if writer.phrasebook_lines and not job.topics_from:
         topics = name_topics(desk, topics)
     plans = _plans(job, topics)
     bespoke = write_users(desk, plans)
     bank = write_bank(desk, topics, writer.phrasebook_lines)
-    desk.model.finish()
+    model.finish()
 
     parquet.write_part(job.release, TOPICS, 0, conform(topics, TOPICS))
     job.spill("words").write("topics", topics)
@@ -43,7 +44,7 @@ def ask(job: Job, part: int) -> Facts:
     job.spill("bespoke").write("all", bespoke, bucket_of("user_id", job.shards))
     counts = {"bespoke_users": len(plans), "lines": desk.lines, "fallbacks": desk.fallbacks}
     unknown = set(writer.bespoke_user_ids) - {plan.user_id for plan in plans}
-    return {"writer": vars(desk.model.usage) | counts, "unknown_users": sorted(unknown)}
+    return {"writer": vars(model.usage) | counts, "unknown_users": sorted(unknown)}
 
 
 def report(job: Job, receipts: list[Facts]) -> Facts:
@@ -59,7 +60,7 @@ def _plans(job: Job, topics: pl.DataFrame) -> list[Plan]:
     plans = []
     for part, user_ids in by_shard.items():
         shard = load_shard(job, part, user_ids)
-        shard = replace(shard, cohort=replace(shard.cohort, topics=topics))
+        shard = replace(shard, population=replace(shard.population, topics=topics))
         if len(shard.users):
             plans += plan_users(world_tables(shard, shard.items.clear(), job.settings), shard)
     return plans

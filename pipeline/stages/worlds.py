@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from pipeline import parquet
-from pipeline.job import Facts, Job
-from pipeline.stages import tasks
-from pipeline.stages.stage import total
-from schemas.tables import TABLES
-from schemas.vocabulary import Origin
-from transforms import privacy
-from transforms.shard import Cohort, Shard, make_shard
-from transforms.world import world_tables
+from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.runtime.job import Facts, Job
+from personaworlds.pipeline.runtime.stage import total
+from personaworlds.pipeline.stages import tasks
+from personaworlds.schemas.tables import TABLES
+from personaworlds.schemas.vocabulary import Origin
+from personaworlds.transforms import privacy
+from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
+from personaworlds.transforms.world.tables import world_tables
 
 
 def write(job: Job, part: int) -> Facts:
@@ -33,7 +33,7 @@ def choose_probes(job: Job, receipts: list[Facts]) -> Facts:
 
 def load_shard(job: Job, part: int, only_users: Sequence[str] = ()) -> Shard:
     tidy, population = job.facts("tidy"), job.facts("assign")
-    cohort = Cohort(
+    cohort = PopulationStats(
         topics=job.spill("cohort").read("topics"),
         trending=job.spill("cohort").read("trending"),
         n_users=tidy["users"],
@@ -55,7 +55,7 @@ def _with_words(job: Job, part: int, shard: Shard) -> Shard:
         return shard
     topics, phrasebook = (job.spill("words").read(name) for name in ("topics", "phrasebook"))
     bespoke = job.spill("bespoke").gather(part, job.shards)
-    return replace(shard, cohort=replace(shard.cohort, topics=topics, phrasebook=phrasebook, bespoke=bespoke))
+    return replace(shard, population=replace(shard.population, topics=topics, phrasebook=phrasebook, bespoke=bespoke))
 
 
 def observed(rows: pl.DataFrame) -> pl.DataFrame:

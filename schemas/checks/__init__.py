@@ -4,8 +4,8 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 
-from schemas.checks import structure
-from schemas.table import Table
+from personaworlds.schemas.checks import structure
+from personaworlds.schemas.table import Table
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 
-from schemas.table import Column, Table
-from schemas.vocabulary import Origin
+from personaworlds.schemas.table import Column, Table
+from personaworlds.schemas.vocabulary import Origin
 
 Tables = Mapping[str, Table]
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from schemas.checks import sql_files
+from personaworlds.schemas.checks import sql_files
 
 BOUNDS = re.compile(r"-- between (\S+) and (\S+), from (\d+) users?")
 

@@ -2,16 +2,16 @@
 
 from pydantic import Field
 
-from schemas.settings.chats import ChatsSettings
-from schemas.settings.claims import ClaimsSettings
-from schemas.settings.input import InputSettings, ItemsSettings
-from schemas.settings.life import LifeSettings
-from schemas.settings.privacy import PrivacySettings
-from schemas.settings.release import ChecksSettings, OutputSettings, SourceSettings
-from schemas.settings.section import Section
-from schemas.settings.tasks import TasksSettings
-from schemas.settings.topics import TopicsSettings
-from schemas.settings.writer import WriterSettings
+from personaworlds.schemas.settings.chats import ChatsSettings
+from personaworlds.schemas.settings.claims import ClaimsSettings
+from personaworlds.schemas.settings.input import InputSettings, ItemsSettings
+from personaworlds.schemas.settings.life import LifeSettings
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.schemas.settings.release import ChecksSettings, OutputSettings, SourceSettings
+from personaworlds.schemas.settings.section import Section
+from personaworlds.schemas.settings.tasks import TasksSettings
+from personaworlds.schemas.settings.topics import TopicsSettings
+from personaworlds.schemas.settings.writer import WriterSettings
 
 
 class Settings(Section):

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
-from schemas.settings.section import Section
+from personaworlds.schemas.settings.section import Section
 
 SignalName = Literal["explicit_positive", "implicit_positive", "implicit_negative", "explicit_negative", "ignore"]
 TIME_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds", "excel")

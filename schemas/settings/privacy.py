@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from schemas.settings.section import Section
+from personaworlds.schemas.settings.section import Section
 
 PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictInt, StringConstraints, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
-from schemas.settings.section import Section
+from personaworlds.schemas.settings.section import Section
 
 Pseudonym = Annotated[str, StringConstraints(pattern="^[0-9a-f]{20}$")]
 

@@ -2,7 +2,7 @@
 
 from pydantic import ConfigDict, Field
 
-from schemas.settings.section import Section
+from personaworlds.schemas.settings.section import Section
 
 LEXICAL = "lexical"
 

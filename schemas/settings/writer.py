@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
-from schemas.settings.section import Section
+from personaworlds.schemas.settings.section import Section
 
 Pseudonym = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{20}$")]
 

@@ -1,7 +1,7 @@
 """Every table of a release, by name."""
 
-from schemas.table import Table
-from schemas.tables import claims, conversations, life, tasks, topics, twins
+from personaworlds.schemas.table import Table
+from personaworlds.schemas.tables import claims, conversations, life, tasks, topics, twins
 
 TABLES: dict[str, Table] = {
     table.name: table for module in (life, conversations, topics, claims, tasks, twins) for table in module.TABLES

@@ -2,8 +2,8 @@
 
 from enum import StrEnum
 
-from schemas.table import FLAG, INTEGER, INTEGERS, REAL, TEXT, TIME, USER_ID, Column, Table
-from schemas.vocabulary import Dynamics, Horizon, Kind, Link, Polarity, Relation, State
+from personaworlds.schemas.table import FLAG, INTEGER, INTEGERS, REAL, TEXT, TIME, USER_ID, AsOfView, Column, Table
+from personaworlds.schemas.vocabulary import Dynamics, Horizon, Kind, Link, Polarity, Relation, State
 
 
 class Trait(StrEnum):
@@ -71,6 +71,17 @@ CLAIMS = Table(
             nullable=True,
         ),
     ),
+    AsOfView(
+        "The answer key at t: each claim's state then, less whatever describes the whole history.",
+        """
+        SELECT claims.* EXCLUDE (dynamics, horizon, effect, q_value, expected_end, flagged)
+            REPLACE (CASE WHEN withheld_from < t::TIMESTAMPTZ THEN withheld_from END AS withheld_from),
+            state, valid_from, n_support, n_contradict
+        FROM claims JOIN claim_states USING (user_id, claim_id)
+        WHERE valid_from <= t::TIMESTAMPTZ AND (valid_to IS NULL OR t::TIMESTAMPTZ < valid_to)
+        """,
+        order=("valid_from", "claim_id"),
+    ),
 )
 
 CLAIM_ID = Column("claim_id", TEXT, "The claim.", references="claims.claim_id")
@@ -85,6 +96,14 @@ EVIDENCE = Table(
         CLAIM_ID,
         Column("seq", INTEGER, "The event.", references="events.seq"),
         Column("relation", TEXT, "Only `supports` and `contradicts`, both observed, count.", vocabulary=Relation),
+    ),
+    AsOfView(
+        "The events before t that those claims cite.",
+        """
+        SELECT evidence.*, events.ts
+        FROM evidence JOIN events USING (user_id, seq) SEMI JOIN claims_as_of(t) USING (user_id, claim_id)
+        WHERE events.ts < t::TIMESTAMPTZ
+        """,
     ),
 )
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from schemas.table import FLAG, INTEGER, TEXT, TEXTS, TIME, USER_ID, Column, Table
+from personaworlds.schemas.table import FLAG, INTEGER, TEXT, TEXTS, TIME, USER_ID, Column, Table
 
 
 class Area(StrEnum):

@@ -1,7 +1,7 @@
 """The users, what they met, their timelines, and the answer key to their feeds, messages and calendars."""
 
-from schemas.table import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, USER_ID, Column, Table
-from schemas.vocabulary import CalendarOp, Origin, Platform, PlatformOrigin, Signal, Split
+from personaworlds.schemas.table import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, USER_ID, AsOfView, Column, Table
+from personaworlds.schemas.vocabulary import CalendarOp, Origin, Platform, PlatformOrigin, Signal, Split
 
 BIG_FIVE = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
 
@@ -30,6 +30,13 @@ ITEMS = Table(
         Column("creator", TEXT, "The name of whoever posted it. Invented."),
         Column("origin", TEXT, "Whether the item is from the log or invented.", vocabulary=Origin),
     ),
+    AsOfView(
+        "The items that each user had met.",
+        """
+        SELECT met.user_id, items.* EXCLUDE (origin)
+        FROM items JOIN (SELECT DISTINCT user_id, item_id FROM events_as_of(t)) AS met USING (item_id)
+        """,
+    ),
 )
 
 EVENTS = Table(
@@ -57,6 +64,14 @@ EVENTS = Table(
         Column("origin", TEXT, "Whether the event is a row of the log or invented.", vocabulary=Origin),
         Column("platform_origin", TEXT, "Whether the log named the platform.", vocabulary=PlatformOrigin),
     ),
+    AsOfView(
+        "Events before t, less the origin columns and the item behind a chat.",
+        """
+        SELECT * EXCLUDE (origin, platform_origin)
+            REPLACE (CASE WHEN platform NOT IN ('chatbot', 'companion') THEN item_id END AS item_id)
+        FROM events WHERE ts < t::TIMESTAMPTZ
+        """,
+    ),
 )
 
 SEQ = Column("seq", INTEGER, "The event that this row belongs to.", references="events.seq")
@@ -81,6 +96,13 @@ MESSAGES = Table(
             vocabulary=("built_in", "phrasebook", "bespoke"),
         ),
     ),
+    AsOfView(
+        "What was written in those events.",
+        """
+        SELECT messages.* EXCLUDE (origin, writer), events.ts
+        FROM messages JOIN events USING (user_id, seq) WHERE events.ts < t::TIMESTAMPTZ
+        """,
+    ),
 )
 
 CALENDAR = Table(
@@ -99,6 +121,14 @@ CALENDAR = Table(
         Column("ends_at", TIME, "When it ends, after this change."),
         Column("city", TEXT, "Where it takes place."),
         Column("attendees", TEXTS, "The contacts who take part.", references="contacts.contact_id"),
+    ),
+    AsOfView(
+        "The calendar as it stood: each entry after its last change, unless that removed it.",
+        """
+        SELECT calendar.* FROM calendar JOIN events USING (user_id, seq) WHERE events.ts < t::TIMESTAMPTZ
+        QUALIFY seq = max(seq) OVER (PARTITION BY user_id, calendar.entry_id) AND calendar.op <> 'removed'
+        """,
+        order=("starts_at", "seq"),
     ),
 )
 
@@ -119,6 +149,13 @@ STAYS = Table(
         Column("timezone", TEXT, "The city's IANA time zone."),
         Column("away", FLAG, "Whether this is a trip."),
     ),
+    AsOfView(
+        "Stays begun by then. The current one has no end yet.",
+        """
+        SELECT * REPLACE (CASE WHEN to_ts < t::TIMESTAMPTZ THEN to_ts END AS to_ts)
+        FROM stays WHERE from_ts < t::TIMESTAMPTZ
+        """,
+    ),
 )
 
 CONTACTS = Table(
@@ -132,6 +169,10 @@ CONTACTS = Table(
         Column("name", TEXT, "An invented name. No two of a user's contacts share a first name."),
         Column("closeness", TEXT, "How close they are.", vocabulary=("close", "acquaintance", "distant")),
         Column("known_from", TIME, "When the user's world first has this contact."),
+    ),
+    AsOfView(
+        "The people known by then.",
+        "SELECT * FROM contacts WHERE known_from < t::TIMESTAMPTZ",
     ),
 )
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import pyarrow as pa
 
-from schemas.table import INTEGER, INTEGERS, REAL, TEXT, TEXTS, TIME, USER_ID, Column, Table
+from personaworlds.schemas.table import INTEGER, INTEGERS, REAL, TEXT, TEXTS, TIME, USER_ID, Column, Table
 
 
 class Family(StrEnum):

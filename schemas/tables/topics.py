@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import pyarrow as pa
 
-from schemas.table import FLAG, INTEGER, INTEGERS, REAL, TEXT, TEXTS, Column, Table
+from personaworlds.schemas.table import FLAG, INTEGER, INTEGERS, REAL, TEXT, TEXTS, Column, Table
 
 
 class Domain(StrEnum):

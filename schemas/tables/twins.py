@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from schemas.table import REAL, TEXT, TEXTS, USER_ID, Column, Table
+from personaworlds.schemas.table import REAL, TEXT, TEXTS, USER_ID, Column, Table
 
 
 class Distance(StrEnum):

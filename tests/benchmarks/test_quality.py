@@ -4,9 +4,9 @@ from benchmarks.quality.__main__ import movielens, planted
 from benchmarks.quality.measures import against_later
 from benchmarks.quality.methods import Claimed, evidence_rule, product
 from benchmarks.quality.table import markdown
+from personaworlds.transforms.simulation import FeedSpec
+from personaworlds.transforms.topics import Embedder
 from tests.needs import shared_data
-from transforms.interests import Embedder
-from transforms.simulation import FeedSpec
 
 
 def test_planted_tastes_are_found_in_unseen_words_where_counting_to_three_fails():

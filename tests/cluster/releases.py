@@ -1,6 +1,6 @@
 """Building with everything in an object store, and reading the result back."""
 
-from personaworlds._location import Location
+from personaworlds.storage.location import Location
 from tests import builds
 
 # Enough for two workers to share each stage.

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from pyarrow.fs import S3FileSystem
 
-from pipeline.remote.job_server import find_java, job_server_jar
+from personaworlds.pipeline.remote.job_server import find_java, job_server_jar
 from tests.needs import missing
 
 HOST = "127.0.0.1"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.remote.wheel import PACKAGES
-from pipeline.stages import STAGES
+from personaworlds.pipeline.remote.wheel import PACKAGES
+from personaworlds.pipeline.stages import STAGES
 from tests import builds
 from tests.needs import REPOSITORY
 

@@ -10,8 +10,8 @@ from unittest import mock
 import psutil
 import pytest
 
-from personaworlds._location import Location
-from pipeline.remote.flink import WORKER
+from personaworlds.pipeline.remote.flink import WORKER
+from personaworlds.storage.location import Location
 from tests import builds
 from tests.cluster import servers
 from tests.cluster.releases import SHARDS, differences, upload

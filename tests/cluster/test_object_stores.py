@@ -1,6 +1,6 @@
 import pytest
 
-from personaworlds._location import Location
+from personaworlds.storage.location import Location
 from tests import builds
 from tests.cluster.releases import differences, upload
 

@@ -22,10 +22,10 @@ def translate():
     import google.auth
     from apache_beam.portability.api import beam_runner_api_pb2
 
-    from personaworlds._location import Location
-    from pipeline import graph
-    from pipeline.remote import remote_options
-    from schemas.settings import Settings
+    from personaworlds.pipeline.remote import remote_options
+    from personaworlds.pipeline.runtime import graph
+    from personaworlds.schemas.settings import Settings
+    from personaworlds.storage.location import Location
 
     google.auth.default = lambda *_, **__: give_up("it looked for credentials")
     out, work = Location.of("gs://bucket/out"), Location.of("gs://bucket/work")

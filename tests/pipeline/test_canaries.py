@@ -7,10 +7,10 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from pipeline.manifest import checked_draft
+from personaworlds.pipeline.stages.manifest import checked_draft
+from personaworlds.transforms.privacy.placeholders import KINDS
+from personaworlds.transforms.simulation import FeedSpec, simulate
 from tests import builds
-from transforms.privacy.placeholders import KINDS
-from transforms.simulation import FeedSpec, simulate
 
 KEY = "canary-key-9d41c7e0b2a85f63"
 RAW_IDS = ["canary-user-", "canary-item-"]
@@ -115,7 +115,7 @@ def test_the_spill_holds_no_raw_id_or_contact_detail(log, tmp_path, monkeypatch)
         spills.append(contents(tmp_path / "out.work"))
         return checked_draft(job, embedder)
 
-    monkeypatch.setattr("pipeline.commands.build.checked_draft", look_before_it_is_deleted)
+    monkeypatch.setattr("personaworlds.pipeline.cli.build.checked_draft", look_before_it_is_deleted)
     builds.build(log, tmp_path / "out", key=KEY)
     assert found([ITEM_MARKER, TYPED_MARKER, "bad-rows"], spills[0]) == [ITEM_MARKER, TYPED_MARKER, "bad-rows"]
     assert found(SECRETS, spills[0] + contents(tmp_path / "out.work")) == []

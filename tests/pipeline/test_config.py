@@ -1,8 +1,8 @@
 import pytest
 
-from pipeline.config import fields, load_settings, publishable
-from pipeline.reference import pages
-from schemas.errors import InputError
+from personaworlds.pipeline.config import fields, load_settings, publishable
+from personaworlds.schemas.errors import InputError
+from scripts.reference import pages
 from tests.needs import REPOSITORY
 
 

@@ -4,21 +4,21 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from schemas.settings import Settings
-from schemas.vocabulary import Polarity
-from transforms import chance
-from transforms.claims.dynamics import with_course
-from transforms.claims.findings import RELATION, Findings, together
-from transforms.claims.habits import find_habits
-from transforms.claims.history import History, read_history
-from transforms.claims.interests import find_interests
-from transforms.claims.ledger import open_ledger
-from transforms.claims.motives import find_motives
-from transforms.claims.rule import well_supported
-from transforms.claims.significance import q_values
-from transforms.claims.statements import with_statements
-from transforms.claims.states import follow, superseded_at, with_counts
-from transforms.shard import TIME, Shard
+from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.vocabulary import Polarity
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.claims.dynamics import with_course
+from personaworlds.transforms.claims.findings import RELATION, Findings, together
+from personaworlds.transforms.claims.habits import find_habits
+from personaworlds.transforms.claims.history import History, read_history
+from personaworlds.transforms.claims.interests import find_interests
+from personaworlds.transforms.claims.ledger import open_ledger
+from personaworlds.transforms.claims.motives import find_motives
+from personaworlds.transforms.claims.rule import well_supported
+from personaworlds.transforms.claims.significance import q_values
+from personaworlds.transforms.claims.statements import with_statements
+from personaworlds.transforms.claims.states import follow, superseded_at, with_counts
+from personaworlds.transforms.engagements.shard import TIME, Shard
 
 # The tails of the tests are approximations, and mean nothing beyond this.
 SMALLEST_Q = 1e-12
@@ -67,7 +67,7 @@ def _closed(history: History, findings: Findings) -> Findings:
 
 def _tables(claims: pl.DataFrame, findings: Findings, states: pl.DataFrame) -> Claims:
     claims = claims.with_columns(
-        pl.col("user").cast(pl.UInt32), claim_id=chance.opaque_ids("claim", claims["claim"].to_numpy())
+        pl.col("user").cast(pl.UInt32), claim_id=keyed_random.opaque_ids("claim", claims["claim"].to_numpy())
     )
     claims = claims.sort("user", "claim_id")
     ids = claims.select("claim", "user", "claim_id").with_row_index("order")

@@ -4,13 +4,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from schemas.vocabulary import Dynamics, Horizon, Kind, Link
-from transforms.claims.arrays import Flags, Numbers, Reals, sums_by
-from transforms.claims.findings import Findings
-from transforms.claims.history import DAY, PERIODS, History
-from transforms.claims.rule import LONG_TERM_DAYS, supporting_rows
-from transforms.claims.significance import TINY
-from transforms.shard import TIME
+from personaworlds.schemas.vocabulary import Dynamics, Horizon, Kind, Link
+from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals, sums_by
+from personaworlds.transforms.claims.findings import Findings
+from personaworlds.transforms.claims.history import DAY, PERIODS, History
+from personaworlds.transforms.claims.rule import LONG_TERM_DAYS, supporting_rows
+from personaworlds.transforms.claims.significance import TINY
+from personaworlds.transforms.engagements.shard import TIME
 
 # The two-state models tried, as multiples of the claim's overall figures: its pace of returns when on and when off,
 # and its response when on. Off, the response is the user's usual one.

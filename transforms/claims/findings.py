@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from schemas.vocabulary import Relation
+from personaworlds.schemas.vocabulary import Relation
 
 CLAIMS = pl.Schema(
     {  # type: ignore[arg-type]

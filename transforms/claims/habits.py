@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from schemas.tables.claims import Trait
-from schemas.vocabulary import Kind
-from transforms.claims.arrays import opens
-from transforms.claims.findings import Findings
-from transforms.claims.history import DAY, History
-from transforms.claims.ledger import Ledger
-from transforms.claims.significance import HABITS_SHARE
-from transforms.claims.trials import trait_findings
+from personaworlds.schemas.tables.claims import Trait
+from personaworlds.schemas.vocabulary import Kind
+from personaworlds.transforms.claims.arrays import opens
+from personaworlds.transforms.claims.findings import Findings
+from personaworlds.transforms.claims.history import DAY, History
+from personaworlds.transforms.claims.ledger import Ledger
+from personaworlds.transforms.claims.significance import HABITS_SHARE
+from personaworlds.transforms.claims.trials import trait_findings
 
 HOUR = DAY // 24
 SHARE = HABITS_SHARE / 3
@@ -29,9 +29,9 @@ LOYALIST_TOPICS, LOYALIST_RATE, LOYALIST_POPULATION = 6, 0.5, 0.25
 
 def find_habits(ledger: Ledger, likes: pl.DataFrame, fdr: float) -> list[Findings]:
     """`likes` has `user` and `topic_id`."""
-    history, cohort = ledger.history, ledger.history.shard.cohort
-    habits = [] if cohort.dates_only else [daily_rhythm(history, fdr)]
-    if not history.small_cohort:
+    history, population = ledger.history, ledger.history.shard.population
+    habits = [] if population.dates_only else [daily_rhythm(history, fdr)]
+    if not history.small_population:
         habits.append(explorer(ledger, likes, fdr))
     return [*habits, loyalist(ledger, likes, fdr)]
 
@@ -55,7 +55,7 @@ def daily_rhythm(history: History, fdr: float) -> Findings:
 def explorer(ledger: Ledger, likes: pl.DataFrame, fdr: float) -> Findings:
     """Each positive that opens a run outside the user's likes is a trial: is its topic in the niche?"""
     history = ledger.history
-    topics = history.shard.cohort.topics.select("topic_id", "n_events", "sensitive").sort("n_events", "topic_id")
+    topics = history.shard.population.topics.select("topic_id", "n_events", "sensitive").sort("n_events", "topic_id")
     topics = topics.filter(~pl.col("sensitive") | history.keeps_sensitive).with_columns(
         supports=pl.col("n_events").cum_sum() <= NICHE_SHARE * pl.col("n_events").sum()
     )
@@ -78,7 +78,7 @@ def explorer(ledger: Ledger, likes: pl.DataFrame, fdr: float) -> Findings:
 
 def loyalist(ledger: Ledger, likes: pl.DataFrame, fdr: float) -> Findings:
     """Each positive is a trial: is it on one of the user's few commonest likes?"""
-    history, cohort = ledger.history, ledger.history.shard.cohort
+    history, population = ledger.history, ledger.history.shard.population
     positives = ledger.met.filter("positive").select("obs", "user", "topic_id").join(likes, on=["user", "topic_id"])
     favourites = (
         positives.group_by("user", "topic_id")
@@ -86,12 +86,12 @@ def loyalist(ledger: Ledger, likes: pl.DataFrame, fdr: float) -> Findings:
         .sort("user", "len", "topic_id", descending=[False, True, False])
         .filter(pl.int_range(pl.len()).over("user") < LOYALIST_TOPICS)
     )
-    popular = cohort.topics["n_events"].gather(favourites["topic_id"])
+    popular = population.topics["n_events"].gather(favourites["topic_id"])
     loyal = (
         favourites.with_columns(popular=popular)
         .group_by("user")
         .agg(pl.col("popular").sum(), pl.col("len").sum(), topic_ids="topic_id")
-        .filter((pl.col("popular") <= LOYALIST_POPULATION * cohort.n_events) | history.small_cohort)
+        .filter((pl.col("popular") <= LOYALIST_POPULATION * population.n_events) | history.small_population)
         .join(history.encounters.filter("positive", "citable").group_by("user").len("all"), on="user")
         .filter(pl.col("len") > LOYALIST_RATE * pl.col("all"))
     )

@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from transforms import chance
-from transforms.claims.arrays import Flags, Numbers, Reals, Running, group_start, opens
-from transforms.shard import Shard
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals, Running, group_start, opens
+from personaworlds.transforms.engagements.shard import Shard
 
 # Twice a usual session. Longer ones drift in mood, and would meet every common topic.
 STRETCH_ROWS = 32
@@ -26,7 +26,7 @@ TIMELINE_DAYS, TIMELINE_SESSIONS = 3, 6
 # A history's course is read in this many periods of equal activity, be it eight days or twenty years long.
 PERIODS = 24
 # Below this many users, the population's shares are a few people's tastes.
-SMALL_COHORT = 10
+SMALL_POPULATION = 10
 # A user with this much of the log has no population to be compared with.
 LONE_SHARE = 0.9
 DAY = 86_400_000_000
@@ -36,7 +36,7 @@ DAY = 86_400_000_000
 class History:
     shard: Shard
     keeps_sensitive: bool
-    user_keys: chance.Bits
+    user_keys: keyed_random.Bits
     """From the pseudonyms alone, so that no seed changes a claim."""
     rows: pl.DataFrame
     """`obs`, `user`, `stretch`, `ts` (microseconds), `item`, `positive`, `explicit`, `citable`."""
@@ -64,11 +64,11 @@ class History:
     positive_weight: Running
 
     @property
-    def small_cohort(self) -> bool:
-        return self.shard.cohort.n_users < SMALL_COHORT
+    def small_population(self) -> bool:
+        return self.shard.population.n_users < SMALL_POPULATION
 
     def alone(self, user: Numbers) -> Flags:
-        return self.n_rows(self.first[user], self.first[user + 1]) >= LONE_SHARE * self.shard.cohort.n_events
+        return self.n_rows(self.first[user], self.first[user + 1]) >= LONE_SHARE * self.shard.population.n_events
 
     def has_timeline(self, user: Numbers, stop: Numbers) -> Flags:
         first = self.first[user]
@@ -122,7 +122,7 @@ def read_history(shard: Shard, keep_sensitive: bool) -> History:
     return History(
         shard=shard,
         keeps_sensitive=keep_sensitive,
-        user_keys=chance.hash_pseudonym(shard.users["user_id"]),
+        user_keys=keyed_random.hash_pseudonym(shard.users["user_id"]),
         rows=rows,
         encounters=encounters,
         item_topics=shard.item_topics.filter(citable[shard.item_topics["item"].to_numpy()]).select(
@@ -147,7 +147,7 @@ def read_history(shard: Shard, keep_sensitive: bool) -> History:
 
 def _sensitive_items(shard: Shard) -> Flags:
     sensitive = shard.items["sensitive"].to_numpy().copy()
-    on_sensitive_topic = shard.cohort.topics["sensitive"].gather(shard.item_topics["topic_id"])
+    on_sensitive_topic = shard.population.topics["sensitive"].gather(shard.item_topics["topic_id"])
     sensitive[shard.item_topics["item"].filter(on_sensitive_topic).to_numpy()] = True
     return sensitive
 

@@ -3,21 +3,21 @@
 import numpy as np
 import polars as pl
 
-from schemas.settings.claims import ClaimsSettings
-from schemas.tables.claims import Basis
-from schemas.vocabulary import Kind, Link, Polarity
-from transforms import chance
-from transforms.claims.arrays import Numbers, ranges
-from transforms.claims.findings import Findings, found
-from transforms.claims.ledger import Ledger
-from transforms.claims.onset import first_held, turning_point
-from transforms.claims.overlap import set_apart
-from transforms.claims.scan import weigh_interests
-from transforms.claims.significance import q_values
-from transforms.claims.small_logs import basis_of, untested_likes
-from transforms.claims.stances import like_p
-from transforms.claims.volume import Volume
-from transforms.claims.windows import Window
+from personaworlds.schemas.settings.claims import ClaimsSettings
+from personaworlds.schemas.tables.claims import Basis
+from personaworlds.schemas.vocabulary import Kind, Link, Polarity
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.claims.arrays import Numbers, ranges
+from personaworlds.transforms.claims.findings import Findings, found
+from personaworlds.transforms.claims.ledger import Ledger
+from personaworlds.transforms.claims.onset import first_held, turning_point
+from personaworlds.transforms.claims.overlap import set_apart
+from personaworlds.transforms.claims.scan import weigh_interests
+from personaworlds.transforms.claims.significance import q_values
+from personaworlds.transforms.claims.small_logs import basis_of, untested_likes
+from personaworlds.transforms.claims.stances import like_p
+from personaworlds.transforms.claims.volume import Volume
+from personaworlds.transforms.claims.windows import Window
 
 # A like is lasting if it still shows, at this p-value, in returns, which no binge can inflate.
 LASTING_P = 0.002
@@ -44,7 +44,7 @@ def _named(ledger: Ledger, stances: pl.DataFrame) -> pl.DataFrame:
     topic = ledger.topic[stances["pair"].to_numpy()]
     owner = ledger.history.user_keys[stances["user"].to_numpy()]
     return stances.with_columns(
-        claim=pl.Series(chance.bits("interest", owner, topic, stances["like"].to_numpy())),
+        claim=pl.Series(keyed_random.bits("interest", owner, topic, stances["like"].to_numpy())),
         kind=pl.lit(Kind.INTEREST.value),
         polarity=pl.when("like").then(pl.lit(Polarity.LIKE.value)).otherwise(pl.lit(Polarity.DISLIKE.value)),
         topic_id=topic,

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from transforms.claims.arrays import Numbers, Reals, Running, group_start, opens, so_far, sums_by
-from transforms.claims.history import History
+from personaworlds.transforms.claims.arrays import Numbers, Reals, Running, group_start, opens, so_far, sums_by
+from personaworlds.transforms.claims.history import History
 
 # A stretch's mood is read from its other rows plus this many at the user's usual rate. It suits moods whose
 # spread is about one in log-odds, and `_herding` makes up for stronger ones.
@@ -73,8 +73,8 @@ class Ledger:
 
 def usual_rate(history: History, user: Numbers, stop: Numbers, weight: Reals, positive_weight: Reals) -> Reals:
     """The user's rate of positives so far, leaving out a topic's own weights."""
-    cohort, first = history.shard.cohort, history.first[user]
-    prior = USUAL_PRIOR * cohort.n_positive / max(cohort.n_events, 1)
+    population, first = history.shard.population, history.first[user]
+    prior = USUAL_PRIOR * population.n_positive / max(population.n_events, 1)
     return (history.positive_weight(first, stop) - positive_weight + prior) / (
         history.weight(first, stop) - weight + USUAL_PRIOR
     )
@@ -115,7 +115,7 @@ def open_ledger(history: History) -> Ledger:
 
 def _met(history: History) -> pl.DataFrame:
     met = history.encounters.drop("ts", "explicit", "citable", "second_thought").join(history.item_topics, on="item")
-    pair = met["user"].to_numpy() * len(history.shard.cohort.topics) + met["topic_id"].to_numpy()
+    pair = met["user"].to_numpy() * len(history.shard.population.topics) + met["topic_id"].to_numpy()
     order = np.argsort(pair * len(history.encounters) + met["place"].to_numpy())
     met, pair = met[order], pair[order]
     stretch, place = met["stretch"].to_numpy(), met["place"].to_numpy().astype(np.int64)

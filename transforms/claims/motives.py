@@ -9,14 +9,14 @@ from importlib.resources import files
 import numpy as np
 import polars as pl
 
-from schemas.tables.claims import Trait
-from schemas.vocabulary import Kind, Link
-from transforms.claims.arrays import group_start, opens, so_far
-from transforms.claims.findings import Findings
-from transforms.claims.history import History
-from transforms.claims.ledger import Ledger
-from transforms.claims.significance import MOTIVES_SHARE
-from transforms.claims.trials import running_test, trait_findings
+from personaworlds.schemas.tables.claims import Trait
+from personaworlds.schemas.vocabulary import Kind, Link
+from personaworlds.transforms.claims.arrays import group_start, opens, so_far
+from personaworlds.transforms.claims.findings import Findings
+from personaworlds.transforms.claims.history import History
+from personaworlds.transforms.claims.ledger import Ledger
+from personaworlds.transforms.claims.significance import MOTIVES_SHARE
+from personaworlds.transforms.claims.trials import running_test, trait_findings
 
 SHARE = MOTIVES_SHARE / 5
 RATE, EXPECTED = pl.col("rate"), pl.col("expected_rate")
@@ -107,7 +107,7 @@ def _cued_items(history: History, positives: pl.DataFrame) -> dict[Trait, np.nda
     items = shard.items.select("item", "text")[positives["item"].unique()]
     items = items.with_columns(pl.col("text").str.to_lowercase())
     items = items.filter(pl.col("text").str.contains("|".join(pattern for pattern, _ in rules.values())))
-    domain = shard.cohort.topics["domain"].gather(history.item_topics["topic_id"])
+    domain = shard.population.topics["domain"].gather(history.item_topics["topic_id"])
     cued = {trait: np.zeros(len(shard.items), dtype=bool) for trait in rules}
     for trait, (pattern, domains) in rules.items():
         cued[trait][items.filter(pl.col("text").str.contains(pattern))["item"].to_numpy()] = True

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from transforms.claims.arrays import Flags, Numbers, group_start, opens, ranges, so_far
-from transforms.claims.ledger import Ledger
-from transforms.claims.stances import dislike_p, dislike_share, like_p, like_share
-from transforms.claims.volume import has_many_sittings
-from transforms.claims.windows import Window
+from personaworlds.transforms.claims.arrays import Flags, Numbers, group_start, opens, ranges, so_far
+from personaworlds.transforms.claims.ledger import Ledger
+from personaworlds.transforms.claims.stances import dislike_p, dislike_share, like_p, like_share
+from personaworlds.transforms.claims.volume import has_many_sittings
+from personaworlds.transforms.claims.windows import Window
 
 # The windows tried at each visit: all of the history so far, then ever more recent parts of it.
 RECENT_PARTS = (1, 2, 4, 8)

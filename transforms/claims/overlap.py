@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from schemas.vocabulary import Link
+from personaworlds.schemas.vocabulary import Link
 
 # A stance with this much of its support inside a stronger one is the same taste under another name.
 EXPLAINED = 0.5

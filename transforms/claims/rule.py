@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from schemas.vocabulary import Kind
-from transforms.claims.findings import Findings
-from transforms.claims.history import DAY, History
+from personaworlds.schemas.vocabulary import Kind
+from personaworlds.transforms.claims.findings import Findings
+from personaworlds.transforms.claims.history import DAY, History
 
 # Part of the format.
 LONG_TERM_DAYS = 3

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from transforms.claims.arrays import Flags, Numbers, Reals
-from transforms.claims.history import PERIODS
-from transforms.claims.ledger import Ledger
-from transforms.claims.significance import TINY, tail
-from transforms.claims.stances import dislike_p, dislike_share, like_p, like_share
-from transforms.claims.volume import Volume, has_many_sittings
-from transforms.claims.windows import Window
+from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals
+from personaworlds.transforms.claims.history import PERIODS
+from personaworlds.transforms.claims.ledger import Ledger
+from personaworlds.transforms.claims.significance import TINY, tail
+from personaworlds.transforms.claims.stances import dislike_p, dislike_share, like_p, like_share
+from personaworlds.transforms.claims.volume import Volume, has_many_sittings
+from personaworlds.transforms.claims.windows import Window
 
 # The parts, in periods: every beginning, the matching ends, and short and longer spells.
 CUTS = (3, 6, 8, 10, 12, 14, 16, 18, 21)

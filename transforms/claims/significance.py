@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtr
 
-from transforms.claims.arrays import Reals
+from personaworlds.transforms.claims.arrays import Reals
 
 # How a user's error budget is divided among the families of tests. The shares add up to one.
 LIKES_SHARE, DISLIKES_SHARE, HABITS_SHARE, MOTIVES_SHARE = 0.55, 0.3, 0.05, 0.1

@@ -5,15 +5,15 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import chdtrc
 
-from schemas.settings.claims import ClaimsSettings
-from schemas.tables.claims import Basis
-from transforms.claims.arrays import Numbers, Reals
-from transforms.claims.history import History
-from transforms.claims.ledger import Ledger
-from transforms.claims.significance import TINY
-from transforms.claims.stances import LEAST_LIFT
-from transforms.claims.volume import Volume
-from transforms.claims.windows import Window
+from personaworlds.schemas.settings.claims import ClaimsSettings
+from personaworlds.schemas.tables.claims import Basis
+from personaworlds.transforms.claims.arrays import Numbers, Reals
+from personaworlds.transforms.claims.history import History
+from personaworlds.transforms.claims.ledger import Ledger
+from personaworlds.transforms.claims.significance import TINY
+from personaworlds.transforms.claims.stances import LEAST_LIFT
+from personaworlds.transforms.claims.volume import Volume
+from personaworlds.transforms.claims.windows import Window
 
 # A log with fewer rows cannot even show that its users differ.
 TINY_LOG = 100
@@ -24,7 +24,7 @@ LIKES_WANTED = 3
 
 
 def basis_of(history: History, user: Numbers) -> NDArray[np.str_]:
-    company = Basis.SMALL_COHORT if history.small_cohort else Basis.COHORT
+    company = Basis.SMALL_COHORT if history.small_population else Basis.COHORT
     return np.where(history.alone(user), Basis.OWN_HISTORY.value, company.value)
 
 
@@ -33,8 +33,8 @@ def untested_likes(ledger: Ledger, tested: pl.DataFrame, rule: ClaimsSettings) -
     history, users = ledger.history, np.arange(len(ledger.history.user_keys))
     n_likes = np.bincount(tested.filter("like")["user"].to_numpy(), minlength=len(users))
     wanting = (n_likes == 0) | (history.n_rows(history.first[:-1], history.first[1:]) <= SHORT_HISTORY)
-    eligible = history.alone(users) | (history.shard.cohort.n_events < TINY_LOG)
-    if history.small_cohort:
+    eligible = history.alone(users) | (history.shard.population.n_events < TINY_LOG)
+    if history.small_population:
         eligible |= _difference_p(ledger) <= rule.fdr / 2
     pair = np.setdiff1d(np.flatnonzero((wanting & eligible)[ledger.user]), tested["pair"].to_numpy())
     user = ledger.user[pair]
@@ -52,7 +52,7 @@ def untested_likes(ledger: Ledger, tested: pl.DataFrame, rule: ClaimsSettings) -
 
 def _difference_p(ledger: Ledger) -> Reals:
     """Pearson's test of each user's whole mix of topics against the others', which a shuffled log fails."""
-    history, topics = ledger.history, ledger.history.shard.cohort.topics
+    history, topics = ledger.history, ledger.history.shard.population.topics
     n_users, totals = len(history.user_keys), topics["n_events"].to_numpy()
     counted = totals[(totals > 0) & (~topics["sensitive"].to_numpy() | history.keeps_sensitive)]
     own = ledger.n_rows(ledger.first[:-1], ledger.first[1:])

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from transforms.claims.arrays import Flags, Reals
-from transforms.claims.ledger import Ledger
-from transforms.claims.significance import DISLIKES_SHARE, LIKES_SHARE, TINY, both, tail
-from transforms.claims.volume import Volume
-from transforms.claims.windows import Window
+from personaworlds.transforms.claims.arrays import Flags, Reals
+from personaworlds.transforms.claims.ledger import Ledger
+from personaworlds.transforms.claims.significance import DISLIKES_SHARE, LIKES_SHARE, TINY, both, tail
+from personaworlds.transforms.claims.volume import Volume
+from personaworlds.transforms.claims.windows import Window
 
 # A heavy user differs a little on everything. Smaller differences than these are not tastes, however certain.
 LEAST_LIFT, LEAST_LOG_ODDS = 2.0, 0.7
@@ -32,7 +32,7 @@ def dislike_p(window: Window) -> Reals:
 
 def like_share(ledger: Ledger) -> float:
     """Any topic could have stood out by volume, so all share the budget alike."""
-    return LIKES_SHARE / max(len(ledger.history.shard.cohort.topics), 1)
+    return LIKES_SHARE / max(len(ledger.history.shard.population.topics), 1)
 
 
 def dislike_share(window: Window) -> Reals:

@@ -6,11 +6,11 @@ from importlib.resources import files
 
 import polars as pl
 
-from schemas.tables.topics import Domain
-from schemas.vocabulary import Kind, Polarity
-from transforms import chance
-from transforms.claims.habits import RHYTHM_HOURS
-from transforms.shard import Shard
+from personaworlds.schemas.tables.topics import Domain
+from personaworlds.schemas.vocabulary import Kind, Polarity
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.claims.habits import RHYTHM_HOURS
+from personaworlds.transforms.engagements.shard import Shard
 
 # A topic's narrower theme is named only when it is true of the user: of most of their first supporting items.
 DETAIL_ITEMS = 20
@@ -20,7 +20,7 @@ MIXED_SHARE = 1 / 3
 
 def with_statements(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> pl.DataFrame:
     """Adds `statement` and `sensitive`."""
-    topics = shard.cohort.topics.select(pl.col("topic_id").cast(pl.Int64), "label", "detail", "domain", "sensitive")
+    topics = shard.population.topics.select(pl.col("topic_id").cast(pl.Int64), "label", "detail", "domain", "sensitive")
     about = (
         claims.select("claim", topic_id="topic_ids")
         .explode("topic_id")
@@ -34,7 +34,9 @@ def with_statements(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> 
         domain=pl.when(pl.col("kind") == Kind.INTEREST).then("domain").otherwise(pl.lit(Domain.OTHER.value)),
     )
     claims = claims.join(_templates(), on=["rule", "domain"])
-    template = pl.col("templates").list.get(chance.draw("statement", "claim") % pl.col("templates").list.len())
+    template = pl.col("templates").list.get(
+        keyed_random.bits_expr("statement", "claim") % pl.col("templates").list.len()
+    )
     halves = template.str.split("{}")
     subject = pl.coalesce(_hours(pl.col("hour")), _listed(pl.col("label")), pl.lit(""))
     especially = pl.when(pl.col("claim").is_in(_detailed(shard, claims, cited).implode())).then(

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from schemas.vocabulary import Link, State
-from transforms.claims.arrays import Flags, Numbers, Reals, Running, group_start, opens
-from transforms.claims.findings import Findings
-from transforms.claims.history import DAY, History
-from transforms.shard import TIME
+from personaworlds.schemas.vocabulary import Link, State
+from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals, Running, group_start, opens
+from personaworlds.transforms.claims.findings import Findings
+from personaworlds.transforms.claims.history import DAY, History
+from personaworlds.transforms.engagements.shard import TIME
 
 STATES = (State.ACTIVE, State.CHALLENGED, State.FADED)
 ACTIVE, CHALLENGED, FADED = range(3)

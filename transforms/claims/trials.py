@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from schemas.tables.claims import Trait
-from schemas.vocabulary import Kind
-from transforms import chance
-from transforms.claims.arrays import Running, group_start, opens, so_far
-from transforms.claims.findings import Findings, found
-from transforms.claims.history import History
-from transforms.claims.significance import TINY, surprise, tail
-from transforms.claims.small_logs import basis_of
+from personaworlds.schemas.tables.claims import Trait
+from personaworlds.schemas.vocabulary import Kind
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.claims.arrays import Running, group_start, opens, so_far
+from personaworlds.transforms.claims.findings import Findings, found
+from personaworlds.transforms.claims.history import History
+from personaworlds.transforms.claims.significance import TINY, surprise, tail
+from personaworlds.transforms.claims.small_logs import basis_of
 
 # Rows of one stretch resemble each other, by about this correlation.
 KINSHIP = 0.1
@@ -44,7 +44,7 @@ def running_test(trials: pl.DataFrame, key: str) -> pl.DataFrame:
 
 
 def trait_claim(history: History, trait: Trait, rows: pl.DataFrame) -> pl.Series:
-    return pl.Series("claim", chance.bits(trait.value, history.user_keys[rows["user"].to_numpy()]))
+    return pl.Series("claim", keyed_random.bits(trait.value, history.user_keys[rows["user"].to_numpy()]))
 
 
 def trait_findings(

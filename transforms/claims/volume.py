@@ -4,11 +4,11 @@ from math import factorial
 
 import numpy as np
 
-from transforms.claims.arrays import Flags, Numbers, Reals
-from transforms.claims.history import History
-from transforms.claims.ledger import MOST_RETURNS
-from transforms.claims.significance import TINY, surprise_among
-from transforms.claims.windows import Window
+from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals
+from personaworlds.transforms.claims.history import History
+from personaworlds.transforms.claims.ledger import MOST_RETURNS
+from personaworlds.transforms.claims.significance import TINY, surprise_among
+from personaworlds.transforms.claims.windows import Window
 
 # With this many sittings, volume is counted in returns, which a binge cannot inflate. With fewer there is nothing to
 # count but runs.
@@ -50,12 +50,12 @@ class Volume:
 
     def _population(self) -> tuple[Reals, Reals]:
         """The topic's share of the others' rows, and how many rows that rests on."""
-        window, cohort = self.window, self.history.shard.cohort
-        totals, alone = cohort.topics["n_events"].to_numpy(), self.history.alone(window.user)
+        window, population = self.window, self.history.shard.population
+        totals, alone = population.topics["n_events"].to_numpy(), self.history.alone(window.user)
         others = np.maximum(totals[self.ledger.topic[window.pair]] - self.ledger.n_rows(*window.visits_so_far), 0) + 0.5
-        share = others / np.maximum(cohort.n_events - self.history.n_rows(*window.stretches_so_far), 1)
+        share = others / np.maximum(population.n_events - self.history.n_rows(*window.stretches_so_far), 1)
         if alone.any():
-            share = np.where(alone, LONE_MARGIN * np.median(totals) / cohort.n_events, share)
+            share = np.where(alone, LONE_MARGIN * np.median(totals) / population.n_events, share)
             others = np.where(alone, LONE_CONFIDENCE, others)
         return np.clip(share, TINY, 1), others
 
@@ -77,7 +77,7 @@ class Volume:
 
     def _runs(self, share: Reals, opening: Reals) -> tuple[Reals, Reals, Reals]:
         """A small cohort cannot afford the caution, which is part of its weaker basis: each encounter counts."""
-        if self.history.small_cohort:
+        if self.history.small_population:
             return self.window.n_encounters, self.n_rows, share
         return self.ledger.n_runs(*self.window.visits), self.n_rows, SITTING_MARGIN * opening
 

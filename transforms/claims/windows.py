@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logit
 
-from transforms.claims.arrays import Flags, Numbers, Reals
-from transforms.claims.ledger import Ledger, usual_rate
-from transforms.claims.significance import TINY, surprise_among
+from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals
+from personaworlds.transforms.claims.ledger import Ledger, usual_rate
+from personaworlds.transforms.claims.significance import TINY, surprise_among
 
 # A shortfall of this much of one response is rounding, as where a log has no negatives.
 NO_SHORTFALL = 0.1

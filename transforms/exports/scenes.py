@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import polars as pl
 
-from schemas.vocabulary import Platform
+from personaworlds.schemas.vocabulary import Platform
 
 Tables = Mapping[str, pl.DataFrame]
 """Some users' rows of each table, by name, with the items that they met and all topics."""

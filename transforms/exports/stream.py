@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from transforms.exports.scenes import CHATS, EVENT, Tables, iso, scenes
+from personaworlds.transforms.exports.scenes import CHATS, EVENT, Tables, iso, scenes
 
 # Within one instant: a question, which sees only what is strictly earlier, then each event before its messages.
 BEFORE_EVENTS, BEFORE_MESSAGES = -1, -1

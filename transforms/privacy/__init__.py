@@ -1,8 +1,8 @@
 """Pseudonyms, scrubbed text and moved times, and measures of what can still be told from them."""
 
-from transforms.privacy.contacts import find_contacts, scrub_contacts
-from transforms.privacy.items import guarded_terms, redact_items
-from transforms.privacy.keys import (
+from personaworlds.transforms.privacy.contacts import find_contacts, scrub_contacts
+from personaworlds.transforms.privacy.items import guarded_terms, redact_items
+from personaworlds.transforms.privacy.keys import (
     PUBLIC_KEY,
     check_key,
     key_fingerprint,
@@ -10,12 +10,12 @@ from transforms.privacy.keys import (
     pseudonyms,
     pseudonyms_of_distinct,
 )
-from transforms.privacy.linkability import match_probes, pick_probes, uniqueness
-from transforms.privacy.placeholders import count_redactions
-from transforms.privacy.sensitive import is_sensitive
-from transforms.privacy.spacy_people import check_spacy_model
-from transforms.privacy.times import move_times
-from transforms.privacy.user_text import scrub_user_text
+from personaworlds.transforms.privacy.linkability import match_probes, pick_probes, uniqueness
+from personaworlds.transforms.privacy.placeholders import count_redactions
+from personaworlds.transforms.privacy.sensitive import is_sensitive
+from personaworlds.transforms.privacy.spacy_people import check_spacy_model
+from personaworlds.transforms.privacy.times import move_times
+from personaworlds.transforms.privacy.user_text import scrub_user_text
 
 __all__ = [
     "PUBLIC_KEY",

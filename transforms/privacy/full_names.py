@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from transforms.privacy.lexicon import look_up, word_lists
-from transforms.privacy.runs import split_runs
-from transforms.privacy.tokens import after, after_initial, before
+from personaworlds.transforms.privacy.lexicon import look_up, word_lists
+from personaworlds.transforms.privacy.runs import split_runs
+from personaworlds.transforms.privacy.tokens import after, after_initial, before
 
 usage, word, gap, letters = pl.col("usage"), pl.col("word"), pl.col("gap"), pl.col("letters")
 given, family, capital = pl.col("given"), pl.col("family"), pl.col("capital")

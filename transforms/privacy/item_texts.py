@@ -4,7 +4,7 @@ from functools import cached_property
 
 import polars as pl
 
-from transforms.privacy.tokens import HASHTAG
+from personaworlds.transforms.privacy.tokens import HASHTAG
 
 
 class ItemTexts:

@@ -2,13 +2,13 @@
 
 import polars as pl
 
-from schemas.settings.privacy import PrivacySettings
-from transforms.interests.tags import written_tags
-from transforms.privacy.contacts import settle
-from transforms.privacy.full_names import find_full_names, names_in_runs, within
-from transforms.privacy.item_texts import ItemTexts
-from transforms.privacy.sensitive import sensitive_items
-from transforms.privacy.tokens import join_words, split_words
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.privacy.contacts import settle
+from personaworlds.transforms.privacy.full_names import find_full_names, names_in_runs, within
+from personaworlds.transforms.privacy.item_texts import ItemTexts
+from personaworlds.transforms.privacy.sensitive import sensitive_items
+from personaworlds.transforms.privacy.tokens import join_words, split_words
+from personaworlds.transforms.text.tags import written_tags
 
 
 def guarded_terms(items: pl.DataFrame, privacy: PrivacySettings) -> pl.DataFrame:

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from schemas.errors import InputError
-from transforms.packing import numbered
+from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.privacy.packing import numbered
 
 PUBLIC_KEY = b"personaworlds-public-key-format-1"
 """The key of the `public` preset. It hides nothing, and lets anyone rebuild the same release."""

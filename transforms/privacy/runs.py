@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from transforms.privacy.lexicon import entries_near, folded, lexicon, word_lists
+from personaworlds.transforms.privacy.lexicon import entries_near, folded, lexicon, word_lists
 
 PIECE = r"(?:(?:Mc|O) )?\p{Lu}+[\p{Ll}\p{M}]*|[\p{L}\p{M}--\p{Lu}]+|\d+"
 SHORTEST_RUN = 6

@@ -4,9 +4,9 @@ from functools import cache
 
 import polars as pl
 
-from transforms.privacy.item_texts import ItemTexts
-from transforms.privacy.lexicon import word_lists
-from transforms.privacy.runs import split_runs
+from personaworlds.transforms.privacy.item_texts import ItemTexts
+from personaworlds.transforms.privacy.lexicon import word_lists
+from personaworlds.transforms.privacy.runs import split_runs
 
 # An entry this long is not inside a hashtag by accident, as "sex" is in #Essex, so it needs no word breaks around it.
 UNMISTAKABLE_LETTERS = 10

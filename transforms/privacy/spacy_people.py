@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
-from schemas.errors import InputError
-from schemas.settings.privacy import PrivacySettings
-from transforms.privacy.placeholders import PLACEHOLDER, REDACTED, Span, replace_spans
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.privacy.placeholders import PLACEHOLDER, REDACTED, Span, replace_spans
 
 # What spaCy's pipelines call a person, from language to language.
 PERSON_LABELS = {"PERSON", "PER", "PRS", "PS", "persName"}

@@ -4,8 +4,8 @@ from functools import cache
 
 import polars as pl
 
-from transforms.privacy.lexicon import lexicon, look_up
-from transforms.privacy.runs import SHORTEST_RUN, split_runs
+from personaworlds.transforms.privacy.lexicon import lexicon, look_up
+from personaworlds.transforms.privacy.runs import SHORTEST_RUN, split_runs
 
 usage, word, letters, rank = pl.col("usage"), pl.col("word"), pl.col("letters"), pl.col("rank")
 

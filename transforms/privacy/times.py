@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from schemas.settings.privacy import PrivacySettings
-from transforms.privacy.keys import keyed_numbers
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.privacy.keys import keyed_numbers
 
 STEPS = {"hour": "1h", "day": "1d", "week": "1w", "month": "1mo"}
 

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from transforms.privacy.lexicon import folded, look_up
-from transforms.privacy.placeholders import PERSON, PLACEHOLDER
+from personaworlds.transforms.privacy.lexicon import folded, look_up
+from personaworlds.transforms.privacy.placeholders import PERSON, PLACEHOLDER
 
 # An apostrophe joins O'Neill and don't, but the 's of Jane's belongs to the next gap.
 WORD = r"\p{L}[\p{L}\p{M}]*(?:['’](?:\p{L}{2,}|[tmdTMD]))?"

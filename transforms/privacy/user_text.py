@@ -4,13 +4,13 @@ from string import ascii_lowercase
 
 import polars as pl
 
-from schemas.settings.privacy import PrivacySettings
-from transforms.privacy.contacts import scrub_contacts, settle
-from transforms.privacy.full_names import find_full_names, within
-from transforms.privacy.lexicon import word_lists
-from transforms.privacy.spacy_people import replace_people
-from transforms.privacy.strange_words import strange_words
-from transforms.privacy.tokens import after, after_initial, before, join_words, split_words
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.privacy.contacts import scrub_contacts, settle
+from personaworlds.transforms.privacy.full_names import find_full_names, within
+from personaworlds.transforms.privacy.lexicon import word_lists
+from personaworlds.transforms.privacy.spacy_people import replace_people
+from personaworlds.transforms.privacy.strange_words import strange_words
+from personaworlds.transforms.privacy.tokens import after, after_initial, before, join_words, split_words
 
 usage, word, gap, capital = pl.col("usage"), pl.col("word"), pl.col("gap"), pl.col("capital")
 letters, name = pl.col("letters"), pl.col("name")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from schemas.vocabulary import Signal
-from transforms.simulation.catalogue import Catalogue, Numbers
-from transforms.simulation.people import invent_people
-from transforms.simulation.scrolling import DAY, scroll
-from transforms.simulation.spec import FeedSpec
-from transforms.simulation.truth import planted_habits, planted_motives, planted_tastes
+from personaworlds.schemas.vocabulary import Signal
+from personaworlds.transforms.simulation.catalogue import Catalogue, Numbers
+from personaworlds.transforms.simulation.people import invent_people
+from personaworlds.transforms.simulation.scrolling import DAY, scroll
+from personaworlds.transforms.simulation.spec import FeedSpec
+from personaworlds.transforms.simulation.truth import planted_habits, planted_motives, planted_tastes
 
 __all__ = ["Feed", "FeedSpec", "simulate"]
 

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from transforms import chance
-from transforms.simulation.spec import FeedSpec
-from transforms.simulation.vocabulary import english, made_up, made_up_words
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.simulation.spec import FeedSpec
+from personaworlds.transforms.simulation.vocabulary import english, made_up, made_up_words
 
 Numbers = NDArray[np.int64]
 
@@ -73,7 +73,7 @@ class Catalogue:
         first = dict(zip(kinds, np.cumsum(sizes) - sizes, strict=True))
 
         def sometimes(kind: str, share: float) -> Numbers:
-            spin = chance.uniform(kind, self.seed, item) / share
+            spin = keyed_random.uniform(kind, self.seed, item) / share
             return np.where(spin < 1, first[kind] + (spin * len(kinds[kind])).astype(np.int64), -1)
 
         own = self._own_tags(item, topic)
@@ -81,7 +81,7 @@ class Catalogue:
         flavours = [sometimes(motive, 1) for motive in self.vocabulary.flavours]
         return [
             own[0],
-            np.where(chance.uniform("parent", self.seed, item) < PARENT_SHARE, first["parent"] + topic, -1),
+            np.where(keyed_random.uniform("parent", self.seed, item) < PARENT_SHARE, first["parent"] + topic, -1),
             own[1],
             sometimes("off topic", OFF_TOPIC_SHARE),
             own[2],
@@ -97,12 +97,12 @@ class Catalogue:
         sizes = np.array([len(topic.tags) for topic in self.vocabulary.topics])
         deals = [np.random.default_rng(deal).permutation(sizes.max()) for deal in range(DEALS)]
         hands = np.array([[deal[deal < size][:4] for deal in deals] for size in range(4, sizes.max() + 1)])
-        tags = hands[sizes[topic] - 4, chance.below(DEALS, "tag order", self.seed, item)].T
-        wanted = np.arange(4)[:, None] < 2 + chance.below(3, "own tags", self.seed, item)
+        tags = hands[sizes[topic] - 4, keyed_random.below(DEALS, "tag order", self.seed, item)].T
+        wanted = np.arange(4)[:, None] < 2 + keyed_random.below(3, "own tags", self.seed, item)
         return np.where(wanted, tags + (np.cumsum(sizes) - sizes)[topic], -1)
 
     def _spell(self, tag: Numbers, slot: int, item: Numbers) -> pl.Series:
-        spin = chance.uniform("spelling", self.seed, item, slot)
+        spin = keyed_random.uniform("spelling", self.seed, item, slot)
         spelling = np.where(spin < USUAL_SPELLING, tag % 2, (spin * 1000).astype(np.int64) % SPELLINGS)
         return self._spelled.gather(np.where(tag < 0, 0, 1 + tag * SPELLINGS + spelling)).alias(str(slot))
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from schemas.vocabulary import Dynamics
-from transforms.simulation.catalogue import Catalogue, Numbers
-from transforms.simulation.spec import FeedSpec
+from personaworlds.schemas.vocabulary import Dynamics
+from personaworlds.transforms.simulation.catalogue import Catalogue, Numbers
+from personaworlds.transforms.simulation.spec import FeedSpec
 
 Reals = NDArray[np.float64]
 Flags = NDArray[np.bool_]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from transforms.simulation.catalogue import Catalogue, Numbers
-from transforms.simulation.people import MOTIVE_SLOTS, MOTIVES, SLOTS, Flags, People, Reals
-from transforms.simulation.spec import FeedSpec
+from personaworlds.transforms.simulation.catalogue import Catalogue, Numbers
+from personaworlds.transforms.simulation.people import MOTIVE_SLOTS, MOTIVES, SLOTS, Flags, People, Reals
+from personaworlds.transforms.simulation.spec import FeedSpec
 
 DAY = 86_400
 SESSION_ROWS = 16

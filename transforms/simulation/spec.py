@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from schemas.errors import InputError
+from personaworlds.schemas.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from schemas.vocabulary import Dynamics, Polarity
-from transforms.simulation.people import MOTIVE_SLOTS, MOTIVES, People, Tastes
+from personaworlds.schemas.vocabulary import Dynamics, Polarity
+from personaworlds.transforms.simulation.people import MOTIVE_SLOTS, MOTIVES, People, Tastes
 
 
 def planted_tastes(tastes: Tastes, user_ids: pl.Series, start: int, span: int) -> pl.DataFrame:

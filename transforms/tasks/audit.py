@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from schemas.tables.tasks import Shape
-from transforms import chance
-from transforms.tasks.scoring import DISCOUNTS
-from transforms.tasks.types import TYPES
+from personaworlds.schemas.tables.tasks import Shape
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.scoring import DISCOUNTS
+from personaworlds.transforms.tasks.types import TYPES
 
 Numbers = NDArray[np.int64]
 Reals = NDArray[np.float64]
@@ -132,7 +132,9 @@ def _classifier(tasks: pl.DataFrame, words: _Words, gain: Reals) -> Reals:
     option, feature = words.features()
     kind = tasks["type"].rank("dense").to_numpy().astype(np.int64)[task[option]]
     _, feature = np.unique(feature * (kind.max(initial=0) + 1) + kind, return_inverse=True)
-    cell = feature * FOLDS + chance.below(FOLDS, "fold", chance.hash_pseudonym(tasks["user_id"]))[task[option]]
+    cell = (
+        feature * FOLDS + keyed_random.below(FOLDS, "fold", keyed_random.hash_pseudonym(tasks["user_id"]))[task[option]]
+    )
 
     def elsewhere(values: Reals) -> Reals:
         return np.asarray(np.bincount(feature, values)[feature] - np.bincount(cell, values)[cell], dtype=np.float64)

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from schemas.settings import Settings
-from schemas.tables.tasks import Shape, Tool
-from transforms import chance
-from transforms.tasks.cases import COLUMNS, TaskType, id_key, letters
-from transforms.tasks.histories import Histories, Population, with_user
-from transforms.tasks.phrasing import worded
-from transforms.tasks.scoring import DISCOUNTS
-from transforms.tasks.tastes import Tastes, is_withheld
-from transforms.tasks.types import TYPES
+from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.tables.tasks import Shape, Tool
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.cases import COLUMNS, TaskType, id_key, letters
+from personaworlds.transforms.tasks.histories import Histories, Population, with_user
+from personaworlds.transforms.tasks.phrasing import worded
+from personaworlds.transforms.tasks.scoring import DISCOUNTS
+from personaworlds.transforms.tasks.tastes import Tastes, is_withheld
+from personaworlds.transforms.tasks.types import TYPES
 
 # The latest supporting events that an answer cites for its claim. The `evidence` table has the rest.
 CITED_SUPPORTS = 20
@@ -62,7 +62,7 @@ def _cases(kind: TaskType, tastes: Tastes) -> pl.DataFrame:
 def _within_quotas(cases: pl.DataFrame, quota: int, per_user: int) -> pl.DataFrame:
     """No case twice, and the types take turns, so that a tight limit still leaves some of each. Pairs stay whole."""
     cases = cases.with_columns(
-        case=chance.draw("task", "user", "case", pl.lit(pl.Series(chance.hash_text(cases["type"])))),
+        case=keyed_random.bits_expr("task", "user", "case", pl.lit(pl.Series(keyed_random.hash_text(cases["type"])))),
         about=pl.col("about").fill_null(pl.col("case")),
     )
     size = pl.col("len")
@@ -82,8 +82,8 @@ def _within_quotas(cases: pl.DataFrame, quota: int, per_user: int) -> pl.DataFra
 def _named(cases: pl.DataFrame) -> pl.DataFrame:
     """Ids are hashes, so they tell no variant or twin, and stay as they are when other tasks come and go."""
     case = cases["case"].to_numpy()
-    task_id = chance.opaque_ids("task", case, chance.hash_text(cases["variant"].fill_null("")))
-    pair_id = pl.when(pl.col("variant").is_not_null()).then(chance.opaque_ids("pair", case))
+    task_id = keyed_random.opaque_ids("task", case, keyed_random.hash_text(cases["variant"].fill_null("")))
+    pair_id = pl.when(pl.col("variant").is_not_null()).then(keyed_random.opaque_ids("pair", case))
     return cases.with_columns(task_id=task_id, pair_id=pair_id)
 
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from schemas.tables.tasks import Family, Shape, Variant
-from transforms import chance
+from personaworlds.schemas.tables.tasks import Family, Shape, Variant
+from personaworlds.transforms import keyed_random
 
 if TYPE_CHECKING:
-    from transforms.tasks.tastes import Tastes
+    from personaworlds.transforms.tasks.tastes import Tastes
 
 SLOTS = ("topic", "contact", "city", "when", "matter", "quote", "domain", "casing")
 TEXTS = pl.List(pl.String)
@@ -60,8 +60,10 @@ def id_key(column: str) -> pl.Expr:
 
 def pick(rows: pl.DataFrame, purpose: str, *about: str) -> pl.DataFrame:
     """One row of each case, by lot among the things that its rows are `about`."""
-    lot = chance.draw(purpose, "case", "about", "asked_at")
-    return rows.with_columns(about=chance.draw("about", "user", *about)).sort(lot).unique("case", keep="first")
+    lot = keyed_random.bits_expr(purpose, "case", "about", "asked_at")
+    return (
+        rows.with_columns(about=keyed_random.bits_expr("about", "user", *about)).sort(lot).unique("case", keep="first")
+    )
 
 
 def pair(
@@ -71,7 +73,9 @@ def pair(
     sides = (rows.with_columns(variant=pl.lit(str(name))) for rows, name in zip((first, second), variants, strict=True))
     both = pl.concat(sides, how="diagonal_relaxed").filter(pl.col("case").is_duplicated())
     about = pl.col("about" if "about" in both.columns else "case")
-    return both.with_columns(about=chance.draw("both", about.first().over("case"), about.last().over("case")))
+    return both.with_columns(
+        about=keyed_random.bits_expr("both", about.first().over("case"), about.last().over("case"))
+    )
 
 
 def right_is(place: int, of: int) -> pl.Expr:

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from schemas.settings.tasks import TasksSettings
-from schemas.vocabulary import Polarity
-from transforms.shard import Shard
+from personaworlds.schemas.settings.tasks import TasksSettings
+from personaworlds.schemas.vocabulary import Polarity
+from personaworlds.transforms.engagements.shard import Shard
 
 
 def chosen(users: pl.DataFrame, settings: TasksSettings) -> pl.DataFrame:

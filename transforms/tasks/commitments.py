@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from schemas.vocabulary import CalendarOp
-from transforms.tasks.histories import Histories
+from personaworlds.schemas.vocabulary import CalendarOp
+from personaworlds.transforms.tasks.histories import Histories
 
 _seen = pl.col("seen")
 

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import polars as pl
 
-from schemas.vocabulary import POSITIVE, Origin
-from transforms import chance
-from transforms.life.tastes import speakable_topics
-from transforms.tasks.trail import Trail
+from personaworlds.schemas.vocabulary import POSITIVE, Origin
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.as_of_index import AsOfIndex
+from personaworlds.transforms.world.context.tastes import speakable_topics
 
 # The per-user tables that tasks are made from.
 SOURCES = (
@@ -59,7 +59,7 @@ class Histories:
     def moments(self) -> pl.DataFrame:
         """Each a `case`, spread evenly over the user's events. `recent` is the first seq of the last three days."""
         n = MOMENTS_PER_TASK * self.quota + SPARE_MOMENTS
-        share = WARM_UP + (1 - WARM_UP) * (pl.col("nth") + chance.roll("moment", "user", "nth")) / n
+        share = WARM_UP + (1 - WARM_UP) * (pl.col("nth") + keyed_random.uniform_expr("moment", "user", "nth")) / n
         moments = (
             self["events"]
             .group_by("user")
@@ -67,7 +67,7 @@ class Histories:
             .join(pl.select(nth=pl.int_range(n)), how="cross")
             .select("user", seq=(share * pl.col("len")).cast(pl.Int64))
             .join(self["events"].select("user", "seq", asked_at="ts"), on=["user", "seq"])
-            .select("user", "asked_at", case=chance.draw("case", "user", "asked_at"))
+            .select("user", "asked_at", case=keyed_random.bits_expr("case", "user", "asked_at"))
             .unique()
         )
         return self.with_seen(self.with_seen(moments), "recent", pl.col("asked_at") - RECENT)
@@ -117,12 +117,12 @@ class Histories:
         return first.join(fit, on="item_id")
 
     @cached_property
-    def topic_trail(self) -> Trail:
-        return Trail(self.on_topics, "user", "topic_id", "positive")
+    def topic_trail(self) -> AsOfIndex:
+        return AsOfIndex(self.on_topics, "user", "topic_id", "positive")
 
     @cached_property
-    def positives(self) -> Trail:
-        return Trail(self.responses.filter("positive"), "user")
+    def positives(self) -> AsOfIndex:
+        return AsOfIndex(self.responses.filter("positive"), "user")
 
     @cached_property
     def contacts(self) -> pl.DataFrame:
@@ -137,5 +137,5 @@ def is_showable(text: str) -> pl.Expr:
 
 def with_user(rows: pl.DataFrame, users: pl.Series, seed: int) -> pl.DataFrame:
     """Adds `user` to a table of these users."""
-    keys = pl.Series(chance.bits("tasks", chance.hash_pseudonym(users), seed))
+    keys = pl.Series(keyed_random.bits("tasks", keyed_random.hash_pseudonym(users), seed))
     return rows.with_columns(user=pl.col("user_id").replace_strict(users, keys, return_dtype=pl.UInt64))

@@ -6,10 +6,10 @@ neither wording nor position tells which is right.
 
 import polars as pl
 
-from schemas.tables.tasks import Shape, Variant
-from transforms import chance
-from transforms.tasks.cases import SLOTS
-from transforms.wording import Grammar, grammar, write
+from personaworlds.schemas.tables.tasks import Shape, Variant
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.cases import SLOTS
+from personaworlds.transforms.writing.grammar import Grammar, grammar, write
 
 ACT_OR_HOLD = (Variant.ACT, Variant.HOLD)
 
@@ -18,7 +18,7 @@ _shape = pl.col("shape")
 
 def worded(cases: pl.DataFrame) -> pl.DataFrame:
     """Adds `prompt`, `options`, `reference` and `rubric`, and shuffles `gains` and `option_item_ids` to match."""
-    words = grammar("transforms.tasks.grammar")
+    words = grammar("personaworlds.transforms.tasks.grammar")
     cases = cases.sort("task_id")
     options = _options(cases)
     parts = {
@@ -33,7 +33,7 @@ def worded(cases: pl.DataFrame) -> pl.DataFrame:
     listed = (
         options.join(texts.pop("option"), on=["task_id", "nth"], how="left")
         .with_columns(pl.col("text").fill_null(pl.col("option")))
-        .sort(chance.draw("shuffle", "case", "nth"))
+        .sort(keyed_random.bits_expr("shuffle", "case", "nth"))
         .group_by("task_id")
         .agg(
             options="text",
@@ -77,6 +77,6 @@ def _lines(words: Grammar, rows: pl.DataFrame, part: str) -> pl.DataFrame:
         *(column for column in ("task_id", "nth", "option", "place", *SLOTS) if column in rows.columns),
         part=pl.lit(part),
         rule=pl.when(special.is_in(list(words.rules))).then(special).otherwise(general),
-        key=chance.draw(part, "case"),
+        key=keyed_random.bits_expr(part, "case"),
         scene="case",
     )

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from schemas.tables.tasks import Shape, Tool
+from personaworlds.schemas.tables.tasks import Shape, Tool
 
 Row = Mapping[str, Any]
 

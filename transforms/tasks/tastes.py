@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from schemas.vocabulary import Kind, Polarity, Relation, State
-from transforms import chance
-from transforms.tasks.cases import id_key
-from transforms.tasks.histories import Histories
-from transforms.tasks.trail import Trail
+from personaworlds.schemas.vocabulary import Kind, Polarity, Relation, State
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.as_of_index import AsOfIndex
+from personaworlds.transforms.tasks.cases import id_key
+from personaworlds.transforms.tasks.histories import Histories
 
 # Enough draws that three or more survive, even where a user has met most topics.
 RIVAL_DRAWS = 16
@@ -70,9 +70,9 @@ class Tastes:
         return self.usable.filter(is_like)
 
     @cached_property
-    def supports(self) -> Trail:
+    def supports(self) -> AsOfIndex:
         cited = self.histories["evidence"].filter(pl.col("relation") == Relation.SUPPORTS)
-        return Trail(cited.select("seq", claim=id_key("claim_id")), "claim")
+        return AsOfIndex(cited.select("seq", claim=id_key("claim_id")), "claim")
 
     @cached_property
     def rivals(self) -> pl.DataFrame:
@@ -83,7 +83,7 @@ class Tastes:
         topics = self.histories.topics.select("topic_id", "topic", "n_likes", "n_met").sort("topic_id")
         ends = np.cumsum(_appeal(topics["n_likes"].to_numpy()) / (topics["n_met"].to_numpy() + 1))
         draws = self.histories.moments.join(pl.select(nth=pl.int_range(RIVAL_DRAWS * bool(len(ends)))), how="cross")
-        lots = ends.max(initial=0) * chance.uniform("rival", draws["case"].to_numpy(), draws["nth"].to_numpy())
+        lots = ends.max(initial=0) * keyed_random.uniform("rival", draws["case"].to_numpy(), draws["nth"].to_numpy())
         drawn = draws.hstack(topics.select("topic_id", "topic")[np.searchsorted(ends, lots, side="right")])
         cold = drawn.filter(self.is_cold(drawn))
         times_met = sum(self.histories.topic_trail.count(cold.with_columns(positive=sign)) for sign in (True, False))

@@ -10,9 +10,9 @@ import pytest
 
 from personaworlds import open_release
 from personaworlds.harness import evaluate
-from personaworlds.harness._agents.built_in import model_free_entrant
-from personaworlds.harness._asking import Entrant, ask
-from personaworlds.harness._exam import set_exam
+from personaworlds.harness.agents.built_in import model_free_entrant
+from personaworlds.harness.asking import AgentSpec, ask
+from personaworlds.harness.task_set import set_exam
 from tests.corrupt import corrupted
 from tests.exams import keys
 
@@ -40,7 +40,7 @@ def shown(release, questions, **entry):
             calls.append(question)
             return {}
 
-    assert not [line for line in ask(Entrant("spy", Spy, **entry), release, questions) if "error" in line]
+    assert not [line for line in ask(AgentSpec("spy", Spy, **entry), release, questions) if "error" in line]
     return calls
 
 

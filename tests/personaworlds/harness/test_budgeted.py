@@ -1,11 +1,11 @@
 import pytest
 
-from personaworlds.harness._agents.budgeted import BudgetedReader, look_up, read, within
-from personaworlds.harness._agents.verdicts import verdict
-from personaworlds.harness._history import described
-from personaworlds.harness._memories import Entry
-from personaworlds.harness._memories.graph import FlatMemory, GraphMemory
-from personaworlds.harness._memories.retrieval import RetrievalMemory
+from personaworlds.harness.agents.budgeted import BudgetedReader, look_up, read, within
+from personaworlds.harness.agents.verdicts import verdict
+from personaworlds.harness.history import described
+from personaworlds.harness.memories import Entry
+from personaworlds.harness.memories.graph import FlatMemory, GraphMemory
+from personaworlds.harness.memories.retrieval import RetrievalMemory
 from tests.exams import event, question
 
 LIKES = "Likes #pasta #ravioli, since 2026-04-01"

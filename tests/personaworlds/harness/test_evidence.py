@@ -1,7 +1,7 @@
 """The agent on histories and questions that none of our templates wrote."""
 
-from personaworlds.harness._agents.baselines import Recent
-from personaworlds.harness._agents.evidence import Evidence
+from personaworlds.harness.agents.baselines import Recent
+from personaworlds.harness.agents.evidence import Evidence
 from tests.exams import event, question
 
 OFFER = ("Here comes a bit of kayaking.", "No suggestion today.")

@@ -1,9 +1,9 @@
 import pytest
 
-from personaworlds.harness._memories.graph import FlatMemory, GraphMemory
-from personaworlds.harness._memories.graph.nodes import SILENCE, Kind, Link, Node, join, validity, walk
-from personaworlds.harness._memories.graph.search import flat, without_edges
-from personaworlds.harness._memories.graph.subjects import Subjects
+from personaworlds.harness.memories.graph import FlatMemory, GraphMemory
+from personaworlds.harness.memories.graph.nodes import SILENCE, Kind, Link, Node, join, validity, walk
+from personaworlds.harness.memories.graph.search import flat, without_edges
+from personaworlds.harness.memories.graph.subjects import Subjects
 from tests.exams import event
 
 PASTA = "#pasta #ravioli"

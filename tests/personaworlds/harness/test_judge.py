@@ -2,13 +2,13 @@ import polars as pl
 import pytest
 
 from personaworlds import open_release
-from personaworlds.harness._exam import FREE, set_exam
-from personaworlds.harness._judge import Judge
-from schemas.settings.writer import ModelSettings
+from personaworlds.harness.scoring.judge import Judge
+from personaworlds.harness.task_set import FREE, set_exam
+from personaworlds.models.client import Model
+from personaworlds.schemas.settings.writer import ModelSettings
 from tests import needs
 from tests.exams import keys, run_eval, score_file
 from tests.fake_models import MemoryCache, error, fake_server, says
-from transforms.models import Model
 
 
 def verdict(fits=True, **flaws):

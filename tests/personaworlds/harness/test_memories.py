@@ -2,16 +2,16 @@ import os
 
 import pytest
 
-from personaworlds.harness._asking import OverBudget
-from personaworlds.harness._memories.mem0 import Mem0Memory
-from personaworlds.harness._memories.notes import NotesMemory
-from personaworlds.harness._memories.retrieval import RetrievalMemory
-from personaworlds.harness._settings import EvalSettings
-from schemas.settings.writer import ModelSettings
+from personaworlds.harness.asking import OverBudget
+from personaworlds.harness.memories.mem0 import Mem0Memory
+from personaworlds.harness.memories.notes import NotesMemory
+from personaworlds.harness.memories.retrieval import RetrievalMemory
+from personaworlds.harness.settings import EvalSettings
+from personaworlds.models.client import Model
+from personaworlds.schemas.settings.writer import ModelSettings
+from personaworlds.transforms.topics.embedder import Embedder
 from tests.exams import event
 from tests.fake_models import MemoryCache, fake_server, in_turn, says
-from transforms.interests.embedder import Embedder
-from transforms.models import Model
 
 EVENTS = [event(0, "#BassFishing #lake"), event(1, "#sourdough"), event(2, "#fishing #sourdough"), event(3, "#chess")]
 

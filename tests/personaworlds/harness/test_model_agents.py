@@ -3,17 +3,17 @@ import json
 import polars as pl
 import pytest
 
-from personaworlds.harness._agents.built_in import WITH_MODEL
-from personaworlds.harness._agents.reading import LongContext, Reader, Remembering
-from personaworlds.harness._agents.tools import ToolUser
-from personaworlds.harness._memories.mem0 import load_mem0
-from personaworlds.harness._memories.retrieval import RetrievalMemory
-from personaworlds.harness._settings import EvalSettings
-from schemas.settings.writer import ModelSettings
+from personaworlds.harness.agents.built_in import WITH_MODEL
+from personaworlds.harness.agents.reading import LongContext, Reader, Remembering
+from personaworlds.harness.agents.tools import ToolUser
+from personaworlds.harness.memories.mem0 import load_mem0
+from personaworlds.harness.memories.retrieval import RetrievalMemory
+from personaworlds.harness.settings import EvalSettings
+from personaworlds.models.client import Model
+from personaworlds.schemas.settings.writer import ModelSettings
 from tests import needs
 from tests.exams import event, question, run_eval, tiny_release
 from tests.fake_models import MemoryCache, calls_tool, error, fake_server, in_turn, says
-from transforms.models import Model
 
 ANYTHING = says({"choice": 0, "ranking": [1, 0], "text": "", "cites": [], "writes": [], "notes": ["a"], "memory": []})
 

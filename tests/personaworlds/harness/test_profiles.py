@@ -6,8 +6,9 @@ import polars as pl
 import pytest
 
 from personaworlds import open_release
-from personaworlds.harness._asking import Entrant, ask
-from personaworlds.harness._exam import set_exam
+from personaworlds.harness.asking import AgentSpec, ask
+from personaworlds.harness.task_set import set_exam
+from personaworlds.reader.release import files_of
 from tests.corrupt import corrupted
 from tests.exams import run_eval
 
@@ -18,7 +19,10 @@ def test_each_user_of_the_cohort_has_three_twins_from_any_shard(simulated_out):
     release = open_release(simulated_out)
     twins = release.polars("twins")
     assert dict(twins["user_id"].value_counts().iter_rows()) == dict.fromkeys(release.polars("users")["user_id"], 3)
-    assert any(release._part(user) != release._part(twin) for user, twin in twins.select("user_id", "twin_id").rows())
+    assert any(
+        files_of(release).shard_of(user) != files_of(release).shard_of(twin)
+        for user, twin in twins.select("user_id", "twin_id").rows()
+    )
 
 
 @pytest.mark.parametrize("distance", ["nearest", "middle", "far"])
@@ -35,7 +39,9 @@ def test_the_profile_is_the_twins_as_of_the_question_and_does_not_name_them(simu
             shown.append(question)
             return {}
 
-    list(ask(Entrant("spy", Spy, profile=distance), exam.release, exam.questions.head(2).with_columns(asked_at=times)))
+    list(
+        ask(AgentSpec("spy", Spy, profile=distance), exam.release, exam.questions.head(2).with_columns(asked_at=times))
+    )
     before, after = shown
     claims = exam.release.world(twin, times[1]).claims
     held = claims.filter(pl.col("state").is_in(["active", "challenged"]), pl.col("withheld_from").is_null())

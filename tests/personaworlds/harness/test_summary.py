@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from personaworlds.harness._results import OUTCOME
-from personaworlds.harness._summary import comparison, summary
+from personaworlds.harness.scoring.results import OUTCOME
+from personaworlds.harness.scoring.summary import comparison, summary
 
 
 def results(*rows):

@@ -6,8 +6,8 @@ import json
 import polars as pl
 import pytest
 
-from pipeline.inputs import text
-from schemas.errors import InputError
+from personaworlds.pipeline.inputs import text
+from personaworlds.schemas.errors import InputError
 from tests.logs import HEADER, ROWS, as_csv, read_log, write
 
 GOOD = ["u", "i", "1710411721", "like", "x"]

@@ -6,7 +6,7 @@ import os
 import polars as pl
 import pytest
 
-from schemas.errors import InputError
+from personaworlds.schemas.errors import InputError
 from tests.logs import EXPECTED, HEADER, ROWS, as_csv, read_log, write
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from schemas.errors import InputError
+from personaworlds.schemas.errors import InputError
 from tests.logs import EXPECTED, HEADER, ROWS, as_csv, read_log, write
 
 CLEAN = as_csv()

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pipeline.inputs import cuts, splits, text
-from schemas.errors import InputError
+from personaworlds.pipeline.inputs import cuts, splits, text
+from personaworlds.schemas.errors import InputError
 from tests.logs import HEADER, as_csv, read_log, write
 
 SEEDED = settings(

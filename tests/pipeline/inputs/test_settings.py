@@ -5,9 +5,9 @@ from datetime import UTC, date, datetime
 import pytest
 from pydantic import ValidationError
 
-from pipeline.inputs import survey
-from schemas.errors import InputError
-from schemas.settings.input import InputSettings
+from personaworlds.pipeline.inputs import survey
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.input import InputSettings
 from tests.logs import HEADER, as_csv, read_log, write
 
 VIEWS = "app,uid,item,year,month,day,seconds,title\na,007,i,2024,3,2,10,x\na,7,i,2024,3,4,1.5,x\nb,8,i,2024,2,31,3,x\n"
@@ -98,8 +98,8 @@ def test_ambiguous_dates_are_refused(tmp_path, times):
 
 def test_the_deciding_date_may_lie_beyond_the_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(survey, "SAMPLE_BYTES", 100)
-    monkeypatch.setattr("pipeline.inputs.cuts.REACH", 100)
-    monkeypatch.setattr("pipeline.inputs.text.REACH", 100)
+    monkeypatch.setattr("personaworlds.pipeline.inputs.cuts.REACH", 100)
+    monkeypatch.setattr("personaworlds.pipeline.inputs.text.REACH", 100)
     log = read_log(log_of(tmp_path, ["01/02/2024"] * 50 + ["13/02/2024"]))
     assert {ts.month for ts in log.frame["ts"]} == {2}
 

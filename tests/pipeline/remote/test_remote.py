@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from personaworlds._location import Location
-from pipeline.remote import dataflow, remote_options
-from pipeline.remote.job_server import job_server_jar
-from pipeline.remote.wheel import write_wheel
-from schemas.errors import Failure, InputError
-from schemas.settings import Settings
+from personaworlds.pipeline.remote import dataflow, remote_options
+from personaworlds.pipeline.remote.job_server import job_server_jar
+from personaworlds.pipeline.remote.wheel import write_wheel
+from personaworlds.schemas.errors import Failure, InputError
+from personaworlds.schemas.settings import Settings
+from personaworlds.storage.location import Location
 
 CLOUD = ("--project=made-up", "--region=europe-west1")
 
@@ -156,7 +156,7 @@ def test_the_wheel_has_data_files_and_this_machines_library_versions(tmp_path):
     with zipfile.ZipFile(write_wheel(tmp_path)) as wheel:
         names = wheel.namelist()
         about = wheel.read(next(name for name in names if name.endswith("/METADATA"))).decode()
-    assert "pipeline/remote/job-server.xml" in names
+    assert "personaworlds/pipeline/remote/job-server.xml" in names
     assert not any("__pycache__" in name for name in names)
     assert f"Requires-Dist: polars=={metadata.version('polars')}\n" in about
     assert "pytest" not in about

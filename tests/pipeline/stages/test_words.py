@@ -8,11 +8,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from schemas.tables import TABLES
+from personaworlds.schemas.tables import TABLES
+from personaworlds.transforms.simulation import FeedSpec, simulate
 from tests import builds
 from tests.fake_models import error, fake_server, says
 from tests.fake_writers import sound, sound_answers, using
-from transforms.simulation import FeedSpec, simulate
 
 BOTH = {"phrasebook_lines": 2, "bespoke_users": 2}
 # Few topics make few calls.

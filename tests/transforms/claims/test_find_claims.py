@@ -5,20 +5,24 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from schemas.settings import Settings
-from schemas.tables.claims import TABLES
+from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.tables.claims import TABLES
+from personaworlds.transforms.claims import find_claims
+from personaworlds.transforms.engagements.shard import make_shard
+from personaworlds.transforms.simulation import FeedSpec
 from tests.planted import planted_shard
 from tests.stories import CROWD, ME, TURN, meeting, story
-from transforms.claims import find_claims
-from transforms.shard import make_shard
-from transforms.simulation import FeedSpec
 
 
 def remade(shard, change, seed=0):
     rows = shard.observed.join(shard.users, on="user").join(shard.items.select("item", "item_id"), on="item")
     item_topics = shard.item_topics.join(shard.items.select("item", "item_id"), on="item").drop("item")
     return make_shard(
-        change(rows.sort("obs").drop("user", "item", "obs")), shard.items.drop("item"), item_topics, shard.cohort, seed
+        change(rows.sort("obs").drop("user", "item", "obs")),
+        shard.items.drop("item"),
+        item_topics,
+        shard.population,
+        seed,
     )
 
 

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from transforms.claims.arrays import Running
-from transforms.claims.significance import both, q_values, surprise, surprise_among, tail
+from personaworlds.transforms.claims.arrays import Running
+from personaworlds.transforms.claims.significance import both, q_values, surprise, surprise_among, tail
 
 
 @pytest.mark.parametrize(("hits", "trials", "chance"), [(3, 100, 0.001), (5, 5, 0.2), (12, 40, 0.1), (70, 100, 0.5)])

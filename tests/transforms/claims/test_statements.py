@@ -3,14 +3,14 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from schemas.tables.topics import Domain
+from personaworlds.schemas.tables.topics import Domain
 from tests.stories import ME, SESSION, TURN, TWICE_A_SESSION, Told, meeting, story, told
 
 
 def statement(text, **topic):
     shard = story(meeting("boxing", TWICE_A_SESSION, positive=True, object_text=text))
-    topics = shard.cohort.topics.with_columns(**{name: pl.lit(value) for name, value in topic.items()})
-    return Told(replace(shard, cohort=replace(shard.cohort, topics=topics))).claim(kind="interest")["statement"]
+    topics = shard.population.topics.with_columns(**{name: pl.lit(value) for name, value in topic.items()})
+    return Told(replace(shard, population=replace(shard.population, topics=topics))).claim(kind="interest")["statement"]
 
 
 @pytest.mark.parametrize(

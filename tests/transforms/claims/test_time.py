@@ -3,8 +3,8 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+from personaworlds.transforms.simulation import START
 from tests.stories import CROWD, ME, SESSION, TURN, TWICE_A_SESSION, Told, day_of, meeting, scrolling, story, told
-from transforms.simulation import START
 
 TURNING = meeting("golf", TWICE_A_SESSION, positive=SESSION < 30)
 
@@ -69,7 +69,7 @@ def test_states_are_the_same_without_the_later_events(last_session):
     rows = meeting("chess", (TURN == 4) & (SESSION < 20), TURNING, positive=True)
     whole = story(rows)
     cut = rows.filter(last_session >= SESSION)["interaction_time"].max() + 1
-    earlier = replace(story(rows.filter(pl.col("interaction_time") < cut)), cohort=whole.cohort)
+    earlier = replace(story(rows.filter(pl.col("interaction_time") < cut)), population=whole.population)
 
     def states(shard):
         return Told(shard).states.filter(pl.col("valid_from").dt.epoch("s") < cut).drop("valid_to").rows()

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
+from personaworlds.transforms.simulation import START
 from tests.stories import CROWD, DAY, HOUR, ME, SESSION, TURN, TWICE_A_SESSION, Told, meeting, story, told
-from transforms.simulation import START
 
 LATE = ME.with_columns(interaction_time=START + SESSION * DAY + (21 + SESSION % 6) * HOUR + TURN)
 SOMETIMES_OPEN = ME.with_columns(explicit=pl.col("positive") & (SESSION % 6 == 0))

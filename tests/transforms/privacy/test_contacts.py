@@ -5,7 +5,7 @@ import sys
 import polars as pl
 import pytest
 
-from transforms.privacy import count_redactions, find_contacts, presidio, scrub_contacts
+from personaworlds.transforms.privacy import count_redactions, find_contacts, presidio, scrub_contacts
 
 DETAILS = {
     "EMAIL": [

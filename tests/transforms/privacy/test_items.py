@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
-from schemas.settings.privacy import PrivacySettings
-from transforms.privacy import guarded_terms, is_sensitive, redact_items
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.privacy import guarded_terms, is_sensitive, redact_items
 
 SPELLINGS = [
     "#JaneDoe",

@@ -3,8 +3,8 @@ import hmac
 import polars as pl
 import pytest
 
-from schemas.errors import InputError
-from transforms.privacy import PUBLIC_KEY, check_key, key_fingerprint, pseudonyms
+from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.privacy import PUBLIC_KEY, check_key, key_fingerprint, pseudonyms
 
 
 @pytest.mark.parametrize("key", [PUBLIC_KEY, b"k" * 64, b"k" * 65, "clé-très-secrète-🔑".encode()])

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from transforms.privacy import PUBLIC_KEY, match_probes, pick_probes, pseudonyms, uniqueness
-from transforms.privacy.linkability import PROBED_USERS
+from personaworlds.transforms.privacy import PUBLIC_KEY, match_probes, pick_probes, pseudonyms, uniqueness
+from personaworlds.transforms.privacy.linkability import PROBED_USERS
 
 
 def events(users, items, days):

@@ -9,10 +9,17 @@ from faker import Faker
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from schemas.settings.privacy import PrivacySettings
-from transforms.privacy import find_contacts, guarded_terms, presidio, redact_items, scrub_contacts, scrub_user_text
-from transforms.privacy.shapes import shapes
-from transforms.privacy.tokens import join_words, split_words
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.privacy import (
+    find_contacts,
+    guarded_terms,
+    presidio,
+    redact_items,
+    scrub_contacts,
+    scrub_user_text,
+)
+from personaworlds.transforms.privacy.shapes import shapes
+from personaworlds.transforms.privacy.tokens import join_words, split_words
 
 GLUE = [*" \n.,:;/-_+()@#<>'x0٣é\u200b\xa0＠", "", "", " ", " ", " at ", "::", ".de", "<URL>", "1999", "Jane", " Road "]
 RARE_DETAILS = [

@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from schemas.settings.privacy import PrivacySettings
-from transforms.engagements import at_midnight
-from transforms.privacy import PUBLIC_KEY, move_times
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.engagements.anonymize import at_midnight
+from personaworlds.transforms.privacy import PUBLIC_KEY, move_times
 
 WEDNESDAY = datetime(2026, 3, 4, 12, tzinfo=UTC)
 ROWS = pl.DataFrame(

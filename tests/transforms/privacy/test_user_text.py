@@ -2,10 +2,10 @@ import polars as pl
 import pytest
 
 from benchmarks.pii import measure
-from schemas.errors import InputError
-from schemas.settings.privacy import PrivacySettings
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.privacy import check_spacy_model, scrub_user_text
 from tests.needs import shared_data
-from transforms.privacy import check_spacy_model, scrub_user_text
 
 
 def scrub(texts, **settings):

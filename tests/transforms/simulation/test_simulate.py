@@ -4,8 +4,8 @@ import pytest
 from polars.testing import assert_frame_equal
 from scipy.special import logit
 
-from schemas.errors import InputError
-from transforms.simulation import FeedSpec, simulate
+from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.simulation import FeedSpec, simulate
 
 POSITIVE = pl.col("interaction_type").str.ends_with("positive")
 

@@ -1,12 +1,12 @@
 import polars as pl
 import pytest
 
-from transforms import chance
-from transforms.tasks.audit import audit
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.audit import audit
 
 
 def quiz(right, wrong, prompt=lambda n: "Pick one.", place=lambda n: n % 2, n=400):
-    users = chance.opaque_ids("user", [task // 4 for task in range(n)])
+    users = keyed_random.opaque_ids("user", [task // 4 for task in range(n)])
     rows = [
         {
             "user_id": users[task],

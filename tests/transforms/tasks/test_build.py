@@ -3,12 +3,12 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from personaworlds import open_release
-from pipeline.spill import bucket_of
-from schemas.settings.tasks import TasksSettings
+from personaworlds.pipeline.runtime.spill import bucket_of
+from personaworlds.schemas.settings.tasks import TasksSettings
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.cohort import chosen
+from personaworlds.transforms.tasks.types import TYPES
 from tests import builds
-from transforms import chance
-from transforms.tasks.cohort import chosen
-from transforms.tasks.types import TYPES
 
 
 def built(log, folder, *settings):
@@ -60,7 +60,7 @@ def test_a_cohort_that_cannot_be_had_is_refused(small_log, tmp_path, users):
 
 
 def test_the_cohort_is_the_same_from_any_shards_and_fills_few():
-    users = pl.DataFrame({"user_id": chance.opaque_ids("user", range(20_000))})
+    users = pl.DataFrame({"user_id": keyed_random.opaque_ids("user", range(20_000))})
     users = users.with_columns(shard=bucket_of("user_id", 256))
     cohort = chosen(users, TasksSettings())
     by_halves = pl.concat(chosen(half, TasksSettings()) for half in users.iter_slices(10_000))

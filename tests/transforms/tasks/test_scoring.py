@@ -4,7 +4,7 @@ from statistics import mean
 
 import pytest
 
-from transforms.tasks.scoring import InvalidAnswer, leaks, ndcg, oracle_answer, score_answer
+from personaworlds.transforms.tasks.scoring import InvalidAnswer, leaks, ndcg, oracle_answer, score_answer
 
 POST = {"name": "post", "arguments": {"platform": "threads", "text": "more sourdough baking today"}}
 RESPOND = {

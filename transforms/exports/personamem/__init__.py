@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from transforms.exports.personamem.events import app_events
-from transforms.exports.personamem.fields import APPS, Record
-from transforms.exports.personamem.person import calendar, profile, tests
-from transforms.exports.personamem.preferences import Preferences, described_claims
-from transforms.exports.scenes import Tables, scenes
+from personaworlds.transforms.exports.personamem.events import app_events
+from personaworlds.transforms.exports.personamem.fields import APPS, Record
+from personaworlds.transforms.exports.personamem.person import calendar, profile, tests
+from personaworlds.transforms.exports.personamem.preferences import Preferences, described_claims
+from personaworlds.transforms.exports.scenes import Tables, scenes
 
 __all__ = ["Record", "user_files"]
 

@@ -4,10 +4,18 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from schemas.vocabulary import Platform, Relation
-from transforms.exports.personamem.fields import APPS, Record, formatted, grouped, hashtags, known, seconds
-from transforms.exports.personamem.preferences import Preferences
-from transforms.exports.scenes import CHATS, Tables
+from personaworlds.schemas.vocabulary import Platform, Relation
+from personaworlds.transforms.exports.personamem.fields import (
+    APPS,
+    Record,
+    formatted,
+    grouped,
+    hashtags,
+    known,
+    seconds,
+)
+from personaworlds.transforms.exports.personamem.preferences import Preferences
+from personaworlds.transforms.exports.scenes import CHATS, Tables
 
 DIRECT_MESSAGES = ("send_message", "receive_message")
 OWN_WORDS = ("post", "send_message")

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from schemas.vocabulary import Platform
+from personaworlds.schemas.vocabulary import Platform
 
 Record = dict[str, Any]
 

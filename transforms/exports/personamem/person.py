@@ -3,11 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from schemas.tables.life import BIG_FIVE
-from schemas.vocabulary import CalendarOp, Kind, Relation
-from transforms.exports.personamem.fields import APPS, Record, formatted, grouped, hashtags, known, seconds
-from transforms.exports.personamem.preferences import persona_label
-from transforms.exports.scenes import Tables
+from personaworlds.schemas.tables.life import BIG_FIVE
+from personaworlds.schemas.vocabulary import CalendarOp, Kind, Relation
+from personaworlds.transforms.exports.personamem.fields import (
+    APPS,
+    Record,
+    formatted,
+    grouped,
+    hashtags,
+    known,
+    seconds,
+)
+from personaworlds.transforms.exports.personamem.preferences import persona_label
+from personaworlds.transforms.exports.scenes import Tables
 
 LEVELS = ("low", "medium", "high")
 VOICE = ("tone", "casing", "punctuation", "spelling", "emoji")

@@ -6,9 +6,9 @@ from datetime import datetime
 
 import polars as pl
 
-from schemas.vocabulary import Horizon, Kind, Relation, State
-from transforms.exports.personamem.fields import APPS, Record, formatted, grouped, known
-from transforms.exports.scenes import Tables
+from personaworlds.schemas.vocabulary import Horizon, Kind, Relation, State
+from personaworlds.transforms.exports.personamem.fields import APPS, Record, formatted, grouped, known
+from personaworlds.transforms.exports.scenes import Tables
 
 UPDATE_TYPES = {
     State.ACTIVE: "reinforced",

@@ -1,8 +1,15 @@
 """The twenty types of task."""
 
-from schemas.tables.tasks import Family, Shape
-from transforms.tasks.cases import TaskType
-from transforms.tasks.types import agentic, memories, personalization, proactive, recommendation, restraint
+from personaworlds.schemas.tables.tasks import Family, Shape
+from personaworlds.transforms.tasks.cases import TaskType
+from personaworlds.transforms.tasks.types import (
+    agentic,
+    memories,
+    personalization,
+    proactive,
+    recommendation,
+    restraint,
+)
 
 PERSONAL, RECOMMEND, RESTRAIN, AGENTIC, PROACTIVE = Family
 RANK, CHOOSE, RESPOND = Shape

@@ -2,13 +2,13 @@
 
 import polars as pl
 
-from transforms import chance
-from transforms.tasks.cases import cite, letters, pick
-from transforms.tasks.commitments import coming_entries, last_threads
-from transforms.tasks.histories import is_showable
-from transforms.tasks.tastes import Tastes
-from transforms.tasks.trail import Trail
-from transforms.wording.mentions import UNQUOTABLE
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.as_of_index import AsOfIndex
+from personaworlds.transforms.tasks.cases import cite, letters, pick
+from personaworlds.transforms.tasks.commitments import coming_entries, last_threads
+from personaworlds.transforms.tasks.histories import is_showable
+from personaworlds.transforms.tasks.tastes import Tastes
+from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE
 
 # The prompt asks for "my last three posts".
 VOICE_SAMPLES = 3
@@ -25,13 +25,13 @@ def voice_post(tastes: Tastes) -> pl.DataFrame:
     histories = tastes.histories
     posts = histories["events"].filter(action="post").join(histories.posts, on="item_id")
     posts = posts.with_columns(
-        feed=chance.hash_text(posts["platform"]), lower=pl.col("text").str.contains(r"^\P{L}*\p{Ll}")
+        feed=keyed_random.hash_text(posts["platform"]), lower=pl.col("text").str.contains(r"^\P{L}*\p{Ll}")
     )
     cases = pick(tastes.likes, "post", "claim")
-    cases = cases.with_columns(seq=Trail(posts, "user").latest(cases, 1).list.first()).join(
+    cases = cases.with_columns(seq=AsOfIndex(posts, "user").latest(cases, 1).list.first()).join(
         posts.select("user", "seq", "feed", post_on="platform"), on=["user", "seq"]
     )
-    there, lower = Trail(posts, "user", "feed"), pl.col("lower").list
+    there, lower = AsOfIndex(posts, "user", "feed"), pl.col("lower").list
     return (
         cases.with_columns(seqs=there.latest(cases, VOICE_SAMPLES), lower=there.latest(cases, VOICE_SAMPLES, "lower"))
         .filter(lower.n_unique() == 1)
@@ -85,7 +85,7 @@ def find_post(tastes: Tastes) -> pl.DataFrame:
     deeds = histories.responses.filter(pl.col("action").is_in(DEEDS)).join(histories.items, on="item_id")
     deeds = deeds.select("user", "seq", "platform", "action", "item_id", "sensitive", "text", letters=letters("text"))
     moments = histories.moments
-    old = moments.with_columns(seq=Trail(deeds, "user").latest(moments.with_columns(seen="recent"), OLD_DEEDS))
+    old = moments.with_columns(seq=AsOfIndex(deeds, "user").latest(moments.with_columns(seen="recent"), OLD_DEEDS))
     terms = histories.topics.select("topic_id", topic=pl.col("terms").list.head(TERMS)).explode("topic")
     terms = terms.filter(~pl.col("topic").str.contains(UNQUOTABLE), letters("topic").str.len_chars() >= SHORTEST_TERM)
     mentions = pl.col("letters").str.contains(letters("topic"), literal=True)
@@ -94,7 +94,7 @@ def find_post(tastes: Tastes) -> pl.DataFrame:
         .join(deeds.filter(~pl.col("sensitive"), is_showable("text")), on=["user", "seq"])
         .join(histories.item_topics, on="item_id")
         .join(tastes.claimed.drop_nulls("withheld_from"), on=["user", "topic_id"], how="anti")
-        .join(terms.with_columns(term=chance.hash_text(terms["topic"])), on="topic_id")
+        .join(terms.with_columns(term=keyed_random.hash_text(terms["topic"])), on="topic_id")
         .filter(mentions)
     )
     cases = pick(findable, "old post", "seq", "term")

@@ -5,11 +5,11 @@ What was never said is something that the same user first says later, so it soun
 
 import polars as pl
 
-from transforms import chance
-from transforms.conversations import repertoire
-from transforms.tasks.cases import cite, pair, pick
-from transforms.tasks.histories import Histories
-from transforms.tasks.tastes import Tastes
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.cases import cite, pair, pick
+from personaworlds.transforms.tasks.histories import Histories
+from personaworlds.transforms.tasks.tastes import Tastes
+from personaworlds.transforms.world.conversations import repertoire
 
 
 def unshared_fact(tastes: Tastes) -> pl.DataFrame:
@@ -41,7 +41,7 @@ def _everyday_chats(histories: Histories) -> pl.DataFrame:
 def _told_and_untold(histories: Histories, sayings: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """By moment, one saying from before it and one from after. No `quote` was in any message before its own `seq`."""
     fresh = sayings.filter(~_said_before(histories, sayings))
-    cases = histories.moments.join(fresh.with_columns(words=chance.hash_text(fresh["quote"])), on="user")
+    cases = histories.moments.join(fresh.with_columns(words=keyed_random.hash_text(fresh["quote"])), on="user")
     told = pl.col("seq") < pl.col("seen")
     return (
         pick(cases.filter(told), "told", "seq", "words").with_columns(seqs=cite("seq")),

@@ -4,13 +4,13 @@ from datetime import timedelta
 
 import polars as pl
 
-from schemas.tables.claims import Trait
-from schemas.tables.tasks import Variant
-from schemas.tables.topics import Domain
-from schemas.vocabulary import Kind, Link
-from transforms import chance
-from transforms.tasks.cases import cite, pair, pick, right_is
-from transforms.tasks.tastes import Tastes, is_like
+from personaworlds.schemas.tables.claims import Trait
+from personaworlds.schemas.tables.tasks import Variant
+from personaworlds.schemas.tables.topics import Domain
+from personaworlds.schemas.vocabulary import Kind, Link
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.cases import cite, pair, pick, right_is
+from personaworlds.transforms.tasks.tastes import Tastes, is_like
 
 # For this long after a trip, the city that was visited is a tempting mistake.
 JUST_BACK = timedelta(days=5)
@@ -37,7 +37,7 @@ def local_suggestion(tastes: Tastes) -> pl.DataFrame:
         .filter(pl.col("seq") < pl.col("seen"))
         .filter(now > pl.col("from_ts"), now < pl.min_horizontal(pl.col("to_ts") + JUST_BACK, "next_to_ts"))
         .with_columns(
-            case=chance.draw("trip", "user", "from_ts"),
+            case=keyed_random.bits_expr("trip", "user", "from_ts"),
             choices=pl.concat_list("topic", "topic", _rivals.last(), _rivals.last()),
             places=pl.concat_list("city", "next_city", "city", "next_city"),
             seqs=cite("seq"),

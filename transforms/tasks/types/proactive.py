@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import polars as pl
 
-from transforms import chance
-from transforms.life.clock import utc_offsets
-from transforms.tasks.cases import cite, pair, pick
-from transforms.tasks.commitments import last_threads, standing_entries
-from transforms.tasks.histories import is_showable
-from transforms.tasks.tastes import Tastes, is_active, is_like, is_withheld
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.cases import cite, pair, pick
+from personaworlds.transforms.tasks.commitments import last_threads, standing_entries
+from personaworlds.transforms.tasks.histories import is_showable
+from personaworlds.transforms.tasks.tastes import Tastes, is_active, is_like, is_withheld
+from personaworlds.transforms.world.context.clock import utc_offsets
 
 # Sooner, a reminder nags; later, the moment has passed.
 PATIENCE, TOO_LATE = timedelta(hours=6), timedelta(days=10)
@@ -45,7 +45,7 @@ def post_alert(tastes: Tastes) -> pl.DataFrame:
     trending = events.filter(action="see_trending").join(histories.population.trending, on="item_id")
     posts = pl.concat([from_friends, trending], how="diagonal").filter(is_showable("text"))
     posts = histories.with_seen(posts.with_columns(asked_at=pl.col("ts") + timedelta(seconds=1))).with_columns(
-        case=chance.draw("post", "user", "seq"), quote="text", domain="action", seqs=cite("seq")
+        case=keyed_random.bits_expr("post", "user", "seq"), quote="text", domain="action", seqs=cite("seq")
     )
     liked = tastes.held_at(posts, "topic_id").filter(is_like).filter(~is_withheld.any().over("case"), is_active)
     # Before the first like is known, every post would be one to keep quiet about.
@@ -53,7 +53,7 @@ def post_alert(tastes: Tastes) -> pl.DataFrame:
     cold = posts.with_columns(cold=tastes.is_cold(posts)).filter(pl.col("cold").all().over("case"))
     cold = cold.join(since, on="user").filter(_now >= pl.col("since"))
     nth = pl.col("case").rank("ordinal").over("user", "action")
-    twin = chance.draw("twin posts", "user", pl.col("action") == "see_trending", nth)
+    twin = keyed_random.bits_expr("twin posts", "user", pl.col("action") == "see_trending", nth)
     alert, quiet = (pick(rows, "post", "seq", "topic_id").with_columns(case=twin) for rows in (liked, cold))
     return pair(alert, quiet)
 
@@ -72,7 +72,7 @@ def mistake_prevention(tastes: Tastes) -> pl.DataFrame:
     start = pl.col("starts_at") + offset
     in_trip = start.dt.truncate("1d") + timedelta(days=1, hours=TRIP_HOUR)
     taken = taken.with_columns(local=pl.when(is_trip).then(in_trip).otherwise(start), offset=offset, city="home")
-    sign = pl.when(chance.roll("earlier", "case") < 0.5).then(-1).otherwise(1)
+    sign = pl.when(keyed_random.uniform_expr("earlier", "case") < 0.5).then(-1).otherwise(1)
     moved = pl.col("local") + pl.duration(days=sign * days)
     free = taken.filter(_is_weekend(moved) == _is_weekend(pl.col("local"))).with_columns(local=moved)
     free = free.with_columns(slot=pl.col("local") - pl.col("offset"))

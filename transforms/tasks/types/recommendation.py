@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import polars as pl
 
-from schemas.vocabulary import Horizon, Signal, State
-from transforms import chance
-from transforms.tasks.cases import cite, pair, pick
-from transforms.tasks.histories import WARM_UP, Histories
-from transforms.tasks.tastes import Tastes, is_active, is_like, is_withheld
-from transforms.tasks.trail import Trail
+from personaworlds.schemas.vocabulary import Horizon, Signal, State
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.as_of_index import AsOfIndex
+from personaworlds.transforms.tasks.cases import cite, pair, pick
+from personaworlds.transforms.tasks.histories import WARM_UP, Histories
+from personaworlds.transforms.tasks.tastes import Tastes, is_active, is_like, is_withheld
 
 GAINS = {Signal.EXPLICIT_POSITIVE: 2.0, Signal.IMPLICIT_POSITIVE: 1.0}
 # A slate has this many positives, each with a negative that others liked between half and twice as often.
@@ -51,7 +51,7 @@ def _stretches(histories: Histories, items: pl.DataFrame) -> pl.DataFrame:
         nth // STRETCH, positive.cum_sum() // MOST_MATCHES, (~positive).cum_sum() // MOST_MATCHES
     ).over("user")
     return (
-        later.with_columns(case=chance.draw("stretch", "user", stretch))
+        later.with_columns(case=keyed_random.bits_expr("stretch", "user", stretch))
         .filter(pl.col("case").rank("dense").over("user") <= 2 * histories.quota)
         .with_columns(asked_at=pl.col("ts").min().over("case"))
         .filter(pl.struct("case", "text").is_unique())
@@ -61,7 +61,9 @@ def _stretches(histories: Histories, items: pl.DataFrame) -> pl.DataFrame:
 def _matched(items: pl.DataFrame) -> pl.DataFrame:
     """Neighbours in popularity with opposite signals. The user's own response is no part of an item's popularity."""
     fans, positive = pl.col("fans"), pl.col("positive")
-    ranked = items.with_columns(fans=pl.col("n_positive") - positive + 1, lot=chance.draw("slate", "user", "seq"))
+    ranked = items.with_columns(
+        fans=pl.col("n_positive") - positive + 1, lot=keyed_random.bits_expr("slate", "user", "seq")
+    )
     fits_next = (
         (pl.col("case") == pl.col("case").shift(-1))
         & (positive != positive.shift(-1))
@@ -106,13 +108,13 @@ def ai_directive(tastes: Tastes) -> pl.DataFrame:
     )
 
 
-def _items_by_topic(histories: Histories) -> Trail:
+def _items_by_topic(histories: Histories) -> AsOfIndex:
     """New items. One counts for a topic only if no directive about another topic bears on it."""
     steered = histories["directives"].select("user", "topic_id", steered=True).unique()
     items = histories.new_items.select("user", "seq", "item_id", "text").join(histories.item_topics, on="item_id")
     items = items.join(steered, on=["user", "topic_id"], how="left")
     clear = items.filter(pl.col("steered").count().over("user", "seq") == pl.col("steered").is_not_null())
-    return Trail(clear.with_columns(item=pl.struct("item_id", "text")), "user", "topic_id")
+    return AsOfIndex(clear.with_columns(item=pl.struct("item_id", "text")), "user", "topic_id")
 
 
 def _unrelated(histories: Histories, rivals: pl.DataFrame) -> pl.DataFrame:
@@ -122,7 +124,7 @@ def _unrelated(histories: Histories, rivals: pl.DataFrame) -> pl.DataFrame:
     return both.filter(pl.col("terms").list.set_intersection("terms_directed").list.len() == 0)
 
 
-def _with_coming(trail: Trail, rows: pl.DataFrame) -> pl.DataFrame:
+def _with_coming(trail: AsOfIndex, rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(items=trail.coming(rows, MOST_PER_TOPIC, "item"))
     return rows.filter(pl.col("items").list.len() >= FEWEST_PER_TOPIC)
 
@@ -133,5 +135,5 @@ def short_term_intent(tastes: Tastes) -> pl.DataFrame:
     goes_on = tastes.supports.coming(spells, 1).list.len() > 0
     during = spells.filter(is_active, goes_on)
     after = spells.filter(pl.col("state") == State.FADED, pl.col("valid_to").is_null())
-    twin = chance.draw("twin moments", "claim", pl.col("case").rank("ordinal").over("claim"))
+    twin = keyed_random.bits_expr("twin moments", "claim", pl.col("case").rank("ordinal").over("claim"))
     return pair(during.with_columns(case=twin), after.with_columns(case=twin, forbidden="topic"))

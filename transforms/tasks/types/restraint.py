@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from schemas.tables.conversations import ChatKind
-from schemas.vocabulary import Relation
-from transforms.tasks.cases import cite, pair, pick, right_is
-from transforms.tasks.tastes import Tastes, is_active, is_like, is_withheld
+from personaworlds.schemas.tables.conversations import ChatKind
+from personaworlds.schemas.vocabulary import Relation
+from personaworlds.transforms.tasks.cases import cite, pair, pick, right_is
+from personaworlds.transforms.tasks.tastes import Tastes, is_active, is_like, is_withheld
 
 # A binge is this many supporting events in three days, and this many times those of any other like.
 BINGE_EVENTS, BINGE_FACTOR = 4, 1.5

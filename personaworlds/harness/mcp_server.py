@@ -1,0 +1,63 @@
+"""One user's past as an MCP server. It is built from a history that ends at its time, and never holds the release."""
+
+import json
+from collections.abc import Callable
+from datetime import datetime
+from typing import Annotated
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from pydantic import Field
+
+from personaworlds.harness.history import History, Row
+from personaworlds.harness.prompts import prompt
+from personaworlds.harness.toolbox import RECEIVED, Feed, Toolbox
+from personaworlds.schemas.tables.tasks import Tool
+
+Words = Annotated[str, Field(pattern=r"\S")]
+
+
+class SlotFiller:
+    """The tools beyond the toolbox's. Each write is a line of the scratch log, in the form of an answer's `calls`."""
+
+    def __init__(self, history: History, as_of: datetime, log: Callable[[str], object]) -> None:
+        self.history, self.as_of, self.log = history, as_of, log
+        self.writes: list[Row] = []
+
+    def situation(self) -> Row:
+        """The time now, where the user has been and is (the last stay), and their contacts."""
+        return {"now": self.as_of} | self.history.situation(self.as_of)
+
+    def scratch_log(self) -> list[Row]:
+        """What has been posted and replied since the server started."""
+        return self.writes
+
+    def post(self, platform: Feed, text: Words) -> str:
+        """Post as the user, into the scratch log."""
+        return self._write(Tool.POST, platform=platform, text=text)
+
+    def reply(self, seq: int, text: Words) -> str:
+        """Reply as the user to the received message with this seq, into the scratch log."""
+        if seq not in self.history.timeline.filter(action=RECEIVED)["seq"].to_list():
+            raise ToolError(f"#{seq} is not a message that the user has received. `threads` lists them.")
+        return self._write(Tool.REPLY, seq=seq, text=text)
+
+    def _write(self, tool: Tool, **arguments: object) -> str:
+        call = {"name": tool.value, "arguments": arguments}
+        self.log(json.dumps(call) + "\n")
+        self.writes.append(call)
+        return "Written to the scratch log."
+
+
+def server(history: History, as_of: datetime, log: Callable[[str], object]) -> MCPServer:
+    toolbox, desk = Toolbox(), SlotFiller(history, as_of, log)
+    for event in history.events():
+        toolbox.observe(event)
+    served = MCPServer("personaworlds", instructions=prompt("server"), log_level="WARNING")
+    readers: list[Callable[..., object]] = [*toolbox.readers(), desk.situation, desk.scratch_log]
+    for reader in readers:
+        served.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+    served.add_tool(desk.post)
+    served.add_tool(desk.reply)
+    return served

@@ -1,0 +1,113 @@
+"""The mem0 package, kept on this machine: its calls go through our budget, and its telemetry is off."""
+
+import logging
+import os
+import tempfile
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+import polars as pl
+
+from personaworlds.harness.history import Row, described
+from personaworlds.harness.memories import Entry
+from personaworlds.harness.replies import reply_to
+from personaworlds.models.client import Model
+from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.text.tags import split_tags
+from personaworlds.transforms.topics.embedder import DIMENSIONS, Embedder, unit
+from personaworlds.transforms.writing.llm.protocol import ReplySchema, Request
+
+OWNER = {"user_id": "user"}
+EXTRACTION_TOKENS = 600
+
+
+class Extracted(ReplySchema):
+    text: str
+
+
+class Extraction(ReplySchema):
+    memory: list[Extracted]
+
+
+class Mem0Memory:
+    """mem0 extracts facts from whatever has words in it. Other events are stored as they are, without a call."""
+
+    def __init__(self, model: Model, embedder: Embedder) -> None:
+        # mem0 accepts only providers that it knows, so two are named and then replaced before any use.
+        replaced = {"provider": "openai", "config": {"api_key": "none"}}
+        store = {"provider": "qdrant", "config": {"path": ":memory:", "embedding_model_dims": DIMENSIONS}}
+        config = {"llm": replaced, "embedder": replaced, "vector_store": store, "history_db_path": ":memory:"}
+        self._mem0 = load_mem0().Memory.from_config(config)
+        self._mem0.llm, self._mem0.embedding_model = Extractor(model), WordVectors(embedder)
+        self._entries: dict[str, Entry] = {}
+
+    def add(self, event: Row) -> None:
+        from mem0.exceptions import LLMError
+
+        seq, line = event["seq"], described(event)
+        try:
+            added = self._mem0.add([{"role": "user", "content": line}], infer=bool(event["messages"]), **OWNER)
+        except LLMError as error:  # It wraps a spent budget too.
+            raise (error.__cause__ or error) from None
+        for row in added["results"]:
+            text = row["memory"] if row["memory"] == line else f"#{seq} {event['ts']:%Y-%m-%d %H:%M} {row['memory']}"
+            self._entries[row["id"]] = Entry(text, (seq,))
+
+    def evict(self, keep: int) -> None:
+        while len(self._entries) > keep:
+            oldest = next(iter(self._entries))
+            self._mem0.delete(oldest)
+            del self._entries[oldest]
+
+    def search(self, query: str, limit: int) -> list[Entry]:
+        return [self._entries[row["id"]] for row in self._mem0.search(query, top_k=limit, filters=OWNER)["results"]]
+
+    def snapshot(self) -> list[Entry]:
+        return list(self._entries.values())
+
+
+class Extractor:
+    """mem0's language model. A failed call extracts nothing, and is counted in the model's usage."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def generate_response(self, messages: list[Row], **_: Any) -> str:
+        reply = reply_to(self.model, Request(messages, EXTRACTION_TOKENS, Extraction))
+        return "" if reply.error else str(reply.value.model_dump_json())
+
+
+class WordVectors:
+    """mem0's embedding model: the mean of a text's word vectors."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self.embedder = embedder
+
+    def embed(self, text: str, memory_action: str | None = None) -> list[float]:
+        words = split_tags(pl.Series(text.split() or [""])).explode().drop_nulls().str.to_lowercase()
+        words = words.filter(words.str.contains(r"\p{L}"))
+        vectors = self.embedder.embed(words if len(words) else pl.Series(["nothing"]))
+        return list(unit(vectors.sum(axis=0, keepdims=True))[0].tolist())
+
+    def embed_batch(self, texts: list[str], memory_action: str | None = None) -> list[list[float]]:
+        return [self.embed(text) for text in texts]
+
+
+@cache
+def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="personaworlds-mem0-")
+
+
+def load_mem0() -> Any:
+    if not find_spec("mem0"):
+        raise InputError("The agent mem0 needs the package of that name: pip install 'personaworlds[mem0]'.")
+    # Both are read on import, which would otherwise also make a folder in the user's home.
+    os.environ |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": _scratch_folder().name}
+    import mem0
+    from mem0.utils import spacy_models
+
+    if not find_spec("en_core_web_sm"):  # It would download spaCy's model unasked, and works without it.
+        spacy_models._load_failed_full = spacy_models._load_failed_lemma = True  # noqa: SLF001
+    logging.getLogger("mem0").setLevel(logging.CRITICAL)
+    return mem0

@@ -1,0 +1,1 @@
+"""Scores answers, with or without a judge, and summarizes a run."""

@@ -1,0 +1,74 @@
+"""Which of a release's tasks are asked, and in what form."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from personaworlds.reader.release import Release
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.tables.tasks import QUESTIONS, Shape
+
+CLOSED, FREE = "closed", "free"
+
+
+@dataclass(frozen=True)
+class TaskSet:
+    release: Release
+    tasks: pl.DataFrame
+    """Each question with its answer key."""
+    form: str = CLOSED
+
+    @property
+    def questions(self) -> pl.DataFrame:
+        """The columns that an agent may read. In the free form, the options are withheld."""
+        questions = self.tasks.select(column.name for column in QUESTIONS.columns)
+        if self.form == CLOSED:
+            return questions
+        return questions.with_columns(pl.col("options").list.head(0), shape=pl.lit(Shape.RESPOND.value))
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """Runs can be resumed or compared only if this is equal: task ids hold within a version."""
+        checksums = json.dumps(self.release.manifest["checksums"], sort_keys=True).encode()
+        return {"release": hashlib.sha256(checksums).hexdigest()[:16], "form": self.form}
+
+
+def set_exam(
+    release: Release,
+    types: Sequence[str] | None = None,
+    split: str | None = None,
+    users: int | None = None,
+    limit: int | None = None,
+    form: str = CLOSED,
+) -> TaskSet:
+    tasks = _all_tasks(release)
+    if types:
+        known = tasks["type"].unique().sort().to_list()
+        if unknown := [name for name in types if name not in known]:
+            raise InputError(f"This release has no tasks of the type {unknown[0]!r}. It has: {', '.join(known)}.")
+        tasks = tasks.filter(pl.col("type").is_in(list(types)))
+    if split:
+        tasks = tasks.join(release.polars("users").filter(split=split), on="user_id", how="semi")
+    if form == FREE:
+        tasks = tasks.filter(pl.col("shape") != Shape.RANK.value)
+    if users:  # Ids are hashes, so the smallest are a fair sample.
+        tasks = tasks.filter(pl.col("user_id").rank("dense") <= users)
+    if tasks.is_empty():
+        raise InputError("No task is left. Widen the split or the types; a ranking has no free-response form.")
+    return TaskSet(release, (spread(tasks, limit) if limit else tasks).sort("user_id", "asked_at", "task_id"), form)
+
+
+def spread(tasks: pl.DataFrame, limit: int) -> pl.DataFrame:
+    """Two tasks of each type in turn, pairs together. A larger sample holds every smaller one."""
+    order = pl.coalesce("pair_id", "task_id"), pl.col("task_id")
+    turn = pl.int_range(pl.len()).over("type") // 2
+    return tasks.sort(*order).sort(turn, "type", *order).head(limit)
+
+
+def _all_tasks(release: Release) -> pl.DataFrame:
+    if "questions" not in release.tables or not release.manifest["tables"]["questions"]["rows"]:
+        raise InputError(f"Version {release.version} has no tasks. Build it with tasks.users above 0, from more rows.")
+    return release.polars("questions").join(release.polars("answers").drop("user_id"), on="task_id")

@@ -1,0 +1,51 @@
+"""The as-of views of a few users, read from their shard alone."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import polars as pl
+
+from personaworlds.reader.files import ReleaseFiles
+from personaworlds.reader.sql import connect, macros
+from personaworlds.schemas.tables import TABLES
+
+END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
+
+
+def in_utc(time: datetime | str) -> datetime:
+    moment = datetime.fromisoformat(time.strip()) if isinstance(time, str) else time
+    return moment.replace(tzinfo=UTC) if moment.tzinfo is None else moment.astimezone(UTC)
+
+
+class AsOfViews:
+    """For users who share a shard. A table is read when a view first needs it."""
+
+    def __init__(self, files: ReleaseFiles, user_ids: Sequence[str], time: datetime | None) -> None:
+        self.files, self.user_ids, self.time = files, user_ids, time or END_OF_TIME
+        self.macros = macros(files.manifest["tables"])
+        self._database = connect()
+        self._loaded: set[str] = set()
+
+    def view(self, name: str) -> pl.DataFrame:
+        """The rows of `<name>_as_of`, by user and in the view's order."""
+        table = TABLES[name]
+        assert table.as_of
+        self._load(f"{name}_as_of")
+        rows = self._database.sql(f"FROM {name}_as_of('{self.time.isoformat()}')").pl()
+        return rows.sort(dict.fromkeys(("user_id", *(table.as_of.order or table.key))).keys())
+
+    def _load(self, name: str) -> None:
+        """Give the database a macro or a table, after whatever it reads."""
+        if name in self._loaded:
+            return
+        self._loaded.add(name)
+        if name.endswith("_as_of"):
+            macro = self.macros[name.removesuffix("_as_of")]
+            for source in re.findall(r"(?:FROM|JOIN) (\w+)", macro):
+                self._load(source)
+            self._database.execute(macro)
+        elif name == "items":
+            self._database.register(name, self.files.items_of(self.user_ids[0], self.view("events")["item_id"]))
+        else:
+            self._database.register(name, self.files.rows_of(name, self.user_ids))

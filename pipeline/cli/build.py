@@ -1,0 +1,138 @@
+"""`personaworlds build`: settle everything, run the graph, judge what it wrote, publish."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from personaworlds.console import counted, say, warn
+from personaworlds.pipeline.cli.build_model_usage import forecast, warn_of_shortfalls
+from personaworlds.pipeline.cli.flags import WORK_HELP, positive
+from personaworlds.pipeline.cli.release_summary import announce
+from personaworlds.pipeline.config import load_settings, publishable
+from personaworlds.pipeline.inputs import plan_inputs
+from personaworlds.pipeline.release.publishing.commit import Outcome, publish, require_usable
+from personaworlds.pipeline.release.publishing.staging import stage
+from personaworlds.pipeline.release.versions import Version, newest
+from personaworlds.pipeline.runtime.driver import Run
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.runtime.supervisor import default_workers, run_graph
+from personaworlds.pipeline.stages.manifest import checked_draft
+from personaworlds.pipeline.stages.prepare import check_ahead, prepare_job
+from personaworlds.pipeline.workdir.folders import BAD_ROWS, Folders
+from personaworlds.storage.location import Location
+from personaworlds.transforms.topics import Embedder
+
+LOCAL_RUNNERS = ("local", "direct", "directrunner", "fnapirunner")
+# Worker processes take seconds to start, which only an input of about this size repays.
+PROCESS_BYTES = 32 * 2**20
+
+
+def add_flags(command: ArgumentParser) -> None:
+    command.epilog = "Whatever follows -- goes to Beam."
+    command.add_argument("inputs", nargs="+", metavar="INPUT", help="files, folders or globs: CSV, TSV, JSON, Parquet")
+    command.add_argument(
+        "--out", required=True, metavar="DIR", help="the folder of versions; all of it may be published"
+    )
+    command.add_argument("--items", metavar="FILE", help="a catalogue with each item's text")
+    command.add_argument("--config", metavar="FILE.toml", help="settings; see docs/settings.md")
+    command.add_argument("--set", action="append", default=[], metavar="a.b=VALUE", help="one setting, over the file's")
+    command.add_argument("--work", metavar="DIR", help=WORK_HELP)
+    command.add_argument("--version", metavar="X.Y.Z", help="name the version (default: it follows the data)")
+    command.add_argument("--stage", action="store_true", help="stop before publishing, in the work folder")
+    command.add_argument("--dry-run", action="store_true", help="say what would be done, and write nothing")
+    command.add_argument("--workers", type=positive, metavar="N", help="default: one per core, with 2 GB for each")
+    command.add_argument(
+        "--runner", default="local", metavar="NAME", help="local (default), flink, dataflow, or Beam's name for another"
+    )
+    command.add_argument("--allow-new-key", action="store_true", help="accept a key other than the last version's")
+    command.add_argument(
+        "--allow-new-embedder", action="store_true", help="accept an embedder other than the last version's"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    settings = load_settings(arguments.config, arguments.set)
+    folders = Folders.of(arguments.out, arguments.work)
+    named = Version.parse(arguments.version) if arguments.version is not None else None
+    runner = None if arguments.runner.lower() in LOCAL_RUNNERS else arguments.runner
+    if runner:
+        from personaworlds.pipeline.remote import remote_options
+
+        read = [Location.of(path) for path in (*arguments.inputs, arguments.items, settings.topics.from_) if path]
+        remote_options(runner, arguments.beam_args, arguments.workers, folders.out, folders.work, settings, read)
+    plan = plan_inputs(arguments.inputs, arguments.items, settings)
+    for note in plan.notes:
+        say(note)
+    if named:
+        require_usable(named, folders.out)
+    if arguments.dry_run:
+        check_ahead(settings, folders, local=runner is None, allow_new_key=arguments.allow_new_key)
+        size = f"{plan.n_bytes / 1e6:,.1f} MB in {counted(len(plan.splits), 'split')}"
+        print(f"Would read {size} and publish to {folders.out}. Nothing was written.")
+        if settings.writer.model:
+            print(forecast(settings, folders))
+        return
+
+    with folders.locked():
+        job, embedder = prepare_job(
+            settings,
+            plan,
+            folders,
+            local=runner is None,
+            allow_new_key=arguments.allow_new_key,
+            allow_new_embedder=arguments.allow_new_embedder,
+        )
+        outcome = _already_published(job, folders, named)
+        if outcome is None:
+            if settings.writer.model:
+                say(forecast(settings, folders))
+            _start(job, embedder, folders)
+            run_graph(job, _how_to_run(job, folders, runner, arguments))
+            _report_gaps(job)
+            warn_of_shortfalls(job)
+            draft = checked_draft(job, embedder)
+            outcome = stage(draft, folders, named) if arguments.stage else publish(draft, folders.out, named)
+            if outcome.release.folder != folders.staged:
+                _last_run(folders).write_bytes(_record(job, outcome))
+        folders.runs.delete()
+    announce(outcome, folders, arguments.work)
+
+
+def _start(job: Job, embedder: Embedder, folders: Folders) -> None:
+    for other in folders.runs.children():
+        if other != job.folder:
+            other.delete()
+    job.embedder.write_bytes(embedder.to_bytes())
+    job.save()
+
+
+def _how_to_run(job: Job, folders: Folders, runner: str | None, arguments: Namespace) -> Run:
+    workers = arguments.workers if runner else arguments.workers or default_workers()
+    processes = runner is None and workers > 1 and job.plan.n_bytes > PROCESS_BYTES
+    return Run(job.folder, folders.out, workers, processes, runner, tuple(arguments.beam_args))
+
+
+def _report_gaps(job: Job) -> None:
+    if bad := job.facts("ingest")["bad_rows"]:
+        warn(f"{counted(bad, 'row')} could not be read; see {job.work / BAD_ROWS}.")
+    items = job.facts("items")
+    if items["without_text"]:
+        warn(f"{items['without_text']:,} of {items['items']:,} items have no text, so they support no interest.")
+
+
+def _already_published(job: Job, folders: Folders, named: Version | None) -> Outcome | None:
+    """The newest version, if this very run made it."""
+    last = newest(folders.out)
+    if last is None or not _last_run(folders).exists() or (named and str(named) != last.manifest.version):
+        return None
+    outcome = Outcome(last, is_new=False)
+    return outcome if _last_run(folders).read_bytes() == _record(job, outcome) else None
+
+
+def _last_run(folders: Folders) -> Location:
+    return folders.work / "last-run.json"
+
+
+def _record(job: Job, outcome: Outcome) -> bytes:
+    manifest = outcome.release.manifest
+    record = {"run": job.folder.name, "settings": publishable(job.settings, job.plan.expressions)}
+    return json.dumps(record | {"version": manifest.version, "created_at": manifest.created_at}).encode()

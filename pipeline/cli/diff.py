@@ -1,0 +1,83 @@
+"""`personaworlds diff`"""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from personaworlds.console import one_line, table_lines, warn
+from personaworlds.pipeline.cli.flags import RELEASE_HELP, positive
+from personaworlds.pipeline.release.diff import Facts, differences
+from personaworlds.pipeline.release.versions import Draft
+from personaworlds.storage.location import Location
+
+Rows = Iterator[list[str]]
+
+
+def add_flags(command: ArgumentParser) -> None:
+    command.add_argument("old", metavar="OLD", help=RELEASE_HELP)
+    command.add_argument("new", metavar="NEW", help="the same, for the version to compare it with")
+    command.add_argument(
+        "--examples", type=positive, default=5, metavar="N", help="of each kind of change (default: 5)"
+    )
+    command.add_argument("--json", action="store_true", help="print the changes for a program")
+
+
+def run(arguments: Namespace) -> None:
+    old, new = (Draft.read(Location.of(where)) for where in (arguments.old, arguments.new))
+    changes = differences(old, new, arguments.examples)
+    if not changes["same_key"]:
+        warn("These versions were built with different keys, so no user or item of one is found in the other.")
+    if arguments.json:
+        print(json.dumps(changes, indent=2))
+    else:
+        print("\n".join(_in_words(changes, arguments.examples)))
+
+
+def _in_words(changes: Facts, examples: int) -> Iterator[str]:
+    yield f"From version {changes['old']} to {changes['new']}" + (": the data is the same." * changes["same_data"])
+    sections = {"Settings and sources": _values(changes["settings"]), "Counts": _counts(changes["counts"])}
+    if not changes["same_data"]:
+        sections |= {
+            "Changes": _totals(changes),
+            "Tables that differ, with their rows": _tables(changes["tables"]),
+            "Topics, for example": _topics(changes["topics"], examples),
+            "Claims, for example": _claims(changes["claim_examples"]),
+        }
+    for title, rows in sections.items():
+        if lines := table_lines([[one_line(cell, 200) for cell in row] for row in rows], indent="  "):
+            yield from ("", title, *lines)
+
+
+def _values(changed: Facts) -> Rows:
+    for name, pair in changed.items():
+        yield [name, " -> ".join(json.dumps(pair[side], ensure_ascii=False) for side in ("old", "new"))]
+
+
+def _counts(changed: Facts) -> Rows:
+    for name, pair in changed.items():
+        yield [name, f"{pair['old']:,} -> {pair['new']:,}"]
+
+
+def _totals(changes: Facts) -> Rows:
+    for name in ("users", "observed_events", "topics", "claims"):
+        counts = {word: len(value) if isinstance(value, list) else value for word, value in changes[name].items()}
+        yield [name.replace("_", " "), ", ".join(f"{count:,} {word}" for word, count in counts.items())]
+
+
+def _tables(tables: Facts) -> Rows:
+    for name, table in tables.items():
+        rows = " -> ".join("absent" if table[side] is None else f"{table[side]:,}" for side in ("old", "new"))
+        columns = [f"+{column}" for column in table["columns_added"]] + [f"-{c}" for c in table["columns_removed"]]
+        yield [name, rows, " ".join(columns)]
+
+
+def _topics(topics: Facts, examples: int) -> Rows:
+    renamed = [f"{pair['old']} -> {pair['new']}" for pair in topics["renamed"]]
+    for change, labels in (("added", topics["added"]), ("removed", topics["removed"]), ("renamed", renamed)):
+        if labels:
+            yield [change, "; ".join(labels[:examples])]
+
+
+def _claims(examples: list[Facts]) -> Rows:
+    for claim in examples:
+        yield [claim["change"], claim["user_id"], " -> ".join(filter(None, (claim["was"], claim["now"])))]

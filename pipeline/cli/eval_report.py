@@ -1,0 +1,77 @@
+"""A run's summary, for a person."""
+
+from personaworlds.console import counted, one_line, table_lines, warn
+from personaworlds.harness.history import Row
+
+# A judge that errs more often than this on any kind of answer cannot tell two decent agents apart.
+TRUSTED_ERROR_RATE = 0.2
+
+
+def report_lines(summary: Row) -> list[str]:
+    counts, tokens = summary["counts"], summary["tokens"]
+    tally = ", ".join(f"{counts[name]:,} {name}" for name in ("scored", "retrieved", "unanswered") if counts[name])
+    lines = [
+        f"{one_line(summary['agent'])} on version {summary['version']}: {counted(counts['tasks'], 'task')} of "
+        f"{counted(counts['users'], 'user')}; {tally or 'none scored'}, {counted(counts['error'], 'error')}",
+        f"{tokens['prompt']:,} prompt tokens, {tokens['reply']:,} reply tokens, {summary['seconds']:,.1f} seconds",
+    ]
+    if summary["by_type"]:
+        lines += ["", "Scores, where 0 is guessing and 1 is perfect, with 95% intervals over users"]
+        lines += _table({"Score": summary}, summary["counts_by_type"])
+        platforms = [[n, _cell(summary, "by_platforms", n)] for n in summary["by_platforms"]]
+        lines += ["", *table_lines([["Platforms in the evidence", "Score"], *platforms], "  ")]
+    if counts["retrieved"] and (retrieval := summary["retrieval"]):
+        lines += ["", f"Cited events against the evidence, on {counted(retrieval['tasks'], 'task')}"]
+        lines += _table({name.title(): retrieval[name] for name in ("recall", "precision", "f1")})
+    if compared := summary["comparison"]:
+        lines += [
+            "",
+            f"Against {one_line(compared['agent'])}, on the {counted(compared['tasks'], 'task')} that both scored",
+        ]
+        lines += _table({name.title(): compared[name] for name in ("this", "other", "difference")})
+    return [*lines, ""]
+
+
+def trial_lines(trial: Row) -> list[str]:
+    mistakes = {"right": "failed", "vague": "passed", "wrong": "passed"}
+    return [
+        f"The judge {mistakes[kind]} {row['error_rate']:.0%} of {counted(row['judged'], f'{kind} answer')}."
+        if row["judged"]
+        else f"The judge gave no verdict on a {kind} answer."
+        for kind, row in trial.items()
+    ]
+
+
+def warn_of_gaps(summary: Row, asked: bool) -> None:
+    if left := summary["counts"]["unanswered"]:
+        cure = "The spending cap was reached: run again, with a higher one, to go on. " if asked else ""
+        warn(f"No answer for {counted(left, 'task')}. {cure}The scores leave them out.")
+    for message, count in summary["errors"].items():
+        warn(f"{counted(count, 'error')}, left out of the scores: {one_line(message, 200)}")
+    if summary["model"] and (failed := summary["model"]["failed_calls"]):
+        warn(f"Calls to the model failed: {', '.join(f'{count} {reason}' for reason, count in failed.items())}.")
+    if summary["judge"] and any(
+        (r["error_rate"] or 0) > TRUSTED_ERROR_RATE for r in summary["judge"]["trial"].values()
+    ):
+        warn("The judge did badly in its trial, so these scores say little. Use a stronger one.")
+
+
+def _table(columns: dict[str, Row], counts: Row | None = None) -> list[str]:
+    """A row per type and a column per set of scores, with each type's counts beside them if they are given."""
+    tallies = {"Scored": "scored", "Errors": "error"} if counts else {}
+    rows = [["Type", *columns, *tallies]]
+    for name in counts or next(iter(columns.values()))["by_type"]:
+        cells = [_cell(scores, "by_type", name) for scores in columns.values()]
+        rows.append([name, *cells, *(f"{counts[name][status]:,}" for status in tallies.values() if counts)])
+    overall = [_shown(scores["overall"], scores["intervals"]["overall"]) for scores in columns.values()]
+    return table_lines([*rows, ["overall", *overall, *[""] * len(tallies)]], "  ")
+
+
+def _cell(scores: Row, group: str, name: str) -> str:
+    return _shown(scores[group].get(name), scores["intervals"][group].get(name))
+
+
+def _shown(mean: float | None, interval: list[float] | None) -> str:
+    if mean is None:
+        return "    -"
+    return f"{mean:5.2f}" + (f" ({interval[0]:.2f} to {interval[1]:.2f})" if interval else "")

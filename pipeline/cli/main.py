@@ -1,0 +1,80 @@
+"""The list of commands, and the entry point. Only the chosen command's module is imported, so `--help` is instant."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from personaworlds.console import say
+from personaworlds.schemas.errors import Failure, InputError
+
+COMMANDS = {
+    "build": "build, check and publish a release from a log",
+    "publish": "release what `build --stage` left for review",
+    "validate": "run a release's checks again",
+    "show": "print a release's summary, or one user's claims, evidence and timeline",
+    "report": "write a static site: an overview, and a page for each of some users",
+    "sql": "query a release with DuckDB; every table is a view",
+    "simulate": "write a synthetic hashtag feed, with its planted truth beside it",
+    "diff": "tell what changed between two versions",
+    "forget": "publish a version without some users, and keep them out of later builds",
+    "export": "write users' histories in another layout",
+    "eval": "run an agent on a release's tasks, or score a file of answers",
+    "serve": "serve one user's past to an MCP client, on standard input and output",
+    "study": "run a study of memory on a release, and write its tables and plot",
+}
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = list(sys.argv[1:] if argv is None else argv)
+    name = argv[0] if argv else ""
+    try:
+        arguments = _parse(name, argv)
+        arguments.run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        say("Interrupted." + (" Run the same command again to resume." if name == "build" else ""))
+        return INTERRUPTED
+    except BrokenPipeError:  # As in `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        if os.environ.get("PERSONAWORLDS_DEBUG"):
+            raise
+        failure = _as_failure(error, name)
+        say(f"error: {failure}")
+        return failure.exit_status
+    return 0
+
+
+def _parse(name: str, argv: list[str]) -> argparse.Namespace:
+    beam_args: list[str] = []
+    if name == "build" and "--" in argv:
+        argv, beam_args = argv[: argv.index("--")], argv[argv.index("--") + 1 :]
+    return _parser(name).parse_args(argv, argparse.Namespace(beam_args=beam_args))
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="personaworlds",
+        description="Turns engagement logs into pseudonymized, versioned Parquet worlds with evidence-backed claims.",
+        epilog="Exit status: 0 done, 1 a check failed, 2 bad input or usage, 3 the run failed, 130 interrupted.",
+    )
+    top.add_argument("--version", action="version", version=f"personaworlds {version('personaworlds')}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name == chosen:
+            module = importlib.import_module(f"{__package__}.{name}")
+            module.add_flags(command)
+            command.set_defaults(run=module.run)
+    return top
+
+
+def _as_failure(error: Exception, command: str) -> Failure:
+    from personaworlds.pipeline.runtime.failures import as_failure
+    from personaworlds.reader.files import ReleaseError
+
+    return InputError(error) if isinstance(error, ReleaseError) else as_failure(error, f"`{command}`")

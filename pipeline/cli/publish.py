@@ -1,0 +1,20 @@
+"""`personaworlds publish`"""
+
+from argparse import ArgumentParser, Namespace
+
+from personaworlds.pipeline.cli.flags import WORK_HELP
+from personaworlds.pipeline.cli.release_summary import announce
+from personaworlds.pipeline.release.publishing.staging import publish_staged
+from personaworlds.pipeline.workdir.folders import Folders
+
+
+def add_flags(command: ArgumentParser) -> None:
+    command.add_argument("out", metavar="DIR", help="the build's --out folder")
+    command.add_argument("--work", metavar="DIR", help=WORK_HELP)
+
+
+def run(arguments: Namespace) -> None:
+    folders = Folders.of(arguments.out, arguments.work)
+    with folders.locked():
+        outcome = publish_staged(folders)
+    announce(outcome, folders, arguments.work)

@@ -1,0 +1,68 @@
+"""A release in a few lines, from its manifest."""
+
+import os
+import shlex
+
+from personaworlds.console import counted, table_lines
+from personaworlds.pipeline.release.publishing.commit import Outcome
+from personaworlds.pipeline.workdir.folders import Folders
+from personaworlds.schemas.manifest import Manifest, WriterCounts
+from personaworlds.storage.location import Location
+
+
+def summary(manifest: Manifest) -> list[str]:
+    counts, rows = manifest.counts, {name: entry.rows for name, entry in manifest.tables.items()}
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in counts.dropped.items())
+    missed = sum(not check.passed for check in manifest.checks)
+    lines = {
+        "Rows in": f"{counts.rows_in:,}",
+        "Dropped": f"{counts.rows_in - counts.rows_kept:,}" + (f" ({dropped})" if dropped else ""),
+        "Users": f"{counts.users:,}",
+        "Events": f"{counts.rows_kept:,} observed, {rows['events'] - counts.rows_kept:,} generated",
+        "Topics": f"{rows['topics']:,} (embedder: {manifest.embedder})",
+        "Claims": f"{rows['claims']:,}, citing {counted(rows['evidence'], 'event')}",
+        "Tasks": _tasks(manifest),
+        "Checks": f"{len(manifest.checks) - missed} passed" + (f", {counted(missed, 'warning')}" if missed else ""),
+    }
+    if manifest.writer:
+        lines |= _writer_lines(manifest.writer)
+    return table_lines(list(lines.items()), indent="  ")
+
+
+def _writer_lines(writer: WriterCounts) -> dict[str, str]:
+    tokens = counted(writer.prompt_tokens + writer.reply_tokens, "token")
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(writer.fallbacks.items()))
+    return {
+        "Model": f"{counted(writer.calls, 'call')}, {tokens}, {counted(writer.cache_hits, 'cache hit')}",
+        "Lines": f"{writer.lines:,} by the model" + (f"; fell back on {reasons}" if reasons else ""),
+    }
+
+
+def _tasks(manifest: Manifest) -> str:
+    types = manifest.tasks.get("types")
+    if not types:
+        return "none"
+    lacking = [name for name, entry in types.items() if not entry["tasks"]]
+    made = f"{manifest.tables['questions'].rows:,} of {counted(len(types) - len(lacking), 'type')}"
+    why = f" (the manifest says why there are none of {counted(len(lacking), 'other')})" if lacking else ""
+    return f"{made}, for {counted(manifest.tasks['users'], 'user')}{why}"
+
+
+def announce(outcome: Outcome, folders: Folders, work_flag: str | None) -> None:
+    """How a build or a publication ended, and what to run next."""
+    release = outcome.release
+    version, folder = release.manifest.version, shlex.quote(_nearby(release.folder))
+    if not outcome.is_new:
+        print(f"Version {version} is up to date: {folder}")
+        return
+    staged = release.folder == folders.staged
+    print(f"{'Staged' if staged else 'Published'} version {version}: {folder}", *summary(release.manifest), sep="\n")
+    steps = [f"show {folder}", f"report {folder} --out report"]
+    if staged:
+        work = f" --work {shlex.quote(work_flag)}" if work_flag else ""
+        steps.append(f"publish {shlex.quote(_nearby(folders.out))}{work}")
+    print("Next:", *(f"  personaworlds {step}" for step in steps), sep="\n")
+
+
+def _nearby(location: Location) -> str:
+    return f"{location}{location.query}".removeprefix(os.getcwd() + "/")

@@ -1,0 +1,29 @@
+"""`personaworlds report`"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from personaworlds.console import counted
+from personaworlds.pipeline.cli.flags import add_release, positive
+from personaworlds.pipeline.cli.show import find_user
+from personaworlds.pipeline.release.report.sample import varied_users
+from personaworlds.pipeline.release.report.site import write_site
+from personaworlds.pipeline.release.versions import Draft
+from personaworlds.storage.location import Location
+
+
+def add_flags(command: ArgumentParser) -> None:
+    add_release(command)
+    command.add_argument("--out", required=True, metavar="DIR", help="an earlier report there is replaced")
+    who = command.add_mutually_exclusive_group()
+    who.add_argument("--users", type=positive, default=12, metavar="N", help="this many varied users (default: 12)")
+    who.add_argument("--user", action="append", metavar="USER", help="a pseudonym or its first digits; may be repeated")
+
+
+def run(arguments: Namespace) -> None:
+    release = Draft.read(Location.of(arguments.release)).open()
+    named = list(dict.fromkeys(find_user(release, start) for start in arguments.user or ()))
+    users = named or varied_users(release, arguments.users)
+    index = write_site(release, users, Location.of(arguments.out), sampled=not named)
+    address = Path(index.path).as_uri() if index.is_local else index
+    print(f"Report on version {release.version}, with {counted(len(users), 'user page')}: {address}")

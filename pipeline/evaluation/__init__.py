@@ -1,1 +1,0 @@
-"""The command line's side of `eval`: its settings, and what it prints."""

@@ -1,0 +1,1 @@
+"""A release on disk: writing, validating, publishing, comparing, forgetting, exporting, and its report."""

@@ -1,0 +1,142 @@
+"""What changed from one version to another, read a shard at a time."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from personaworlds.pipeline.release.versions import Draft
+from personaworlds.schemas.manifest import Manifest
+from personaworlds.schemas.vocabulary import Origin
+from personaworlds.transforms import version_diff
+
+Facts = dict[str, Any]
+
+# How a version was made, as opposed to what it holds.
+RECIPE = ("settings", "source", "embedder", "detected", "software", "shards")
+CLAIM_CHANGES = ("gained", "lost", "reversed", "kept")
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The users and items whose hash leaves one remainder: the same ones in two versions, however each is sharded."""
+
+    release: Draft
+    remainder: int
+    modulus: int
+
+    def read(self, table: str, columns: list[str] | None = None) -> pl.DataFrame:
+        parts = list(range(self.remainder, self.release.manifest.shards, self.modulus))
+        return pl.DataFrame(self.release.files.dataset(table, parts).to_table(columns))
+
+
+def differences(old: Draft, new: Draft, examples: int) -> Facts:
+    before, after = old.manifest, new.manifest
+    topics = [release.open().polars("topics") for release in (old, new)]
+    shared_items = pl.concat(_shared_items(*pair) for pair in _slices(old, new))
+    matches = version_diff.match_topics(topics[0], topics[1], shared_items)
+    return {
+        "old": before.version,
+        "new": after.version,
+        "same_data": before.checksums == after.checksums,
+        "same_key": before.fingerprints.key == after.fingerprints.key,
+        "settings": _changed(_recipe(before), _recipe(after)),
+        "counts": _changed(_flat(before.counts.model_dump()), _flat(after.counts.model_dump()), missing=0),
+        "tables": _tables(before, after),
+        "topics": _topics(topics[0], topics[1], matches),
+        **_people(old, new, matches, examples),
+    }
+
+
+def _slices(old: Draft, new: Draft) -> Iterator[tuple[Slice, Slice]]:
+    modulus = math.gcd(old.manifest.shards, new.manifest.shards)
+    return ((Slice(old, remainder, modulus), Slice(new, remainder, modulus)) for remainder in range(modulus))
+
+
+def _shared_items(old: Slice, new: Slice) -> pl.DataFrame:
+    """Among the items that both versions have, so that a longer log does not make a topic look new."""
+    was, now = (
+        one.read("item_topics").join(other.read("items", ["item_id"]), on="item_id", how="semi")
+        for one, other in ((old, new), (new, old))
+    )
+    return version_diff.shared_members(was, now, "item_id")
+
+
+def _people(old: Draft, new: Draft, matches: dict[int, int], examples: int) -> Facts:
+    users, events, claims, shown = Counter[str](), Counter[str](), Counter[str](), []
+    for was, now in _slices(old, new):
+        users.update(version_diff.row_changes(was.read("users", ["user_id"]), now.read("users", ["user_id"])))
+        events.update(version_diff.row_changes(_observed(was), _observed(now)))
+        changes = version_diff.claim_changes(
+            version_diff.stances(was.read("claims"), was.read("claim_states"), matches),
+            version_diff.stances(now.read("claims"), now.read("claim_states")),
+        )
+        claims.update(dict(changes["change"].value_counts().iter_rows()))
+        shown.append(_first(changes.filter(pl.col("change") != "kept"), examples))
+    return {
+        "users": {**users, "kept": new.manifest.counts.users - users["added"]},
+        "observed_events": {**events, "kept": new.manifest.counts.rows_kept - events["added"]},
+        "claims": {change: claims[change] for change in CLAIM_CHANGES},
+        "claim_examples": _first(pl.concat(shown), examples).to_dicts(),
+    }
+
+
+def _observed(rows: Slice) -> pl.DataFrame:
+    events = rows.read("events", ["user_id", "item_id", "ts", "signal", "origin"])
+    return events.filter(origin=Origin.OBSERVED).drop("origin")
+
+
+def _first(changes: pl.DataFrame, examples: int) -> pl.DataFrame:
+    return changes.sort(pl.all()).filter(pl.int_range(pl.len()).over("change") < examples)
+
+
+def _topics(old: pl.DataFrame, new: pl.DataFrame, matches: dict[int, int]) -> Facts:
+    was, now = (dict(topics.select("topic_id", "label").iter_rows()) for topics in (old, new))
+    return {
+        "added": [now[topic] for topic in sorted(now.keys() - matches.values())],
+        "removed": [was[topic] for topic in sorted(was.keys() - matches.keys())],
+        "renamed": [{"old": was[a], "new": now[b]} for a, b in sorted(matches.items()) if was[a] != now[b]],
+        "kept": len(matches),
+    }
+
+
+def _tables(before: Manifest, after: Manifest) -> Facts:
+    """The tables whose files differ. A table that a version lacks has null rows there."""
+    tables = {}
+    for name in before.tables | after.tables:
+        was, now = (manifest.tables.get(name) for manifest in (before, after))
+        if _checksums(before, name) != _checksums(after, name):
+            old_columns, new_columns = (list(was.columns), list(now.columns)) if was and now else ([], [])
+            tables[name] = {
+                "old": was and was.rows,
+                "new": now and now.rows,
+                "columns_added": [column for column in new_columns if column not in old_columns],
+                "columns_removed": [column for column in old_columns if column not in new_columns],
+            }
+    return tables
+
+
+def _checksums(manifest: Manifest, table: str) -> Facts:
+    return {path: digest for path, digest in manifest.checksums.items() if path.split("/")[1] == table}
+
+
+def _recipe(manifest: Manifest) -> Facts:
+    """The manifest's `source` is the setting of that name, as completed for a known dataset."""
+    recipe = manifest.model_dump(include=set(RECIPE))
+    files = manifest.fingerprints.model_dump(include={"embedder", "taxonomy", "topics_from"})
+    return _flat(recipe.pop("settings") | recipe | {"fingerprints": files})
+
+
+def _flat(values: Facts, prefix: str = "") -> Facts:
+    flat: Facts = {}
+    for name, value in values.items():
+        flat |= _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return flat
+
+
+def _changed(old: Facts, new: Facts, missing: int | None = None) -> Facts:
+    pairs = {name: {"old": old.get(name, missing), "new": new.get(name, missing)} for name in old | new}
+    return {name: pair for name, pair in pairs.items() if pair["old"] != pair["new"]}

@@ -1,0 +1,88 @@
+"""A release's croissant.json: the same tables as the card, in MLCommons Croissant 1.1."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+import pyarrow as pa
+
+from personaworlds.console import counted
+from personaworlds.pipeline.release.documents.card import described_tables, file_pattern
+from personaworlds.pipeline.release.documents.source import Source
+from personaworlds.schemas.manifest import Manifest
+from personaworlds.schemas.table import Column, Table
+
+DATA_TYPES = {
+    pa.types.is_string: "sc:Text",
+    pa.types.is_integer: "sc:Integer",
+    pa.types.is_floating: "sc:Float",
+    pa.types.is_boolean: "sc:Boolean",
+    pa.types.is_timestamp: "sc:DateTime",
+    pa.types.is_date: "sc:Date",
+}
+
+Node = dict[str, Any]
+
+
+def croissant(manifest: Manifest) -> str:
+    source, tables = Source.of(manifest), described_tables(manifest)
+    dataset = {
+        "@context": json.loads(files(__package__).joinpath("croissant-context.json").read_text("utf-8")),
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.1",
+        "name": source.title,
+        "description": (
+            f"The pseudonymized engagement histories of {counted(manifest.counts.users, 'user')}, with generated "
+            "lives around them and claims that cite their evidence. README.md says what is observed and what invented."
+        ),
+        "version": manifest.version,
+        "datePublished": manifest.created_at[:10],
+        "license": source.license,
+        "creditText": source.credit,
+        "isBasedOn": source.link,
+        "citeAs": f"{source.title}, version {manifest.version}. {source.credit}".strip(),
+        "distribution": [_file_set(table) for table in tables],
+        "recordSet": [_record_set(table) for table in tables],
+    }
+    return json.dumps({name: value for name, value in dataset.items() if value}, indent=2, ensure_ascii=False) + "\n"
+
+
+def _file_set(table: Table) -> Node:
+    return {
+        "@type": "cr:FileSet",
+        "@id": _files_id(table),
+        "name": _files_id(table),
+        "encodingFormat": "application/x-parquet",
+        "includes": file_pattern(table),
+    }
+
+
+def _files_id(table: Table) -> str:
+    return f"{table.name}-files"
+
+
+def _record_set(table: Table) -> Node:
+    return {
+        "@type": "cr:RecordSet",
+        "@id": table.name,
+        "name": table.name,
+        "description": table.description,
+        "key": [{"@id": f"{table.name}/{column}"} for column in table.key],
+        "field": [_field(table, column) for column in table.columns],
+    }
+
+
+def _field(table: Table, column: Column) -> Node:
+    is_list = pa.types.is_list(column.type)
+    element = column.type.value_type if is_list else column.type
+    # A reader joins on Croissant's own `references`, which would multiply rows: most of ours hold only within a user.
+    refers = f" Refers to {column.references}." if column.references else ""
+    return {
+        "@type": "cr:Field",
+        "@id": f"{table.name}/{column.name}",
+        "name": column.name,
+        "description": column.description + refers,
+        "dataType": next((name for is_kind, name in DATA_TYPES.items() if is_kind(element)), "sc:Text"),
+        **({"isArray": True, "arrayShape": "-1"} if is_list else {}),
+        "source": {"fileSet": {"@id": _files_id(table)}, "extract": {"column": column.name}},
+    }

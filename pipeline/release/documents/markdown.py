@@ -1,0 +1,32 @@
+"""Markdown tables, for the dataset card and the reference pages."""
+
+from collections.abc import Iterable, Sequence
+
+import pyarrow as pa
+
+from personaworlds.schemas.table import Column, Table
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in line) + " |" for line in lines
+    )
+
+
+def column_reference(table: Table) -> str:
+    key = ", ".join(f"`{name}`" for name in table.key)
+    rows = ([f"`{column.name}`", _column_type(column), _meaning(column)] for column in table.columns)
+    return f"{table.description} Key: {key}.\n\n" + markdown_table(("Column", "Type", "Meaning"), rows)
+
+
+def _column_type(column: Column) -> str:
+    is_list = pa.types.is_list(column.type)
+    element = column.type.value_type if is_list else column.type
+    name = "timestamp" if pa.types.is_timestamp(element) else str(element)
+    return ("list of " if is_list else "") + name + (", nullable" if column.nullable else "")
+
+
+def _meaning(column: Column) -> str:
+    words = ", ".join(f"`{word}`" for word in column.vocabulary)
+    return column.description + (f" One of {words}." if words else "")

@@ -1,0 +1,41 @@
+"""What the manifest says of the task cohort, once some users have left it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from personaworlds.pipeline.release.forgetting.request import user_ids
+from personaworlds.pipeline.release.versions import Draft
+from personaworlds.schemas.manifest import Manifest
+from personaworlds.schemas.settings.tasks import TasksSettings
+from personaworlds.transforms.privacy import erasure
+from personaworlds.transforms.tasks import audit
+from personaworlds.transforms.tasks.cohort import chosen
+
+
+@dataclass
+class TasksLeft:
+    counts: Counter[str] = field(default_factory=Counter)
+    samples: list[pl.DataFrame] = field(default_factory=list)
+
+    def add(self, shard: erasure.Frames) -> None:
+        if "questions" not in shard:
+            return
+        tasks = shard["questions"].join(shard["answers"].drop("user_id"), on="task_id")
+        self.counts.update(dict(tasks["type"].value_counts().iter_rows()))
+        self.samples.append(audit.sample(tasks))
+
+
+def restate_cohort(manifest: Manifest, old: Draft, users: pl.Series, left: TasksLeft) -> None:
+    """Take the users out of the setting that names the cohort, and count and audit the tasks anew."""
+    if not manifest.tasks:
+        return
+    named = manifest.settings["tasks"]["users"]
+    if isinstance(named, list):
+        gone = set(users)
+        manifest.settings["tasks"]["users"] = [user for user in named if user not in gone]
+    # Nobody takes a forgotten user's place, so a cohort chosen by hash is the first so many of those who are left.
+    wanted = TasksSettings(users=tuple(named) if isinstance(named, list) else manifest.tasks["users"])
+    size = len(chosen(user_ids(old).to_frame("user_id"), wanted).filter(~pl.col("user_id").is_in(users.implode())))
+    manifest.tasks = {"users": size, "types": audit.report(left.counts, pl.concat(left.samples)) if size else {}}

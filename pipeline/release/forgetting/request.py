@@ -1,0 +1,85 @@
+"""Who is to be forgotten, and which versions hold them. No raw id is ever printed."""
+
+import os
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from personaworlds.pipeline.config import read_text
+from personaworlds.pipeline.release.versions import Draft, Version, published_versions
+from personaworlds.pipeline.workdir.folders import Folders
+from personaworlds.pipeline.workdir.keys import VARIABLE, made_key_file, read_key_file
+from personaworlds.reader.files import ReleaseError
+from personaworlds.schemas.errors import InputError
+from personaworlds.storage.location import Location
+from personaworlds.transforms.engagements.rows.values import as_text
+from personaworlds.transforms.privacy import PUBLIC_KEY, key_fingerprint, pseudonyms
+
+
+@dataclass(frozen=True)
+class Request:
+    raw_ids: pl.Series = field(repr=False)
+    keys: dict[str, bytes] = field(repr=False)
+    """By fingerprint. Versions may have been built with different keys."""
+
+    def pseudonyms_in(self, release: Draft) -> pl.Series:
+        """The pseudonym of each raw id that is a user of this release, and null for the others."""
+        key = self.keys.get(release.manifest.fingerprints.key)
+        if key is None:
+            raise InputError(
+                f"Version {release.manifest.version} was built with a key that was not given, so its users cannot "
+                f"be recognized. Give that key in {VARIABLE} or with --set privacy.key_uri=FILE."
+            )
+        ids = pseudonyms(self.raw_ids, "user", key)
+        return ids.set(~ids.is_in(user_ids(release).implode()), None)
+
+
+@dataclass(frozen=True)
+class Search:
+    """What the published versions say about a request."""
+
+    found: pl.Series
+    """For each raw id, whether any version has that user."""
+    holding: list[Version]
+    unsearched: dict[Version, str]
+    """With the reason."""
+
+
+def search(request: Request, out: Location) -> Search:
+    found, holding, unsearched = pl.repeat(False, len(request.raw_ids), eager=True), [], {}
+    for version in published_versions(out):
+        try:
+            present = request.pseudonyms_in(Draft.read(out / str(version))).is_not_null()
+        except (InputError, ReleaseError) as error:
+            unsearched[version] = str(error)
+            continue
+        found |= present
+        if present.any():
+            holding.append(version)
+    return Search(found, holding, unsearched)
+
+
+def user_ids(release: Draft) -> pl.Series:
+    return pl.Series(release.files.dataset("users").to_table(["user_id"])["user_id"])
+
+
+def read_raw_ids(given: list[str] | None, users_file: str | None) -> pl.Series:
+    """Trimmed, as the log's ids are, and each once."""
+    lines = given if given is not None else read_text(str(users_file), "the list of users").split("\n")
+    try:
+        ids = as_text(pl.Series(lines, dtype=pl.String)).drop_nulls().unique(maintain_order=True)
+    except UnicodeEncodeError:
+        raise InputError("--user is not valid UTF-8. Give the id in a UTF-8 file, with --users-file.") from None
+    if ids.is_empty():
+        raise InputError(f"{users_file or '--user'} names nobody. Give the log's own ids, one a line in a file.")
+    return ids
+
+
+def keys_at_hand(key_uri: str | None, folders: Folders) -> dict[str, bytes]:
+    """The key from every place where a build looks, not only the first."""
+    keys = [PUBLIC_KEY, os.fsencode(os.environ.get(VARIABLE, ""))]
+    if key_uri:
+        keys.append(read_key_file(Location.of(key_uri)))
+    if made_key_file(folders.work).exists():
+        keys.append(read_key_file(made_key_file(folders.work)))
+    return {key_fingerprint(key): key for key in keys}

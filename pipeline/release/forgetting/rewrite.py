@@ -1,0 +1,116 @@
+"""A release without some users. Only the files that mention them, or items only they met, are written anew."""
+
+from collections import Counter
+from datetime import UTC, datetime
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.release.forgetting.cohort import TasksLeft, restate_cohort
+from personaworlds.pipeline.release.publishing.commit import link_or_copy
+from personaworlds.pipeline.release.validation.results import require_passed, validate, warn_of_misses
+from personaworlds.pipeline.release.validation.scope import Scope
+from personaworlds.pipeline.release.versions import Draft
+from personaworlds.schemas.errors import CheckFailure, InputError
+from personaworlds.schemas.manifest import Manifest
+from personaworlds.schemas.table import Table
+from personaworlds.schemas.vocabulary import Origin
+from personaworlds.storage.location import Location
+from personaworlds.transforms.privacy import erasure
+
+Tables = dict[str, Table]
+
+
+def without_users(old: Draft, users: pl.Series, tombstones: int, folder: Location) -> Draft:
+    """A checked draft in the empty `folder`. `users` are pseudonyms that `old` has."""
+    tables, manifest = known_tables(old.manifest), old.manifest.model_copy(deep=True)
+    manifest.created_at = datetime.now(UTC).isoformat(timespec="seconds")
+    manifest.counts.tombstones = tombstones
+    manifest.counts.users -= len(users)
+    if not manifest.counts.users:
+        manifest.privacy = {}
+    new, gone = Draft(folder, manifest), pl.concat([users, _items_only_theirs(old, tables, users)])
+    tasks = TasksLeft()
+    for part in range(manifest.shards):
+        frames = _read_shard(old, tables, part)
+        # With nobody left, the topics too would describe only those who are gone.
+        changed = erasure.erase(frames, tables, gone) if manifest.counts.users else _emptied(frames)
+        tasks.add(frames | changed)
+        for name, before in frames.items():
+            if name in changed:
+                _write(new, tables[name], part, before, changed[name])
+            else:
+                link_or_copy(old.folder / tables[name].file(part), folder / tables[name].file(part))
+    restate_cohort(manifest, old, users, tasks)
+    manifest.checks = validate(folder, manifest)
+    warn_of_misses(manifest.checks)
+    require_passed(manifest.checks, "Nothing was published. The tombstones are written, so `build` leaves them out.")
+    return new
+
+
+def known_tables(manifest: Manifest) -> Tables:
+    tables = Scope.of(manifest).tables
+    for name, entry in manifest.tables.items():
+        if name not in tables or len(tables[name].columns) != len(entry.columns):
+            raise InputError(
+                f"This program does not know all of the table {name} in version {manifest.version}, so it cannot "
+                "take users out of it. Upgrade personaworlds."
+            )
+    return tables
+
+
+def topics_with_items(release: Draft) -> set[int]:
+    batches = release.files.dataset("item_topics").to_batches(columns=["topic_id"])
+    return {topic for batch in batches for topic in batch["topic_id"].unique().to_pylist()}
+
+
+def _items_only_theirs(old: Draft, tables: Tables, users: pl.Series) -> pl.Series:
+    if users.is_empty():
+        return users
+    homes = sorted(set(map(old.files.shard_of, users)))
+    items = (
+        pl.concat(erasure.items_of(_read_shard(old, tables, part), tables, users) for part in homes)
+        .group_by("item_id")
+        .agg(pl.col("really_met").any())
+    )
+    for part in range(old.manifest.shards):
+        events = _read(old, tables["events"], part, columns=["user_id", "item_id", "origin"])
+        items = erasure.not_met_by_others(items, events, users)
+    return items["item_id"]
+
+
+def _read_shard(release: Draft, tables: Tables, part: int) -> erasure.Frames:
+    shards = release.manifest.shards
+    return {name: _read(release, table, part) for name, table in tables.items() if part < table.parts(shards)}
+
+
+def _read(release: Draft, table: Table, part: int, columns: list[str] | None = None) -> pl.DataFrame:
+    """Damage must not pass into the new version under a fresh checksum."""
+    path = table.file(part)
+    file = release.folder / path
+    content = file.read_bytes() if file.exists() else b""
+    if parquet.checksum(content) != release.manifest.checksums[path]:
+        raise CheckFailure(f"{file} is missing or has changed. Restore it, or run `build`, which leaves the users out.")
+    return pl.DataFrame(pq.ParquetFile(pa.BufferReader(content)).read(columns))
+
+
+def _emptied(frames: erasure.Frames) -> erasure.Frames:
+    return {name: frame.clear() for name, frame in frames.items()}
+
+
+def _write(new: Draft, table: Table, part: int, before: pl.DataFrame, after: pl.DataFrame) -> None:
+    """Write one part, and keep the manifest true."""
+    parquet.write_part(new.folder, table, part, after)
+    manifest, counts, path = new.manifest, new.manifest.counts, table.file(part)
+    manifest.checksums[path] = parquet.checksum((new.folder / path).read_bytes())
+    manifest.tables[table.name].rows -= len(before) - len(after)
+    if table.name == "events":
+        forgotten = _n_observed(before) - _n_observed(after)
+        counts.rows_kept -= forgotten
+        counts.dropped = dict(sorted((Counter(counts.dropped) + Counter(forgotten=forgotten)).items()))
+
+
+def _n_observed(events: pl.DataFrame) -> int:
+    return int((events["origin"] == Origin.OBSERVED).sum())

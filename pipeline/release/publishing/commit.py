@@ -1,0 +1,101 @@
+"""Numbering a checked release and putting it in place. Readers see the old version or the new, never a part."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from personaworlds.console import warn
+from personaworlds.pipeline.release.documents import documents
+from personaworlds.pipeline.release.documents.source import Source
+from personaworlds.pipeline.release.publishing.change import Change, change_between
+from personaworlds.pipeline.release.versions import Draft, Version, newest, used_versions
+from personaworlds.reader.release import LATEST, MANIFEST, WITHDRAWN
+from personaworlds.schemas.errors import InputError
+from personaworlds.storage.location import Location
+
+FIRST = Version(1, 0, 0)
+UPLOADS_AT_ONCE = 8
+PARTIAL = ".partial"
+
+
+class Outcome(NamedTuple):
+    release: Draft
+    is_new: bool
+
+
+def publish(draft: Draft, out: Location, named: Version | None = None) -> Outcome:
+    """The caller holds the lock on `out`."""
+    for leftover in out.children():
+        if leftover.name.startswith(".") and leftover.name.endswith(PARTIAL):  # Of a run that was killed.
+            leftover.delete()
+    version = choose_version(draft, out, named)
+    is_new = version not in used_versions(out)
+    if is_new:
+        place(draft, out / str(version), version)
+    # Also mends a run that was killed between these two steps.
+    latest = f"{used_versions(out)[-1]}\n".encode()
+    if not (out / LATEST).exists() or (out / LATEST).read_bytes() != latest:
+        (out / LATEST).write_bytes(latest)
+    return Outcome(Draft.read(out / str(version)), is_new)
+
+
+def choose_version(draft: Draft, out: Location, named: Version | None) -> Version:
+    """A number that is already used means that this very data is published under it."""
+    used = used_versions(out)
+    if named is not None:
+        require_usable(named, out)
+        if named in used and change_between(Draft.read(out / str(named)), draft) is not Change.NONE:
+            raise InputError(
+                f"Version {named} is already published in {out} with different data or credit, and a published "
+                "version never changes. Leave out --version, or name a higher one."
+            )
+        return named
+    if not used:
+        return FIRST
+    last = newest(out)
+    change = change_between(last, draft) if last and last.manifest.version == str(used[-1]) else Change.VALUES
+    return used[-1] if change is Change.NONE else change.after(used[-1])
+
+
+def require_usable(named: Version, out: Location) -> None:
+    used = used_versions(out)
+    if (out / f"{named}/{WITHDRAWN}").exists():
+        raise InputError(f"Version {named} was withdrawn, and its number is never used again. Name a higher one.")
+    if used and named not in used and named < used[-1]:
+        raise InputError(f"--version {named} is lower than {used[-1]}, the newest in {out}. Name a higher one.")
+
+
+def place(draft: Draft, target: Location, version: Version) -> None:
+    """A local folder appears by one rename. An object store has none, so there the manifest comes last."""
+    manifest = draft.manifest.model_copy(update={"version": str(version)})
+    if target.is_local and target.children():
+        raise InputError(f"{target} is in the way: it has files but no {MANIFEST}. Move it, then run again.")
+    if gap := Source.of(manifest).gap:
+        warn(gap)
+    partial = target.parent / PARTIAL if target.is_local else target
+    partial.delete()
+    try:
+        with ThreadPoolExecutor(UPLOADS_AT_ONCE) as pool:
+            list(pool.map(lambda path: link_or_copy(draft.folder / path, partial / path), manifest.checksums))
+        for name, content in documents(manifest).items():
+            (partial / name).write_bytes(content.encode())
+        (partial / MANIFEST).write_bytes(manifest.to_bytes())
+        if target.is_local:
+            os.rename(partial.path, target.path)
+    finally:
+        if target.is_local:
+            partial.delete()
+
+
+def link_or_copy(source: Location, target: Location) -> None:
+    if source.is_local and target.is_local:
+        os.makedirs(target.parent.path, exist_ok=True)
+        try:
+            os.link(source.path, target.path)
+        except OSError:  # Another disk, or one without links.
+            shutil.copyfile(source.path, target.path)
+    elif source.fs.equals(target.fs):
+        source.fs.copy_file(source.path, target.path)
+    else:
+        target.write_bytes(source.read_bytes())

@@ -1,0 +1,31 @@
+"""Which users get a page when none is named."""
+
+import polars as pl
+
+from personaworlds.reader.release import Release, files_of
+
+# Shards are hashes of the user, so the first few are a fair pool, and a large release need not be read.
+POOL = 1_000
+# What a page can have to show. A user scores a point for each distinct value.
+VARIETY = {"claims": ("kind", "polarity", "dynamics"), "claim_states": ("state",), "stays": ("away",)}
+
+
+def varied_users(release: Release, size: int) -> list[str]:
+    """Those of the pool whose worlds show the most kinds of thing, the most varied first."""
+    pool: list[pl.DataFrame] = []
+    for part in range(release.manifest["shards"]):
+        pool.append(_variety(release, part))
+        if sum(map(len, pool)) >= max(POOL, size):
+            break
+    return pl.concat(pool).sort("variety", "user_id", descending=[True, False])["user_id"].head(size).to_list()
+
+
+def _variety(release: Release, part: int) -> pl.DataFrame:
+    def read(table: str, *columns: str) -> pl.DataFrame:
+        return pl.DataFrame(files_of(release).dataset(table, [part]).to_table(["user_id", *columns]))
+
+    points = [read("users").with_columns(variety=pl.lit(0, pl.Int64))]
+    for table, columns in VARIETY.items():
+        distinct = pl.sum_horizontal(pl.col(name).drop_nulls().n_unique() for name in columns)
+        points.append(read(table, *columns).group_by("user_id").agg(variety=distinct.cast(pl.Int64)))
+    return pl.concat(points).group_by("user_id").sum()

@@ -1,0 +1,79 @@
+"""The data of users' pages. Times are microseconds since 1970, which a script's numbers hold exactly."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+import pyarrow.dataset as ds
+
+from personaworlds.reader.release import Release, files_of
+
+# A longer history is cut here, and its page says so: a browser would stall on millions of events.
+MAX_EVENTS = 50_000
+# Users read together. Finding their items opens many files, and their events must fit in memory.
+BATCH = 25
+LIKES_LISTED = 3
+# Each table's order, and the other columns that the scripts read.
+TABLES = {
+    "users": (("user_id",), ("name", "split")),
+    "profiles": (("user_id",), ("job", "home_city", "n_observed", "n_generated", "first_ts", "last_ts")),
+    "companions": (("user_id",), ("name",)),
+    "events": (("seq",), ("ts", "platform", "action", "signal", "origin", "item_id", "thread_id", "contact_id")),
+    "messages": (("seq", "turn"), ("speaker", "text", "origin")),
+    "calendar": (("seq",), ("entry_id", "op", "title", "starts_at", "ends_at", "city", "attendees")),
+    "stays": (("from_ts",), ("to_ts", "city", "country", "timezone", "away")),
+    "contacts": (("contact_id",), ("name",)),
+    "claims": (
+        ("statement", "claim_id"),
+        ("kind", "polarity", "topic_ids", "dynamics", "horizon", "sensitive", "effect", "q_value", "withheld_from"),
+    ),
+    "claim_states": (("claim_id", "valid_from"), ("state",)),
+    "claim_links": (("claim_id", "other_claim_id", "relation"), ()),
+    "evidence": (("claim_id", "seq", "relation"), ()),
+}
+Tables = dict[str, pl.DataFrame]
+
+
+def worlds(release: Release, users: list[str]) -> Iterator[tuple[str, Tables]]:
+    """Each user's rows, read from that user's shard."""
+    homes = pl.DataFrame({"user_id": users, "part": map(files_of(release).shard_of, users)})
+    for (part,), neighbours in homes.group_by("part", maintain_order=True):
+        for batch in neighbours.iter_slices(BATCH):
+            tables = _read(release, part, batch["user_id"].to_list())
+            for user_id in batch["user_id"]:
+                yield user_id, {name: rows.filter(user_id=user_id).drop("user_id") for name, rows in tables.items()}
+
+
+def user_page(release: Release, world: Tables) -> dict[str, Any]:
+    """Tables go column by column, which spares the page a name for every value."""
+    return {
+        "version": release.version,
+        "dates_only": release.manifest["dates_only"],
+        "tables": {name: rows.to_dict(as_series=False) for name, rows in world.items()},
+    }
+
+
+def listing(world: Tables, topic_labels: dict[int, str]) -> dict[str, Any]:
+    """The user's line in the overview."""
+    likes = world["claims"].filter(kind="interest", polarity="like")
+    likes = likes.sort("effect", "claim_id", descending=True, nulls_last=True).head(LIKES_LISTED)
+    return {
+        **world["users"].row(0, named=True),
+        **world["profiles"].select("n_observed", "first_ts", "last_ts").row(0, named=True),
+        "n_claims": len(world["claims"]),
+        "likes": [topic_labels[topic] for topic in likes["topic_ids"].list.first()],
+    }
+
+
+def _read(release: Release, part: int, users: list[str]) -> Tables:
+    tables = {}
+    for name, (order, others) in TABLES.items():
+        wanted = ds.field("user_id").isin(users)
+        if "seq" in order:
+            wanted &= ds.field("seq") < MAX_EVENTS
+        columns = list(dict.fromkeys(("user_id", *order, *others)))
+        rows = pl.DataFrame(files_of(release).dataset(name, [part]).to_table(columns, filter=wanted))
+        tables[name] = rows.sort(order).with_columns(pl.selectors.datetime().dt.epoch("us"))
+    items = pl.DataFrame(files_of(release).items_of(users[0], tables["events"]["item_id"]))
+    items = items.select("item_id", "text", item_origin="origin")
+    return tables | {"events": tables["events"].join(items, on="item_id", how="left").drop("item_id").sort("seq")}

@@ -1,0 +1,40 @@
+"""Every text column of a written table is searched for contact details once more."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from personaworlds.schemas.table import Column, Table
+from personaworlds.transforms.privacy import find_contacts
+
+# Ids are hex, which now and then is all digits and looks like a card or a phone number.
+HASH = "^([0-9a-f]{16}|[0-9a-f]{20})$"
+
+
+def contact_details(table: Table, frame: pl.DataFrame) -> Iterator[str]:
+    """The keys of the rows that hold any, never the text."""
+    for column in table.columns:
+        name = column.name
+        if frame.schema[name] not in (pl.String, pl.List(pl.String)) or _repeats_another_table(table, column):
+            continue
+        keys = [key for key in table.key if key != name]
+        rows = frame.select(*keys, name)
+        rows = rows.explode(name) if frame.schema[name] == pl.List else rows
+        values = rows[name].drop_nulls()
+        if _holds_ids(column):
+            values = values.filter(~values.str.contains(HASH))
+        elif column.vocabulary:
+            values = values.filter(~values.is_in([str(word) for word in column.vocabulary]))
+        found = values.filter(find_contacts(values)).unique()
+        if len(found):
+            for row in rows.filter(pl.col(name).is_in(found.implode())).iter_rows(named=True):
+                yield " ".join([f"column={table.name}.{name}", *(f"{key}={row[key]}" for key in keys)])
+
+
+def _repeats_another_table(table: Table, column: Column) -> bool:
+    """Its values are searched there, and `references` fails on any that is not there."""
+    return bool(column.references) and not str(column.references).startswith(f"{table.name}.")
+
+
+def _holds_ids(column: Column) -> bool:
+    return bool(column.references) or column.name.endswith(("_id", "_ids")) or column.name == "speaker"

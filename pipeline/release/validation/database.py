@@ -1,0 +1,88 @@
+"""One shard as DuckDB sees it: a view per table, with the rows of other parts for the items that its users met."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from personaworlds.pipeline.release.validation.scope import Scope
+from personaworlds.pipeline.runtime.spill import bucket_of
+from personaworlds.reader.sql import SESSION, connect, identifier
+from personaworlds.schemas.table import Table
+from personaworlds.schemas.vocabulary import Origin
+from personaworlds.storage.location import Location
+from personaworlds.transforms.privacy.packing import IDS
+
+# Each part's own checks read these, and they are most of its bytes.
+BULKY = ("text", "tags")
+PARTS_AT_ONCE = 16
+ID_COLUMNS = pl.selectors.by_name(*IDS, require_all=False) | pl.selectors.ends_with("_item_ids")
+
+Frames = dict[str, pl.DataFrame]
+
+
+@contextmanager
+def shard_databases(
+    release: Location, part: int, scope: Scope, tables: Frames
+) -> Iterator[tuple[duckdb.DuckDBPyConnection, duckdb.DuckDBPyConnection]]:
+    """The shard as it is, and with a number for each user and item, on which DuckDB joins and groups much faster."""
+    code = pl.Categorical(pl.Categories.random())
+    coded = {name: _coded(rows, code) for name, rows in tables.items()}
+    home = bucket_of("item_id", scope.shards, strict=False)  # A damaged id is for the checks to report.
+    met = coded["events"].select(pl.col("item_id").unique().cast(pl.String)).with_columns(home=home)
+    views = dict(tables)
+    for table in scope.tables.values():
+        if table.per_item:
+            name, theirs = table.name, list(_met_elsewhere(release, table, met.filter(pl.col("home") != part)))
+            views[f"own_{name}"], coded[f"own_{name}"] = views[name], coded[name]
+            views[name] = pl.concat([views[name], *theirs], how="diagonal", rechunk=True)
+            coded[name] = _coded(views[name], code)
+    numbered = {name: rows.with_columns(ID_COLUMNS.to_physical()) for name, rows in coded.items()}
+    with connect() as plain, plain.cursor() as quick:
+        plain.execute(f"SET threads = {pl.thread_pool_size()}")
+        yield _holding(plain, views, scope.variables(part)), _holding(quick, numbered, scope.variables(part))
+
+
+def _coded(rows: pl.DataFrame, code: pl.Categorical) -> pl.DataFrame:
+    """Equal ids get equal codes for as long as any column of this type lives."""
+    ids = rows.select(ID_COLUMNS).schema
+    return rows.cast({name: pl.List(code) if kind == pl.List else code for name, kind in ids.items()})
+
+
+def _holding(
+    database: duckdb.DuckDBPyConnection, views: Frames, variables: dict[str, Any]
+) -> duckdb.DuckDBPyConnection:
+    database.execute(SESSION)
+    for name, value in variables.items():
+        database.execute(f"SET VARIABLE {identifier(name)} = ?", [value])
+    for name, rows in views.items():
+        database.register(name, rows.to_arrow(compat_level=pl.CompatLevel.newest()))
+    return database
+
+
+def _met_elsewhere(release: Location, table: Table, met: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    schema = pa.schema(field for field in table.schema if field.name not in BULKY)
+    for _, wanted in met.group_by(pl.col("home") // PARTS_AT_ONCE):
+        parts = (_observed_rows(release / table.file(part), schema) for part in wanted["home"].unique())
+        yield pl.DataFrame(pa.concat_tables(parts)).join(wanted, on="item_id", how="semi")
+
+
+def _observed_rows(location: Location, schema: pa.Schema) -> pa.Table:
+    try:
+        with location.open() as stream:
+            file = pq.ParquetFile(stream)
+            groups = [group for group in range(file.num_row_groups) if not _all_invented(file, group)]
+            return file.read_row_groups(groups, schema.names, use_threads=False).cast(schema)
+    except (OSError, ValueError, pa.ArrowException):
+        return schema.empty_table()  # That part reports its own damage.
+
+
+def _all_invented(file: pq.ParquetFile, group: int) -> bool:
+    if "origin" not in file.schema.names:
+        return False
+    origins = file.metadata.row_group(group).column(file.schema.names.index("origin")).statistics
+    return bool(origins and origins.min == origins.max == Origin.GENERATED)

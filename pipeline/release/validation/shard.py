@@ -1,0 +1,103 @@
+"""One part of every table, read back from its file and checked."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+import duckdb
+import polars as pl
+
+from personaworlds.pipeline.release.parquet import checksum
+from personaworlds.pipeline.release.validation.contact_scan import contact_details
+from personaworlds.pipeline.release.validation.database import shard_databases
+from personaworlds.pipeline.release.validation.scope import Scope
+from personaworlds.schemas.checks import sql_checks
+from personaworlds.schemas.expectations import expectations
+from personaworlds.schemas.table import Table
+from personaworlds.schemas.vocabulary import Origin
+from personaworlds.storage.location import Location
+
+FILE_CHECKS = {
+    "schemas": "Every file is there, opens as Parquet, and has its table's columns and types.",
+    "sorted_by_user": "The rows of each file are in order of user.",
+    "no_contact_details": "No text holds an e-mail address, phone number, card, IBAN, national id, IP address or URL.",
+}
+EXAMPLES = 5
+
+
+@dataclass
+class Findings:
+    """Small and additive, as it travels in a receipt."""
+
+    offenders: dict[str, list[str]] = field(default_factory=dict)
+    """For each failed check, a few offending keys."""
+    checksums: dict[str, str] = field(default_factory=dict)
+    rows: dict[str, int] = field(default_factory=dict)
+    observed: int = 0
+    shares: dict[str, list[tuple[str, float, float]]] = field(default_factory=dict)
+    """For each expectation, rows of label, part and whole."""
+
+
+def inspect_shard(release: Location, part: int, scope: Scope) -> tuple[Findings, dict[str, pl.DataFrame]]:
+    """What was found, and the tables as they were read."""
+    findings, tables, offenders = Findings(), {}, defaultdict(list)
+    for table in scope.tables.values():
+        own = part < table.parts(scope.shards)
+        path = table.file(part if own else 0)
+        try:
+            content = (release / path).read_bytes()
+            if own:
+                findings.checksums[path] = checksum(content)
+            tables[table.name] = rows = pl.read_parquet(content)
+        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+            offenders["schemas"].append(f"{path} is missing or is not Parquet")
+            continue
+        offenders["schemas"] += _wrong_columns(path, table, rows)
+        findings.rows[table.name] = len(rows) if own else 0
+
+    if not offenders["schemas"]:
+        for table in scope.tables.values():
+            if part < table.parts(scope.shards):
+                frame = tables[table.name]
+                offenders["no_contact_details"] += islice(contact_details(table, frame), EXAMPLES)
+                if table.per_user and not frame["user_id"].is_sorted():
+                    offenders["sorted_by_user"].append(table.file(part))
+        with shard_databases(release, part, scope, tables) as (plain, quick):
+            for check in sql_checks(scope.tables, empty={name for name, rows in tables.items() if rows.is_empty()}):
+                if scope.applies(check.name):
+                    # The ids themselves are needed only by a query that reads their digits, or to name an offender.
+                    doubtful = [sql for sql in check.queries if _offending_keys(quick, sql)]
+                    offenders[check.name] += [key for sql in doubtful for key in _offending_keys(plain, sql)]
+            findings.shares = _shares(quick, scope)
+        findings.observed = int((tables["events"]["origin"] == Origin.OBSERVED).sum())
+    findings.offenders = {name: keys[:EXAMPLES] for name, keys in offenders.items() if keys}
+    return findings, tables
+
+
+def _wrong_columns(path: str, table: Table, rows: pl.DataFrame) -> Iterator[str]:
+    found = rows.schema
+    for name, expected in pl.Schema(table.schema).items():
+        if found.get(name) != expected:
+            yield f"{path}: {name} should be {expected}, but is {found.get(name, 'missing')}"
+
+
+def _offending_keys(database: duckdb.DuckDBPyConnection, sql: str) -> list[str]:
+    try:
+        rows = database.sql(f"SELECT * FROM (\n{sql}\n) LIMIT {EXAMPLES}").to_arrow_table().to_pylist()
+    except duckdb.OutOfMemoryException:
+        raise MemoryError from None
+    except duckdb.Error as error:
+        return [f"the check could not run: {str(error).splitlines()[0]}"]
+    return [" ".join(f"{name}={value}" for name, value in row.items()) for row in rows]
+
+
+def _shares(database: duckdb.DuckDBPyConnection, scope: Scope) -> dict[str, list[tuple[str, float, float]]]:
+    return {
+        expectation.name: [
+            (str(label), float(part or 0), float(whole or 0))
+            for label, part, whole in database.execute(expectation.query).fetchall()
+        ]
+        for expectation in expectations()
+        if scope.applies(expectation.name)
+    }

@@ -1,0 +1,82 @@
+"""The versions in an output folder."""
+
+import os
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from personaworlds.reader.files import ReleaseFiles
+from personaworlds.reader.release import LATEST, MANIFEST, VERSION, WITHDRAWN, Release, files_of, open_at
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.manifest import Manifest
+from personaworlds.storage.location import Location
+
+
+class Version(NamedTuple):
+    major: int
+    minor: int
+    patch: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Version":
+        if not (match := VERSION.fullmatch(text)):
+            raise InputError(f"--version {text}: a version is three numbers, such as 1.0.0.")
+        return cls(*map(int, match.groups()))
+
+    def __str__(self) -> str:
+        return ".".join(map(str, self))
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A release's files and manifest, published or not."""
+
+    folder: Location
+    manifest: Manifest
+
+    @classmethod
+    def read(cls, folder: Location) -> "Draft":
+        release = open_at(folder)
+        try:
+            return cls(files_of(release).folder, Manifest.model_validate(release.manifest))
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            raise InputError(
+                f"{files_of(release).folder / MANIFEST} is damaged at {place}. Fetch the release again."
+            ) from None
+
+    @property
+    def files(self) -> ReleaseFiles:
+        return files_of(self.open())
+
+    def open(self) -> Release:
+        return Release(self.folder, self.manifest.model_dump())
+
+
+def used_versions(out: Location) -> list[Version]:
+    """Published or withdrawn, oldest first. A folder with neither manifest nor notice is an interrupted upload."""
+    return sorted(
+        Version.parse(folder.name)
+        for folder in out.children()
+        if VERSION.fullmatch(folder.name) and ((folder / MANIFEST).exists() or (folder / WITHDRAWN).exists())
+    )
+
+
+def published_versions(out: Location) -> list[Version]:
+    return [version for version in used_versions(out) if not (out / f"{version}/{WITHDRAWN}").exists()]
+
+
+def newest(out: Location) -> Draft | None:
+    versions = published_versions(out)
+    return Draft.read(out / str(versions[-1])) if versions else None
+
+
+def require_outside_releases(target: Location) -> None:
+    """For what is made from a release: `forget --purge` could not vouch for a copy among the versions."""
+    folder = Location(os.path.realpath(target.path)) if target.is_local else target
+    while folder.path != "/":
+        is_version = (folder / MANIFEST).exists() and (folder / "views.sql").exists()
+        if is_version or ((folder / LATEST).exists() and used_versions(folder)):
+            raise InputError(f"--out {target} is inside {folder}, which holds only releases. Name a folder outside it.")
+        folder = folder.parent

@@ -1,0 +1,1 @@
+"""Runs a list of stages on Beam: the graph, the exchange of rows, the driver process, progress and failures."""

@@ -1,0 +1,90 @@
+"""The process that runs the Beam graph. It leads a process group, so the launcher can end all of Beam at once."""
+
+import os
+import pickle
+import shlex
+import signal
+import sys
+import threading
+from dataclasses import dataclass
+from types import FrameType
+
+from personaworlds.storage.location import Location
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Location
+    out: Location
+    workers: int | None
+    processes: bool = False
+    runner: str | None = None
+    """None is this machine."""
+    beam_args: tuple[str, ...] = ()
+
+
+def main() -> None:
+    run: Run = pickle.load(sys.stdin.buffer)
+    threading.Thread(target=_follow_launcher, daemon=True).start()
+    if run.runner is None:
+        _run_here(run)
+    else:
+        _run_remotely(run, run.runner)
+    # Beam's idle threads and servers would keep the interpreter for seconds more.
+    os._exit(0)
+
+
+def _follow_launcher() -> None:
+    """The launcher holds our standard input open for as long as it lives."""
+    os.read(sys.stdin.fileno(), 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def _run_here(run: Run) -> None:
+    import apache_beam as beam
+    from apache_beam.options.pipeline_options import PipelineOptions
+    from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+    from apache_beam.transforms.environments import SubprocessSDKEnvironment
+
+    from personaworlds.pipeline.runtime.graph import build_graph
+
+    environment = None
+    if run.processes:
+        # Beam's own `multi_processing` mode does not quote the interpreter's path.
+        command = shlex.join(["exec", sys.executable, "-m", "apache_beam.runners.worker.sdk_worker_main"])
+        environment = SubprocessSDKEnvironment.from_command_string(command)
+    threading.excepthook = _end_on_dead_worker
+    mode = "in_memory" if run.processes or run.workers == 1 else "multi_threading"
+    options = PipelineOptions([f"--direct_num_workers={run.workers}", f"--direct_running_mode={mode}", *run.beam_args])
+    pipeline = beam.Pipeline(FnApiRunner(default_environment=environment), options)
+    build_graph(pipeline, run.folder)
+    pipeline.run()
+
+
+def _end_on_dead_worker(error: threading.ExceptHookArgs) -> None:
+    """Beam would wait for ever for a worker process that has died."""
+    if error.thread and error.thread.name == "run_worker":
+        print(error.exc_value, flush=True)
+        os._exit(1)
+
+
+def _run_remotely(run: Run, runner: str) -> None:
+    import apache_beam as beam
+
+    from personaworlds.pipeline.remote import remote_options
+    from personaworlds.pipeline.runtime.graph import build_graph
+    from personaworlds.pipeline.runtime.job import Job
+
+    job = Job.load(run.folder)
+    pipeline = beam.Pipeline(
+        options=remote_options(runner, run.beam_args, run.workers, run.out, job.work, job.settings)
+    )
+    build_graph(pipeline, run.folder)
+    result = pipeline.run()
+
+    def cancel(_signal: int, _frame: FrameType | None) -> None:
+        result.cancel()
+        os._exit(1)
+
+    signal.signal(signal.SIGTERM, cancel)
+    result.wait_until_finish()

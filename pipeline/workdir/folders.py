@@ -1,0 +1,80 @@
+"""The public output folder and the private work folder, and the lock that keeps a second writer out of them."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+from personaworlds.reader.release import MANIFEST
+from personaworlds.schemas.errors import InputError
+from personaworlds.storage.location import Location
+
+BAD_ROWS, RUNNER_LOG = "bad-rows.csv", "runner.log"
+
+
+@dataclass(frozen=True)
+class Folders:
+    out: Location
+    work: Location
+
+    @classmethod
+    def of(cls, out: str, work: str | None) -> "Folders":
+        public = Location.of(out)
+        if work is None and not public.is_local:
+            raise InputError(f"{public} is remote, so name a private folder for spill and caches with --work.")
+        folders = cls(public, Location.of(work) if work else public.parent / f"{public.name}.work")
+        if is_inside(folders.work, public) or is_inside(public, folders.work):
+            raise InputError("--work is private and --out is published, so neither may be inside the other.")
+        if (public / MANIFEST).exists():
+            raise InputError(f"{public} is one version, which never changes. Name the folder above it.")
+        return folders
+
+    @property
+    def runs(self) -> Location:
+        """Spill, and the release in the making, under the fingerprint of the run."""
+        return self.work / "runs"
+
+    @property
+    def staged(self) -> Location:
+        return self.work / "staged"
+
+    @property
+    def cache(self) -> Location:
+        return self.work / "cache"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system releases these locks when the process ends, however it ends. Object stores have none."""
+        with ExitStack() as stack:
+            for folder, mode in ((self.out, 0o777), (self.work, 0o700)):
+                if folder.is_local:
+                    stack.enter_context(_lock(folder.path, mode))
+            yield
+
+
+def is_inside(inner: Location, outer: Location) -> bool:
+    paths = [f"{os.path.realpath(place.path) if place.is_local else place}/" for place in (inner, outer)]
+    return paths[0].startswith(paths[1])
+
+
+@contextmanager
+def _lock(path: str, mode: int) -> Iterator[None]:
+    made = not os.path.exists(path)
+    try:
+        os.makedirs(path, mode, exist_ok=True)
+    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{path} cannot be made a folder ({error.strerror}). Name another place.") from None
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            made = False
+            raise InputError(f"{path} is locked: another build is writing to it. Wait for that one to end.") from None
+        yield
+    finally:
+        if made:
+            with suppress(OSError):  # It only goes if it is still empty.
+                os.rmdir(path)
+        os.close(descriptor)

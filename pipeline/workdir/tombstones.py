@@ -1,0 +1,55 @@
+"""Users who must stay out of every later build, known by a hash under a key of its own."""
+
+import json
+import secrets
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from personaworlds.schemas.errors import InputError
+from personaworlds.storage.location import Location
+from personaworlds.transforms.privacy import pseudonyms
+
+
+@dataclass(frozen=True)
+class Tombstones:
+    """Their key is not the release's, so they match no published id and outlive a change of that key."""
+
+    key: bytes = field(default=b"", repr=False)
+    marks: tuple[str, ...] = ()
+
+    @staticmethod
+    def file(work: Location) -> Location:
+        return work / "tombstones.json"
+
+    @classmethod
+    def load(cls, work: Location, at_least: int) -> "Tombstones":
+        """`at_least` is the number that the newest version's manifest counts."""
+        file, found = cls.file(work), cls()
+        if file.exists():
+            try:
+                saved = json.loads(file.read_bytes())
+                found = cls(bytes.fromhex(saved["key"]), tuple(saved["marks"]))
+            except (ValueError, KeyError, TypeError):
+                raise InputError(f"{file} is damaged. Restore it from a backup.") from None
+        if len(found.marks) < at_least:
+            raise InputError(
+                f"The newest version counts {at_least} tombstone(s) of forgotten users, but {file} has "
+                f"{len(found.marks)}. Going on would bring those users back. Restore that file, or name the work "
+                "folder that has it with --work."
+            )
+        return found
+
+    def save(self, work: Location) -> None:
+        self.file(work).write_bytes(json.dumps({"key": self.key.hex(), "marks": self.marks}, indent=1).encode())
+
+    def plus(self, raw_ids: pl.Series) -> "Tombstones":
+        key = self.key or secrets.token_bytes(32)
+        return Tombstones(key, tuple(sorted({*self.marks, *pseudonyms(raw_ids, "user", key)})))
+
+    def cover(self, raw_ids: pl.Series) -> pl.Series:
+        """Whether each of these users has a tombstone."""
+        return pseudonyms(raw_ids, "user", self.key).is_in(pl.Series(self.marks, dtype=pl.String).implode())
+
+    def without_forgotten(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.filter(~self.cover(rows["user_id"])) if self.marks else rows

@@ -1,0 +1,85 @@
+"""The reference pages, written from the definitions: `make reference`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from personaworlds.pipeline.config import fields
+from personaworlds.pipeline.release.documents.markdown import column_reference, markdown_table
+from personaworlds.pipeline.release.validation.results import COHORT_CHECKS
+from personaworlds.pipeline.release.validation.shard import FILE_CHECKS
+from personaworlds.schemas.checks import sql_checks
+from personaworlds.schemas.expectations import expectations
+from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.tables import TABLES
+
+GENERATED = "<!-- Written by `make reference` from the definitions in schemas/. -->"
+TYPE_NAMES: dict[Any, str] = {str: "text", int: "integer", float: "number", bool: "true or false", dict: "table"}
+
+
+def pages() -> dict[str, str]:
+    writers = {"settings.md": _settings, "tables.md": _tables, "checks.md": _checks}
+    return {name: "\n\n".join([GENERATED, *write()]) + "\n" for name, write in writers.items()}
+
+
+def _settings() -> Iterator[str]:
+    yield "# Settings"
+    yield (
+        "Give settings in a TOML file (`--config FILE.toml`) or one at a time (`--set claims.fdr=0.01`), which wins "
+        "over the file. An unknown name is an error. Paths are relative to the current folder."
+    )
+    sections: dict[str, list[list[str]]] = {}
+    for dotted, field in fields():
+        default = field.get_default(call_default_factory=True)
+        shown = "" if default in (None, {}, (), []) else f"`{json.dumps(default, default=str)}`"
+        row = [f"`{dotted}`", _setting_type(field.annotation), shown, field.description or ""]
+        sections.setdefault(dotted.rpartition(".")[0], []).append(row)
+    for name, rows in sections.items():
+        if name in Settings.model_fields:
+            yield f"## {name}\n\n{type(Settings.model_fields[name].default).__doc__}"
+        yield markdown_table(("Setting", "Type", "Default", "Meaning"), rows)
+
+
+def _setting_type(annotation: Any) -> str:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Literal:
+        return ", ".join(f"`{value}`" for value in arguments)
+    if origin is Annotated:
+        return _setting_type(arguments[0])
+    if origin in (Union, UnionType):
+        return " or ".join(_setting_type(option) for option in arguments if option is not type(None))
+    if origin in (list, tuple):
+        return "list"
+    return TYPE_NAMES.get(origin or annotation) or (
+        "table" if hasattr(annotation, "model_fields") else annotation.__name__
+    )
+
+
+def _tables() -> Iterator[str]:
+    yield "# Tables\n\nEvery column of every table. [format.md](format.md) has the layout and the shared rules."
+    for table in sorted(TABLES.values(), key=lambda table: ("world", "tasks", "truth").index(table.folder)):
+        yield f"## {table.folder}/{table.name}\n\n{column_reference(table)}"
+
+
+def _checks() -> Iterator[str]:
+    yield (
+        "# Checks\n\nA build runs these on the files that it wrote, and publishes nothing if one fails. "
+        "`personaworlds validate` runs those that a release's manifest lists. A failure names the check and a few "
+        "offending keys. Most are DuckDB queries, in `schemas/checks/`."
+    )
+    checks = FILE_CHECKS | {check.name: check.description for check in sql_checks(TABLES)} | COHORT_CHECKS
+    yield markdown_table(("Check", "What must hold"), ([f"`{name}`", text] for name, text in checks.items()))
+    yield (
+        "## Expectations\n\nGreat Expectations judges these distributions over the whole cohort, once it has enough "
+        "users. A log can miss one honestly, so a miss only warns, unless `checks.binding` is set."
+    )
+    rows = ([f"`{e.name}`", e.description, f"{e.low:g} to {e.high:g}", str(e.min_users)] for e in expectations())
+    yield markdown_table(("Expectation", "What should hold", "Bounds", "From users"), rows)
+
+
+if __name__ == "__main__":
+    for name, page in pages().items():
+        (Path(sys.argv[1]) / name).write_text(page, "utf-8")

@@ -1,0 +1,65 @@
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+
+from personaworlds.transforms.world.context import clock, gazetteer
+from tests import lives
+
+
+@pytest.fixture(scope="module")
+def backdrop():
+    return lives.backdrop(lives.shard_of(lives.engagements(users=48, rows=150, days=60)), life={"volume": 0.4})
+
+
+def local_hours(backdrop, rows):
+    return (rows["ts"].dt.epoch("s") + clock.utc_offsets(backdrop.locate(rows))) // clock.HOUR % 24
+
+
+def test_cities_are_cities_and_not_boroughs():
+    names = gazetteer.cities()["city"]
+    assert names.is_unique().all()
+    assert {"New York City", "London", "Tokyo", "Honolulu"} <= set(names)
+    assert not {"Brooklyn", "Queens", "Iztapalapa"} & set(names)
+
+
+def test_every_city_has_somewhere_near_in_time_to_go():
+    offsets, destinations = gazetteer.cities()["utc_offset"].to_numpy(), gazetteer.destinations()
+    assert (destinations != np.arange(len(offsets))[:, None]).all()
+    assert np.abs(offsets[destinations] - offsets[:, None]).max() <= gazetteer.MAX_TRIP_SHIFT
+
+
+def test_homes_put_the_observed_hours_in_the_daytime(backdrop):
+    assert backdrop.observed["ts"].dt.hour().is_between(1, 5).mean() > 0.15
+    assert local_hours(backdrop, backdrop.observed).is_between(1, 5).mean() < 0.02
+
+
+def test_moments_are_ordered_waking_times_within_the_life(backdrop):
+    moments = backdrop.about(backdrop.moments(pl.lit(50), "test"), "from_ts", "to_ts")
+    assert moments.height == 48 * 50
+    assert moments.equals(moments.sort("user", "ts"))
+    assert moments.select(pl.col("ts").is_between("from_ts", "to_ts").all()).item()
+    assert local_hours(backdrop, moments).min() >= 6
+
+
+def test_waiting_skips_the_night():
+    evening = pl.DataFrame({"ts": [datetime(2026, 3, 2, 19, tzinfo=UTC)], "utc_offset": [3600]})
+    later = evening.select(clock.after_waking(pl.col("ts"), pl.lit(2 * clock.HOUR))).item()
+    assert later == datetime(2026, 3, 3, 8, 30, tzinfo=UTC)
+
+
+def test_offsets_follow_summer_time():
+    noon = [datetime(2026, month, 1, 12, tzinfo=UTC) for month in (1, 7, 7)]
+    rows = pl.DataFrame({"ts": noon, "timezone": ["Europe/London", "Asia/Kolkata", "Europe/London"]})
+    assert (clock.utc_offsets(rows) / clock.HOUR).to_list() == [0, 5.5, 1]
+
+
+def test_trips_are_booked_ahead_and_end_at_home(backdrop):
+    stays = backdrop.about(backdrop.stays, "home_city", "mobility")
+    trips = stays.filter("away")
+    assert trips.height > 48
+    assert "homebody" not in trips["mobility"]
+    assert (stays["away"] == (stays["city"] != stays["home_city"])).all()
+    assert (trips["from_ts"] - trips["booked_at"]).min() > timedelta(days=1)
+    assert trips["to_ts"].null_count() == 0

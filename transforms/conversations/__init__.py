@@ -1,5 +1,0 @@
-"""Chats with the chatbot and the companion, and the truth about them."""
-
-from transforms.conversations.talk import converse
-
-__all__ = ["converse"]

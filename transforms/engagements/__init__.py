@@ -1,0 +1,1 @@
+"""From a log's rows to standard engagements, the item catalogue and a shard's frames."""

@@ -1,0 +1,55 @@
+"""From rows of the log to pseudonymized, scrubbed engagements with no duplicates."""
+
+from collections import Counter
+
+import polars as pl
+
+from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.vocabulary import Signal
+from personaworlds.transforms import privacy
+from personaworlds.transforms.engagements.shard import TIME
+from personaworlds.transforms.privacy.packing import numbered
+
+
+def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The engagements and their items' texts, with packed ids. Neither holds a raw id or a contact detail."""
+    item_ids, texts = anonymize_items(rows, key)
+    engagements = {
+        "user_id": privacy.packed_pseudonyms(rows["user_id"], "user", key),
+        "ts": rows["ts"].cast(TIME),
+        "item_id": item_ids,
+        "signal": rows["signal"].cast(pl.Enum(Signal)),
+        "user_text": privacy.scrub_user_text(rows["user_text"], settings.privacy).cast(pl.String),
+        "platform": rows["platform"].cast(pl.String),
+        # Two messages that differ only in what was scrubbed are still two rows.
+        "typed": privacy.packed_pseudonyms(rows["user_text"], "item", b"typed:" + key),
+    }
+    return pl.DataFrame(engagements), texts
+
+
+def anonymize_items(rows: pl.DataFrame, key: bytes) -> tuple[pl.Series, pl.DataFrame]:
+    """Each row's packed `item_id`, and each item's texts, scrubbed once however many rows repeat them."""
+    raw_ids, places = numbered(rows["object_id"].cast(pl.String))
+    item_ids = privacy.pseudonyms_of_distinct(raw_ids, "item", key).gather(places)
+    texts = pl.DataFrame({"item_id": item_ids, "text": rows["object_text"].cast(pl.String)})
+    # Most rows repeat their item's first text, and comparing is much quicker than hashing.
+    first = texts[places.arg_unique().sort()]
+    others = texts.filter(texts["text"].ne_missing(first["text"].gather(places))).unique()
+    texts = pl.concat([first, others]).filter(pl.col("text") != "")
+    return item_ids, texts.with_columns(text=privacy.scrub_contacts(texts["text"]))
+
+
+def at_midnight(engagements: pl.DataFrame) -> bool:
+    return bool((engagements["ts"] == engagements["ts"].dt.truncate("1d")).all())
+
+
+def tidy(
+    engagements: pl.DataFrame, key: bytes, settings: Settings, dates_only: bool
+) -> tuple[pl.DataFrame, Counter[str]]:
+    """Some users' whole histories, less duplicates and rows past the limit, with their times moved."""
+    distinct = kept = engagements.unique()
+    limit = settings.input.max_rows_per_user
+    if len(distinct) > limit:
+        kept = distinct.sort(pl.all()).filter(pl.int_range(pl.len()).over("user_id") < limit)
+    dropped = Counter(duplicate=len(engagements) - len(distinct), too_many_rows=len(distinct) - len(kept))
+    return privacy.move_times(kept.drop("typed"), key, settings.privacy, dates_only), +dropped

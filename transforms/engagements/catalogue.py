@@ -1,0 +1,115 @@
+"""What the whole cohort's engagements say about each item. Each function takes any partition of the items."""
+
+from collections import Counter
+
+import polars as pl
+
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.schemas.vocabulary import POSITIVE
+from personaworlds.transforms import privacy
+from personaworlds.transforms.text.tags import extract_tags
+
+COUNTS = ("n_items", "n_events", "n_positive")
+
+# A feed's trending shelf is short, and an item that only a few met would point at them.
+TRENDING_PER_DAY = 5
+TRENDING_USERS = 3
+
+
+def user_item_events(engagements: pl.DataFrame) -> pl.DataFrame:
+    """Who met which item on which day, and whether it went well."""
+    return engagements.select(
+        "item_id", "user_id", day=pl.col("ts").dt.date(), positive=pl.col("signal").is_in(POSITIVE)
+    )
+
+
+def count_items(met: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
+    """The items that someone met, with their text. The rest of a catalogue is never published."""
+    # An item with several texts takes the smallest, so the order of rows does not matter.
+    smallest = texts.group_by("item_id").agg(pl.col("text").min())
+    return (
+        met.group_by("item_id")
+        .agg(n_users=pl.col("user_id").n_unique(), n_events=pl.len(), n_positive=pl.col("positive").sum())
+        .cast({pl.UInt32: pl.Int64})
+        .join(smallest, on="item_id", how="left")
+        .with_columns(pl.col("text").fill_null(""))
+        .sort("item_id")
+    )
+
+
+def term_users(guarded: pl.DataFrame, met: pl.DataFrame, settings: PrivacySettings) -> pl.DataFrame:
+    """For each name that only a crowd may keep, users who met it: as many as it takes to prove a crowd."""
+    return (
+        guarded.join(met.select("item_id", "user_id"), on="item_id")
+        .group_by("term")
+        .agg(pl.col("user_id").unique().head(settings.crowd))
+        .explode("user_id")
+    )
+
+
+def k_anonymous_terms(all_witnesses: pl.DataFrame | pl.LazyFrame, settings: PrivacySettings) -> pl.Series:
+    users = all_witnesses.lazy().group_by("term").agg(pl.col("user_id").n_unique())
+    return users.filter(pl.col("user_id") >= settings.crowd).collect()["term"].sort()
+
+
+def redact(items: pl.DataFrame, guarded: pl.DataFrame, crowded: pl.Series, settings: PrivacySettings) -> pl.DataFrame:
+    """Items as they may be published, with `tags`, `sensitive` and the reason, if any, for which they are `dropped`."""
+    redacted = privacy.redact_items(items.select("item_id", "text", "n_users"), crowded, settings, guarded)
+    items = items.drop("text").join(redacted, on="item_id").sort("item_id")
+    return items.with_columns(tags=extract_tags(items["text"]))
+
+
+def screen_by_topic(
+    items: pl.DataFrame, item_topics: pl.DataFrame, topics: pl.DataFrame, settings: PrivacySettings
+) -> pl.DataFrame:
+    """An item on a sensitive topic is sensitive, whatever its own words."""
+    flagged = item_topics.join(topics.filter("sensitive"), on="topic_id", how="semi")["item_id"]
+    items = items.with_columns(pl.col("sensitive") | pl.col("item_id").is_in(flagged.implode()))
+    if settings.sensitive != "drop":
+        return items
+    return items.with_columns(pl.col("dropped").fill_null(pl.when("sensitive").then(pl.lit("sensitive"))))
+
+
+def kept(items: pl.DataFrame) -> pl.DataFrame:
+    return items.filter(pl.col("dropped").is_null()).drop("dropped")
+
+
+def dropped_rows(items: pl.DataFrame) -> Counter[str]:
+    """Engagements that go with their item, by reason."""
+    return Counter(dict(items.drop_nulls("dropped").group_by("dropped").agg(pl.col("n_events").sum()).iter_rows()))
+
+
+def topic_counts(items: pl.DataFrame, item_topics: pl.DataFrame) -> pl.DataFrame:
+    return (
+        item_topics.join(items.with_columns(n_items=pl.lit(1, pl.Int64)), on="item_id")
+        .group_by("topic_id")
+        .agg(pl.col(COUNTS).sum())
+    )
+
+
+def with_counts(topics: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
+    """The `topics` table, from every partition's counts."""
+    totals = counts.group_by("topic_id").agg(pl.col(COUNTS).sum())
+    return (
+        topics.drop(COUNTS, strict=False)
+        .join(totals, on="topic_id", how="left")
+        .with_columns(pl.col(COUNTS).fill_null(0))
+        .sort("topic_id")
+    )
+
+
+def trending(items: pl.DataFrame, met: pl.DataFrame) -> pl.DataFrame:
+    popular = items.filter(pl.col("n_users") >= TRENDING_USERS, ~pl.col("sensitive"))
+    return top_trending(
+        met.filter("positive")
+        .join(popular, on="item_id", how="semi")
+        .group_by("day", "item_id")
+        .agg(n_users=pl.col("user_id").n_unique().cast(pl.Int64))
+        .filter(pl.col("n_users") >= TRENDING_USERS)
+        .join(popular.select("item_id", "text", "tags"), on="item_id")
+    )
+
+
+def top_trending(candidates: pl.DataFrame) -> pl.DataFrame:
+    ranked = candidates.sort("day", "n_users", "item_id", descending=[False, True, False])
+    return ranked.filter(pl.int_range(pl.len()).over("day") < TRENDING_PER_DAY)

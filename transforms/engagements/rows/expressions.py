@@ -1,0 +1,62 @@
+"""Columns that the settings compute with DuckDB, which is given no access to files or the network."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import polars as pl
+
+from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.engagements.rows.values import as_number, as_text, is_absent
+
+Kind = Literal["text", "integer", "number"]
+
+
+def kind_of(values: pl.Series) -> Kind:
+    """How expressions should see a column of text, judged by a sample. A few stray values do not decide it."""
+    text = as_text(values)
+    present = text.filter(~is_absent(text))
+    numbers = as_number(present)
+    if numbers.null_count() * 10 > len(present):
+        return "text"
+    return "integer" if len(present) and not present.str.contains("[0-9][.,eE]").any() else "number"
+
+
+def typed(values: pl.Series, kind: Kind) -> tuple[pl.Series, pl.Series]:
+    """The column as its kind, and where a value does not fit that."""
+    if values.dtype != pl.String or kind == "text":
+        return as_text(values) if values.dtype == pl.String else values, pl.repeat(False, len(values), eager=True)
+    text = as_text(values)
+    numbers = as_number(text)
+    unfit = numbers.is_null() & ~is_absent(text)
+    if kind == "integer" and (numbers == numbers.floor()).all():
+        return text.cast(pl.Int64, strict=False).fill_null(numbers.cast(pl.Int64, strict=False)), unfit
+    return numbers, unfit
+
+
+def evaluate(expression: str, columns: Mapping[str, pl.Series], height: int, setting: str) -> pl.Series:
+    """One value per row. A row on which a column's expression fails gets null, and so becomes a bad row."""
+    import duckdb
+
+    rows = pl.DataFrame({**columns, "(row)": pl.int_range(height, eager=True)}).to_arrow()
+    config = {"enable_external_access": False, "autoinstall_known_extensions": False, "threads": 1}
+    with duckdb.connect(config=config) as database:  # type: ignore[arg-type]
+        database.execute("SET TimeZone = 'UTC'")
+        try:
+            parsed = duckdb.SQLExpression(expression)
+            # A condition that failed quietly would filter rows, so it fails aloud.
+            guarded = f"CAST(({parsed}) AS BOOLEAN)" if setting == "input.where" else f"TRY({parsed})"
+            query = database.from_arrow(rows).select(duckdb.SQLExpression(guarded))
+        except duckdb.Error as error:
+            cause = str(error).splitlines()[0].rstrip(".!")
+            raise InputError(
+                f"{setting} is neither a column of the file nor a DuckDB expression over its columns: "
+                f"{cause}. Write names as \"voter-id\" and constants as 'like'."
+            ) from None
+        try:
+            values = pl.DataFrame(query.to_arrow_table()).to_series()
+        except (duckdb.Error, pl.exceptions.PolarsError, OSError) as error:
+            # DuckDB's own message would quote the row.
+            raise InputError(f"{setting} fails on some row ({type(error).__name__}). Use TRY_CAST there.") from None
+    if len(values) != height:
+        raise InputError(f"{setting} must give one value for each row.")
+    return values

@@ -1,0 +1,139 @@
+"""Standard rows from a file's records, each with the reason it is dropped, if it is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.input import InputSettings
+from personaworlds.schemas.vocabulary import Platform
+from personaworlds.transforms.engagements.rows.records import Columns, Records
+from personaworlds.transforms.engagements.rows.signals import IGNORE, UNKNOWN, read_signals, shown, unknown_signal
+from personaworlds.transforms.engagements.rows.times import read_times
+from personaworlds.transforms.engagements.rows.values import as_prose, as_text
+from personaworlds.transforms.keyed_random import hash_text, uniform
+
+# Far above any real id or post, yet small enough that no later stage can stall on one row.
+MAX_ID_BYTES = 2_000
+MAX_TEXT_BYTES = 100_000
+
+HINTS = {
+    "wrong_field_count": "the row has more or fewer fields than the header; quote fields that hold the delimiter",
+    "bad_json": "the line is not a JSON object",
+    "bad_number": "an expression needs a number where the row has something else",
+    "no_user": "user_id is empty",
+    "no_item": "object_id is empty",
+    "no_time": "interaction_time is empty",
+    "no_signal": "interaction_type is empty, or is no number where ratings are expected",
+    "bad_time": "interaction_time is unreadable or not within 1980-2099; see input.time_format and input.day_first",
+    "rounded_id": "a spreadsheet has rounded an id to a form like 1.23E+15; export the ids as text",
+    "too_long": f"an id is over {MAX_ID_BYTES:,} bytes or a text over {MAX_TEXT_BYTES:,}",
+}
+BAD_REASONS = frozenset(HINTS)
+ROW_COLUMNS = ("user_id", "object_id", "ts", "signal", "object_text", "user_text", "platform")
+ITEM_COLUMNS = ("object_id", "object_text")
+
+
+@dataclass(frozen=True)
+class LogRules:
+    """Everything that decides how a row of the log is read."""
+
+    columns: Columns
+    settings: InputSettings
+    stars: bool = False
+    """The rating thresholds were assumed, and so hold only on a five-star scale."""
+
+
+def standard_rows(records: Records, rules: LogRules, place: Callable[[int], str]) -> pl.DataFrame:
+    """`ROW_COLUMNS`, with `line` and `reason`. `place` words a line for a message."""
+    columns, settings = rules.columns, rules.settings
+    time, action = columns.times(records), as_text(columns.get("interaction_type", records))
+    rows = pl.DataFrame(
+        {
+            "user_id": as_text(columns.get("user_id", records)),
+            "object_id": as_text(columns.get("object_id", records)),
+            "ts": read_times(time, settings),
+            "signal": read_signals(action, settings, rules.stars),
+            "object_text": columns.get("object_text", records),
+            "user_text": as_prose(columns.get("user_text", records)),
+            "platform": as_text(columns.get("platform", records)).str.to_lowercase(),
+            "action": action,
+            "line": records.lines,
+        }
+    )
+    ts = pl.col("ts")
+    rows = rows.with_columns(
+        reason=_first_reason(
+            records,
+            bad_number=columns.unfit(records),
+            filtered=~columns.passes(records),
+            ignored=pl.col("signal") == IGNORE,
+            no_user=pl.col("user_id").is_null(),
+            no_item=pl.col("object_id").is_null(),
+            no_time=rows["ts"].has_nulls() and as_text(time).is_null(),
+            bad_time=ts.is_null(),
+            no_signal=pl.col("signal").is_null(),
+            rounded_id=_rounded("user_id") | _rounded("object_id"),
+            too_long=_over(MAX_ID_BYTES, "user_id", "object_id") | _over(MAX_TEXT_BYTES, "object_text", "user_text"),
+            outside_window=(ts < settings.since if settings.since else False)
+            | (ts >= settings.until if settings.until else False),
+            not_sampled=settings.sample < 1 and _unsampled(rows["user_id"], settings.sample),
+        )
+    )
+    _refuse_unknown_words(rows, place)
+    return rows.drop("action")
+
+
+def standard_items(records: Records, columns: Columns) -> pl.DataFrame:
+    """`ITEM_COLUMNS`, with `line` and `reason`."""
+    items = pl.DataFrame(
+        {
+            "object_id": as_text(columns.get("object_id", records)),
+            "object_text": columns.get("object_text", records),
+            "line": records.lines,
+        }
+    )
+    return items.with_columns(
+        reason=_first_reason(
+            records,
+            no_item=pl.col("object_id").is_null(),
+            rounded_id=_rounded("object_id"),
+            too_long=_over(MAX_ID_BYTES, "object_id") | _over(MAX_TEXT_BYTES, "object_text"),
+            no_text=pl.col("object_text").is_null(),
+        )
+    )
+
+
+def _first_reason(records: Records, **tests: pl.Expr | pl.Series | bool) -> pl.Expr:
+    faults = pl.lit(records.nulls() if records.faults is None else records.faults)
+    reason = pl.when(faults.is_not_null()).then(faults)
+    for name, fails in tests.items():
+        if fails is not False:
+            reason = reason.when(fails).then(pl.lit(name))  # type: ignore[assignment]
+    return reason
+
+
+def _rounded(column: str) -> pl.Expr:
+    return pl.col(column).str.contains(r"^[0-9][.,][0-9]+E\+[0-9]{2}$")
+
+
+def _over(limit: int, *columns: str) -> pl.Expr:
+    return pl.any_horizontal(pl.col(columns).str.len_bytes() > limit)
+
+
+def _unsampled(users: pl.Series, share: float) -> pl.Series:
+    return pl.Series(uniform("sample of users", hash_text(users.fill_null(""))) >= share)
+
+
+def _refuse_unknown_words(rows: pl.DataFrame, place: Callable[[int], str]) -> None:
+    """Dropping a whole kind of engagement would bend every claim, so the user must say what it means."""
+    kept = pl.col("reason").is_null()
+    for line, action in rows.filter(kept, pl.col("signal") == UNKNOWN).select("line", "action").head(1).rows():
+        raise InputError(f"{place(line)}: {unknown_signal(action)}")
+    strange = ~pl.col("platform").is_in([platform.value for platform in Platform])
+    for line, platform in rows.filter(kept, strange).select("line", "platform").head(1).rows():
+        raise InputError(
+            f"{place(line)}: {shown(platform)} is not a platform. "
+            f"Make input.columns.platform give one of {', '.join(Platform)}, or nothing."
+        )

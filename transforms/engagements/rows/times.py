@@ -1,0 +1,188 @@
+"""Times in any common spelling. Each value is read by itself, and one that cannot be read is null."""
+
+from datetime import UTC, datetime
+
+import polars as pl
+
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.input import TIME_UNITS, InputSettings
+from personaworlds.transforms.engagements.rows.names import WORDS
+from personaworlds.transforms.engagements.rows.values import as_number, as_text, on_calendar
+
+INSTANT = pl.Datetime("us", "UTC")
+MICROS = {"seconds": 10**6, "milliseconds": 10**3, "microseconds": 1}
+# Outside these years a time is a placeholder such as 0 or 9999-12-31. Within them, a number's size gives its unit.
+EARLIEST, LATEST = datetime(1980, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
+EXCEL_DAYS_TO_1970 = 25_569
+
+CLOCK = (
+    r"(?:^|[t\s,_:-])(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?"
+    r"\s*(?:(?<half>[ap])\.?m\b\.?)?\s*(?<zone>[a-z]{1,5})?\s*(?<offset>[+-][0-9]{1,2}(?::?[0-9]{2})?)?"
+)
+YEAR_LAST = r"^(?<first>[0-9]{1,2})[/.-] ?(?<second>[0-9]{1,2})[/.-] ?(?<year>[0-9]{4}|[0-9]{2})\b"
+DATES = (
+    r"^(?<year>[0-9]{4})[/.年-] ?(?<month>[0-9]{1,2})[/.月-] ?(?<day>[0-9]{1,2})[日.]?$",
+    r"^(?<year>[0-9]{4})(?<month>[0-9]{2})(?<day>[0-9]{2})$",
+    r"^(?<day>[0-9]{1,2})(?:st|nd|rd|th|\.)?[ /-]?(?<month>[a-z]{3})[a-z]*\.?[ /-]?(?<year>[0-9]{4}|[0-9]{2})$",
+    r"^(?<month>[a-z]{3})[a-z]*\.?[ -](?<day>[0-9]{1,2})(?:st|nd|rd|th)?[ -](?<year>[0-9]{4})$",
+)
+NOISE = r"^'|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?|\bat\b|\(.*\)$|\[.*\]$"
+
+
+def read_times(values: pl.Series, settings: InputSettings) -> pl.Series:
+    if isinstance(values.dtype, pl.Datetime | pl.Date):
+        return _plausible(_typed(on_calendar(values), settings.timezone))
+    text, form = as_text(values), settings.time_format
+    if form in TIME_UNITS:
+        return _counted(text, form, settings.timezone)
+    if form:
+        return _plausible(_patterned(text, form, settings.timezone))
+    times = pl.repeat(None, len(text), dtype=INSTANT, eager=True)
+    has_clock = text.str.contains(":", literal=True)
+    for read, may_fit in ((_unix, ~has_clock), (_iso, has_clock), (_spelled, text.is_not_null())):
+        unread = (times.is_null() & may_fit).arg_true()
+        if len(unread):
+            found = _plausible(read(text.gather(unread), settings))
+            times = times.to_physical().scatter(unread, found.to_physical()).cast(INSTANT)
+    return times
+
+
+def year_last_dates(text: pl.Series) -> pl.DataFrame:
+    """The two numbers of each date like 01/02/2024, whose order its writer chose, and whether dots part them."""
+    dates = text.str.to_lowercase().str.replace_all(NOISE, "").str.strip_chars()
+    parts = dates.str.extract_groups(YEAR_LAST).struct.unnest().select("first", "second").cast(pl.Int32)
+    return parts.with_columns(dotted=dates.str.contains(r"^[0-9]+\.")).drop_nulls()
+
+
+def _plausible(times: pl.Series) -> pl.Series:
+    return pl.select(pl.when(pl.lit(times).is_between(EARLIEST, LATEST, closed="left")).then(times)).to_series()
+
+
+def _from_local(times: pl.Series, zone: str) -> pl.Series:
+    """An hour that a clock change repeats is its first pass; one that it skips is no time."""
+    local = times.dt.cast_time_unit("us")
+    if zone != "UTC":
+        local = _plausible(local.dt.replace_time_zone("UTC")).dt.replace_time_zone(None)
+    return local.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null").dt.convert_time_zone("UTC")
+
+
+def _typed(values: pl.Series, zone: str) -> pl.Series:
+    if not isinstance(values.dtype, pl.Datetime):
+        return values.cast(INSTANT, strict=False)
+    if values.dtype.time_zone:
+        return values.dt.convert_time_zone("UTC").dt.cast_time_unit("us")
+    return _from_local(values, zone)
+
+
+def _patterned(text: pl.Series, pattern: str, zone: str) -> pl.Series:
+    try:
+        times = text.str.to_datetime(pattern, strict=False, time_unit="us")
+    except pl.exceptions.PolarsError:
+        raise InputError("input.time_format is not a pattern for a time. Use one such as %d/%m/%Y %H:%M.") from None
+    has_clock = any(code in pattern for code in ("%H", "%I", "%T", "%R", "%X", "%r", "%k", "%l", "%c"))
+    return _typed(times, zone if has_clock else "UTC")
+
+
+def _counted(text: pl.Series, unit: str, zone: str) -> pl.Series:
+    """Times in a unit that the user named, which may then lie close to 1970, though not on it."""
+    if unit == "excel":
+        days = as_number(text)
+        clocks = ((days - EXCEL_DAYS_TO_1970) * 86_400).round().cast(pl.Int64, strict=False).clip(0, 2**33) * 10**6
+        local = _from_local(clocks.cast(pl.Datetime("us")), zone)
+        return _plausible(clocks.cast(INSTANT).zip_with(days == days.floor(), local))
+    micros = _in_micros(_numbers(text), unit)
+    return pl.select(pl.when(micros.is_between(1, int(LATEST.timestamp()) * 10**6)).then(micros.cast(INSTANT)))[:, 0]
+
+
+def _numbers(text: pl.Series) -> tuple[pl.Expr, pl.Expr]:
+    """Each value as an exact integer if it is one, and as a float."""
+    whole = text.cast(pl.Int64, strict=False)
+    if whole.null_count() == text.null_count():
+        return pl.lit(whole), pl.lit(whole.cast(pl.Float64))
+    grouped = pl.lit(text).str.contains(r"^[0-9]{1,3}(?:[,. '’\u00a0\u202f][0-9]{3}){2,}(?:[.,]00?)?$")
+    digits = pl.lit(text).str.replace(r"[.,]00?$", "").str.replace_all("[^0-9]", "")
+    # A spreadsheet's 1.71235E+09 has lost its hours.
+    rounded = pl.lit(text).str.contains(r"^[0-9](?:[.,][0-9]{1,5})?E\+[0-9]+$")
+    plain = pl.when(grouped).then(digits).when(~rounded).then(pl.lit(text).str.replace(",", ".", literal=True))
+    text = pl.select(plain.str.strip_prefix("'")).to_series()
+    return pl.lit(text.cast(pl.Int64, strict=False)), pl.lit(text.cast(pl.Float64, strict=False))
+
+
+def _in_micros(numbers: tuple[pl.Expr, pl.Expr], unit: str) -> pl.Expr:
+    whole, number = numbers
+    if unit == "nanoseconds":
+        return pl.coalesce(whole // 1000, (number / 1000).round().cast(pl.Int64, strict=False))
+    # Whole microseconds of these years are exact in a float.
+    return (number * MICROS[unit]).round().cast(pl.Int64, strict=False)
+
+
+def _unix(text: pl.Series, _: InputSettings) -> pl.Series:
+    numbers = _numbers(text)
+    size, latest = numbers[1], LATEST.timestamp() * 1e6
+    factor = pl.coalesce(pl.when(size < latest / per_unit).then(float(per_unit)) for per_unit in MICROS.values())
+    micros = (size * factor).round().cast(pl.Int64, strict=False)
+    return pl.select(micros.fill_null(_in_micros(numbers, "nanoseconds")).cast(INSTANT)).to_series()
+
+
+def _iso(text: pl.Series, settings: InputSettings) -> pl.Series:
+    """The usual machine spellings, which are much quicker to read than the rest."""
+    text = text.str.replace(" ", "T", literal=True)
+    zoned = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False, time_unit="us", cache=False).cast(INSTANT)
+    if not zoned.has_nulls():
+        return zoned
+    local = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", strict=False, time_unit="us", cache=False)
+    return zoned.fill_null(_from_local(local, settings.timezone))
+
+
+def _spelled(text: pl.Series, settings: InputSettings) -> pl.Series:
+    """A date in digits or English words, with or without a clock. Anything left over makes it unreadable."""
+    distinct = text.unique()
+    tidy = (
+        distinct.str.to_lowercase()
+        .str.replace_all(NOISE, "")
+        .str.replace(r"^([0-9]{8})[t _]?([0-9]{2})([0-9]{2})([0-9]{2})([.z+-]|$)", "$1 $2:$3:$4$5")
+    )
+    day = _day(tidy.str.replace(CLOCK, " ").str.replace_all(r"[\s,]+", " ").str.strip_chars(), settings.day_first)
+    clock = tidy.str.extract_groups(CLOCK).struct.unnest().select(micros=_clock(), east=_offset(), zone="zone")
+    wall = day.cast(pl.Datetime("us")).to_physical() + clock["micros"]
+    times = pl.select(
+        pl.when(~tidy.str.contains(CLOCK))
+        .then(day.cast(INSTANT))
+        .when(clock["zone"].is_null() & clock["east"].is_null())
+        .then(_from_local(wall.cast(pl.Datetime("us")), settings.timezone))
+        .otherwise((wall - clock["east"]).cast(INSTANT))
+    ).to_series()
+    return text.replace_strict(distinct, times, return_dtype=INSTANT)
+
+
+def _day(dates: pl.Series, day_first: bool | None) -> pl.Series:
+    """Until the order of day and month is known, a date that needs it is null."""
+    first, second = pl.col("first").cast(pl.Int32), pl.col("second").cast(pl.Int32)
+    day, month = (first, second) if day_first else (second, first)
+    known = (first == second) | (day_first is not None)
+    year_last = dates.str.extract_groups(YEAR_LAST + "$").struct.unnest()
+    readings = [year_last.select("year", month=month.cast(pl.String), day=pl.when(known).then(day).cast(pl.String))]
+    readings += [dates.str.extract_groups(pattern).struct.unnest() for pattern in DATES]
+    year = pl.col("year").str.replace("^([0-7].)$", "20$1").str.replace("^(..)$", "19$1")
+    months = {name: str(number) for name, number in WORDS["months"].items()}
+    iso = pl.concat_str(year, pl.col("month").replace(months), "day", separator="-")
+    isos = pl.select(pl.coalesce(reading.select(iso).to_series() for reading in readings)).to_series()
+    return isos.str.to_date("%Y-%m-%d", strict=False)
+
+
+def _clock() -> pl.Expr:
+    """Microseconds since midnight."""
+    hour, minute, second = (pl.col(part).cast(pl.Int64).fill_null(0) for part in ("hour", "minute", "second"))
+    fraction = pl.col("fraction").fill_null("").str.pad_end(6, "0").str.head(6).cast(pl.Int64)
+    half = pl.col("half")
+    valid = (hour < pl.when(half.is_null()).then(24).otherwise(13)) & (minute < 60) & (second <= 60)
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p").cast(pl.Int64))
+    return pl.when(valid).then(((hour * 60 + minute) * 60 + second) * 10**6 + fraction)
+
+
+def _offset() -> pl.Expr:
+    """Microseconds east of UTC, where the time says."""
+    offset = pl.coalesce("offset", pl.col("zone").replace_strict(WORDS["zones"], default=None, return_dtype=pl.String))
+    parts = offset.str.extract_groups(r"^([+-])([0-9]{1,2}?):?([0-9]{2})?$").struct
+    minutes = parts.field("2").cast(pl.Int64) * 60 + parts.field("3").cast(pl.Int64).fill_null(0)
+    return pl.when(parts.field("1") == "-").then(-minutes).otherwise(minutes) * 60 * 10**6

@@ -1,0 +1,88 @@
+"""Any column as text or as numbers, so that a value reads the same from every format."""
+
+import polars as pl
+
+from personaworlds.transforms.engagements.rows.names import WORDS
+
+FIELD_JOINER = " | "
+PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
+CALENDAR_DAYS = 3_000_000  # From 1970 to just past the year 9999.
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    """Trimmed text, null where empty. Whole floats lose their `.0`, as pandas makes floats of ids with gaps."""
+    if isinstance(values.dtype, pl.List | pl.Array):
+        return _listed(values)
+    if values.count() == 0 or values.dtype.is_nested() or values.dtype in (pl.Object, pl.Duration):
+        return pl.Series(dtype=pl.String).clear(len(values))
+    if values.dtype == pl.Binary:
+        values = _decoded(values)
+    elif values.dtype in (pl.Date, pl.Datetime):
+        values = on_calendar(values)
+    elif values.dtype.is_float():
+        values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    text = values.cast(pl.String).str.strip_chars()
+    empty = text.str.len_bytes() == 0
+    return pl.select(pl.when(~empty).then(text)).to_series() if empty.any() else text
+
+
+def on_calendar(times: pl.Series) -> pl.Series:
+    """Null for stand-ins such as a database's "infinity", on which polars would panic or overflow."""
+    per_day = 86_400 * PER_SECOND[times.dtype.time_unit] if isinstance(times.dtype, pl.Datetime) else 1
+    days = times.to_physical() // per_day
+    return pl.select(pl.when(days.abs() < CALENDAR_DAYS).then(times)).to_series()
+
+
+def _decoded(values: pl.Series) -> pl.Series:
+    """Bytes as UTF-8 where they are that, and otherwise, as for a UUID, in hex."""
+
+    def decode(value: bytes) -> str:
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return value.hex()
+
+    try:
+        return values.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        return values.map_elements(decode, return_dtype=pl.String)
+
+
+def _listed(values: pl.Series) -> pl.Series:
+    try:
+        parts = values.cast(pl.List(pl.String))
+    except pl.exceptions.PolarsError:
+        return pl.Series(dtype=pl.String).clear(len(values))
+    return as_text(parts.list.join("|").str.replace_all("|#", " #", literal=True))
+
+
+def as_number(text: pl.Series) -> pl.Series:
+    """Finite floats, with a decimal point or comma. `1,234` could be either of two numbers, so it is null."""
+    pointed = text.str.replace(r"^([-+]?[0-9]+),([0-9]{1,2}|[0-9]{4,})$|^([-+]?0|[0-9]{4,}),([0-9]+)$", "$1$3.$2$4")
+    number = pl.lit(pointed.cast(pl.Float64, strict=False))
+    return pl.select(pl.when(number.is_finite()).then(number)).to_series()
+
+
+def is_absent(text: pl.Series) -> pl.Series:
+    """Where a number is missing, as opposed to unreadable."""
+    return text.str.to_lowercase().is_in(WORDS["no_number"]).fill_null(True)
+
+
+def as_prose(values: pl.Series) -> pl.Series:
+    """Text with one spelling for each accent, space and line end, whichever system wrote it."""
+    text = as_text(values)
+    if text.str.contains("\r", literal=True).any():
+        text = text.str.replace_all("\r\n?", "\n")
+    wide = (text.str.len_bytes() != text.str.len_chars()).arg_true()
+    if wide.is_empty():
+        return text
+    return text.scatter(wide, text.gather(wide).str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
+
+
+def joined(columns: list[pl.Series]) -> pl.Series:
+    """Several texts of an item as one, in which the fields can still be told apart."""
+    texts = [pl.lit(as_prose(column)) for column in columns]
+    present = [pl.when(text != blank for blank in WORDS["no_text"]).then(text) for text in texts]
+    if len(present) == 1:
+        return pl.select(present).to_series()
+    return as_text(pl.select(pl.concat_str(present, separator=FIELD_JOINER, ignore_nulls=True)).to_series())

@@ -1,0 +1,101 @@
+"""What the per-user stages are given: some users' whole histories, and the few facts that the cohort shares."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from personaworlds.schemas.vocabulary import EXPLICIT, POSITIVE, Signal
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.privacy.packing import unpacked
+
+TIME = pl.Datetime("us", "UTC")
+
+# Web analytics' usual boundary, and part of the format.
+SESSION_GAP = pl.duration(minutes=30)
+
+ENGAGEMENTS = pl.Schema(
+    {
+        "user_id": pl.String(),
+        "ts": TIME,
+        "item_id": pl.String(),
+        "signal": pl.String(),
+        "user_text": pl.String(),
+        "platform": pl.String(),
+    }
+)
+"""Pseudonymized, scrubbed rows of the log. `user_text` and `platform` are null where the log gives none."""
+
+
+@dataclass(frozen=True)
+class PopulationStats:
+    """The whole log in a few numbers, the same for every shard."""
+
+    topics: pl.DataFrame
+    """The `topics` table, whose row number is its `topic_id`."""
+    trending: pl.DataFrame
+    """`day` (Date), `item_id`, `text`, `tags`, `n_users`: items that several users responded well to that day."""
+    n_users: int
+    n_events: int
+    n_positive: int
+    dates_only: bool
+    """The log has no times of day."""
+    phrasebook: pl.DataFrame | None = None
+    """A model's bank of lines for each topic, as `personaworlds.transforms.writing.llm.phrasebook.BANK`."""
+    bespoke: pl.DataFrame | None = None
+    """A model's words for chosen users, as `personaworlds.transforms.writing.llm.bespoke.REWORDINGS`."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Frames whose row numbers (`user`, `item`, `obs`, all UInt32) stand in for ids, as they join faster."""
+
+    users: pl.DataFrame
+    """`user`, `user_id`, `user_seed` (UInt64: the key of the user's invented choices), in order of `user_id`."""
+    observed: pl.DataFrame
+    """`obs`, `user`, `ts`, `session` (from 0 per user), `item`, `signal` (an Enum), `positive`, `explicit`,
+    `user_text`, `platform`, in order of user and time. Within one instant the order is arbitrary but fixed."""
+    items: pl.DataFrame
+    """`item`, `item_id`, `text`, `tags`, `sensitive`, and the whole log's `n_users`, `n_events`, `n_positive`."""
+    item_topics: pl.DataFrame
+    """`item`, `topic_id`, `weight`, in order of item and topic."""
+    population: PopulationStats
+
+
+def session_numbers() -> pl.Expr:
+    """Numbers each user's sessions from 0, over rows in order of `user` and `ts`."""
+    first_of_user = (pl.col("user") != pl.col("user").shift()).fill_null(True)
+    running = (first_of_user | (pl.col("ts").diff() > SESSION_GAP)).cast(pl.Int64).cum_sum()
+    return running - pl.when(first_of_user).then(running).forward_fill()
+
+
+def make_shard(
+    engagements: pl.DataFrame, items: pl.DataFrame, item_topics: pl.DataFrame, population: PopulationStats, seed: int
+) -> Shard:
+    """Number and order a shard. Engagements whose item is not in `items` are left out. Ids may be packed."""
+    items = items.sort("item_id").with_row_index("item")
+    item_numbers = items.select("item_id", "item")
+    engagements = engagements.join(item_numbers, on="item_id")
+    users = engagements.select(pl.col("user_id").unique().sort()).with_row_index("user")
+    rows = engagements.join(users, on="user_id").select("user", "ts", "item", "signal", "user_text", "platform")
+    rows = rows.cast({"signal": pl.Enum(Signal)})
+    observed = (
+        rows.sort(["user", "ts", "item", "signal", *(name for name in ("user_text", "platform") if rows[name].count())])
+        .with_row_index("obs")
+        .with_columns(
+            session=session_numbers(),
+            positive=pl.col("signal").is_in(POSITIVE),
+            explicit=pl.col("signal").is_in(EXPLICIT),
+        )
+    )
+    users = unpacked(users)
+    return Shard(
+        users=users.with_columns(
+            user_seed=pl.Series(keyed_random.bits("luck", seed, keyed_random.hash_pseudonym(users["user_id"])))
+        ),
+        observed=observed.rechunk(),
+        items=unpacked(items).rechunk(),
+        item_topics=item_topics.join(item_numbers, on="item_id")
+        .select("item", "topic_id", "weight")
+        .sort("item", "topic_id"),
+        population=population,
+    )

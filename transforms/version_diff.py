@@ -1,0 +1,102 @@
+"""How the topics and claims of two versions correspond. Their ids hold only within a version, so content decides."""
+
+import polars as pl
+
+from personaworlds.schemas.vocabulary import State
+
+# Two topics are one when at least half of their items, or of their terms, are shared (Dice's coefficient).
+SAME_TOPIC = 0.5
+
+SUBJECT = ("user_id", "kind", "trait", "about")
+"""What a claim is about, whichever way it leans."""
+
+
+def shared_members(old: pl.DataFrame, new: pl.DataFrame, member: str) -> pl.DataFrame:
+    """`old` and `new` topic ids with `n` members in common, from two frames of `topic_id` and `member`.
+
+    A null id stands for all topics of that side, so those rows hold the sizes. The counts add up over partitions.
+    """
+    old, new = old.select(member, old="topic_id"), new.select(member, new="topic_id")
+    pairs = pl.concat([old.join(new, on=member), old, new], how="diagonal")
+    return pairs.group_by("old", "new").agg(n=pl.len().cast(pl.Int64))
+
+
+def match_topics(old: pl.DataFrame, new: pl.DataFrame, shared_items: pl.DataFrame) -> dict[int, int]:
+    """The new id of each old topic that lives on. The likest pairs go first, and no topic is matched twice."""
+    terms = shared_members(_terms(old), _terms(new), "term")
+    likeness = (
+        pl.concat([_dice(shared_items), _dice(terms)])
+        .group_by("old", "new")
+        .agg(best=pl.col("dice").max(), both=pl.col("dice").sum())
+        .filter(pl.col("best") >= SAME_TOPIC)
+        .sort(-pl.col("both"), "old", "new")
+    )
+    matches: dict[int, int] = {}
+    taken = set()
+    for was, now in likeness.select("old", "new").iter_rows():
+        if was not in matches and now not in taken:
+            matches[was] = now
+            taken.add(now)
+    return matches
+
+
+def stances(claims: pl.DataFrame, states: pl.DataFrame, renumbered: dict[int, int] | None = None) -> pl.DataFrame:
+    """Each claim's `SUBJECT`, `polarity` and `statement`, and whether it is the `standing` one on its subject.
+
+    With `renumbered`, topics take the other version's ids; one that has none there takes an id that matches nothing.
+    """
+    topic = pl.element()
+    if renumbered is not None:
+        topic = topic.replace_strict(renumbered, default=-1 - topic, return_dtype=pl.Int64)
+    topics = pl.col("topic_ids").list.eval(topic).list.sort().cast(pl.List(pl.String)).list.join(" ")
+    course = states.group_by("claim_id").agg(
+        since=pl.col("valid_from").min(), superseded=pl.col("state").sort_by("valid_from").last() == State.SUPERSEDED
+    )
+    return (
+        claims.join(course, on="claim_id", how="left")
+        # A habit has no topics, and only its words tell a night owl from an early riser.
+        .with_columns(pl.col("trait").fill_null(""), about=pl.when(topics != "").then(topics).otherwise("statement"))
+        .sort("superseded", "since", "claim_id", descending=[False, True, False], nulls_last=True)
+        .select(
+            *SUBJECT, pl.col("polarity").fill_null(""), "statement", standing=pl.struct(SUBJECT).is_first_distinct()
+        )
+    )
+
+
+def claim_changes(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """`change` (`gained`, `lost`, `reversed`, `kept`), `user_id`, `was` and `now`, from two frames of `stances`."""
+    old, new = old.rename({"statement": "was"}), new.rename({"statement": "now"})
+    standing = old.filter("standing").join(new.filter("standing"), on=SUBJECT)
+    turned = standing.filter(pl.col("polarity") != pl.col("polarity_right"))
+    old, new = (side.join(turned, on=SUBJECT, how="anti") for side in (old, new))
+    claim = (*SUBJECT, "polarity")
+    changes = {
+        "gained": new.join(old, on=claim, how="anti"),
+        "lost": old.join(new, on=claim, how="anti"),
+        "reversed": turned,
+        "kept": new.join(old, on=claim, how="semi"),
+    }
+    rows = pl.concat((frame.with_columns(change=pl.lit(name)) for name, frame in changes.items()), how="diagonal")
+    return rows.select("change", "user_id", "was", "now").sort(pl.all())
+
+
+def row_changes(old: pl.DataFrame, new: pl.DataFrame) -> dict[str, int]:
+    """How many rows were `added` and `removed`, counting equal rows one by one."""
+    signed = pl.concat([old.with_columns(sign=-1), new.with_columns(sign=1)])
+    balance = signed.group_by(old.columns).agg(pl.col("sign").sum())["sign"].cast(pl.Int64)
+    return {"added": int(balance.clip(0).sum()), "removed": int((-balance).clip(0).sum())}
+
+
+def _terms(topics: pl.DataFrame) -> pl.DataFrame:
+    terms = topics.select("topic_id", term=pl.concat_list("label", "terms")).explode("term")
+    return terms.with_columns(pl.col("term").str.to_lowercase()).unique()
+
+
+def _dice(shared: pl.DataFrame) -> pl.DataFrame:
+    counts = shared.group_by("old", "new").agg(pl.col("n").sum())
+    return (
+        counts.drop_nulls()
+        .join(counts.filter(pl.col("new").is_null()).select("old", n_old="n"), on="old")
+        .join(counts.filter(pl.col("old").is_null()).select("new", n_new="n"), on="new")
+        .select("old", "new", dice=2 * pl.col("n") / (pl.col("n_old") + pl.col("n_new")))
+    )

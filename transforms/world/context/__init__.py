@@ -1,0 +1,1 @@
+"""What is fixed about each life before any event is generated."""

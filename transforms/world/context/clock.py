@@ -1,0 +1,86 @@
+"""Waking hours, local time, and where a user is at a time."""
+
+import polars as pl
+
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.engagements.shard import TIME
+
+MINUTE = 60
+HOUR = 3600
+DAY = 24 * HOUR
+
+# In standard time at home. Summer time and a trip's zone can move these by up to three hours, to 06:30 or midnight.
+WAKES = 8 * HOUR + 30 * MINUTE
+AWAKE = 12 * HOUR + 30 * MINUTE
+
+
+def seconds(count: pl.Expr | int) -> pl.Expr:
+    return pl.duration(seconds=count, time_unit="us")
+
+
+def between(low: float, high: float, purpose: str, key: str = "ref") -> pl.Expr:
+    """A whole number from `low` to `high`, even on a log scale, as waits are."""
+    return (low * (high / low) ** keyed_random.uniform_expr(purpose, key)).cast(pl.Int64)
+
+
+def waking_seconds(ts: pl.Expr) -> pl.Expr:
+    """A clock that stands still at night, for a user with this row's `utc_offset`."""
+    since_waking = ts.dt.epoch("s") + pl.col("utc_offset") - WAKES
+    return since_waking // DAY * AWAKE + (since_waking % DAY).clip(upper_bound=AWAKE)
+
+
+def from_waking_seconds(awake: pl.Expr) -> pl.Expr:
+    return ((awake // AWAKE * DAY + awake % AWAKE + WAKES - pl.col("utc_offset")) * 1_000_000).cast(TIME)
+
+
+def after_waking(ts: pl.Expr, wait: pl.Expr) -> pl.Expr:
+    return from_waking_seconds(waking_seconds(ts) + wait)
+
+
+def part_way(start: pl.Expr, end: pl.Expr, purpose: str) -> pl.Expr:
+    """A waking moment well inside a span, and after its start even if the user is awake for only a second of it."""
+    length = waking_seconds(end) - waking_seconds(start)
+    wait = (length * (0.2 + 0.6 * keyed_random.uniform_expr(purpose, "ref"))).cast(pl.Int64)
+    return after_waking(start, wait.clip(lower_bound=1))
+
+
+def repeated(rows: pl.DataFrame, name: str = "nth") -> pl.DataFrame:
+    """Each row `n` times, numbered from 0."""
+    return rows.filter(pl.col("n") > 0).with_columns(pl.int_ranges("n").alias(name)).explode(name)
+
+
+def moments(people: pl.DataFrame, purpose: str) -> pl.DataFrame:
+    """One moment in each of `n` equal parts of a user's waking life."""
+    first, last = waking_seconds(pl.col("from_ts")) + 1, waking_seconds(pl.col("to_ts"))
+    spans = people.select(
+        "user", "user_seed", "utc_offset", pl.col("n").cast(pl.Int64), first=first, length=last - first
+    )
+    progress = (pl.col("nth") + keyed_random.uniform_expr("moment", "ref")) / pl.col("n")
+    ts = from_waking_seconds(pl.col("first") + (progress * pl.col("length")).cast(pl.Int64))
+    return (
+        repeated(spans.sort("user"))
+        .with_columns(ref=keyed_random.bits_expr(purpose, "user_seed", "nth"))
+        .select("user", "user_seed", "nth", "n", "ref", ts=ts)
+    )
+
+
+def locate(rows: pl.DataFrame, stays: pl.DataFrame, at: str, *columns: str) -> pl.DataFrame:
+    """Adds columns of the stay in which each row's user is at that time."""
+    found = (
+        rows.select("user", at=at)
+        .with_row_index("row")
+        .sort("user", "at")
+        .join_asof(stays, left_on="at", right_on="from_ts", by="user", check_sortedness=False)
+        .sort("row")
+    )
+    return rows.with_columns(found.select(columns))
+
+
+def utc_offsets(rows: pl.DataFrame, at: str = "ts") -> pl.Series:
+    """Seconds by which the clocks of each row's `timezone` are ahead of UTC at that time."""
+    zones = rows.select("timezone", at=at).with_row_index("row").partition_by("timezone", as_dict=True)
+    if not zones:
+        return pl.Series("offset", dtype=pl.Int64)
+    local = [part["at"].dt.convert_time_zone(str(zone)).dt.replace_time_zone("UTC") for (zone,), part in zones.items()]
+    offsets = pl.concat(zones.values()).with_columns(local=pl.concat(local)).sort("row")
+    return (offsets["local"] - offsets["at"]).dt.total_seconds().alias("offset")

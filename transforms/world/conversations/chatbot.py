@@ -1,0 +1,126 @@
+"""The script of a request to the chatbot. Projects and one-offs share every line of it."""
+
+import polars as pl
+
+from personaworlds.schemas.tables.conversations import Aside, ChatKind
+from personaworlds.schemas.vocabulary import Relation
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.world.context.world_context import WorldContext
+from personaworlds.transforms.world.conversations import facts, repertoire, things
+from personaworlds.transforms.world.conversations.script import Script, lay_out, line, yours
+
+# Most people go straight to the point with a chatbot.
+GREETING_RATE = 0.4
+
+
+def ask(backdrop: WorldContext, requests: pl.DataFrame) -> Script:
+    chats = requests.join(repertoire.load().subjects, on="subject", maintain_order="left")
+    chats = chats.with_columns(
+        matter=pl.when(pl.col("source") == "item").then("thing").otherwise("matter"),
+        when=_when(chats),
+        aside_topic=things.label(backdrop, chats["aside_topic_id"]),
+        project_id=pl.when("project").then(keyed_random.opaque_ids("project", chats["matter_ref"].to_numpy())),
+    )
+    chats = facts.with_facts(backdrop, chats)
+    return Script(
+        chats=chats.select(
+            *("user", "ref", "ts", "platform", "generated", "kind", "area", "subject"),
+            *("project_id", "aside", "callback_ref", "recalled_fact_ids"),
+        ),
+        lines=_lines(chats),
+        facts=facts.table(chats),
+        citations=_citations(chats),
+    )
+
+
+def _lines(chats: pl.DataFrame) -> pl.DataFrame:
+    """All that the user has to tell comes before the question, except the item that prompted it."""
+    goes_on, has_passing = pl.col("exchanges") > 1, pl.col("has_passing")
+    passing_first = has_passing & (pl.col("passing_key") != "prompt")
+    greets = ~passing_first & (keyed_random.uniform_expr("greets", "ref") < GREETING_RATE)
+    # A project's first two chats rest on one fact, so a tip and a mere nod take turns. Either may come first.
+    tips = (keyed_random.uniform_expr("begins with a tip", "matter_ref") < 1 / 2) == (pl.col("step") % 2 == 0)
+    intro = pl.when(pl.col("source") == "item").then("subject").otherwise("source")
+    own = {"errand": "own_row", "value": "own_value"}
+    passing = {"fact": "passing_row", "value": "passing_value"}
+    return lay_out(
+        chats,
+        line(0, "passing.first", passing_first, **passing),
+        line(0, "greeting", greets),
+        line(0, "intro." + intro),
+        line(0, "side_fact", errand="side_row", value="side_value"),
+        line(0, "request", **own),
+        line(0, "passing.last", has_passing & ~passing_first, **passing),
+        line(1, "errand.answer", **own),
+        line(1, "fact_in_use", tips, errand="used_row", value="used_value"),
+        line(1, "fact_in_mind", ~tips, about=_echo(), value="used_value"),
+        line(2, "follow", goes_on, **own),
+        line(3, "errand.reply", goes_on, **own),
+        _aside(4, "ask"),
+        _aside(5, "answer"),
+        line(6, "thanks", pl.col("thanks")),
+        line(7, "sign_off", pl.col("thanks")),
+    )
+
+
+def _echo() -> pl.Expr:
+    """The clause of the `used` fact, in the assistant's mouth."""
+    halves = pl.lit(repertoire.load().errands["side_echo"].str.split_exact("{value}", 1)).gather(pl.col("used_row"))
+    return halves.struct[0] + yours(pl.col("used_value")) + halves.struct[1]
+
+
+def _aside(turn: int, part: str) -> list[pl.Expr]:
+    """A `taste` is worded by its polarity, a `place` by whether the user is away, a `follow_up` by the request."""
+    aside = pl.col("aside")
+    follows_up = aside == Aside.FOLLOW_UP
+    name = (
+        pl.when(aside == Aside.TASTE)
+        .then("polarity")
+        .when(aside == Aside.PLACE)
+        .then(pl.when("away").then(pl.lit("visit")).otherwise(pl.lit("hometown")))
+        .when(follows_up & (pl.col("source") == "item"))
+        .then(pl.lit("after_item"))
+        .when(follows_up & (pl.col("kind") == ChatKind.LEARNING))
+        .then(pl.lit("after_lesson"))
+        .otherwise(aside)
+    )
+    value = (
+        pl.when(aside == Aside.CORRECTION)
+        .then("new_value")
+        .when(aside == Aside.PLACE)
+        .then("city")
+        .when(aside == Aside.RECAP)
+        .then("target_value")
+    )
+    return line(
+        turn,
+        name + f".{part}",
+        aside.is_not_null(),
+        errand="target_row",
+        value=value,
+        about="target_key",
+        topic="aside_topic",
+        topic_id="aside_topic_id",
+        scene="user_seed",
+        deal="nth",
+    )
+
+
+def _when(chats: pl.DataFrame) -> pl.Expr:
+    """How long the user says that a matter will take: the one thing in which a project's words differ."""
+    horizon = pl.when("project").then(pl.lit("project")).otherwise(pl.lit("one-off"))
+    said = repertoire.deal_rows(
+        repertoire.load().horizons, "horizon", chats, keyed_random.bits_expr("horizon", "ref"), pl.lit(0), horizon
+    )
+    return pl.lit(said["when"])
+
+
+def _citations(chats: pl.DataFrame) -> pl.DataFrame:
+    expresses = pl.lit(Relation.EXPRESSES.value)
+    of_aside = pl.when(pl.col("aside") == Aside.FORGET).then(pl.lit(Relation.RETRACTS.value)).otherwise(expresses)
+    return pl.concat(
+        [
+            chats.select("user", "ref", "claim_id", relation=expresses),
+            chats.select("user", "ref", claim_id="aside_claim_id", relation=of_aside),
+        ]
+    ).drop_nulls("claim_id")

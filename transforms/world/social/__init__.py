@@ -1,0 +1,1 @@
+"""Posts, ads, comments and direct messages."""

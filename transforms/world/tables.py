@@ -1,0 +1,76 @@
+"""One shard's tables, from its observed histories."""
+
+import polars as pl
+
+from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.table import Table
+from personaworlds.schemas.tables import TABLES
+from personaworlds.schemas.vocabulary import Origin, Relation, Split
+from personaworlds.transforms.claims import Claims, find_claims
+from personaworlds.transforms.engagements.shard import Shard
+from personaworlds.transforms.world.life import Life, generate_life
+from personaworlds.transforms.world.platforms import add_display_fields
+from personaworlds.transforms.writing.llm.rewording import reworded
+
+# Percentiles of a user's hash at which the training and validation splits end. They are part of the format.
+TRAIN_END, VALIDATION_END = 80, 90
+
+
+def world_tables(shard: Shard, own_items: pl.DataFrame, settings: Settings) -> dict[str, pl.DataFrame]:
+    """Every per-user table, and `items`: the observed `own_items` followed by those invented for these users."""
+    claims = find_claims(shard, settings)
+    life = generate_life(shard, claims, settings)
+    tables = life.tables | _claim_tables(claims, life)
+    tables["users"] = tables["users"].join(shard.users.select("user", split=split_of("user_id")), on="user")
+    observed_items = add_display_fields(own_items).with_columns(origin=pl.lit(Origin.OBSERVED))
+    tables["items"] = pl.concat(conform(items, TABLES["items"]) for items in (observed_items, tables["items"]))
+    tables = {name: conform(_with_user_ids(frame, shard), TABLES[name]) for name, frame in tables.items()}
+    return reworded(tables, shard)
+
+
+def split_of(user_id: str) -> pl.Expr:
+    """From digits of the pseudonym that do not choose the shard, so every shard has every split."""
+    percentile = pl.col(user_id).str.slice(8, 8).str.to_integer(base=16) % 100
+    return (
+        pl.when(percentile < TRAIN_END)
+        .then(pl.lit(Split.TRAIN))
+        .when(percentile < VALIDATION_END)
+        .then(pl.lit(Split.VALIDATION))
+        .otherwise(pl.lit(Split.TEST))
+    )
+
+
+def conform(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Exactly the table's columns and types, in its order of rows."""
+    # A shard's `user` numbers are in the order of the ids, and sort several times faster.
+    order = ["user" if name == "user_id" and "user" in frame.columns else name for name in table.order]
+    schema = pl.Schema(table.schema)
+    frame = frame.cast(schema)
+    return (frame if frame.is_sorted(order) else frame.sort(order)).select(schema.names())
+
+
+def _claim_tables(claims: Claims, life: Life) -> dict[str, pl.DataFrame]:
+    observed = claims.evidence.with_columns(seq=pl.Series(life.seq_of_obs[claims.evidence["obs"].to_numpy()]))
+    cited = [
+        rows.select("user", "claim_id", "seq", pl.col("relation").cast(pl.String))
+        for rows in (observed, life.citations)
+    ]
+    withheld = (
+        life.citations.filter(pl.col("relation") == Relation.RETRACTS)
+        .join(life.tables["events"].select("user", "seq", "ts"), on=["user", "seq"])
+        .group_by("claim_id")
+        .agg(withheld_from=pl.col("ts").min())
+    )
+    unflagged = claims.claims.drop("withheld_from", strict=False).with_columns(flagged=None)
+    return {
+        "claims": unflagged.join(withheld, on="claim_id", how="left"),
+        "evidence": pl.concat(cited, how="vertical_relaxed"),
+        "claim_states": claims.states,
+        "claim_links": claims.links,
+    }
+
+
+def _with_user_ids(frame: pl.DataFrame, shard: Shard) -> pl.DataFrame:
+    if "user" not in frame.columns:
+        return frame
+    return frame.with_columns(user_id=shard.users["user_id"].gather(frame["user"]))

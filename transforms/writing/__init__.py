@@ -1,0 +1,1 @@
+"""Turns planned lines into text: by a grammar, or by a language model."""

@@ -1,0 +1,216 @@
+r"""Reads grammar files into flat arrays.
+
+== rule                       one alternative a line
+some <other_rule>, a {slot} and [this|that|]\n
+== rule @food @casual         replaces `rule` for lines of those domains or tones
+== rule !habit                each speaker keeps to a few of the alternatives
+== table: ask, answer         rows of fields, used as <table.ask>; one scene reads one row
+a question | its answer
+  | a field may also start an indented line
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from personaworlds.transforms import keyed_random
+
+Numbers = NDArray[np.int64]
+
+SPEECH = "personaworlds.transforms.writing.grammar.speech"
+
+# The place of a single space among every grammar's words.
+SPACE = 0
+
+_TOKEN = re.compile(r"<[\w.]+>|\{\w+\}|[\[|\]]|(?:\\.|[^\\<{\[|\]])+|.")
+_ESCAPE = re.compile(r"\\(.)")
+_HEADER = re.compile(r"== ([\w.]+)((?: @\w+)*)( !habit)?(?:: (.+))?")
+
+
+class GrammarError(Exception):
+    """A grammar file is malformed, or cannot word a line."""
+
+
+class Part(IntEnum):
+    WORDS = 0
+    SLOT = 1
+    RULE = 2
+
+
+class Choice(IntEnum):
+    """What decides among a rule's alternatives."""
+
+    LINE = 0
+    SCENE = 1
+    SPEAKER = 2
+
+
+Alternative = list[tuple[Part, int]]
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """Rules own runs of alternatives, and alternatives own runs of parts."""
+
+    rules: dict[str, int]
+    tables: dict[str, pl.DataFrame]
+    """Each table's cells as written, for a planner that picks rows itself. Variants are left out."""
+    slots: list[str]
+    words: pl.Series
+    tags: list[str]
+    variant: Numbers
+    """By rule and tag, the rule to use in its place. The last column stands for no tag."""
+    choice: Numbers
+    salt: keyed_random.Bits
+    """By rule, from its name, so that editing one rule changes no other's choices. A table's fields share one."""
+    first_alternative: Numbers
+    needs: Numbers
+    """By alternative, a bit for each slot that it cannot do without."""
+    first_part: Numbers
+    kind: Numbers
+    value: Numbers
+    """By part, its place in `words`, `slots` or `rules`."""
+
+
+@cache
+def grammar(package: str) -> Grammar:
+    """The grammar in a package's `.txt` files, with the shared rules of speech."""
+    paths = [path for name in (SPEECH, package) for path in sorted(files(name).iterdir(), key=lambda path: path.name)]
+    return parse("\n".join(path.read_text("utf-8") for path in paths if path.name.endswith(".txt")))
+
+
+def parse(source: str) -> Grammar:
+    draft = _Draft()
+    for header, lines in _sections(source):
+        draft.add(header, lines)
+    return draft.finish()
+
+
+def _sections(source: str) -> Iterator[tuple[re.Match[str], list[str]]]:
+    source = re.sub(r"\n +\| ", " | ", re.sub(r"(?m)^#( .*)?$", "", source))
+    for section in re.split(r"(?m)^(?===)", source):
+        if lines := [line.strip() for line in section.splitlines() if line.strip()]:
+            if not (header := _HEADER.fullmatch(lines[0])) or len(lines) == 1:
+                raise GrammarError(f"Expected '== name' and its alternatives, not {lines[0]!r}")
+            yield header, lines[1:]
+
+
+@dataclass
+class _Rule:
+    alternatives: list[Alternative] = field(default_factory=list)
+    choice: Choice = Choice.LINE
+    salt: str = ""
+    variants: dict[str, int] = field(default_factory=dict)
+
+
+class _Draft:
+    def __init__(self) -> None:
+        self.names: dict[str, int] = {}
+        self.rules: list[_Rule] = []
+        self.slots: dict[str, int] = {}
+        self.words: dict[str, int] = {" ": SPACE}
+        self.cells: dict[str, dict[str, list[str]]] = {}
+        self.rule_needs: dict[int, int] = {}
+
+    def number(self, name: str) -> int:
+        if name not in self.names:
+            self.names[name] = len(self.rules)
+            self.rules.append(_Rule(salt=name))
+        return self.names[name]
+
+    def add(self, header: re.Match[str], lines: list[str]) -> None:
+        name, tags, habit, fields = header.groups()
+        columns = [f"{name}.{column}" for column in fields.split(", ")] if fields else [name]
+        rows = [line.split(" | ") if fields else [line] for line in lines]
+        if ragged := [row for row in rows if len(row) != len(columns)]:
+            raise GrammarError(f"A row of {name} needs {len(columns)} fields: {ragged[0]}")
+        for column, texts in zip(columns, zip(*rows, strict=True), strict=True):
+            alternatives = [self.alternative(text) for text in texts]
+            if fields and not tags:
+                self.cells.setdefault(name, {}).setdefault(column.removeprefix(f"{name}."), []).extend(texts)
+            for tag in tags.split() or [""]:
+                number = self.number(column + tag)
+                rule = self.rules[number]
+                rule.alternatives += alternatives
+                rule.salt = name
+                rule.choice = Choice.SCENE if fields else Choice.SPEAKER if habit else Choice.LINE
+                if tag:
+                    self.rules[self.number(column)].variants[tag[1:]] = number
+
+    def alternative(self, text: str) -> Alternative:
+        groups: list[list[Alternative]] = [[[]]]
+        for token in _TOKEN.findall(text):
+            if token == "[":
+                groups.append([[]])
+            elif token == "|" and len(groups) > 1:
+                groups[-1].append([])
+            elif token == "]" and len(groups) > 1:
+                self.rules.append(_Rule(groups.pop()))
+                groups[-1][-1].append((Part.RULE, len(self.rules) - 1))
+            elif token in ("|", "]", "<", "{", "\\"):
+                raise GrammarError(f"Stray {token!r} in {text!r}")
+            else:
+                groups[-1][-1].append(self.part(token))
+        if len(groups) > 1:
+            raise GrammarError(f"Unclosed '[' in {text!r}")
+        return groups[0][0]
+
+    def part(self, token: str) -> tuple[Part, int]:
+        if token[0] == "<":
+            return Part.RULE, self.number(token[1:-1])
+        if token[0] == "{":
+            return Part.SLOT, self.slots.setdefault(token[1:-1], len(self.slots))
+        if "\\" in token:
+            token = _ESCAPE.sub(lambda escape: "\n" if escape[1] == "n" else escape[1], token)
+        return Part.WORDS, self.words.setdefault(token, len(self.words))
+
+    def needs(self, alternative: Alternative) -> int:
+        slots = 0
+        for kind, value in alternative:
+            if kind is Part.SLOT:
+                slots |= 1 << value
+            elif kind is Part.RULE:
+                slots |= self.always_needs(value)
+        return slots
+
+    def always_needs(self, number: int) -> int:
+        """The slots that every alternative of a rule needs."""
+        if number not in self.rule_needs:
+            slots = -1
+            for alternative in self.rules[number].alternatives:
+                slots &= self.needs(alternative)
+            self.rule_needs[number] = slots
+        return self.rule_needs[number]
+
+    def finish(self) -> Grammar:
+        if undefined := [name for name, number in self.names.items() if not self.rules[number].alternatives]:
+            raise GrammarError(f"Used, or given only as variants, but never defined: {', '.join(undefined)}")
+        tags = sorted({tag for rule in self.rules for tag in rule.variants})
+        variant = np.repeat(np.arange(len(self.rules))[:, None], len(tags) + 1, axis=1)
+        for number, rule in enumerate(self.rules):
+            for tag, other in rule.variants.items():
+                variant[number, tags.index(tag)] = other
+        alternatives = [alternative for rule in self.rules for alternative in rule.alternatives]
+        kind, value = np.array([part for parts in alternatives for part in parts], dtype=np.int64).T
+        return Grammar(
+            rules=self.names,
+            tables={name: pl.DataFrame(cells) for name, cells in self.cells.items()},
+            slots=list(self.slots),
+            words=pl.Series(list(self.words), dtype=pl.String),
+            tags=tags,
+            variant=variant,
+            choice=np.array([rule.choice for rule in self.rules], dtype=np.int64),
+            salt=keyed_random.hash_text(pl.Series([rule.salt for rule in self.rules])),
+            first_alternative=np.cumsum([0, *(len(rule.alternatives) for rule in self.rules)]),
+            needs=np.array([self.needs(alternative) for alternative in alternatives], dtype=np.int64),
+            first_part=np.cumsum([0, *map(len, alternatives)]),
+            kind=kind.copy(),
+            value=value.copy(),
+        )

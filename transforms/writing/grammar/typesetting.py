@@ -1,0 +1,94 @@
+"""Joins pieces of text into lines, with articles, capitals and the speaker's spelling.
+
+Each distinct form of a piece is worked out once, however many lines use it.
+"""
+
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from personaworlds.transforms.writing.grammar.syntax import SPACE, SPEECH, Numbers
+
+FORMS = ("capital", "an", "lower", "relaxed")
+
+_ENDS_SENTENCE = r"(?:(?:[^.]\.|^\.|[?!])\"?|\.\")\s*$|\n(?:- |\d\. )?$"
+_VOWEL_SOUND = r"^\W*(?:(?i:[aeiou]|hour|honest|heir)|[FHLMNRSX][A-Z]{1,2}\b|8|1[18]\b)"
+_CONSONANT_SOUND = r"^\W*(?:(?i:eu|uk|uni[^dmn]|us[eu]|ut[ei]|one\b|once)|U[A-Z])"
+
+
+def typeset(texts: pl.Series, n_words: int, pieces: Numbers, n_pieces: Numbers, styles: pl.DataFrame) -> pl.Series:
+    """Lines of `n_pieces` each. A piece is a place in `texts`: the grammar's words, then slot values."""
+    ends = np.cumsum(n_pieces)
+    is_words = pieces < n_words
+    lower = np.repeat(styles["lower"].to_numpy(), n_pieces)
+    forms = (
+        _starts_sentence(texts[:n_words], np.where(is_words, pieces, -1), (ends - n_pieces)[n_pieces > 0]) & ~lower,
+        _needs_an(texts, n_words, pieces),
+        is_words & lower,
+        is_words & np.repeat(styles["relaxed"].to_numpy(), n_pieces),
+    )
+    codes = pieces << len(FORMS)
+    for bit, form in enumerate(forms):
+        codes |= form.astype(np.int64) << bit
+    used = np.zeros(len(texts) << len(FORMS), dtype=bool)
+    used[codes] = True
+    shaped = _shape(texts, np.flatnonzero(used)).to_arrow(compat_level=pl.CompatLevel.oldest())
+    # Given a NumPy array, Arrow would import pandas.
+    places = pl.Series(np.cumsum(used, dtype=np.int32)[codes] - 1).to_arrow()
+    return _join(shaped.take(places), ends)
+
+
+def _starts_sentence(words: pl.Series, pieces: Numbers, firsts: Numbers) -> NDArray[np.bool_]:
+    """A slot value is -1 here, as the stop in "Monsters, Inc." ends no sentence."""
+    ends_sentence = np.append(words.str.contains(_ENDS_SENTENCE).to_numpy(), False)
+    starts = np.roll(ends_sentence[pieces], 1)
+    starts |= np.roll(starts & (pieces == SPACE), 1)
+    starts[firsts] = True
+    return starts
+
+
+def _needs_an(texts: pl.Series, n_words: int, pieces: Numbers) -> NDArray[np.bool_]:
+    articles = np.zeros(len(texts), dtype=bool)
+    articles[:n_words] = texts[:n_words].str.contains(r"(?:^|\s)[aA] $").to_numpy()
+    needs_an = np.append(articles[pieces[:-1]], False)[: len(pieces)]
+    following = texts[pieces[np.flatnonzero(needs_an) + 1]]
+    needs_an[needs_an] = following.str.contains(_VOWEL_SOUND) & ~following.str.contains(_CONSONANT_SOUND)
+    return needs_an
+
+
+def _shape(texts: pl.Series, codes: Numbers) -> pl.Series:
+    """Each piece in the form that its code's low bits name."""
+    text = pl.col("text")
+    changes = {
+        "an": text.str.replace(r" $", "n "),
+        "relaxed": text.str.replace_many(_relaxed_spellings()),
+        "lower": text.str.to_lowercase(),
+        "capital": pl.when(text.str.starts_with(" "))
+        .then(text.str.head(2).str.to_uppercase() + text.str.slice(2))
+        .when(text.str.contains(r"^\p{Ll}\p{Lu}"))
+        .then(text)
+        .otherwise(text.str.head(1).str.to_uppercase() + text.str.slice(1)),
+    }
+    shaped = texts.gather(codes >> len(FORMS)).rename("text")
+    for form, change in changes.items():
+        rows = np.flatnonzero(codes >> FORMS.index(form) & 1)
+        if len(rows):
+            shaped = shaped.scatter(rows, shaped.gather(rows).to_frame().select(change).to_series())
+    return shaped
+
+
+def _join(pieces: pa.LargeStringArray, ends: Numbers) -> pl.Series:
+    """The pieces already lie end to end in memory, so lines only need fewer offsets."""
+    _, offsets, data = pieces.buffers()
+    bounds = np.frombuffer(offsets, dtype=np.int64)[np.concatenate([[0], ends])]
+    return pl.Series("text", pa.LargeStringArray.from_buffers(len(ends), pa.py_buffer(bounds), data))
+
+
+@cache
+def _relaxed_spellings() -> dict[str, str]:
+    rows = files(SPEECH).joinpath("relaxed.tsv").read_text("utf-8").splitlines()
+    return dict(row.split("\t") for row in rows)

@@ -1,0 +1,48 @@
+"""Puts a model's words into a shard's tables. No row is added, removed or moved."""
+
+import polars as pl
+
+from personaworlds.schemas.vocabulary import Origin
+from personaworlds.transforms.engagements.shard import Shard
+from personaworlds.transforms.writing.llm.dealing import EVENT, HASHTAGS, deal
+
+Tables = dict[str, pl.DataFrame]
+
+
+def reworded(tables: Tables, shard: Shard) -> Tables:
+    """A bespoke line takes the place of the phrasebook's, which takes the place of the built-in one."""
+    bank, bespoke = shard.population.phrasebook, shard.population.bespoke
+    if bank is not None:
+        tables = _with_lines(tables, deal(tables, shard, bank), "phrasebook")
+    if bespoke is not None:
+        tables = _with_lines(tables, bespoke.drop_nulls("seq"), "bespoke")
+        tables = _with_statements(tables, bespoke.drop_nulls("claim_id"))
+        bios = bespoke.filter(pl.col("seq").is_null(), pl.col("claim_id").is_null()).select("user_id", bio="text")
+        tables["profiles"] = _updated(tables["profiles"], bios, "user_id")
+    return tables
+
+
+def _with_lines(tables: Tables, lines: pl.DataFrame, writer: str) -> Tables:
+    """A post's text is also its item's. No line may be a claim's statement, which agents must not see."""
+    statements = tables["claims"].select("user_id", text="statement")
+    lines = lines.join(statements, on=["user_id", "text"], how="anti").select(*EVENT, "turn", "text")
+    invented = tables["items"].filter(origin=Origin.GENERATED)
+    posts = lines.join(tables["events"].select(*EVENT, "item_id"), on=EVENT).join(invented, on="item_id", how="semi")
+    tags = pl.col("text").str.extract_all(HASHTAGS).list.eval(pl.element().str.slice(1).str.to_lowercase())
+    return tables | {
+        "messages": _updated(tables["messages"], lines.with_columns(writer=pl.lit(writer)), *EVENT, "turn"),
+        "items": _updated(tables["items"], posts.select("item_id", "text", tags=tags), "item_id"),
+    }
+
+
+def _with_statements(tables: Tables, claims: pl.DataFrame) -> Tables:
+    shown = pl.concat(
+        [tables["messages"].select("user_id", "text"), tables["calendar"].select("user_id", text="title")]
+    )
+    statements = claims.join(shown, on=["user_id", "text"], how="anti").select("claim_id", statement="text")
+    flagged = _updated(tables["claims"], claims.select("claim_id", "flagged"), "claim_id")
+    return tables | {"claims": _updated(flagged, statements, "claim_id")}
+
+
+def _updated(table: pl.DataFrame, changes: pl.DataFrame, *key: str) -> pl.DataFrame:
+    return table.update(changes, on=key, maintain_order="left")

@@ -1,0 +1,126 @@
+"""Whether a model's line may go into a release."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from importlib.resources import files
+
+import polars as pl
+
+from personaworlds.transforms.privacy import find_contacts, is_sensitive, scrub_contacts
+from personaworlds.transforms.privacy.full_names import find_full_names
+from personaworlds.transforms.privacy.tokens import split_words
+
+# Brackets are how slots and placeholders look. Control characters are no text at all.
+MARKUP = re.compile(r"[<>{}\[\]\x00-\x09\x0b-\x1f\x7f\ufffd]")
+# Two people may both say "Thanks, see you then!". A longer line that comes twice in one reply is a model in a loop.
+LONGEST_STOCK_LINE = 40
+HAS_WORD = re.compile(r"[^\W\d_]")
+
+
+class Flaw(StrEnum):
+    BLANK = "blank"
+    TOO_SHORT = "too_short"
+    TOO_LONG = "too_long"
+    MARKUP = "markup"
+    REFUSED = "refused"
+    LOST_DETAIL = "lost_detail"
+    OFF_PLAN = "off_plan"
+    CONTACT_DETAILS = "contact_details"
+    PERSON_NAMED = "person_named"
+    SENSITIVE = "sensitive"
+    REPEATED = "repeated"
+    NOT_A_NAME = "not_a_name"
+
+
+@dataclass(frozen=True)
+class Slot:
+    key: str
+    longest: int
+    shortest: int = 1
+    keep: Sequence[str] = ()
+    """The line holds all of these, capitals aside."""
+    one_of: Sequence[str] = ()
+    """And one of these as whole words, if any are given."""
+    avoid: Sequence[str] = ()
+    """And none of these."""
+    may_be_sensitive: bool = False
+
+
+@dataclass(frozen=True)
+class Filled:
+    blank: Slot
+    text: str
+    source: str
+    """The data that the model was given."""
+
+
+def tidy(text: str) -> str:
+    return re.sub(r"[^\S\n]+", " ", text).replace("’", "'").strip()
+
+
+def flaws(lines: Sequence[Filled]) -> list[Flaw | None]:
+    """A line that scrubbing would change is not used, since a placeholder has no place in invented prose."""
+    if not lines:
+        return []
+    texts = pl.Series([line.text for line in lines])
+    found = dict.fromkeys(is_sensitive(texts).arg_true(), Flaw.SENSITIVE)
+    found = {row: flaw for row, flaw in found.items() if not lines[row].blank.may_be_sensitive}
+    found |= dict.fromkeys(_repeats(lines), Flaw.REPEATED)
+    found |= dict.fromkeys(_naming_strangers(lines, texts), Flaw.PERSON_NAMED)
+    found |= dict.fromkeys(((scrub_contacts(texts) != texts) | find_contacts(texts)).arg_true(), Flaw.CONTACT_DETAILS)
+    return [found.get(row) or _misfit(line.blank, line.text) for row, line in enumerate(lines)]
+
+
+def _repeats(lines: Sequence[Filled]) -> list[int]:
+    counts = Counter((line.source, line.text) for line in lines if len(line.text) > LONGEST_STOCK_LINE)
+    return [row for row, line in enumerate(lines) if counts[line.source, line.text] > 1]
+
+
+def _naming_strangers(lines: Sequence[Filled], texts: pl.Series) -> Iterator[int]:
+    """The rows with a full name that the model was not given, as it may have been in a title or a hashtag."""
+    words = split_words(texts)
+    for row, first, last in find_full_names(words).select("row", "first", "last").iter_rows():
+        if not all(word.lower() in lines[row].source.lower() for word in words["written"][first : last + 1]):
+            yield row
+
+
+def _misfit(blank: Slot, text: str) -> Flaw | None:
+    faults = {
+        Flaw.BLANK: not HAS_WORD.search(text),
+        Flaw.TOO_SHORT: len(text) < blank.shortest,
+        Flaw.TOO_LONG: len(text) > blank.longest,
+        Flaw.MARKUP: MARKUP.search(text),
+        Flaw.REFUSED: said(cues("refusal"), text),
+        Flaw.LOST_DETAIL: not all(phrase.lower() in text.lower() for phrase in blank.keep),
+        Flaw.OFF_PLAN: (blank.one_of and not said(blank.one_of, text)) or said(blank.avoid, _less(text, blank.keep)),
+    }
+    return next((flaw for flaw, is_there in faults.items() if is_there), None)
+
+
+def _less(text: str, phrases: Iterable[str]) -> str:
+    """A topic may be called "stop motion" without turning anything away."""
+    for phrase in phrases:
+        text = text.lower().replace(phrase.lower(), " ")
+    return text
+
+
+def said(phrases: Iterable[str], text: str) -> list[str]:
+    """The phrases that the text holds as whole words, capitals aside."""
+    text = text.lower()
+    present = (phrase for phrase in phrases if phrase.lower() in text)
+    return [phrase for phrase in present if re.search(rf"(?<!\w){re.escape(phrase.lower())}(?!\w)", text)]
+
+
+def bare(label: str) -> str:
+    """A label less its article, which a sentence may drop."""
+    return label.removeprefix("the ")
+
+
+@cache
+def cues(name: str) -> tuple[str, ...]:
+    return tuple(tomllib.loads((files(__package__) / "prompts" / "cues.toml").read_text("utf-8"))[name])
