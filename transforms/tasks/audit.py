@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from personaworlds.schemas.tables.tasks import Shape
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.tasks.scoring import DISCOUNTS
+from personaworlds.transforms.tasks.ndcg import DISCOUNTS
 from personaworlds.transforms.tasks.types import TYPES
 
 Numbers = NDArray[np.int64]

@@ -9,8 +9,8 @@ from personaworlds.schemas.tables.tasks import Shape, Tool
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.cases import COLUMNS, TaskType, id_key, letters
 from personaworlds.transforms.tasks.histories import Histories, Population, with_user
+from personaworlds.transforms.tasks.ndcg import DISCOUNTS
 from personaworlds.transforms.tasks.phrasing import worded
-from personaworlds.transforms.tasks.scoring import DISCOUNTS
 from personaworlds.transforms.tasks.tastes import Tastes, is_withheld
 from personaworlds.transforms.tasks.types import TYPES
 
