@@ -1,6 +1,12 @@
 """The closed word sets of format 1 that several stages share."""
 
+from collections.abc import Iterable
 from enum import StrEnum
+
+
+def sql_list(words: Iterable[str]) -> str:
+    """Words as the inside of an SQL list: `'like', 'dislike'`."""
+    return ", ".join("'" + word.replace("'", "''") + "'" for word in words)
 
 
 class Signal(StrEnum):
@@ -15,6 +21,8 @@ EXPLICIT = (Signal.EXPLICIT_POSITIVE, Signal.EXPLICIT_NEGATIVE)
 
 
 class Platform(StrEnum):
+    """Superseded by the records in `schemas/platforms.py`."""
+
     INSTAGRAM = "instagram"
     FACEBOOK = "facebook"
     THREADS = "threads"

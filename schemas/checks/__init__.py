@@ -2,9 +2,9 @@
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
-from importlib.resources import files
 
 from personaworlds.schemas.checks import structure
+from personaworlds.schemas.checks.sql import sql_files
 from personaworlds.schemas.table import Table
 
 
@@ -13,12 +13,6 @@ class Check:
     name: str
     description: str
     queries: tuple[str, ...]
-
-
-def sql_files(package: str) -> dict[str, list[str]]:
-    """The lines of each SQL file in a package, by its name."""
-    found = sorted((file for file in files(package).iterdir() if file.name.endswith(".sql")), key=lambda f: f.name)
-    return {file.name.removesuffix(".sql"): file.read_text("utf-8").splitlines() for file in found}
 
 
 def sql_checks(tables: Mapping[str, Table], empty: Container[str] = ()) -> list[Check]:

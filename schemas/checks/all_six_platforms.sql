@@ -3,4 +3,4 @@ SELECT user_id
 FROM events
 GROUP BY user_id
 HAVING count(*) FILTER (signal IN ('explicit_positive', 'implicit_positive') AND platform_origin = 'assigned') >= 50
-    AND count(DISTINCT platform) < 6
+    AND count(DISTINCT platform) < (SELECT count(*) FROM $platforms)

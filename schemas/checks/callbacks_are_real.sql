@@ -1,6 +1,6 @@
 -- A chat calls back only to an earlier chat of its project or companion, and repeats facts of that chat that still hold.
 WITH callers AS (
-    FROM chats JOIN (SELECT user_id, seq, ts FROM events WHERE platform IN ('chatbot', 'companion')) USING (user_id, seq)
+    FROM chats JOIN (SELECT user_id, seq, ts FROM events WHERE platform IN ($chats)) USING (user_id, seq)
     WHERE callback_seq IS NOT NULL OR len(recalled_fact_ids) > 0
 ), recalled AS (
     SELECT user_id, seq, ts, callback_seq, unnest(recalled_fact_ids) AS fact_id FROM callers

@@ -5,7 +5,7 @@ WITH spoken AS (
     GROUP BY ALL
 )
 SELECT user_id, seq
-FROM (SELECT user_id, seq, ts FROM events WHERE platform IN ('chatbot', 'companion'))
+FROM (SELECT user_id, seq, ts FROM events WHERE platform IN ($chats))
 FULL JOIN chats USING (user_id, seq)
 LEFT JOIN spoken USING (user_id, seq)
 WHERE ts IS NULL OR kind IS NULL OR NOT coalesce(alternates AND n_turns BETWEEN 2 AND 8, false)

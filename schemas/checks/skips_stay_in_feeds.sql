@@ -3,4 +3,4 @@ SELECT user_id, seq
 FROM events
 WHERE signal IN ('implicit_negative', 'explicit_negative')
     AND platform_origin = 'assigned'
-    AND platform NOT IN ('instagram', 'facebook', 'threads')
+    AND platform NOT IN ($feeds)

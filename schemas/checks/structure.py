@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 
-from personaworlds.schemas.table import Column, Table
-from personaworlds.schemas.vocabulary import Origin
+from personaworlds.schemas.table import Table
+from personaworlds.schemas.vocabulary import Origin, sql_list
 
 Tables = Mapping[str, Table]
 
 
 def own_file(table: Table) -> str:
-    """The view of just this part's rows. The plain name of a table of items also has those that its users met."""
+    """The view of just this part's rows. An item table's plain name also covers the items that its events point at."""
     return f'"own_{table.name}"' if table.per_item else f'"{table.name}"'
 
 
@@ -30,7 +30,9 @@ def required_values(table: Table, tables: Tables) -> Iterator[str]:
 def vocabularies(table: Table, tables: Tables) -> Iterator[str]:
     """A column with a vocabulary holds only its words."""
     faults = {
-        column.name: f'"{column.name}" NOT IN ({_words(column)})' for column in table.columns if column.vocabulary
+        column.name: f'"{column.name}" NOT IN ({sql_list(column.vocabulary)})'
+        for column in table.columns
+        if column.vocabulary
     }
     if faults:
         yield _offenders(table, faults)
@@ -78,10 +80,6 @@ def _reaches_a_user(table: Table, tables: Tables) -> bool:
 
 def _key(table: Table) -> str:
     return ", ".join(f'"{name}"' for name in table.key)
-
-
-def _words(column: Column) -> str:
-    return ", ".join("'" + str(word).replace("'", "''") + "'" for word in column.vocabulary)
 
 
 def _offenders(table: Table, faults: Mapping[str, str]) -> str:

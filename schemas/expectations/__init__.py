@@ -1,9 +1,9 @@
-"""Distributions that a cohort should show. Each SQL file gives a shard's `label, part, whole`, which add up."""
+"""Distributions that the population should show. Each SQL file gives a shard's `label, part, whole`, which add up."""
 
 import re
 from dataclasses import dataclass
 
-from personaworlds.schemas.checks import sql_files
+from personaworlds.schemas.checks.sql import sql_files
 
 BOUNDS = re.compile(r"-- between (\S+) and (\S+), from (\d+) users?")
 
@@ -15,7 +15,7 @@ class Expectation:
     low: float
     high: float
     min_users: int
-    """A smaller cohort can miss the bounds by chance alone."""
+    """Fewer users can miss the bounds by chance alone."""
     query: str
 
 

@@ -1,7 +1,8 @@
-"""The users, what they met, their timelines, and the answer key to their feeds, messages and calendars."""
+"""The users, the items, their timelines, and the answer key to their feeds, messages and calendars."""
 
+from personaworlds.schemas.platforms import CHAT_PLATFORMS, FEEDS, PLATFORMS, manner_column
 from personaworlds.schemas.table import FLAG, INTEGER, REAL, TEXT, TEXTS, TIME, USER_ID, AsOfView, Column, Table
-from personaworlds.schemas.vocabulary import CalendarOp, Origin, Platform, PlatformOrigin, Signal, Split
+from personaworlds.schemas.vocabulary import CalendarOp, Origin, PlatformOrigin, Signal, Split, sql_list
 
 BIG_FIVE = ("openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism")
 
@@ -49,7 +50,7 @@ EVENTS = Table(
         Column("seq", INTEGER, "Counts from 0 per user, in time order, across all platforms."),
         Column("ts", TIME, "When it happened."),
         Column("session", INTEGER, "Counts from 0 per user; a session ends after 30 idle minutes."),
-        Column("platform", TEXT, "Where it happened.", vocabulary=Platform),
+        Column("platform", TEXT, "Where it happened.", vocabulary=tuple(PLATFORMS)),
         Column("action", TEXT, "What the user did, in the platform's terms."),
         Column("signal", TEXT, "The logged response. Null for generated events.", nullable=True, vocabulary=Signal),
         Column("item_id", TEXT, "The item concerned, if any.", nullable=True, references="items.item_id"),
@@ -66,9 +67,9 @@ EVENTS = Table(
     ),
     AsOfView(
         "Events before t, less the origin columns and the item behind a chat.",
-        """
+        f"""
         SELECT * EXCLUDE (origin, platform_origin)
-            REPLACE (CASE WHEN platform NOT IN ('chatbot', 'companion') THEN item_id END AS item_id)
+            REPLACE (CASE WHEN platform NOT IN ({sql_list(CHAT_PLATFORMS)}) THEN item_id END AS item_id)
         FROM events WHERE ts < t::TIMESTAMPTZ
         """,
     ),
@@ -200,8 +201,8 @@ PROFILES = Table(
         Column("spelling", TEXT, "Invented: whether they shorten words."),
         Column("emoji", TEXT, "Invented: how often they use emoji."),
         *(
-            Column(f"{feed}_manner", TEXT, f"Invented: how they act and write on {feed.title()}.")
-            for feed in (Platform.INSTAGRAM, Platform.FACEBOOK, Platform.THREADS)
+            Column(manner_column(feed), TEXT, f"Invented: how they act and write on {PLATFORMS[feed].title}.")
+            for feed in FEEDS
         ),
     ),
 )

@@ -3,7 +3,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from personaworlds.schemas.checks import sql_files
+from personaworlds.schemas.checks.sql import sql_files
 from personaworlds.schemas.vocabulary import Platform, Signal
 from personaworlds.transforms.world.platforms import add_display_fields
 from tests import lives
