@@ -16,7 +16,8 @@ import polars as pl
 from benchmarks.stock_presidio import NO_MODEL, load_stock_presidio
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.transforms.privacy import guarded_terms, redact_items, scrub_contacts, scrub_user_text
-from personaworlds.transforms.privacy.placeholders import PLACEHOLDER
+from personaworlds.transforms.text.placeholders import PLACEHOLDER
+from personaworlds.transforms.text.tokenizer import tokenize
 
 Scrubber = Callable[[pl.Series], pl.Series]
 
@@ -56,7 +57,7 @@ class Figure:
 
 
 def words(text: str) -> Counter[str]:
-    return Counter(re.findall(r"\w+", text))
+    return Counter(tokenize(text))
 
 
 def removed_words(texts: list[str], scrub: Scrubber) -> list[Counter[str]]:

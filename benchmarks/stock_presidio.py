@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from personaworlds.transforms.privacy.placeholders import Span, replace_spans
+from personaworlds.transforms.text.placeholders import Span, replace_spans
 
 MODEL = "en_core_web_sm"
 TOOLS = Path(__file__).parents[1] / ".tools"

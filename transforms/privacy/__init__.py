@@ -11,11 +11,11 @@ from personaworlds.transforms.privacy.keys import (
     pseudonyms_of_distinct,
 )
 from personaworlds.transforms.privacy.linkability import match_probes, pick_probes, uniqueness
-from personaworlds.transforms.privacy.placeholders import count_redactions
 from personaworlds.transforms.privacy.sensitive import is_sensitive
 from personaworlds.transforms.privacy.spacy_people import check_spacy_model
 from personaworlds.transforms.privacy.times import move_times
 from personaworlds.transforms.privacy.user_text import scrub_user_text
+from personaworlds.transforms.text.placeholders import count_redactions
 
 __all__ = [
     "PUBLIC_KEY",

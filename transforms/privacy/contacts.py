@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from personaworlds.transforms.privacy.placeholders import REDACTED
 from personaworlds.transforms.privacy.presidio import entries, replace_recognized
 from personaworlds.transforms.privacy.shapes import CLOSE, OPEN, replace_shapes, shapes
+from personaworlds.transforms.text.placeholders import REDACTED
 
 # Characters that hide a detail from a pattern but not from a reader: zero-width, full-width and styled ones.
 INVISIBLE = f"[\u00ad\u200b\u200c\u200e\u200f\u202a-\u202e\u2060\ufeff{OPEN}{CLOSE}]"

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import polars as pl
 
-from personaworlds.transforms.privacy.tokens import HASHTAG
+from personaworlds.transforms.text.tags import HASH_SIGNS, HASHTAG
 
 
 class ItemTexts:
@@ -14,7 +14,7 @@ class ItemTexts:
     @cached_property
     def plain_rows(self) -> pl.Series:
         """The rows with a word outside their hashtags."""
-        return self.texts.str.contains(r"(?:^|[^\w#＃])[\d_]*\p{L}").arg_true()
+        return self.texts.str.contains(rf"(?:^|[^\w{HASH_SIGNS}])[\d_]*\p{{L}}").arg_true()
 
     @property
     def hashtags(self) -> pl.Series:
@@ -27,7 +27,9 @@ class ItemTexts:
     @cached_property
     def _chunks(self) -> pl.DataFrame:
         """Splitting at spaces is several times faster than a search for hashtags, which only distinct chunks need."""
-        rows = self.texts.to_frame("chunk").with_row_index("row").filter(pl.col("chunk").str.contains("[#＃]"))
+        rows = (
+            self.texts.to_frame("chunk").with_row_index("row").filter(pl.col("chunk").str.contains(f"[{HASH_SIGNS}]"))
+        )
         return rows.with_columns(pl.col("chunk").str.split(" ")).explode("chunk")
 
     @cached_property

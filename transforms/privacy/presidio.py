@@ -12,7 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.transforms.privacy.placeholders import REDACTED, Span, replace_spans
+from personaworlds.transforms.text.placeholders import REDACTED, Span, replace_spans
 
 # Below this lie Presidio's "very weak" guesses, such as any nine digits for a social security number.
 MIN_SCORE = 0.3

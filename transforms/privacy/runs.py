@@ -1,14 +1,17 @@
 """Splits hashtags and other words run together. Unlike the splitter for topics, this one knows rare names."""
 
 from functools import cache
-from typing import Any
+from string import ascii_lowercase
 
 import polars as pl
 
 from personaworlds.transforms.privacy.lexicon import entries_near, folded, lexicon, word_lists
+from personaworlds.transforms.text.segmenter import SHORTEST_RUN, CaseSplitter, Segmenter
 
-PIECE = r"(?:(?:Mc|O) )?\p{Lu}+[\p{Ll}\p{M}]*|[\p{L}\p{M}--\p{Lu}]+|\d+"
-SHORTEST_RUN = 6
+# Splits at every digit and capitalized word, but leaves `McDonald` and `ONeill` whole.
+CASE_SPLITTER = CaseSplitter(
+    boundaries=(r"()(\p{Lu}\p{Ll})",), part=r"(?:(?:Mc|O) )?\p{Lu}+[\p{Ll}\p{M}]*|[\p{L}\p{M}--\p{Lu}]+|\d+"
+)
 
 # A word costs ten times the logarithm of its rank, rounded so that sums are exact and ties fall one way.
 # A listed word costs no more than a word of this rank, and an unexplained letter more than any word.
@@ -22,9 +25,8 @@ def split_runs(runs: pl.Series) -> pl.DataFrame:
     """`row`, `part`, `word` (folded), in order. Capitals and digits separate parts, and a part may be several words."""
     written = pl.col("written")
     parts = (
-        runs.str.replace_all(r"\p{Lu}\p{Ll}", " $0")
-        .str.extract_all(PIECE)
-        .to_frame("written")
+        runs.to_frame("written")
+        .select(written=CASE_SPLITTER.split(written))
         .with_row_index("row")
         .with_columns(alone=written.list.len() == 1)
         .explode("written")
@@ -50,15 +52,12 @@ def split_runs(runs: pl.Series) -> pl.DataFrame:
 def _likeliest_words(runs: pl.Series) -> pl.Series:
     if runs.is_empty():
         return runs
-    tokenize = _segmenter().tokenize
-    return pl.Series([" ".join(tokenize(run)) for run in runs.to_list()], dtype=pl.String)
+    words = _segmenter().segment(runs).group_by("run", maintain_order=True).agg("word")
+    return words["word"].list.join(" ")
 
 
 @cache
-def _segmenter() -> Any:
-    """A unigram tokenizer finds the cheapest words that spell a string."""
-    from tokenizers import Tokenizer, models
-
+def _segmenter() -> Segmenter:
     word, rank = pl.col("word"), pl.col("rank")
     listed = pl.col("given") | pl.col("family")
     known = lexicon().select("word", rank=pl.min_horizontal(rank, pl.when(listed | rank.is_null()).then(NAME_RANK)))
@@ -71,5 +70,5 @@ def _segmenter() -> Any:
         .agg(score=-(WORD_COST + 10 * rank.min().log()).round())
         .sort("word")
     )
-    letters = [(letter, -float(LETTER_COST)) for letter in "abcdefghijklmnopqrstuvwxyz"]
-    return Tokenizer(models.Unigram([("<unk>", -1000.0), *letters, *costs.rows()], 0, False)).compile()
+    letters = pl.DataFrame({"word": list(ascii_lowercase), "score": -float(LETTER_COST)})
+    return Segmenter(pl.concat([letters, costs]))

@@ -9,7 +9,7 @@ import polars as pl
 
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy.placeholders import PLACEHOLDER, REDACTED, Span, replace_spans
+from personaworlds.transforms.text.placeholders import PLACEHOLDER, REDACTED, Span, replace_spans
 
 # What spaCy's pipelines call a person, from language to language.
 PERSON_LABELS = {"PERSON", "PER", "PRS", "PS", "persName"}

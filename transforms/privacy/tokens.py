@@ -3,12 +3,12 @@
 import polars as pl
 
 from personaworlds.transforms.privacy.lexicon import folded, look_up
-from personaworlds.transforms.privacy.placeholders import PERSON, PLACEHOLDER
+from personaworlds.transforms.text.placeholders import PERSON, PLACEHOLDER
+from personaworlds.transforms.text.tags import HASH_SIGNS, HASHTAG
 
 # An apostrophe joins O'Neill and don't, but the 's of Jane's belongs to the next gap.
 WORD = r"\p{L}[\p{L}\p{M}]*(?:['’](?:\p{L}{2,}|[tmdTMD]))?"
-HASHTAG = r"[#＃]\w+"
-GAP = rf"(?:{PLACEHOLDER}|['’][sS](?-u:\b)|[^\p{{L}}#＃])*"
+GAP = rf"(?:{PLACEHOLDER}|['’][sS](?-u:\b)|[^\p{{L}}{HASH_SIGNS}])*"
 # Added to each text, so that its last gap has a word to go with, and no rule sees past its end.
 CLOSING = "#"
 
@@ -18,7 +18,7 @@ def split_words(texts: pl.Series) -> pl.DataFrame:
 
     Also the lexicon's columns, `capital`, `shouted` and `letters`, which is 0 for a hashtag.
     """
-    by_text = (texts + CLOSING).str.extract_all(rf"{GAP}(?:{HASHTAG}|{WORD}|[#＃])")
+    by_text = (texts + CLOSING).str.extract_all(rf"{GAP}(?:{HASHTAG}|{WORD}|[{HASH_SIGNS}])")
     tokens = by_text.to_frame("token").with_row_index("row").explode("token").drop_nulls()
     token, written = pl.col("token"), pl.col("written")
     distinct = (
@@ -26,8 +26,8 @@ def split_words(texts: pl.Series) -> pl.DataFrame:
         .with_columns(written=token.str.replace(f"^{GAP}", ""))
         .with_columns(
             gap=token.str.strip_suffix(written),
-            word=folded(written.str.strip_chars_start("#＃")),
-            capital=written.str.contains(r"^[#＃]?\p{Lu}"),
+            word=folded(written.str.strip_chars_start(HASH_SIGNS)),
+            capital=written.str.contains(rf"^[{HASH_SIGNS}]?\p{{Lu}}"),
             shouted=written.str.contains(r"^\p{Lu}{2,}$"),
             letters=pl.when(written.str.contains(r"^\p{L}")).then(written.str.len_chars()).otherwise(0),
         )

@@ -1,16 +1,20 @@
 """Finds an item's tags, which are its hashtags and its catalogue's short fields, and splits tags into words."""
 
 import math
+import re
 from functools import cache
-from itertools import chain
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-PLACEHOLDER = r"<[A-Z][A-Z_]*>"
+from personaworlds.transforms.text.segmenter import SHORTEST_RUN, CaseSplitter, Segmenter
+
+WIDE_HASH_SIGN = "＃"
+HASH_SIGNS = f"#{WIDE_HASH_SIGN}"
+HASHTAG = rf"[{HASH_SIGNS}]\w+"
 FIELD_SEPARATOR = " | "
 
+# An item's tag may go on past the end of `HASHTAG`, as `#sci-fi` and `#r&b` do.
 _WORD = r"\w+(?:[-'’&]\w+)*"
 # `#with a space` is told from a sentence that opens with a hashtag by its length.
 _HASHTAG_IN_LIST = rf"^({_WORD}(?: {_WORD}){{1,3}}[\s,]*$|{_WORD})"
@@ -20,10 +24,26 @@ _LONGEST_TAG = 80
 
 # Rarer words are mostly names and misspellings, which make wrong splits look likely.
 _RAREST_WORD_CENTIBELS = 680
-# Any string can be spelled in scraps of one or two letters, so only the commonest of those count as words.
-_RAREST_SCRAP_CENTIBELS = 400
-# "mom life" costs 100 a letter and "api ary" 190.
-_PLAIN_CENTIBELS_PER_LETTER = 135
+# Any string can be spelled in words of one or two letters, so only the commonest of those count.
+_RAREST_SHORT_WORD_CENTIBELS = 400
+# The most that a cautious split may cost: "mom life" costs 100 a letter and "api ary" 190.
+_CAUTIOUS_CENTIBELS_PER_LETTER = 135
+
+# Leaves `NBAs`, `F1` and `3d` whole.
+_CASE_SPLITTER = CaseSplitter(
+    boundaries=(r"(\p{Ll})(\p{Lu})", r"(\p{Lu})(\p{Lu}\p{Ll}{2})", r"(\p{L}{2})(\d)", r"(\d)(\p{Lu}\p{Ll}|\p{Ll}{4})"),
+    part=r"[^\W_]+(?:['’&][^\W_]+)?",
+)
+
+
+def hashtags(text: str) -> list[str]:
+    """Each match of `HASHTAG`, as written but without its sign."""
+    return [hashtag[1:] for hashtag in re.findall(HASHTAG, text)]
+
+
+def lowercase_hashtags_expr(text: pl.Expr) -> pl.Expr:
+    """`hashtags` in lower case: the `tags` of a generated post."""
+    return text.str.extract_all(HASHTAG).list.eval(pl.element().str.slice(1).str.to_lowercase())
 
 
 def extract_tags(texts: pl.Series) -> pl.Series:
@@ -37,16 +57,16 @@ def extract_tags(texts: pl.Series) -> pl.Series:
 def written_tags(texts: pl.Series) -> pl.DataFrame:
     """`row`, `tag`: each tag as it was written, in order within its row."""
     rows = pl.DataFrame({"text": texts.cast(pl.String)}).with_row_index("row")
-    rows = rows.with_columns(pl.col("text").str.replace_all("＃", "#", literal=True))
+    rows = rows.with_columns(pl.col("text").str.replace_all(WIDE_HASH_SIGN, "#", literal=True))
     tag = pl.col("tag").str.strip_chars(" \t\r\n,")
     return (
-        pl.concat([_hashtags(rows), _catalogue_values(rows)])
+        pl.concat([_hashtag_values(rows), _catalogue_values(rows)])
         .with_columns(tag)
         .filter(pl.col("tag").str.contains(r"\p{L}"), pl.col("tag").str.len_chars() <= _LONGEST_TAG)
     )
 
 
-def _hashtags(rows: pl.DataFrame) -> pl.DataFrame:
+def _hashtag_values(rows: pl.DataFrame) -> pl.DataFrame:
     text, piece = pl.col("text"), pl.col("piece")
     pieces = (
         rows.filter(text.str.contains("#", literal=True))
@@ -75,18 +95,18 @@ def _catalogue_values(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def split_tags(tags: pl.Series, wary: bool = False) -> pl.Series:
+def split_tags(tags: pl.Series, cautious: bool = False) -> pl.Series:
     """Each tag's words, in their own case: `NBAFinals`, `bassfishing` and `funny moments` are two words each.
 
-    A `wary` split leaves a run of letters whole rather than break it into rare words, as names are.
+    A `cautious` split leaves a run of letters whole rather than break it into rare words, as names are.
     """
     distinct = tags.cast(pl.String).unique().to_frame("tag")
     word = pl.col("word")
-    parts = distinct.with_columns(word=_marked_words(pl.col("tag"))).with_row_index("row").explode("word")
-    runs = parts.filter(word.str.contains("^[A-Za-z]{6,}$"))["word"].unique()
+    parts = distinct.with_columns(word=_CASE_SPLITTER.split(pl.col("tag"))).with_row_index("row").explode("word")
+    runs = parts.filter(word.str.contains(f"^[A-Za-z]{{{SHORTEST_RUN},}}$"))["word"].unique()
     words = (
         parts.select("row", "word")
-        .join(_split_runs(runs, wary), on="word", how="left", maintain_order="left_right")
+        .join(_split_runs(runs, cautious), on="word", how="left", maintain_order="left_right")
         .group_by("row")
         .agg(word=pl.coalesce("piece", "word"))
     )
@@ -97,66 +117,44 @@ def split_tags(tags: pl.Series, wary: bool = False) -> pl.Series:
 
 def word_frequency(word: str) -> float:
     """Its share of English text, or 0 for a word too rare to be known."""
-    found = _vocabulary().filter(piece=word)["centibels"]
+    found = _vocabulary().filter(word=word)["centibels"]
     return float(10 ** (-found[0] / 100)) if len(found) else 0.0
 
 
-def _marked_words(tag: pl.Expr) -> pl.Expr:
-    """The words that capitals, digits and punctuation set apart."""
-    plain = tag.str.contains("^[a-z]+$")
-    marked = (
-        pl.when(~plain)
-        .then(tag)
-        .str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2")
-        .str.replace_all(r"(\p{Lu})(\p{Lu}\p{Ll}{2})", "$1 $2")
-        .str.replace_all(r"(\p{L}{2})(\d)", "$1 $2")
-        .str.replace_all(r"(\d)(\p{Lu}\p{Ll}|\p{Ll}{4})", "$1 $2")
-        .str.extract_all(r"[^\W_]+(?:['’&][^\W_]+)?")
-    )
-    return pl.when(plain).then(tag.str.split(" ")).otherwise(marked)
-
-
-def _split_runs(runs: pl.Series, wary: bool) -> pl.DataFrame:
+def _split_runs(runs: pl.Series, cautious: bool) -> pl.DataFrame:
     """`word`, `piece`: the likeliest English words that spell each run of letters, for the runs that are several."""
     if runs.is_empty():
         return pl.DataFrame(schema={"word": pl.String, "piece": pl.String})
-    vocabulary, encode = _vocabulary(), _segmenter().encode
-    encoded = [encode(run).ids for run in runs.str.to_lowercase().to_list()]
-    n_pieces = np.fromiter(map(len, encoded), np.int64)
-    pieces = vocabulary[np.fromiter(chain.from_iterable(encoded), np.int64)]
-    run = np.repeat(np.arange(len(runs)), n_pieces)
-    length, n_letters = pieces["length"].to_numpy(), runs.str.len_bytes().to_numpy()
+    pieces = _segmenter().segment(runs.str.to_lowercase())
+    run, length = pieces["run"].to_numpy(), pieces["length"].fill_null(0).to_numpy()
+    n_pieces, n_letters = np.bincount(run), runs.str.len_bytes().to_numpy()
     before = np.cumsum(length) - length
     start = before - before[np.cumsum(n_pieces) - n_pieces][run]
-    # An unknown piece has no length.
-    splits = (n_pieces > 1) & (n_letters >= 3 * n_pieces) & (np.bincount(run, length) == n_letters)
-    if wary:
-        is_last, is_word = start + length == n_letters[run], pieces["piece"].is_in(["a", "i"]).to_numpy()
-        stray_letter = (length == 1) & (start > 0) & (is_last | ~is_word)
+    all_known = np.bincount(run, length) == n_letters
+    splits = all_known & (n_pieces > 1) & (n_letters >= 3 * n_pieces)
+    if cautious:
+        is_last, is_word = start + length == n_letters[run], pieces["word"].is_in(["a", "i"], nulls_equal=True)
+        stray_letter = (length == 1) & (start > 0) & (is_last | ~is_word.to_numpy())
         splits &= np.bincount(run, stray_letter) == 0
-        splits &= np.bincount(run, pieces["centibels"]) <= _PLAIN_CENTIBELS_PER_LETTER * n_letters
-    places = pl.DataFrame({"word": runs.gather(run), "start": start, "length": length}).filter(splits[run])
-    return places.select("word", piece=pl.col("word").str.slice(pl.col("start"), pl.col("length")))
+        splits &= np.bincount(run, pieces["centibels"].fill_null(0)) <= _CAUTIOUS_CENTIBELS_PER_LETTER * n_letters
+    spans = pl.DataFrame({"word": runs.gather(run), "start": start, "length": length}).filter(splits[run])
+    return spans.select("word", piece=pl.col("word").str.slice(pl.col("start"), pl.col("length")))
 
 
 @cache
 def _vocabulary() -> pl.DataFrame:
-    """`piece`, `length`, and how many `centibels` its frequency lies below 1. The first stands for any unknown."""
+    """`word`, `length`, and how many `centibels` its frequency lies below 1."""
     from wordfreq import get_frequency_list
 
     words = [
         (word, len(word), centibels)
         for centibels, band in enumerate(get_frequency_list("en", "large")[:_RAREST_WORD_CENTIBELS])
         for word in band
-        if word.isascii() and word.isalpha() and (len(word) > 2 or centibels < _RAREST_SCRAP_CENTIBELS)
+        if word.isascii() and word.isalpha() and (len(word) > 2 or centibels < _RAREST_SHORT_WORD_CENTIBELS)
     ]
-    return pl.DataFrame([("<unk>", 0, 5000), *words], ["piece", "length", "centibels"], orient="row")
+    return pl.DataFrame(words, ["word", "length", "centibels"], orient="row")
 
 
 @cache
-def _segmenter() -> Any:
-    """A unigram tokenizer over word frequencies is exactly the classic word-break search, and is compiled."""
-    from tokenizers import Tokenizer, models
-
-    scores = _vocabulary().select("piece", -pl.col("centibels") * math.log(10) / 100)
-    return Tokenizer(models.Unigram(scores.rows(), 0, False)).compile()
+def _segmenter() -> Segmenter:
+    return Segmenter(_vocabulary().with_columns(score=-pl.col("centibels") * math.log(10) / 100))

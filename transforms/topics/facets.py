@@ -3,7 +3,8 @@
 import polars as pl
 from scipy import sparse
 
-from personaworlds.transforms.text.tags import FIELD_SEPARATOR, PLACEHOLDER
+from personaworlds.transforms.text.placeholders import PLACEHOLDER
+from personaworlds.transforms.text.tags import FIELD_SEPARATOR, HASH_SIGNS
 from personaworlds.transforms.topics.terms import Bags, positions, word_list
 
 GENRE, DECADE, BEFORE, SERIES = "genre:", "decade:", "before:", "series:"
@@ -20,7 +21,7 @@ _SERIES_NAME = r"^(.+?)(?:,? Part |: | (?:[2-9]|I{2,3}|I?V|VI{1,3})(?:[ :,]|$)| 
 def is_catalogued() -> pl.Expr:
     text = pl.col("text").cast(pl.String)
     has_fields = text.str.contains(FIELD_SEPARATOR, literal=True)
-    return (has_fields & ~text.str.contains(r"(?:^|\s)[#＃]\p{L}")).fill_null(False)
+    return (has_fields & ~text.str.contains(rf"(?:^|\s)[{HASH_SIGNS}]\p{{L}}")).fill_null(False)
 
 
 def title() -> pl.Expr:

@@ -25,7 +25,7 @@ def spellings(terms: pl.Series, texts: pl.Series) -> pl.DataFrame:
     usual = usual.with_columns(form.fill_null(pl.col("term")))
     peoples = {name.lower(): name for name in word_list("peoples")}
     lowered = pl.when(word.str.contains(_ACRONYM)).then(word).otherwise(word.str.to_lowercase().replace(peoples))
-    words = pl.lit(split_tags(usual["form"], wary=True)).list.eval(lowered).list.join(" ")
+    words = pl.lit(split_tags(usual["form"], cautious=True)).list.eval(lowered).list.join(" ")
     spelled = usual.with_columns(words=words).join(_places(), on="term", how="left")
     return spelled.select("term", spelling=pl.coalesce("place", pl.when("is_name").then(form), "words"))
 

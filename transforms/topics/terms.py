@@ -11,7 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
-from personaworlds.transforms.text.tags import PLACEHOLDER, split_tags
+from personaworlds.transforms.text.tags import split_tags
+from personaworlds.transforms.text.tokenizer import prose_words
 from personaworlds.transforms.topics.embedder import Embedder, Vectors, lengths, unit
 
 # With this many tags, a caption adds more noise than news.
@@ -19,11 +20,6 @@ ENOUGH_TAGS = 2
 # A text says what it is about early, and these bound the cost of a very long one.
 MOST_CHARACTERS = 1000
 MOST_TERMS = 40
-
-_HAN_PAIR = r"\p{Han}{2}"
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
-_WORD = rf"[\p{{L}}--{_UNSPACED}][\w--{_UNSPACED}]+|{_HAN_PAIR}|[\p{{Katakana}}ー]{{2,}}"
-_NOT_PROSE = rf"{PLACEHOLDER}|[#＃@]\w+|https?://\S+"
 
 
 @cache
@@ -38,18 +34,7 @@ def as_term(written: pl.Expr) -> pl.Expr:
 
 def written_words(texts: pl.DataFrame) -> pl.DataFrame:
     """`row`, `word`: the words of each `row`'s `text` that are not hashtags, as written."""
-    prose = pl.col("text").cast(pl.String).str.head(MOST_CHARACTERS).str.replace_all(_NOT_PROSE, " ")
-    texts = texts.select("row", text=prose)
-    text = pl.col("text")
-    # Nothing marks where a Chinese word starts, so the pairs that straddle the first ones are taken too.
-    shifted = texts.filter(text.str.contains(r"\p{Han}{3}")).with_columns(
-        text.str.replace_all(r"\p{Han}(\p{Han}*)", " $1")
-    )
-    found = [
-        texts.select("row", word=text.str.extract_all(_WORD)),
-        shifted.select("row", word=text.str.extract_all(_HAN_PAIR)),
-    ]
-    return pl.concat(found).explode("word").drop_nulls()
+    return prose_words(texts.select("row", pl.col("text").cast(pl.String).str.head(MOST_CHARACTERS)))
 
 
 def item_terms(items: pl.DataFrame) -> pl.DataFrame:
@@ -118,7 +103,7 @@ def positions(values: pl.Series, distinct: pl.Series) -> pl.Series:
 
 def term_words(terms: pl.Series) -> pl.DataFrame:
     """`row`, `word`: each term's telling words, in lower case and in order."""
-    words = pl.DataFrame({"word": split_tags(terms, wary=True)}).with_row_index("row")
+    words = pl.DataFrame({"word": split_tags(terms, cautious=True)}).with_row_index("row")
     word = pl.col("word")
     padding = word.is_in(word_list("filler") + word_list("generic")) | word.str.contains(r"^20\d\d$")
     return (

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from personaworlds.transforms.text.tags import extract_tags, split_tags
+from personaworlds.transforms.text.tags import extract_tags, hashtags, lowercase_hashtags_expr, split_tags
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,13 @@ def test_tags_split_into_words_in_their_own_case():
     assert split_tags(pl.Series([*words, *words])).to_list() == [*words.values()] * 2
 
 
-def test_a_wary_split_leaves_rare_words_whole():
+def test_a_cautious_split_leaves_rare_words_whole():
     tags = pl.Series(["sagufo", "momlife"])
     assert split_tags(tags).to_list() == [["sag", "ufo"], ["mom", "life"]]
-    assert split_tags(tags, wary=True).to_list() == [["sagufo"], ["mom", "life"]]
+    assert split_tags(tags, cautious=True).to_list() == [["sagufo"], ["mom", "life"]]
+
+
+def test_hashtags_are_the_same_in_python_and_in_polars():
+    text = "#NBAFinals, ＃бокс#a_1 and # nothing"
+    assert hashtags(text) == ["NBAFinals", "бокс", "a_1"]
+    assert pl.select(lowercase_hashtags_expr(pl.lit(text))).item().to_list() == ["nbafinals", "бокс", "a_1"]

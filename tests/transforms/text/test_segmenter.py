@@ -1,0 +1,18 @@
+import polars as pl
+
+from personaworlds.transforms.text.segmenter import CaseSplitter, Segmenter
+
+
+def test_the_vocabulary_decides_the_split():
+    def split(**scores):
+        segmenter = Segmenter(pl.DataFrame({"word": list(scores), "score": list(scores.values())}))
+        return segmenter.segment(pl.Series(["nowhere", "nowq"])).select("run", "word").rows()
+
+    assert split(no=-1.0, where=-1.0, now=-2.0, here=-2.0) == [(0, "no"), (0, "where"), (1, "now"), (1, None)]
+    assert split(no=-3.0, where=-3.0, now=-2.0, here=-2.0)[:2] == [(0, "now"), (0, "here")]
+
+
+def test_text_is_split_at_the_given_boundaries():
+    splitter = CaseSplitter((r"(\p{Ll})(\p{Lu})",), r"\p{L}+")
+    texts = pl.DataFrame({"text": ["hotTub_time", "plain", "_"]})
+    assert texts.select(splitter.split(pl.col("text"))).to_series().to_list() == [["hot", "Tub", "time"], ["plain"], []]

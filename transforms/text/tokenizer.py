@@ -1,0 +1,63 @@
+"""Splits text into words, and finds phrases in it. Tokens keep their case."""
+
+import re
+from collections.abc import Iterable
+from typing import TypeVar
+
+import polars as pl
+
+from personaworlds.transforms.text.placeholders import PLACEHOLDER
+from personaworlds.transforms.text.tags import HASHTAG, WIDE_HASH_SIGN
+
+Column = TypeVar("Column", pl.Expr, pl.Series)
+
+WORD = r"\w+"
+LETTERS = r"[^\W\d_]+"
+
+_HAN_PAIR = r"\p{Han}{2}"
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
+_INDEX_WORD = rf"[\p{{L}}--{_UNSPACED}][\w--{_UNSPACED}]+|{_HAN_PAIR}|[\p{{Katakana}}ー]{{2,}}"
+_NOT_PROSE = rf"{PLACEHOLDER}|{HASHTAG}|@{WORD}|https?://\S+"
+
+
+def tokenize(text: str, keep_hash_signs: bool = False) -> list[str]:
+    """The runs of letters, digits and underscores. With `keep_hash_signs`, a hashtag's token starts with `#`."""
+    return re.findall(f"#?{WORD}", text.replace(WIDE_HASH_SIGN, "#")) if keep_hash_signs else re.findall(WORD, text)
+
+
+def tokenize_expr(text: Column) -> Column:
+    return text.str.extract_all(WORD)
+
+
+def prose_words(texts: pl.DataFrame) -> pl.DataFrame:
+    """`row`, `word`: the words of each `row`'s `text` that can be index terms.
+
+    Hashtags, handles, links, placeholders, numbers and single letters are left out. Chinese gives character bigrams.
+    """
+    text = pl.col("text")
+    prose = texts.select("row", text.str.replace_all(_NOT_PROSE, " "))
+    # Matches do not overlap, so every other bigram comes from a copy that is shifted by one character.
+    shifted = prose.filter(text.str.contains(r"\p{Han}{3}")).with_columns(
+        text.str.replace_all(r"\p{Han}(\p{Han}*)", " $1")
+    )
+    found = [
+        prose.select("row", word=text.str.extract_all(_INDEX_WORD)),
+        shifted.select("row", word=text.str.extract_all(_HAN_PAIR)),
+    ]
+    return pl.concat(found).explode("word").drop_nulls()
+
+
+def contains_phrase(text: str, phrase: str, any_spacing: bool = False) -> bool:
+    """Whether the text has the phrase as whole words, ignoring case.
+
+    With `any_spacing`, the words may be separated by any punctuation or by nothing, as in a hashtag.
+    """
+    text, phrase = text.lower(), phrase.lower()
+    words = (any_spacing and tokenize(phrase)) or [phrase]
+    # The substring test saves compiling a pattern for each of the many phrases that are absent.
+    return words[0] in text and bool(re.search(r"(?<!\w)" + r"[\W_]*".join(map(re.escape, words)) + r"(?!\w)", text))
+
+
+def phrases_in(text: str, phrases: Iterable[str], any_spacing: bool = False) -> list[str]:
+    """The phrases for which `contains_phrase` holds, in their order."""
+    return [phrase for phrase in phrases if contains_phrase(text, phrase, any_spacing)]
