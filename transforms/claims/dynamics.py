@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from personaworlds.schemas.vocabulary import Dynamics, Horizon, Kind, Link
-from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals, sums_by
+from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, group_sums
 from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import DAY, PERIODS, History
 from personaworlds.transforms.claims.rule import LONG_TERM_DAYS, supporting_rows
@@ -28,7 +28,7 @@ EDGE, EDGE_BURST, INNER_BURST = 0.13, 0.2, 0.4
 BATCH = 2_000
 
 
-def with_course(history: History, findings: Findings, edges: Numbers) -> pl.DataFrame:
+def with_course(history: History, findings: Findings, edges: IntArray) -> pl.DataFrame:
     """The claims with `dynamics`, `horizon` and `expected_end`."""
     claims = findings.claims.sort("claim")
     bounds = edges[claims["user"].to_numpy()]
@@ -51,7 +51,7 @@ def with_course(history: History, findings: Findings, edges: Numbers) -> pl.Data
     return _labelled(history, findings, claims)
 
 
-def _by_period(history: History, claims: pl.DataFrame, trail: pl.DataFrame, edges: Numbers) -> list[Reals]:
+def _by_period(history: History, claims: pl.DataFrame, trail: pl.DataFrame, edges: IntArray) -> list[FloatArray]:
     """Claims by periods: returns, lean and variance."""
     trail = trail.sort("claim", "stretch")
     stretch = trail["stretch"].to_numpy()
@@ -59,25 +59,29 @@ def _by_period(history: History, claims: pl.DataFrame, trail: pl.DataFrame, edge
     claim = np.searchsorted(claims["claim"].to_numpy(), trail["claim"].to_numpy())
     lean, variance = trail["lean"].to_numpy(), trail["variance"].to_numpy() + TINY
 
-    def total(values: Reals) -> Reals:
-        return sums_by(claim, values, len(claims))[claim]
+    def total(values: FloatArray) -> FloatArray:
+        return group_sums(claim, values, len(claims))[claim]
 
     # A mark that is rare by chance and common here scatters far more than chance would.
     scatter = total((lean - variance * total(lean) / total(variance)) ** 2) / total(variance)
     columns = (trail["returns"].to_numpy(), lean, variance * np.maximum(scatter, 1))
-    return [sums_by(claim * PERIODS + period, values, len(claims) * PERIODS).reshape(-1, PERIODS) for values in columns]
+    return [
+        group_sums(claim * PERIODS + period, values, len(claims) * PERIODS).reshape(-1, PERIODS) for values in columns
+    ]
 
 
-def _spells(paced: Flags, rows: Reals, returns: Reals, lean: Reals, variance: Reals) -> Flags:
+def _spells(
+    paced: BoolArray, rows: FloatArray, returns: FloatArray, lean: FloatArray, variance: FloatArray
+) -> BoolArray:
     """Whether each claim is on in each period, by its likeliest model and path; always, unless change pays."""
 
-    def overall(values: Reals) -> Reals:
+    def overall(values: FloatArray) -> FloatArray:
         return np.cumsum(values, axis=1)[:, -1:]
 
     pace = overall(returns) / overall(rows)
     response = np.maximum(overall(lean) / np.maximum(overall(variance), TINY), 0)
 
-    def fit(pace_factor: Reals, response_factor: Reals) -> Reals:
+    def fit(pace_factor: FloatArray, response_factor: FloatArray) -> FloatArray:
         """Periods by claims by models: the log-likelihood."""
         rate, shift = pace * pace_factor, response * response_factor
         by_pace = returns.T[:, :, None] * np.log(rate) - rows.T[:, :, None] * rate
@@ -92,7 +96,7 @@ def _spells(paced: Flags, rows: Reals, returns: Reals, lean: Reals, variance: Re
     return spells | ~changes | ~spells.any(axis=1, keepdims=True)
 
 
-def _best_paths(on: Reals, off: Reals) -> tuple[Reals, Numbers]:
+def _best_paths(on: FloatArray, off: FloatArray) -> tuple[FloatArray, IntArray]:
     """Viterbi's algorithm. A path has a bit per period."""
     if_on, if_off = np.zeros(on.shape[1:]), np.zeros(on.shape[1:])
     on_path, off_path = np.zeros(on.shape[1:], dtype=np.int64), np.zeros(on.shape[1:], dtype=np.int64)
@@ -106,7 +110,7 @@ def _best_paths(on: Reals, off: Reals) -> tuple[Reals, Numbers]:
     return np.maximum(if_on, if_off), np.where(if_on >= if_off, on_path, off_path)
 
 
-def _pattern(on: Flags, rows: Reals) -> NDArray[np.str_]:
+def _pattern(on: BoolArray, rows: FloatArray) -> NDArray[np.str_]:
     share = rows / rows.sum(axis=1, keepdims=True)
     begun, unfinished = np.cumsum(on, axis=1) > 0, np.cumsum(on[:, ::-1], axis=1)[:, ::-1] > 0
     before, after, length, pauses = (

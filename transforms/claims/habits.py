@@ -7,7 +7,7 @@ import polars as pl
 
 from personaworlds.schemas.tables.claims import Trait
 from personaworlds.schemas.vocabulary import Kind
-from personaworlds.transforms.claims.arrays import opens
+from personaworlds.transforms.arrays import is_group_start
 from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import DAY, History
 from personaworlds.transforms.claims.ledger import Ledger
@@ -40,7 +40,7 @@ def daily_rhythm(history: History, fdr: float) -> Findings:
     """Each hour of a session is a trial, cited by its first row: does it fall in the user's busiest hours?"""
     rows = history.rows.filter("citable")
     session = np.cumsum(history.opens_session)[rows["stretch"].to_numpy()]
-    starts = rows.filter(opens(session, rows["ts"].to_numpy() // HOUR))
+    starts = rows.filter(is_group_start(session, rows["ts"].to_numpy() // HOUR))
     user, hour = starts["user"].to_numpy(), starts["ts"].to_numpy() // HOUR % 24
     counts = np.bincount(user * 24 + hour, minlength=24 * len(history.user_keys)).reshape(-1, 24)
     # Among equally busy windows, the one that has the sessions in its middle.

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals, Running, group_start, opens
+from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, PrefixSums, group_start, is_group_start
 from personaworlds.transforms.engagements.shard import Shard
 
 # Twice a usual session. Longer ones drift in mood, and would meet every common topic.
@@ -45,49 +45,49 @@ class History:
     `fresh` (a new item) and `second_thought` (an item met before, with the other sign)."""
     item_topics: pl.DataFrame
     """`item`, `topic_id`, for the items and topics that a claim may rest on."""
-    first: Numbers
+    first: IntArray
     """Each user's first stretch, and then the number of stretches."""
-    user: Numbers
+    user: IntArray
     """Each stretch's user."""
-    end: Numbers
+    end: IntArray
     """The time of each stretch's last row."""
-    opens_session: Flags
-    n_rows: Running
-    n_rows_squared: Running
-    session_rows_squared: Running
-    n_sessions: Running
-    n_days: Running
-    n_encounters: Running
-    n_fresh: Running
-    n_second_thoughts: Running
-    weight: Running
-    positive_weight: Running
+    opens_session: BoolArray
+    n_rows: PrefixSums
+    n_rows_squared: PrefixSums
+    session_rows_squared: PrefixSums
+    n_sessions: PrefixSums
+    n_days: PrefixSums
+    n_encounters: PrefixSums
+    n_fresh: PrefixSums
+    n_second_thoughts: PrefixSums
+    weight: PrefixSums
+    positive_weight: PrefixSums
 
     @property
     def small_population(self) -> bool:
         return self.shard.population.n_users < SMALL_POPULATION
 
-    def alone(self, user: Numbers) -> Flags:
+    def alone(self, user: IntArray) -> BoolArray:
         return self.n_rows(self.first[user], self.first[user + 1]) >= LONE_SHARE * self.shard.population.n_events
 
-    def has_timeline(self, user: Numbers, stop: Numbers) -> Flags:
+    def has_timeline(self, user: IntArray, stop: IntArray) -> BoolArray:
         first = self.first[user]
         return (self.n_days(first, stop) >= TIMELINE_DAYS) & (self.n_sessions(first, stop) >= TIMELINE_SESSIONS)
 
-    def sittings(self, user: Numbers, stop: Numbers) -> Reals:
+    def sittings(self, user: IntArray, stop: IntArray) -> FloatArray:
         """The number of equal sessions that the history so far is worth."""
         first = self.first[user]
         return self.n_rows(first, stop) ** 2 / np.maximum(self.session_rows_squared(first, stop), 1)
 
     @cached_property
-    def repeat_worth(self) -> Reals:
+    def repeat_worth(self) -> FloatArray:
         """After each stretch, what meeting an item again tells: 0 if the user answers as before, 1 if afresh."""
-        so_far = self.first[self.user], np.arange(len(self.user)) + 1
-        rate = self.positive_weight(*so_far) / self.weight(*so_far)
-        afresh = 2 * rate * (1 - rate) * (self.n_encounters(*so_far) - self.n_fresh(*so_far))
-        return np.minimum(self.n_second_thoughts(*so_far) / (afresh + 1), 1)
+        prefix = self.first[self.user], np.arange(len(self.user)) + 1
+        rate = self.positive_weight(*prefix) / self.weight(*prefix)
+        afresh = 2 * rate * (1 - rate) * (self.n_encounters(*prefix) - self.n_fresh(*prefix))
+        return np.minimum(self.n_second_thoughts(*prefix) / (afresh + 1), 1)
 
-    def period_edges(self) -> Numbers:
+    def period_edges(self) -> IntArray:
         """Users by periods: the stretch at which each begins, and then where the last ends. Sessions stay whole."""
         starts = np.flatnonzero(self.opens_session)
         stops, user = np.append(starts[1:], len(self.user)), self.user[starts]
@@ -100,7 +100,7 @@ class History:
 def read_history(shard: Shard, keep_sensitive: bool) -> History:
     observed = shard.observed
     user, ts = observed["user"].to_numpy().astype(np.int64), observed["ts"].to_physical().to_numpy()
-    opens_session = opens(user, observed["session"].to_numpy())
+    opens_session = is_group_start(user, observed["session"].to_numpy())
     in_session = np.arange(len(user)) - group_start(opens_session)
     opens_stretch = in_session % STRETCH_ROWS == 0
     starts = np.flatnonzero(opens_stretch)
@@ -112,11 +112,11 @@ def read_history(shard: Shard, keep_sensitive: bool) -> History:
     encounters = _encounters(rows)
     met_in = encounters["stretch"].to_numpy()
 
-    def of_rows(values: Numbers | Flags) -> Running:
-        return Running(np.bincount(stretch, values, len(starts)))
+    def of_rows(values: IntArray | BoolArray) -> PrefixSums:
+        return PrefixSums(np.bincount(stretch, values, len(starts)))
 
-    def of_encounters(values: pl.Series) -> Running:
-        return Running(np.bincount(met_in, values.to_numpy(), len(starts)))
+    def of_encounters(values: pl.Series) -> PrefixSums:
+        return PrefixSums(np.bincount(met_in, values.to_numpy(), len(starts)))
 
     sizes = np.bincount(stretch, minlength=len(starts))
     return History(
@@ -132,12 +132,12 @@ def read_history(shard: Shard, keep_sensitive: bool) -> History:
         user=user[starts],
         end=ts[starts + sizes - 1],
         opens_session=opens_session[starts],
-        n_rows=Running(sizes),
-        n_rows_squared=Running(sizes**2),
+        n_rows=PrefixSums(sizes),
+        n_rows_squared=PrefixSums(sizes**2),
         session_rows_squared=of_rows(2 * in_session + 1),
         n_sessions=of_rows(opens_session),
-        n_days=of_rows(opens(user, ts // DAY)),
-        n_encounters=Running(np.bincount(met_in, minlength=len(starts))),
+        n_days=of_rows(is_group_start(user, ts // DAY)),
+        n_encounters=PrefixSums(np.bincount(met_in, minlength=len(starts))),
         n_fresh=of_encounters(encounters["fresh"]),
         n_second_thoughts=of_encounters(encounters["second_thought"]),
         weight=of_encounters(encounters["weight"]),
@@ -145,7 +145,7 @@ def read_history(shard: Shard, keep_sensitive: bool) -> History:
     )
 
 
-def _sensitive_items(shard: Shard) -> Flags:
+def _sensitive_items(shard: Shard) -> BoolArray:
     sensitive = shard.items["sensitive"].to_numpy().copy()
     on_sensitive_topic = shard.population.topics["sensitive"].gather(shard.item_topics["topic_id"])
     sensitive[shard.item_topics["item"].filter(on_sensitive_topic).to_numpy()] = True
@@ -158,15 +158,15 @@ def _encounters(rows: pl.DataFrame) -> pl.DataFrame:
         rows[name].to_numpy() for name in ("user", "item", "stretch", "positive", "explicit")
     )
     order = np.argsort((item.astype(np.int64) * len(rows) + stretch) * 4 + 2 * ~explicit + ~positive, kind="stable")
-    first = np.flatnonzero(opens(item[order], stretch[order]))
+    first = np.flatnonzero(is_group_start(item[order], stretch[order]))
     telling = order[first]
-    fresh = opens(item[telling], user[telling])
+    fresh = is_group_start(item[telling], user[telling])
     nth = 1 + np.arange(len(telling)) - group_start(fresh)
     counted = np.minimum(FULL_ENCOUNTERS / nth, 1) ** 2
     encounters = rows[telling].with_columns(
         n_rows=np.diff(first, append=len(rows)),
         fresh=fresh,
-        second_thought=opens(positive[telling]) & ~fresh,
+        second_thought=is_group_start(positive[telling]) & ~fresh,
         counted=counted,
         weight=counted * np.where(explicit[telling], EXPLICIT_WEIGHT, 1),
     )

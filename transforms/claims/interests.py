@@ -7,7 +7,7 @@ from personaworlds.schemas.settings.claims import ClaimsSettings
 from personaworlds.schemas.tables.claims import Basis
 from personaworlds.schemas.vocabulary import Kind, Link, Polarity
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.claims.arrays import Numbers, ranges
+from personaworlds.transforms.arrays import IntArray, expand_ranges
 from personaworlds.transforms.claims.findings import Findings, found
 from personaworlds.transforms.claims.ledger import Ledger
 from personaworlds.transforms.claims.onset import first_held, turning_point
@@ -23,7 +23,7 @@ from personaworlds.transforms.claims.windows import Window
 LASTING_P = 0.002
 
 
-def find_interests(ledger: Ledger, edges: Numbers, rule: ClaimsSettings) -> Findings:
+def find_interests(ledger: Ledger, edges: IntArray, rule: ClaimsSettings) -> Findings:
     tested = weigh_interests(ledger, edges, rule.min_support).with_columns(q_value=q_values())
     tested = tested.filter(pl.col("q_value") <= rule.fdr)
     stances = pl.concat([tested, untested_likes(ledger, tested, rule)], how="diagonal")
@@ -101,7 +101,7 @@ def _measured(ledger: Ledger, stances: pl.DataFrame) -> pl.DataFrame:
 
 def _trail(ledger: Ledger, stances: pl.DataFrame) -> pl.DataFrame:
     pair = stances["pair"].to_numpy()
-    stance, visit = ranges(ledger.first[pair], ledger.first[pair + 1])
+    stance, visit = expand_ranges(ledger.first[pair], ledger.first[pair + 1])
     like, span = stances["like"].to_numpy()[stance], (visit, visit + 1)
     return pl.DataFrame(
         {

@@ -11,7 +11,7 @@ import polars as pl
 
 from personaworlds.schemas.tables.claims import Trait
 from personaworlds.schemas.vocabulary import Kind, Link
-from personaworlds.transforms.claims.arrays import group_start, opens, so_far
+from personaworlds.transforms.arrays import group_cumsum, group_start, is_group_start
 from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import History
 from personaworlds.transforms.claims.ledger import Ledger
@@ -65,10 +65,10 @@ def _scrollers(history: History) -> pl.Series:
 
 def _trials(positives: pl.DataFrame, liked: pl.DataFrame, mark: np.ndarray) -> pl.DataFrame:
     """Each like's positives, with the share of the user's other positives so far that had the mark."""
-    nth, user_start = liked["nth"].to_numpy(), group_start(opens(positives["user"].to_numpy()))
-    like_start = group_start(opens(liked["like"].to_numpy()))
+    nth, user_start = liked["nth"].to_numpy(), group_start(is_group_start(positives["user"].to_numpy()))
+    like_start = group_start(is_group_start(liked["like"].to_numpy()))
     others = (nth - user_start[nth]) - (np.arange(len(liked)) - like_start)
-    marked = so_far(mark, user_start)[nth] - so_far(mark[nth], like_start)
+    marked = group_cumsum(mark, user_start)[nth] - group_cumsum(mark[nth], like_start)
     # One imagined marked row keeps a short history from proving anything.
     return liked.with_columns(supports=mark[nth], chance=(marked + 1) / (others + 1))
 

@@ -3,7 +3,14 @@
 import numpy as np
 import polars as pl
 
-from personaworlds.transforms.claims.arrays import Flags, Numbers, group_start, opens, ranges, so_far
+from personaworlds.transforms.arrays import (
+    BoolArray,
+    IntArray,
+    expand_ranges,
+    group_cumsum,
+    group_start,
+    is_group_start,
+)
 from personaworlds.transforms.claims.ledger import Ledger
 from personaworlds.transforms.claims.stances import dislike_p, dislike_share, like_p, like_share
 from personaworlds.transforms.claims.volume import has_many_sittings
@@ -17,7 +24,7 @@ RECENT_LIKE = 1.5
 FIRST_ROUND, LARGEST_ROUND = 8, 1024
 
 
-def first_held(ledger: Ledger, stances: pl.DataFrame, earliest: Numbers, fdr: float) -> tuple[Numbers, Numbers]:
+def first_held(ledger: Ledger, stances: pl.DataFrame, earliest: IntArray, fdr: float) -> tuple[IntArray, IntArray]:
     """The stretch after which each stance first passed, and where the window that passed began.
 
     It must pass as a user's only discovery, since their others may lie ahead. One that needs their help holds from the
@@ -28,11 +35,11 @@ def first_held(ledger: Ledger, stances: pl.DataFrame, earliest: Numbers, fdr: fl
     tried, last = ledger.visit_at(pair, earliest), ledger.visit_at(pair, onset + 1)
     waiting, step = np.flatnonzero(tried < last), FIRST_ROUND
     while len(waiting):
-        owner, visit = ranges(tried[waiting], np.minimum(tried[waiting] + step, last[waiting]))
+        owner, visit = expand_ranges(tried[waiting], np.minimum(tried[waiting] + step, last[waiting]))
         stance = waiting[owner]
         start = _passing_window(ledger, pair[stance], like[stance], ledger.stretch[visit] + 1, fdr)
         passed = np.flatnonzero(start >= 0)
-        passed = passed[opens(stance[passed])]
+        passed = passed[is_group_start(stance[passed])]
         onset[stance[passed]], since[stance[passed]] = ledger.stretch[visit[passed]], start[passed]
         tried[waiting] += step
         waiting = np.setdiff1d(waiting[tried[waiting] < last[waiting]], stance[passed])
@@ -40,7 +47,7 @@ def first_held(ledger: Ledger, stances: pl.DataFrame, earliest: Numbers, fdr: fl
     return onset, since
 
 
-def _passing_window(ledger: Ledger, pair: Numbers, like: Flags, stop: Numbers, fdr: float) -> Numbers:
+def _passing_window(ledger: Ledger, pair: IntArray, like: BoolArray, stop: IntArray, fdr: float) -> IntArray:
     """The start of the longest window that passes, or -1."""
     user = ledger.user[pair]
     length = (stop - ledger.history.first[user])[:, None]
@@ -54,11 +61,11 @@ def _passing_window(ledger: Ledger, pair: Numbers, like: Flags, stop: Numbers, f
     return np.where(passes.any(axis=1), window.start[np.arange(len(pair)), passes.argmax(axis=1)], -1)
 
 
-def turning_point(ledger: Ledger, stances: pl.DataFrame, onset: Numbers) -> Numbers:
+def turning_point(ledger: Ledger, stances: pl.DataFrame, onset: IntArray) -> IntArray:
     """Where each new stance began, as judged at its onset: the visit from which it has gained the most."""
     pair = stances["pair"].to_numpy()
-    stance, visit = ranges(ledger.first[pair], ledger.visit_at(pair, onset + 1))
+    stance, visit = expand_ranges(ledger.first[pair], ledger.visit_at(pair, onset + 1))
     lean = np.where(stances["like"].to_numpy()[stance], 1, -1) * np.round(ledger.responses.lean[visit], 3)
-    before = np.round(so_far(lean, group_start(opens(stance))) - lean, 2)
+    before = np.round(group_cumsum(lean, group_start(is_group_start(stance))) - lean, 2)
     lowest = np.lexsort((-visit, before, stance))
-    return ledger.stretch[visit[lowest[opens(stance[lowest])]]]
+    return ledger.stretch[visit[lowest[is_group_start(stance[lowest])]]]

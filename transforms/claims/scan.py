@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals
+from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
 from personaworlds.transforms.claims.history import PERIODS
 from personaworlds.transforms.claims.ledger import Ledger
 from personaworlds.transforms.claims.significance import TINY, tail
@@ -46,11 +46,11 @@ class Stance:
 
     like: bool
     window: Window
-    p: Reals
-    cost: Reals
+    p: FloatArray
+    cost: FloatArray
     """The p-value over its test's share of the budget."""
 
-    def rows(self, cost: Reals, at: Numbers | tuple[Numbers, Numbers]) -> pl.DataFrame:
+    def rows(self, cost: FloatArray, at: IntArray | tuple[IntArray, IntArray]) -> pl.DataFrame:
         user, pair, start, stop = np.broadcast_arrays(
             self.window.user, self.window.pair, self.window.start, self.window.stop
         )
@@ -58,7 +58,7 @@ class Stance:
         return frame.with_columns(like=self.like).filter(np.isfinite(cost))
 
 
-def weigh_interests(ledger: Ledger, edges: Numbers, min_support: int) -> pl.DataFrame:
+def weigh_interests(ledger: Ledger, edges: IntArray, min_support: int) -> pl.DataFrame:
     """`user`, `pair`, `like`, and the `cost`, `start` and `stop` of each stance's best window, where it has one."""
     pairs = np.flatnonzero(ledger.n_fresh(ledger.first[:-1], ledger.first[1:]) >= min_support)
     batches = np.array_split(pairs, 1 + len(pairs) // BATCH)
@@ -66,7 +66,7 @@ def weigh_interests(ledger: Ledger, edges: Numbers, min_support: int) -> pl.Data
     return weighed.sort("pair", "like", "cost", "start", "stop").unique(["pair", "like"], keep="first")
 
 
-def _weigh(ledger: Ledger, pair: Numbers, edges: Numbers, min_support: int) -> list[pl.DataFrame]:
+def _weigh(ledger: Ledger, pair: IntArray, edges: IntArray, min_support: int) -> list[pl.DataFrame]:
     user = ledger.user[pair]
     whole = Window(ledger, pair, edges[user, 0], edges[user, -1])
     by_returns, volume = has_many_sittings(ledger.history, user, whole.stop), Volume(whole)
@@ -94,19 +94,21 @@ def _weigh(ledger: Ledger, pair: Numbers, edges: Numbers, min_support: int) -> l
     ]
 
 
-def _stances(window: Window, by_returns: Flags, shares: list[Reals], min_support: int) -> tuple[Stance, Stance]:
+def _stances(
+    window: Window, by_returns: BoolArray, shares: list[FloatArray], min_support: int
+) -> tuple[Stance, Stance]:
     liked = np.where(window.n_positive >= min_support, like_p(window, by_returns), np.inf)
     disliked = np.where(window.n_encounters - window.n_positive >= min_support, dislike_p(window), np.inf)
     return Stance(True, window, liked, liked / shares[0]), Stance(False, window, disliked, disliked / shares[1])
 
 
-def _best_part(stance: Stance, allowed: Flags) -> pl.DataFrame:
+def _best_part(stance: Stance, allowed: BoolArray) -> pl.DataFrame:
     best = np.flatnonzero(allowed), np.argmin(stance.cost[allowed], axis=1)
     return stance.rows(stance.cost[best], best)
 
 
 def _both_sides(
-    stances: tuple[Stance, Stance], sides: tuple[Numbers, Numbers], turned: Numbers, served: Reals
+    stances: tuple[Stance, Stance], sides: tuple[IntArray, IntArray], turned: IntArray, served: FloatArray
 ) -> list[pl.DataFrame]:
     """A reversal's topic must stand out by one of its sides or by its volume, and then each side must hold."""
     tested = [(stance, (turned, side[turned])) for stance, side in zip(stances, sides, strict=True)]
@@ -114,7 +116,7 @@ def _both_sides(
     return [stance.rows(np.maximum(stands_out, stance.p[at] * SIDE_PRICE), at) for stance, at in tested]
 
 
-def _reversals(parts: Window) -> tuple[Flags, tuple[Numbers, Numbers]]:
+def _reversals(parts: Window) -> tuple[BoolArray, tuple[IntArray, IntArray]]:
     """Whether each pair's response turns around, and then the liked and the disliked part."""
     lean, trials, z = parts.rate - parts.expected_rate, np.maximum(parts.trials, TINY), parts.response
     variance = np.maximum(parts.expected_rate * (1 - parts.expected_rate), TINY) / trials

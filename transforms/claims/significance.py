@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtr
 
-from personaworlds.transforms.claims.arrays import Reals
+from personaworlds.transforms.arrays import FloatArray
 
 # How a user's error budget is divided among the families of tests. The shares add up to one.
 LIKES_SHARE, DISLIKES_SHARE, HABITS_SHARE, MOTIVES_SHARE = 0.55, 0.3, 0.05, 0.1
@@ -15,14 +15,14 @@ TINY = 1e-9
 SMALLEST_P = 1e-300
 
 
-def surprise(hits: Reals, trials: Reals, chance: Reals) -> Reals:
+def surprise(hits: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
     """A binomial count as a z-score: the signed root of its deviance, which stays accurate for a handful of trials."""
     trials = np.maximum(trials, TINY)
     hits = _corrected(hits, trials, chance)
     return np.sign(hits - trials * chance) * np.sqrt(_deviance(hits, trials, chance))
 
 
-def surprise_among(hits: Reals, trials: Reals, chance: Reals, known_hits: Reals) -> Reals:
+def surprise_among(hits: FloatArray, trials: FloatArray, chance: FloatArray, known_hits: FloatArray) -> FloatArray:
     """The same where `chance` is only an estimate, from a sample with that many hits."""
     trials, chance = np.maximum(trials, TINY), np.clip(chance, TINY, 1)
     hits, known_trials = _corrected(hits, trials, chance), known_hits / chance
@@ -31,23 +31,23 @@ def surprise_among(hits: Reals, trials: Reals, chance: Reals, known_hits: Reals)
     return np.sign(hits - trials * chance) * np.sqrt(deviance)
 
 
-def _corrected(hits: Reals, trials: Reals, chance: Reals) -> Reals:
+def _corrected(hits: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
     hits = np.clip(hits, 0, trials)
     return hits - np.clip(hits - trials * chance, -CONTINUITY, CONTINUITY)
 
 
-def _deviance(hits: Reals, trials: Reals, chance: Reals) -> Reals:
+def _deviance(hits: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
     chance, misses = np.clip(chance, TINY, 1 - TINY), trials - hits
     for_hits = hits * np.log(np.maximum(hits, TINY**2) / (trials * chance))
     for_misses = misses * np.log(np.maximum(misses, TINY**2) / (trials * (1 - chance)))
     return np.maximum(2 * (for_hits + for_misses), 0)
 
 
-def tail(z: Reals) -> Reals:
+def tail(z: FloatArray) -> FloatArray:
     return np.maximum(ndtr(-z), SMALLEST_P)
 
 
-def both(p: Reals, other: Reals) -> Reals:
+def both(p: FloatArray, other: FloatArray) -> FloatArray:
     """Fisher's combination of two independent p-values."""
     product = np.maximum(p * other, SMALLEST_P)
     return product * (1 - np.log(product))

@@ -7,7 +7,7 @@ from scipy.special import chdtrc
 
 from personaworlds.schemas.settings.claims import ClaimsSettings
 from personaworlds.schemas.tables.claims import Basis
-from personaworlds.transforms.claims.arrays import Numbers, Reals
+from personaworlds.transforms.arrays import FloatArray, IntArray
 from personaworlds.transforms.claims.history import History
 from personaworlds.transforms.claims.ledger import Ledger
 from personaworlds.transforms.claims.significance import TINY
@@ -23,7 +23,7 @@ SHORT_HISTORY = 300
 LIKES_WANTED = 3
 
 
-def basis_of(history: History, user: Numbers) -> NDArray[np.str_]:
+def basis_of(history: History, user: IntArray) -> NDArray[np.str_]:
     company = Basis.SMALL_COHORT if history.small_population else Basis.COHORT
     return np.where(history.alone(user), Basis.OWN_HISTORY.value, company.value)
 
@@ -50,7 +50,7 @@ def untested_likes(ledger: Ledger, tested: pl.DataFrame, rule: ClaimsSettings) -
     )
 
 
-def _difference_p(ledger: Ledger) -> Reals:
+def _difference_p(ledger: Ledger) -> FloatArray:
     """Pearson's test of each user's whole mix of topics against the others', which a shuffled log fails."""
     history, topics = ledger.history, ledger.history.shard.population.topics
     n_users, totals = len(history.user_keys), topics["n_events"].to_numpy()

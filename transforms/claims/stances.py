@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from personaworlds.transforms.claims.arrays import Flags, Reals
+from personaworlds.transforms.arrays import BoolArray, FloatArray
 from personaworlds.transforms.claims.ledger import Ledger
 from personaworlds.transforms.claims.significance import DISLIKES_SHARE, LIKES_SHARE, TINY, both, tail
 from personaworlds.transforms.claims.volume import Volume
@@ -14,7 +14,7 @@ LEAST_LIFT, LEAST_LOG_ODDS = 2.0, 0.7
 LEAST_REFUSED = 1 / 3
 
 
-def like_p(window: Window, by_returns: Flags | bool) -> Reals:
+def like_p(window: Window, by_returns: BoolArray | bool) -> FloatArray:
     """More volume or a better response, and never a worse response. Infinite where it is ruled out."""
     volume = Volume(window)
     by_volume = tail(volume.surprise(by_returns))
@@ -24,7 +24,7 @@ def like_p(window: Window, by_returns: Flags | bool) -> Reals:
     return np.where(matters & window.no_worse, p, np.inf)
 
 
-def dislike_p(window: Window) -> Reals:
+def dislike_p(window: Window) -> FloatArray:
     """A worse response. Infinite where it is ruled out."""
     matters = (window.log_odds <= -LEAST_LOG_ODDS) & (1 - window.rate >= LEAST_REFUSED)
     return np.where(matters, tail(-window.response), np.inf)
@@ -35,7 +35,7 @@ def like_share(ledger: Ledger) -> float:
     return LIKES_SHARE / max(len(ledger.history.shard.population.topics), 1)
 
 
-def dislike_share(window: Window) -> Reals:
+def dislike_share(window: Window) -> FloatArray:
     """The budget goes where the encounters so far are, as only there can a test succeed."""
     own, everything = (
         window.ledger.n_encounters(*window.visits_so_far),

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from personaworlds.schemas.vocabulary import Link, State
-from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals, Running, group_start, opens
+from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, PrefixSums, group_start, is_group_start
 from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import DAY, History
 from personaworlds.transforms.engagements.shard import TIME
@@ -71,17 +71,19 @@ def with_counts(history: History, states: pl.DataFrame, cited: pl.DataFrame) -> 
     )
 
 
-def _reviews(history: History) -> Numbers:
+def _reviews(history: History) -> IntArray:
     """The stretches after which claims are reviewed. One that shares its last instant with the next must wait."""
     nth = np.arange(len(history.user)) - history.first[history.user]
     tick = np.where(
         nth < REVIEWED_STRETCHES, nth, REVIEWED_STRETCHES * (1 + np.log(np.maximum(nth, 1) / REVIEWED_STRETCHES))
     ).astype(np.int64)
-    settled = np.flatnonzero(np.roll(opens(history.user, history.end), -1))
-    return settled[opens(history.user[settled], tick[settled])] if len(settled) else settled
+    settled = np.flatnonzero(np.roll(is_group_start(history.user, history.end), -1))
+    return settled[is_group_start(history.user[settled], tick[settled])] if len(settled) else settled
 
 
-def _changes(history: History, claims: pl.DataFrame, trail: pl.DataFrame) -> Iterator[tuple[Numbers, Numbers, Numbers]]:
+def _changes(
+    history: History, claims: pl.DataFrame, trail: pl.DataFrame
+) -> Iterator[tuple[IntArray, IntArray, IntArray]]:
     """Claim, stretch and new state. All claims take their first review together, then their second, and so on."""
     user, onset = claims["user"].to_numpy(), claims["onset"].to_numpy()
     record = _Record(history, claims, trail)
@@ -109,21 +111,23 @@ class _Record:
         self._keys = np.searchsorted(claims["claim"].to_numpy(), trail["claim"].to_numpy()) * self._width + stretch
         self.history, self.claims, self.since = history, np.arange(len(claims)), claims["since"].to_numpy()
         self.opened = self.until(self.claims, self.since - 1)
-        self.supported, self.lean, self.variance = (Running(trail[name]) for name in ("supported", "lean", "variance"))
+        self.supported, self.lean, self.variance = (
+            PrefixSums(trail[name]) for name in ("supported", "lean", "variance")
+        )
         self.last_support = history.end[stretch[group_start(trail["supported"].to_numpy())]]
 
-    def until(self, claim: Numbers, stretch: Numbers) -> Numbers:
+    def until(self, claim: IntArray, stretch: IntArray) -> IntArray:
         return np.searchsorted(self._keys, claim * self._width + stretch + 1)
 
 
 class _Fading:
     """Page's cumulative sum of the evidence that support has slowed."""
 
-    def __init__(self, record: _Record, onset: Numbers) -> None:
+    def __init__(self, record: _Record, onset: IntArray) -> None:
         self.record, self.reviewed, self.seen = record, onset.copy(), record.until(record.claims, onset)
         self.pace, self.deficit = self._pace(record.claims, onset, self.seen), np.zeros(len(onset))
 
-    def review(self, claim: Numbers, now: Numbers, seen: Numbers, was_faded: Flags) -> Flags:
+    def review(self, claim: IntArray, now: IntArray, seen: IntArray, was_faded: BoolArray) -> BoolArray:
         record = self.record
         due = (1 - FADED_PACE) * self.pace[claim] * record.history.n_rows(self.reviewed[claim] + 1, now + 1)
         paid = -np.log(FADED_PACE) * record.supported(self.seen[claim], seen)
@@ -134,7 +138,7 @@ class _Fading:
         silent = record.history.end[now] - record.last_support[seen - 1] >= DAY
         return np.where(was_faded, deficit > REVIVING_EVIDENCE, silent & (deficit >= FADING_EVIDENCE))
 
-    def _pace(self, claim: Numbers, now: Numbers, seen: Numbers) -> Reals:
+    def _pace(self, claim: IntArray, now: IntArray, seen: IntArray) -> FloatArray:
         """Supporting visits per row. An onset follows a lucky streak, so one visit is discounted."""
         record = self.record
         visits = np.maximum(record.supported(record.opened[claim], seen) - 1, 0)
@@ -144,13 +148,13 @@ class _Fading:
 class _Doubt:
     """Support less contradiction, against the usual rate: where it stands, and how far it has slid from its best."""
 
-    def __init__(self, record: _Record, onset: Numbers) -> None:
+    def __init__(self, record: _Record, onset: IntArray) -> None:
         at_onset = record.opened, record.until(record.claims, onset)
         self.record, self.best, self.variance_at_best = record, record.lean(*at_onset), record.variance(*at_onset)
 
-    def review(self, claim: Numbers, seen: Numbers, was_challenged: Flags) -> Flags:
-        so_far = self.record.opened[claim], seen
-        lean, variance = self.record.lean(*so_far), self.record.variance(*so_far)
+    def review(self, claim: IntArray, seen: IntArray, was_challenged: BoolArray) -> BoolArray:
+        prefix = self.record.opened[claim], seen
+        lean, variance = self.record.lean(*prefix), self.record.variance(*prefix)
         better = lean >= self.best[claim]
         self.best[claim[better]], self.variance_at_best[claim[better]] = lean[better], variance[better]
         slide = (self.best[claim] - lean) / np.sqrt(variance - self.variance_at_best[claim] + ONE_RESPONSE)

@@ -6,7 +6,7 @@ import polars as pl
 from personaworlds.schemas.tables.claims import Trait
 from personaworlds.schemas.vocabulary import Kind
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.claims.arrays import Running, group_start, opens, so_far
+from personaworlds.transforms.arrays import PrefixSums, group_cumsum, group_start, is_group_start
 from personaworlds.transforms.claims.findings import Findings, found
 from personaworlds.transforms.claims.history import History
 from personaworlds.transforms.claims.significance import TINY, surprise, tail
@@ -20,12 +20,12 @@ def running_test(trials: pl.DataFrame, key: str) -> pl.DataFrame:
     """For each `key` and `stretch`, the test so far. `trials` has `obs`, `supports` and its `chance` by luck alone."""
     trials = trials.sort(key, "obs")
     keys, stretch = trials[key].to_numpy(), trials["stretch"].to_numpy()
-    first = np.flatnonzero(opens(keys, stretch))
+    first = np.flatnonzero(is_group_start(keys, stretch))
     span = first, np.append(first[1:], len(trials))[: len(first)]
-    n, hits, expected = span[1] - span[0], Running(trials["supports"])(*span), Running(trials["chance"])(*span)
-    start, clumping = group_start(opens(keys[first])), 1 + KINSHIP * (n - 1)
-    n_so_far, hits_so_far, expected_so_far = (so_far(values, start) for values in (n, hits, expected))
-    worth = n_so_far / so_far(n * clumping, start)
+    n, hits, expected = span[1] - span[0], PrefixSums(trials["supports"])(*span), PrefixSums(trials["chance"])(*span)
+    start, clumping = group_start(is_group_start(keys[first])), 1 + KINSHIP * (n - 1)
+    n_so_far, hits_so_far, expected_so_far = (group_cumsum(values, start) for values in (n, hits, expected))
+    worth = n_so_far / group_cumsum(n * clumping, start)
     return pl.DataFrame(
         {
             key: keys[first],
@@ -38,7 +38,7 @@ def running_test(trials: pl.DataFrame, key: str) -> pl.DataFrame:
             "rate": hits_so_far / n_so_far,
             "expected_rate": np.maximum(expected_so_far / n_so_far, TINY),
             "p": tail(surprise(hits_so_far * worth, n_so_far * worth, expected_so_far / n_so_far)),
-            "last": np.append(opens(keys[first])[1:], True)[: len(first)],
+            "last": np.append(is_group_start(keys[first])[1:], True)[: len(first)],
         }
     )
 

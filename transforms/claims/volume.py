@@ -4,7 +4,7 @@ from math import factorial
 
 import numpy as np
 
-from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals
+from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
 from personaworlds.transforms.claims.history import History
 from personaworlds.transforms.claims.ledger import MOST_RETURNS
 from personaworlds.transforms.claims.significance import TINY, surprise_among
@@ -22,7 +22,7 @@ BINGE_CAUTION = 1.5
 LONE_MARGIN, LONE_CONFIDENCE = 3.0, 100.0
 
 
-def has_many_sittings(history: History, user: Numbers, stop: Numbers) -> Flags:
+def has_many_sittings(history: History, user: IntArray, stop: IntArray) -> BoolArray:
     return history.sittings(user, stop) >= MANY_SITTINGS
 
 
@@ -33,11 +33,11 @@ class Volume:
         self.share, self.others = self._population()
         self.lift = window.n_rows / (self.share * self.n_rows)
 
-    def surprise(self, by_returns: Flags | bool) -> Reals:
+    def surprise(self, by_returns: BoolArray | bool) -> FloatArray:
         """A z-score of the returns to the topic, or else of its runs."""
-        window, so_far = self.window, self.window.stretches_so_far
+        window, prefix = self.window, self.window.stretches_so_far
         share = self.share / self._replays()
-        opening = share * (self.ledger.n_topical_runs(*so_far) + 1) / (self.ledger.n_topical(*so_far) + 1)
+        opening = share * (self.ledger.n_topical_runs(*prefix) + 1) / (self.ledger.n_topical(*prefix) + 1)
         if np.all(by_returns):
             count, trials, chance = self._returns(opening)
         elif not np.any(by_returns):
@@ -48,7 +48,7 @@ class Volume:
         # The others' rows come in clumps too.
         return surprise_among(count, trials, chance, self.others * np.maximum(count, 1) / np.maximum(window.n_rows, 1))
 
-    def _population(self) -> tuple[Reals, Reals]:
+    def _population(self) -> tuple[FloatArray, FloatArray]:
         """The topic's share of the others' rows, and how many rows that rests on."""
         window, population = self.window, self.history.shard.population
         totals, alone = population.topics["n_events"].to_numpy(), self.history.alone(window.user)
@@ -59,29 +59,29 @@ class Volume:
             others = np.where(alone, LONE_CONFIDENCE, others)
         return np.clip(share, TINY, 1), others
 
-    def _replays(self) -> Reals:
+    def _replays(self) -> FloatArray:
         """The rows that one item takes. Replays are forgiven only as far as the user replays everything."""
-        window, so_far = self.window, self.window.stretches_so_far
-        habitual = self.history.n_rows(*so_far) / np.maximum(self.history.n_fresh(*so_far), 1)
+        window, prefix = self.window, self.window.stretches_so_far
+        habitual = self.history.n_rows(*prefix) / np.maximum(self.history.n_fresh(*prefix), 1)
         return np.clip(window.n_rows / np.maximum(window.n_items, 1), 1, np.maximum(habitual, 1))
 
-    def _returns(self, opening: Reals) -> tuple[Reals, Reals, Reals]:
+    def _returns(self, opening: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Count, trials and chance, where `opening` is the chance that a row opens a run on the topic."""
-        window, so_far = self.window, self.window.stretches_so_far
+        window, prefix = self.window, self.window.stretches_so_far
         size = np.maximum(self.history.n_rows_squared(window.start, window.stop) / self.n_rows, 1)
         slots = np.clip(MOST_RETURNS * (window.stop - window.start), 1, self.n_rows)
         chance = np.minimum(self.n_rows / size * _capped_mean(opening * size) / slots, 1)
-        excess = np.maximum(self.ledger.excess_returns(*so_far), 0) / (self.ledger.n_topical_runs(*so_far) + 1)
+        excess = np.maximum(self.ledger.excess_returns(*prefix), 0) / (self.ledger.n_topical_runs(*prefix) + 1)
         bingeing = 1 + BINGE_CAUTION * excess
         return self.ledger.n_returns(*window.visits) / bingeing, slots / bingeing, chance
 
-    def _runs(self, share: Reals, opening: Reals) -> tuple[Reals, Reals, Reals]:
+    def _runs(self, share: FloatArray, opening: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         """A small cohort cannot afford the caution, which is part of its weaker basis: each encounter counts."""
         if self.history.small_population:
             return self.window.n_encounters, self.n_rows, share
         return self.ledger.n_runs(*self.window.visits), self.n_rows, SITTING_MARGIN * opening
 
 
-def _capped_mean(mean: Reals) -> Reals:
+def _capped_mean(mean: FloatArray) -> FloatArray:
     """Of a Poisson count that stops at `MOST_RETURNS`."""
     return MOST_RETURNS - np.exp(-mean) * sum((MOST_RETURNS - k) * mean**k / factorial(k) for k in range(MOST_RETURNS))

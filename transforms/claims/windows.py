@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logit
 
-from personaworlds.transforms.claims.arrays import Flags, Numbers, Reals
+from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
 from personaworlds.transforms.claims.ledger import Ledger, usual_rate
 from personaworlds.transforms.claims.significance import TINY, surprise_among
 
@@ -16,7 +16,7 @@ NO_SHORTFALL = 0.1
 class Window:
     """Arrays of one shape: pairs, each over the stretches from `start` up to `stop`."""
 
-    def __init__(self, ledger: Ledger, pair: Numbers, start: Numbers, stop: Numbers) -> None:
+    def __init__(self, ledger: Ledger, pair: IntArray, start: IntArray, stop: IntArray) -> None:
         self.ledger, self.history, self.taken = ledger, ledger.history, ledger.responses
         self.pair, self.start, self.stop = pair, start, stop
         self.user = ledger.user[pair]
@@ -31,17 +31,17 @@ class Window:
         self.rate = self.taken.positive_weight(*self.visits) / self.weight
 
     @cached_property
-    def n_items(self) -> Reals:
+    def n_items(self) -> FloatArray:
         """The number of different items that the encounters are worth: replaying one video proves nothing."""
         distinct = np.minimum(self.n_counted, self.ledger.n_fresh(*self.visits_so_far))
         return distinct + (self.n_counted - distinct) * self.history.repeat_worth[self.stop - 1]
 
     @cached_property
-    def novelty(self) -> Reals:
+    def novelty(self) -> FloatArray:
         return self.n_items / np.maximum(self.n_encounters, 1)
 
     @cached_property
-    def expected_rate(self) -> Reals:
+    def expected_rate(self) -> FloatArray:
         """Of positives, had the topic been like whatever else the user met at the time."""
         own = self.taken.weight(*self.visits_so_far), self.taken.positive_weight(*self.visits_so_far)
         usual = usual_rate(self.history, self.user, self.stop, *own)
@@ -50,14 +50,14 @@ class Window:
         ) / self.weight
 
     @cached_property
-    def trials(self) -> Reals:
+    def trials(self) -> FloatArray:
         """The number of independent responses that the window's are worth."""
         spread = self.expected_rate * (1 - self.expected_rate)
         independent = self.weight**2 * spread / np.maximum(self.taken.variance(*self.visits), TINY)
         return np.minimum(independent, self.weight) * self.n_items / np.maximum(self.n_counted, TINY)
 
     @cached_property
-    def response(self) -> Reals:
+    def response(self) -> FloatArray:
         """A z-score, above zero for a better response than usual."""
         others = self.history.weight(*self.stretches_so_far) - self.taken.weight(*self.visits_so_far)
         compared = np.minimum(others, self.taken.company(*self.visits)) * self.trials / self.weight
@@ -65,9 +65,9 @@ class Window:
         return surprise_among(self.rate * self.trials, self.trials, chance, chance * (compared + 1))
 
     @cached_property
-    def log_odds(self) -> Reals:
+    def log_odds(self) -> FloatArray:
         return logit(np.clip(self.rate, TINY, 1 - TINY)) - logit(np.clip(self.expected_rate, TINY, 1 - TINY))
 
     @cached_property
-    def no_worse(self) -> Flags:
+    def no_worse(self) -> BoolArray:
         return (self.expected_rate - self.rate) * self.weight < NO_SHORTFALL

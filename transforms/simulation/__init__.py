@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from personaworlds.schemas.vocabulary import Signal
-from personaworlds.transforms.simulation.catalogue import Catalogue, Numbers
+from personaworlds.transforms.arrays import IntArray
+from personaworlds.transforms.simulation.catalogue import Catalogue
 from personaworlds.transforms.simulation.people import invent_people
 from personaworlds.transforms.simulation.scrolling import DAY, scroll
 from personaworlds.transforms.simulation.spec import FeedSpec
@@ -57,5 +58,5 @@ def simulate(spec: FeedSpec) -> Feed:
     return Feed(rows if spec.negatives else rows.filter(scrolled.positive), truth)
 
 
-def _ids(prefix: str, numbers: Numbers, digits: int) -> pl.Series:
+def _ids(prefix: str, numbers: IntArray, digits: int) -> pl.Series:
     return prefix + pl.Series(numbers + 1).cast(pl.String).str.zfill(digits)

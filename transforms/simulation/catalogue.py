@@ -5,13 +5,11 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.simulation.spec import FeedSpec
 from personaworlds.transforms.simulation.vocabulary import english, made_up, made_up_words
-
-Numbers = NDArray[np.int64]
 
 # Popularity falls with rank, so that the top topic is about twenty times as common as the last.
 POPULARITY_OFFSET, POPULARITY_DECAY = 8, 0.9
@@ -52,27 +50,27 @@ class Catalogue:
         frame = pl.DataFrame(rows, schema=["name", "parent", "tags", "sensitive"], orient="row")
         return frame.select(pl.int_range(pl.len()).alias("topic"), pl.all())
 
-    def pick(self, topic: Numbers, flavour: Numbers, rng: np.random.Generator) -> Numbers:
+    def pick(self, topic: IntArray, flavour: IntArray, rng: np.random.Generator) -> IntArray:
         """An item on each topic, of the given flavour unless that is negative."""
         stock = self.stock[topic]
         place = (rng.random(len(topic)) ** HIT_SKEW * stock).astype(np.int64)
         flavoured = place // FLAVOUR_PERIOD * FLAVOUR_PERIOD + FLAVOUR_PERIOD - 1 - flavour
         return self.first_item[topic] + np.where((flavour >= 0) & (flavoured < stock), flavoured, place)
 
-    def topic_of(self, item: Numbers) -> Numbers:
+    def topic_of(self, item: IntArray) -> IntArray:
         return np.searchsorted(self.first_item, item, side="right") - 1
 
-    def texts(self, item: Numbers) -> pl.Series:
+    def texts(self, item: IntArray) -> pl.Series:
         tags = [self._spell(tag, slot, item) for slot, tag in enumerate(self._tags(item))]
         return pl.select(pl.concat_str(tags, separator=" ", ignore_nulls=True)).to_series()
 
-    def _tags(self, item: Numbers) -> list[Numbers]:
+    def _tags(self, item: IntArray) -> list[IntArray]:
         """For each place in the text, every item's tag there as its number in `_kinds`, or -1."""
         topic, kinds = self.topic_of(item), self._kinds
         sizes = np.array([len(tags) for tags in kinds.values()])
         first = dict(zip(kinds, np.cumsum(sizes) - sizes, strict=True))
 
-        def sometimes(kind: str, share: float) -> Numbers:
+        def sometimes(kind: str, share: float) -> IntArray:
             spin = keyed_random.uniform(kind, self.seed, item) / share
             return np.where(spin < 1, first[kind] + (spin * len(kinds[kind])).astype(np.int64), -1)
 
@@ -92,7 +90,7 @@ class Catalogue:
             sometimes("generic", GENERIC_SHARE),
         ]
 
-    def _own_tags(self, item: Numbers, topic: Numbers) -> Numbers:
+    def _own_tags(self, item: IntArray, topic: IntArray) -> IntArray:
         """Four rows of tags, of which each item has the first two to four: different ones of its topic's."""
         sizes = np.array([len(topic.tags) for topic in self.vocabulary.topics])
         deals = [np.random.default_rng(deal).permutation(sizes.max()) for deal in range(DEALS)]
@@ -101,7 +99,7 @@ class Catalogue:
         wanted = np.arange(4)[:, None] < 2 + keyed_random.below(3, "own tags", self.seed, item)
         return np.where(wanted, tags + (np.cumsum(sizes) - sizes)[topic], -1)
 
-    def _spell(self, tag: Numbers, slot: int, item: Numbers) -> pl.Series:
+    def _spell(self, tag: IntArray, slot: int, item: IntArray) -> pl.Series:
         spin = keyed_random.uniform("spelling", self.seed, item, slot)
         spelling = np.where(spin < USUAL_SPELLING, tag % 2, (spin * 1000).astype(np.int64) % SPELLINGS)
         return self._spelled.gather(np.where(tag < 0, 0, 1 + tag * SPELLINGS + spelling)).alias(str(slot))

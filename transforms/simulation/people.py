@@ -6,11 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from personaworlds.schemas.vocabulary import Dynamics
-from personaworlds.transforms.simulation.catalogue import Catalogue, Numbers
+from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
+from personaworlds.transforms.simulation.catalogue import Catalogue
 from personaworlds.transforms.simulation.spec import FeedSpec
-
-Reals = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 # A taste's part of the feed while it lasts, and what it adds to the log-odds of a positive.
 SHARE, LIKE, DISLIKE = (0.04, 0.10), 1.2, -3.0
@@ -37,19 +35,19 @@ MOTIVE_SLOTS = 2
 class Tastes:
     """Matrices of users by slots. Times are fractions of the feed's span."""
 
-    topic: Numbers
-    share: Reals
+    topic: IntArray
+    share: FloatArray
     """Zero in an empty slot."""
-    effect: Reals
+    effect: FloatArray
     dynamics: NDArray[np.str_]
-    start: Reals
-    end: Reals
-    pause_start: Reals
-    pause_end: Reals
-    turn: Reals
+    start: FloatArray
+    end: FloatArray
+    pause_start: FloatArray
+    pause_end: FloatArray
+    turn: FloatArray
     """When it gives way to its opposite; 1 for never."""
 
-    def effect_at(self, user: Numbers, when: Reals) -> Reals:
+    def effect_at(self, user: IntArray, when: FloatArray) -> FloatArray:
         """Each slot's effect at these moments: zero while a taste is not held."""
         when = when[:, None]
         paused = (self.pause_start[user] <= when) & (when < self.pause_end[user])
@@ -61,16 +59,16 @@ class Tastes:
 @dataclass(frozen=True)
 class People:
     tastes: Tastes
-    mood: Reals
+    mood: FloatArray
     """The usual log-odds of a positive."""
-    explicit_share: Reals
+    explicit_share: FloatArray
     """The part of their positives that they give openly."""
-    peak_hour: Reals
+    peak_hour: FloatArray
     """In UTC; NaN for a user with no daily rhythm."""
-    utc_offset: Reals
-    explorer: Flags
-    loyalist: Flags
-    motive: Numbers
+    utc_offset: FloatArray
+    explorer: BoolArray
+    loyalist: BoolArray
+    motive: IntArray
     """An index into `MOTIVES`, or -1."""
 
 
@@ -95,7 +93,7 @@ def invent_people(spec: FeedSpec, catalogue: Catalogue, rng: np.random.Generator
     )
 
 
-def _invent_tastes(spec: FeedSpec, catalogue: Catalogue, loyalist: Flags, rng: np.random.Generator) -> Tastes:
+def _invent_tastes(spec: FeedSpec, catalogue: Catalogue, loyalist: BoolArray, rng: np.random.Generator) -> Tastes:
     shape = (spec.users, SLOTS)
     dynamics = np.full(shape, Dynamics.REINFORCED.value, dtype="U12")
     dynamics[:, CHANGING] = rng.choice([change.value for change in CHANGES], (spec.users, 2), p=CHANGE_SHARES)
@@ -126,7 +124,7 @@ def _invent_tastes(spec: FeedSpec, catalogue: Catalogue, loyalist: Flags, rng: n
     )
 
 
-def _favourite_topics(users: int, catalogue: Catalogue, rng: np.random.Generator) -> Numbers:
+def _favourite_topics(users: int, catalogue: Catalogue, rng: np.random.Generator) -> IntArray:
     """Different topics for each user's slots, popular ones more often."""
     at_home = catalogue.group == rng.choice(catalogue.group, users)[:, None]
     pull = np.sqrt(catalogue.popularity) * np.where(at_home, np.exp(HOME_GROUP_PULL), 1)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from personaworlds.transforms.simulation.catalogue import Catalogue, Numbers
-from personaworlds.transforms.simulation.people import MOTIVE_SLOTS, MOTIVES, SLOTS, Flags, People, Reals
+from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
+from personaworlds.transforms.simulation.catalogue import Catalogue
+from personaworlds.transforms.simulation.people import MOTIVE_SLOTS, MOTIVES, SLOTS, People
 from personaworlds.transforms.simulation.spec import FeedSpec
 
 DAY = 86_400
@@ -23,12 +24,12 @@ FLAVOURED_SHARE, ANCHOR_EXPLICIT_SHARE = 0.5, 0.35
 
 @dataclass(frozen=True)
 class Rows:
-    user: Numbers
-    second: Numbers
+    user: IntArray
+    second: IntArray
     """From the start of the feed."""
-    item: Numbers
-    positive: Flags
-    explicit: Flags
+    item: IntArray
+    positive: BoolArray
+    explicit: BoolArray
 
 
 def scroll(spec: FeedSpec, catalogue: Catalogue, people: People, rng: np.random.Generator) -> Rows:
@@ -65,7 +66,7 @@ def scroll(spec: FeedSpec, catalogue: Catalogue, people: People, rng: np.random.
     return Rows(user, second, _carry(item, replays), positive, rng.random(n) < explicit_share)
 
 
-def _sessions(spec: FeedSpec, people: People, rng: np.random.Generator) -> tuple[Numbers, Numbers, Numbers]:
+def _sessions(spec: FeedSpec, people: People, rng: np.random.Generator) -> tuple[IntArray, IntArray, IntArray]:
     """Each session's user, starting second and number of rows, in order of user and time."""
     usual_sessions = max(1, round(spec.rows_per_user / SESSION_ROWS))
     n_sessions = np.maximum(1, np.round(usual_sessions * rng.uniform(0.7, 1.3, spec.users))).astype(np.int64)
@@ -79,8 +80,13 @@ def _sessions(spec: FeedSpec, people: People, rng: np.random.Generator) -> tuple
 
 
 def _served_topics(
-    catalogue: Catalogue, people: People, shares: Reals, session: Numbers, user: Numbers, rng: np.random.Generator
-) -> Numbers:
+    catalogue: Catalogue,
+    people: People,
+    shares: FloatArray,
+    session: IntArray,
+    user: IntArray,
+    rng: np.random.Generator,
+) -> IntArray:
     """A held taste for its share of the rows. The rest is what is popular or, for an explorer, anything at all."""
     n, n_topics = len(session), len(catalogue.popularity)
     popular = np.searchsorted(np.cumsum(catalogue.popularity), rng.random(n)).clip(max=n_topics - 1)
@@ -91,6 +97,6 @@ def _served_topics(
     return np.where(slot < SLOTS, people.tastes.topic[user, slot.clip(max=SLOTS - 1)], other)
 
 
-def _carry(values: Numbers, repeats: Flags) -> Numbers:
+def _carry(values: IntArray, repeats: BoolArray) -> IntArray:
     """Where `repeats`, the value of the row before."""
     return values[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(values))))]

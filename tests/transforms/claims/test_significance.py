@@ -3,7 +3,6 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from personaworlds.transforms.claims.arrays import Running
 from personaworlds.transforms.claims.significance import both, q_values, surprise, surprise_among, tail
 
 
@@ -27,7 +26,3 @@ def test_equal_shares_give_benjamini_and_hochberg_for_each_user():
     )
     for (user,), mine in tests.with_columns(q=q_values()).group_by("user"):
         assert sorted(mine["q"]) == pytest.approx(sorted(stats.false_discovery_control(p[user])))
-
-
-def test_a_sum_does_not_feel_the_rows_before_it():
-    assert Running([1e9 / 7, 0.1, 0.2])(1, 3) == Running([0.1, 0.2])(0, 2)
