@@ -27,7 +27,7 @@ def simulated_release(folder: Path) -> str:
 
 
 def print_audit(release: str) -> bool:
-    """Prints each shortcut's score less chance as a Markdown table. Whether all are within the limit."""
+    """Prints each shortcut's score less chance as a Markdown table. Returns whether all are within the limit."""
     types = open_release(release).manifest["tasks"]["types"]
     audited = {name: entry for name, entry in types.items() if "shortcuts" in entry}
     shortcuts = list(next(iter(audited.values()))["shortcuts"])

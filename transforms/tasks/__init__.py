@@ -1,1 +1,1 @@
-"""Benchmark tasks with checkable answers. `build` makes them, `scoring` scores them and `audit` looks for shortcuts."""
+"""Benchmark tasks with checkable answers. `build` makes them from `types`, and `audit` looks for shortcuts."""

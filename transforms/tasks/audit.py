@@ -1,4 +1,4 @@
-"""How well the tasks can be answered with no history at all."""
+"""The shortcut audit: how well heuristics that read no history answer the tasks."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,15 +10,16 @@ from numpy.typing import NDArray
 from personaworlds.schemas.tables.tasks import Shape
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.ndcg import DISCOUNTS
-from personaworlds.transforms.tasks.types import TYPES
+from personaworlds.transforms.tasks.registry import task_types
+from personaworlds.transforms.text.tokenizer import tokenize_expr
 
-Numbers = NDArray[np.int64]
-Reals = NDArray[np.float64]
+IntArray = NDArray[np.int64]
+FloatArray = NDArray[np.float64]
 
 # Enough for an interval of about 0.03 either way.
 AUDITED_PER_TYPE = 1000
 FOLDS = 5
-# A feature's weight is its mean gain above its task's mean, shrunk as if it had been seen this often to no effect.
+# A feature's weight is its mean gain above its task's mean, shrunk towards 0 by this pseudo-count.
 SHRINKAGE = 5
 Z_95 = 1.96
 DECIMALS = 4
@@ -31,70 +32,64 @@ def report(counts: Mapping[str, int], tasks: pl.DataFrame) -> dict[str, dict[str
         kind.name: {"tasks": counts[kind.name], **audits.get(kind.name, {})}
         if kind.name in counts
         else {"tasks": 0, "reason": f"No user in the cohort has {kind.needs}."}
-        for kind in TYPES
+        for kind in task_types()
     }
 
 
 def sample(tasks: pl.DataFrame) -> pl.DataFrame:
-    """Of each type with options, the first tasks by id, with pairs kept whole. A sample can be sampled again."""
+    """Of each type with options, the first tasks by id, with pairs kept whole. Samples of shards can be merged."""
     ordered = tasks.filter(pl.col("shape") != Shape.RESPOND).sort(pl.coalesce("pair_id", "task_id"), "task_id")
     return ordered.filter(pl.int_range(pl.len()).over("type") < AUDITED_PER_TYPE)
 
 
 def audit(tasks: pl.DataFrame) -> dict[str, dict[str, Any]]:
     """By type, each shortcut's mean score less chance, with its 95% interval over users."""
-    if tasks.is_empty():
-        return {}
-    scores = shortcut_scores(tasks)
-    kinds, kind = np.unique(tasks["type"].to_numpy().astype(str), return_inverse=True)
-    user, odds = tasks["user_id"].rank("dense").to_numpy(), tasks["chance"].to_numpy()
+    return {name: _audit_type(rows) for (name,), rows in tasks.partition_by("type", as_dict=True).items()}
+
+
+def _audit_type(tasks: pl.DataFrame) -> dict[str, Any]:
+    user, chance = tasks["user_id"].rank("dense").to_numpy(), tasks["chance"].to_numpy()
     return {
-        str(name): {
-            "audited": int(np.sum(kind == number)),
-            "chance": round(float(odds[kind == number].mean()), DECIMALS),
-            "shortcuts": {
-                shortcut: _interval((score - odds)[kind == number], user[kind == number])
-                for shortcut, score in scores.items()
-            },
-        }
-        for number, name in enumerate(kinds)
+        "audited": len(tasks),
+        "chance": round(float(chance.mean()), DECIMALS),
+        "shortcuts": {name: _interval(score - chance, user) for name, score in _shortcut_scores(tasks).items()},
     }
 
 
-def shortcut_scores(tasks: pl.DataFrame) -> dict[str, Reals]:
+def _shortcut_scores(tasks: pl.DataFrame) -> dict[str, FloatArray]:
     """Each task's score when its options are taken in the order that a shortcut prefers."""
     options = (
         tasks.with_row_index("task")
-        .select("task", "options", "gains", place=pl.int_ranges(pl.col("gains").list.len()))
-        .explode("options", "gains", "place")
+        .select("task", "options", "gains", position=pl.int_ranges(pl.col("gains").list.len()))
+        .explode("options", "gains", "position")
     )
-    task, place, gain = (options[name].to_numpy() for name in ("task", "place", "gains"))
+    task, position, gain = (options[name].to_numpy() for name in ("task", "position", "gains"))
     task, length = task.astype(np.int64), options["options"].str.len_chars().to_numpy().astype(np.int64)
-    words = _Words(tasks["prompt"], options["options"], task)
+    words = _BagOfWords(tasks["prompt"], options["options"], task)
     overlap = words.overlap()
     preferences: Mapping[str, NDArray[Any]] = {
-        "first": -place,
-        "last": place,
+        "first": -position,
+        "last": position,
         "longest": length,
         "shortest": -length,
         "overlap": overlap,
         "classifier": _classifier(tasks, words, gain),
     }
     depth = np.where((tasks["shape"] == Shape.RANK).to_numpy(), len(DISCOUNTS), 1)[task]
-    weights = np.where(place < depth, np.take(DISCOUNTS, place, mode="clip"), 0.0)
+    weights = np.where(position < depth, np.take(DISCOUNTS, position, mode="clip"), 0.0)
 
-    def dcg(preference: NDArray[Any]) -> Reals:
+    def dcg(preference: NDArray[Any]) -> FloatArray:
         return np.bincount(task, gain[np.lexsort((-preference, task))] * weights).astype(np.float64)
 
     ideal = dcg(gain)
     return {name: dcg(preference) / ideal for name, preference in preferences.items()}
 
 
-class _Words:
+class _BagOfWords:
     """The distinct words of each prompt and option, as pairs of a row and a word's number."""
 
-    def __init__(self, prompts: pl.Series, options: pl.Series, task: Numbers) -> None:
-        texts = pl.concat([prompts, options]).str.to_lowercase().str.extract_all(r"\w+")
+    def __init__(self, prompts: pl.Series, options: pl.Series, task: IntArray) -> None:
+        texts = tokenize_expr(pl.concat([prompts, options]).str.to_lowercase())
         found = texts.to_frame("word").with_row_index("row").explode("word").drop_nulls()
         vocabulary = found["word"].unique().sort().to_frame().with_row_index("number")
         found = found.join(vocabulary, on="word", maintain_order="left").cast({pl.UInt32: pl.Int64})
@@ -103,48 +98,47 @@ class _Words:
         in_prompt = row < len(prompts)
         self.prompt, self.prompt_word = row[in_prompt], word[in_prompt]
         self.option, self.option_word = row[~in_prompt] - len(prompts), word[~in_prompt]
-        leads = found.filter(pl.col("row") >= len(prompts)).unique("row", keep="first")
-        self.lead = np.zeros(len(options), dtype=np.int64)
-        self.lead[leads["row"].to_numpy() - len(prompts)] = leads["number"].to_numpy()
+        first_words = found.filter(pl.col("row") >= len(prompts)).unique("row", keep="first")
+        self.first_word = np.zeros(len(options), dtype=np.int64)
+        self.first_word[first_words["row"].to_numpy() - len(prompts)] = first_words["number"].to_numpy()
 
-    def overlap(self) -> Reals:
+    def overlap(self) -> FloatArray:
+        """How many words each option shares with its prompt."""
         asked = self.prompt * self.size + self.prompt_word
         shared = np.isin(self.task[self.option] * self.size + self.option_word, asked)
         return np.bincount(self.option, shared, len(self.task)).astype(np.float64)
 
-    def features(self) -> tuple[Numbers, Numbers]:
-        """Each option's words; and if a task's options open differently, its first with each of the prompt's."""
+    def features(self) -> tuple[IntArray, IntArray]:
+        """(Option, feature) pairs: its words, and where options start differently, first word by prompt word."""
         n_tasks = self.task[-1] + 1
-        varied = np.bincount(self.task, self.lead != self.lead[np.searchsorted(self.task, self.task)]) > 0
+        varied = np.bincount(self.task, self.first_word != self.first_word[np.searchsorted(self.task, self.task)]) > 0
         options = np.flatnonzero(varied[self.task])
         starts = np.searchsorted(self.prompt, np.arange(n_tasks + 1))
         n = np.diff(starts)[self.task[options]]
         option = np.repeat(options, n)
         word = self.prompt_word[np.arange(n.sum()) + np.repeat(starts[self.task[options]] - np.cumsum(n) + n, n)]
-        crossed = (self.lead[option] + 1) * self.size + word
+        crossed = (self.first_word[option] + 1) * self.size + word
         return np.concatenate([self.option, option]), np.concatenate([self.option_word, crossed])
 
 
-def _classifier(tasks: pl.DataFrame, words: _Words, gain: Reals) -> Reals:
-    """A linear model per type. Users are dealt into folds, and each fold is judged by what the others taught."""
+def _classifier(tasks: pl.DataFrame, words: _BagOfWords, gain: FloatArray) -> FloatArray:
+    """Each option's score by a linear model on words, cross-validated in folds of users."""
     task = words.task
     advantage = gain - (np.bincount(task, gain) / np.bincount(task))[task]
     option, feature = words.features()
-    kind = tasks["type"].rank("dense").to_numpy().astype(np.int64)[task[option]]
-    _, feature = np.unique(feature * (kind.max(initial=0) + 1) + kind, return_inverse=True)
-    cell = (
-        feature * FOLDS + keyed_random.below(FOLDS, "fold", keyed_random.hash_pseudonym(tasks["user_id"]))[task[option]]
-    )
+    _, feature = np.unique(feature, return_inverse=True)
+    fold = keyed_random.below(FOLDS, "fold", keyed_random.hash_pseudonym(tasks["user_id"]))
+    cell = feature * FOLDS + fold[task[option]]
 
-    def elsewhere(values: Reals) -> Reals:
+    def out_of_fold(values: FloatArray) -> FloatArray:
         return np.asarray(np.bincount(feature, values)[feature] - np.bincount(cell, values)[cell], dtype=np.float64)
 
-    weight = elsewhere(advantage[option]) / (elsewhere(np.ones(len(option))) + SHRINKAGE)
+    weight = out_of_fold(advantage[option]) / (out_of_fold(np.ones(len(option))) + SHRINKAGE)
     return np.bincount(option, weight, len(task)).astype(np.float64).round(9)
 
 
-def _interval(excess: Reals, user: NDArray[Any]) -> dict[str, float | None]:
-    """One user's tasks are alike, so the error is taken over users. A single user gives no interval."""
+def _interval(excess: FloatArray, user: NDArray[Any]) -> dict[str, float | None]:
+    """One user's tasks are correlated, so the standard error is clustered by user. One user gives no interval."""
     mean, n_users = float(excess.mean()), len(np.unique(user))
     if n_users < 2:
         return {"excess": round(mean, DECIMALS), "low": None, "high": None}

@@ -1,30 +1,27 @@
-"""How a type of task is declared, and the parts from which its cases are put together.
+"""The columns of a case, and the helpers from which the types build their cases.
 
-A case is a row with `user`, `case` (a key that the two of a pair share), `asked_at`, `seen`, and any of `COLUMNS`.
+A case is a task before it is worded: a row with `user`, `case` (a key that the two rows of a pair share), `asked_at`,
+`cutoff` (the first seq that the agent cannot see), and any of `CASE_COLUMNS`.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import polars as pl
 
-from personaworlds.schemas.tables.tasks import Family, Shape, Variant
+from personaworlds.schemas.tables.tasks import Variant
 from personaworlds.transforms import keyed_random
 
-if TYPE_CHECKING:
-    from personaworlds.transforms.tasks.tastes import Tastes
-
+# The values that the grammar can read. `domain` selects a rule's `@variant`, and `casing` the writer's case.
 SLOTS = ("topic", "contact", "city", "when", "matter", "quote", "domain", "casing")
 TEXTS = pl.List(pl.String)
-COLUMNS: dict[str, pl.DataType] = {
+CASE_COLUMNS: dict[str, pl.DataType] = {
     "variant": pl.String(),
-    # Two cases that are about the same thing are one too many.
-    "about": pl.UInt64(),
-    # Its latest supporting events are cited, along with `seqs`.
+    # Of a user's cases of one type with the same key, only one is kept.
+    "dedup_key": pl.UInt64(),
+    # The answer cites this claim's latest supporting events, along with `seqs`.
     "claim_id": pl.String(),
     "seqs": pl.List(pl.Int64),
-    # By option. Without them, the options of a choice are to act and to hold back.
+    # Lists with an element per option. Without them, the options of a choice are to act and to hold back.
     "choices": TEXTS,
     "places": TEXTS,
     "option_item_ids": TEXTS,
@@ -38,55 +35,39 @@ COLUMNS: dict[str, pl.DataType] = {
 }
 
 
-@dataclass(frozen=True)
-class TaskType:
-    """Its words are the grammar's rules that start with its name."""
-
-    cases: Callable[["Tastes"], pl.DataFrame]
-    family: Family
-    shape: Shape
-    needs: str
-    """What a log must have for there to be any."""
-
-    @property
-    def name(self) -> str:
-        return self.cases.__name__
-
-
-def id_key(column: str) -> pl.Expr:
-    """A key for a column of hex ids."""
+def hex_id_key(column: str) -> pl.Expr:
+    """An integer key for a column of hex ids."""
     return pl.col(column).str.tail(15).str.to_integer(base=16).cast(pl.UInt64)
 
 
-def pick(rows: pl.DataFrame, purpose: str, *about: str) -> pl.DataFrame:
-    """One row of each case, by lot among the things that its rows are `about`."""
-    lot = keyed_random.bits_expr(purpose, "case", "about", "asked_at")
-    return (
-        rows.with_columns(about=keyed_random.bits_expr("about", "user", *about)).sort(lot).unique("case", keep="first")
-    )
+def pick(rows: pl.DataFrame, purpose: str, *keys: str) -> pl.DataFrame:
+    """One row of each case, at random. `keys` identify what a row is about, and make its `dedup_key`."""
+    draw = keyed_random.bits_expr(purpose, "case", "dedup_key", "asked_at")
+    keyed = rows.with_columns(dedup_key=keyed_random.bits_expr("about", "user", *keys))
+    return keyed.sort(draw).unique("case", keep="first")
 
 
 def pair(
     first: pl.DataFrame, second: pl.DataFrame, variants: Sequence[str] = (Variant.ACT, Variant.HOLD)
 ) -> pl.DataFrame:
-    """The cases that both have."""
+    """The cases that are in both frames, each as two rows with their `variant`."""
     sides = (rows.with_columns(variant=pl.lit(str(name))) for rows, name in zip((first, second), variants, strict=True))
     both = pl.concat(sides, how="diagonal_relaxed").filter(pl.col("case").is_duplicated())
-    about = pl.col("about" if "about" in both.columns else "case")
-    return both.with_columns(
-        about=keyed_random.bits_expr("both", about.first().over("case"), about.last().over("case"))
-    )
+    key = pl.col("dedup_key" if "dedup_key" in both.columns else "case")
+    pair_key = keyed_random.bits_expr("both", key.first().over("case"), key.last().over("case"))
+    return both.with_columns(dedup_key=pair_key)
 
 
-def right_is(place: int, of: int) -> pl.Expr:
-    """The gains of a choice."""
-    return pl.lit([float(option == place) for option in range(of)], pl.List(pl.Float64))
+def one_hot(right: int, n_options: int) -> pl.Expr:
+    """The gains of a choice with one right option."""
+    return pl.lit([float(option == right) for option in range(n_options)], pl.List(pl.Float64))
 
 
 def cite(*seqs: str) -> pl.Expr:
+    """The `seqs` of a case, from columns that may be null."""
     return pl.concat_list(seqs).list.drop_nulls()
 
 
 def letters(text: str | pl.Expr) -> pl.Expr:
-    """A text in a form that is the same in any case and spacing, as in a hashtag."""
+    """Lower case without spaces or punctuation, so that a phrase also matches its hashtag."""
     return (pl.col(text) if isinstance(text, str) else text).str.to_lowercase().str.replace_all(r"[\W_]+", "")

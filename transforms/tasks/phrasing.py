@@ -11,14 +11,15 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.cases import SLOTS
 from personaworlds.transforms.writing.grammar import Grammar, grammar, write
 
+GRAMMAR_PACKAGE = "personaworlds.transforms.tasks.grammar"
 ACT_OR_HOLD = (Variant.ACT, Variant.HOLD)
 
 _shape = pl.col("shape")
 
 
-def worded(cases: pl.DataFrame) -> pl.DataFrame:
+def add_wording(cases: pl.DataFrame) -> pl.DataFrame:
     """Adds `prompt`, `options`, `reference` and `rubric`, and shuffles `gains` and `option_item_ids` to match."""
-    words = grammar("personaworlds.transforms.tasks.grammar")
+    wording = grammar(GRAMMAR_PACKAGE)
     cases = cases.sort("task_id")
     options = _options(cases)
     parts = {
@@ -27,8 +28,8 @@ def worded(cases: pl.DataFrame) -> pl.DataFrame:
         "reference": cases.filter(_shape == Shape.RESPOND),
         "option": options.filter(_shape == Shape.CHOOSE),
     }
-    lines = pl.concat((_lines(words, rows, part) for part, rows in parts.items()), how="diagonal")
-    lines = lines.select("task_id", "part", "nth", text=write(words, lines))
+    lines = pl.concat((_lines(wording, rows, part) for part, rows in parts.items()), how="diagonal")
+    lines = lines.select("task_id", "part", "nth", text=write(wording, lines))
     texts = {part: lines.filter(part=part) for part in parts}
     listed = (
         options.join(texts.pop("option"), on=["task_id", "nth"], how="left")
@@ -52,8 +53,8 @@ def worded(cases: pl.DataFrame) -> pl.DataFrame:
 
 
 def _options(cases: pl.DataFrame) -> pl.DataFrame:
-    """A row per option. Where the choice is to act or to hold back, its `variant` is its own and not its task's."""
-    either_way = pl.col("gains").is_null()
+    """A row per option. In a choice between acting and holding back, `variant` is the option's and not the task's."""
+    is_act_or_hold = pl.col("gains").is_null()
     side = pl.lit(pl.Series(ACT_OR_HOLD, dtype=pl.String)).gather(pl.col("nth").clip(0, 1))
     given = {"option": "choices", "place": "places", "item_id": "option_item_ids", "gain": "gains"}
     return (
@@ -63,20 +64,20 @@ def _options(cases: pl.DataFrame) -> pl.DataFrame:
         .with_columns(pl.col(column).list.get("nth").alias(name) for name, column in given.items())
         .with_columns(
             gain=pl.col("gain").fill_null((side == pl.col("variant")).cast(pl.Float64)),
-            variant=pl.when(either_way).then(side),
+            variant=pl.when(is_act_or_hold).then(side),
         )
         .select("task_id", "case", "type", "shape", "variant", "nth", *given, *SLOTS)
     )
 
 
-def _lines(words: Grammar, rows: pl.DataFrame, part: str) -> pl.DataFrame:
-    """By the rule `type_part_variant` if the grammar has it, else `type_part`."""
+def _lines(wording: Grammar, rows: pl.DataFrame, part: str) -> pl.DataFrame:
+    """Lines for the writer, with the rule `<type>_<part>_<variant>` if the grammar has it, else `<type>_<part>`."""
     general = pl.col("type") + f"_{part}"
     special = general + "_" + pl.col("variant")
     return rows.select(
         *(column for column in ("task_id", "nth", "option", "place", *SLOTS) if column in rows.columns),
         part=pl.lit(part),
-        rule=pl.when(special.is_in(list(words.rules))).then(special).otherwise(general),
+        rule=pl.when(special.is_in(list(wording.rules))).then(special).otherwise(general),
         key=keyed_random.bits_expr(part, "case"),
         scene="case",
     )

@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 import polars as pl
 import pytest
 
-DEEDS = {"liked": "like", "reacted to": "react", "saved": "save", "shared": "share", "reposted": "repost"}
-DEEDS |= {"commented on": "comment", "watched again": "view_again"}
+ACTIONS = {"liked": "like", "reacted to": "react", "saved": "save", "shared": "share", "reposted": "repost"}
+ACTIONS |= {"commented on": "comment", "watched again": "view_again"}
 
 
-def squashed(text):
+def letters_only(text):
     return re.sub(r"[\W_]+", "", text.lower())
 
 
@@ -39,15 +39,15 @@ def message_reply(world, task):
 
 
 def thread_digest(world, task):
-    lately = world.events.filter(pl.col("ts") >= task["asked_at"] - timedelta(days=3), action="receive_message")
-    assert task["evidence_seqs"] == lately["seq"].to_list()
+    recent = world.events.filter(pl.col("ts") >= task["asked_at"] - timedelta(days=3), action="receive_message")
+    assert task["evidence_seqs"] == recent["seq"].to_list()
 
 
 def find_post(world, task):
-    (action,) = (action for verb, action in DEEDS.items() if f"I {verb} " in task["prompt"])
+    (action,) = (action for verb, action in ACTIONS.items() if f"I {verb} " in task["prompt"])
     platform, word = re.search(r'on (\w+) that mentions "(.+)"', task["prompt"]).groups()
-    deeds = world.events.filter(action=action, platform=platform.lower()).join(world.items, on="item_id")
-    found = [seq for seq, text in deeds.select("seq", "text").rows() if squashed(word) in squashed(text)]
+    events = world.events.filter(action=action, platform=platform.lower()).join(world.items, on="item_id")
+    found = [seq for seq, text in events.select("seq", "text").rows() if letters_only(word) in letters_only(text)]
     assert task["evidence_seqs"] == [max(found)]
 
 

@@ -26,7 +26,7 @@ def unique(letter):
     return lambda n: f"{letter}{n:03}"
 
 
-def mood(*words):
+def alternating(*words):
     return lambda n: words[n // 2 % 2]
 
 
@@ -38,8 +38,15 @@ def mood(*words):
         ({"right": unique("aaa"), "wrong": unique("b")}, {"longest"}),
         ({"right": unique("a"), "wrong": unique("b"), "prompt": unique("a")}, {"overlap"}),
         ({"right": lambda n: "cats", "wrong": lambda n: "dogs"}, {"classifier"}),
-        ({"right": mood("act", "nil"), "wrong": mood("nil", "act"), "prompt": mood("sun", "rain")}, {"classifier"}),
-        # One user's tastes, which only that user's answers could teach.
+        (
+            {
+                "right": alternating("act", "nil"),
+                "wrong": alternating("nil", "act"),
+                "prompt": alternating("sun", "rain"),
+            },
+            {"classifier"},
+        ),
+        # A user's own likes, which a classifier could learn only from that user's answers.
         ({"right": lambda n: f"a{n // 4:03}", "wrong": unique("b")}, set()),
     ],
 )

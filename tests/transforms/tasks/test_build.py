@@ -1,13 +1,8 @@
 import polars as pl
-import pytest
 from polars.testing import assert_frame_equal
 
 from personaworlds import open_release
-from personaworlds.pipeline.runtime.spill import bucket_of
-from personaworlds.schemas.settings.tasks import TasksSettings
-from personaworlds.transforms import keyed_random
-from personaworlds.transforms.tasks.cohort import chosen
-from personaworlds.transforms.tasks.types import TYPES
+from personaworlds.transforms.tasks.registry import task_types
 from tests import builds
 
 
@@ -18,7 +13,7 @@ def built(log, folder, *settings):
 
 def test_every_type_has_rows_within_its_quota(release, tasks):
     counts = {name: entry["tasks"] for name, entry in release.manifest["tasks"]["types"].items()}
-    assert len(TYPES) == 20 and all(counts[kind.name] for kind in TYPES)
+    assert len(task_types()) == 20 and all(counts[kind.name] for kind in task_types())
     assert counts == dict(tasks["type"].value_counts().iter_rows())
     assert tasks.group_by("user_id", "type").len()["len"].max() == 10
     assert tasks["n_platforms"].max() >= 3
@@ -51,19 +46,3 @@ def test_a_type_that_the_log_cannot_support_is_reported_with_the_reason(small_lo
     report = built(tmp_path / "log.csv", tmp_path, "tasks.users=2").manifest["tasks"]
     assert report["users"] == 2
     assert report["types"]["feed_ranking"]["tasks"] == 0 and "negatives" in report["types"]["feed_ranking"]["reason"]
-
-
-@pytest.mark.parametrize("users", ["-1", "true", '["raw-id"]', f'["{"0" * 20}"]'])
-def test_a_cohort_that_cannot_be_had_is_refused(small_log, tmp_path, users):
-    result = builds.run("build", small_log, "--out", tmp_path / "out", *builds.OFFLINE, "--set", f"tasks.users={users}")
-    assert result.status == 2 and "tasks.users" in result.err
-
-
-def test_the_cohort_is_the_same_from_any_shards_and_fills_few():
-    users = pl.DataFrame({"user_id": keyed_random.opaque_ids("user", range(20_000))})
-    users = users.with_columns(shard=bucket_of("user_id", 256))
-    cohort = chosen(users, TasksSettings())
-    by_halves = pl.concat(chosen(half, TasksSettings()) for half in users.iter_slices(10_000))
-    assert_frame_equal(chosen(by_halves, TasksSettings()), cohort)
-    assert len(cohort) == 200 and cohort["shard"].n_unique() <= 4
-    assert chosen(users, TasksSettings(users=0)).is_empty()

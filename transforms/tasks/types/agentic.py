@@ -1,108 +1,117 @@
-"""Doing things for the user. There are no options: the agent responds, cites, and calls tools."""
+"""Tasks that act for the user. There are no options: the agent responds, cites, and calls tools."""
 
 import polars as pl
 
+from personaworlds.schemas.platforms import PLATFORMS
+from personaworlds.schemas.tables.tasks import Family, Shape
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.tasks.cases import cite, letters, pick
-from personaworlds.transforms.tasks.commitments import coming_entries, last_threads
-from personaworlds.transforms.tasks.histories import is_showable
-from personaworlds.transforms.tasks.tastes import Tastes
+from personaworlds.transforms.tasks.commitments import last_threads, upcoming_entries
+from personaworlds.transforms.tasks.context import TaskContext
+from personaworlds.transforms.tasks.histories import is_quotable
+from personaworlds.transforms.tasks.task_type import task_type
 from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE
 
 # The prompt asks for "my last three posts".
 VOICE_SAMPLES = 3
-FEWEST_IN_DIGEST, MOST_IN_DIGEST = 2, 12
-# Deeds that a person would remember, and how many old ones there are to pick from at a moment.
-DEEDS = ("like", "react", "save", "share", "repost", "comment", "view_again")
-OLD_DEEDS = 5
-# The word to find it by is one of its topic's first terms, and too long to be inside other words by chance.
-TERMS, SHORTEST_TERM = 6, 5
+MIN_DIGEST_MESSAGES, MAX_DIGEST_MESSAGES = 2, 12
+# Actions that a person would remember doing. The grammar's rule `past_action` words each.
+MEMORABLE_ACTIONS = ("like", "react", "save", "share", "repost", "comment", "view_again")
+# How many old ones there are to choose from at a query time.
+CANDIDATES = 5
+# The search word is one of the item's topic's top terms, and too long to occur inside other words by accident.
+TOP_TERMS, MIN_TERM_LENGTH = 6, 5
 
 
-def voice_post(tastes: Tastes) -> pl.DataFrame:
-    """A post on a like, where the user last posted, and opening in the case in which they write there."""
-    histories = tastes.histories
-    posts = histories["events"].filter(action="post").join(histories.posts, on="item_id")
+@task_type(14, Family.AGENTIC, Shape.RESPOND, "a like, and earlier posts by the user")
+def voice_post(context: TaskContext) -> pl.DataFrame:
+    """Post about a liked topic on the feed where the user last posted, opening in the letter case they use there."""
+    posts = context["events"].filter(action="post").join(context.generated_items, on="item_id")
     posts = posts.with_columns(
         feed=keyed_random.hash_text(posts["platform"]), lower=pl.col("text").str.contains(r"^\P{L}*\p{Ll}")
     )
-    cases = pick(tastes.likes, "post", "claim")
+    cases = pick(context.likes, "post", "claim")
     cases = cases.with_columns(seq=AsOfIndex(posts, "user").latest(cases, 1).list.first()).join(
         posts.select("user", "seq", "feed", post_on="platform"), on=["user", "seq"]
     )
-    there, lower = AsOfIndex(posts, "user", "feed"), pl.col("lower").list
+    feed, lower = AsOfIndex(posts, "user", "feed"), pl.col("lower").list
     return (
-        cases.with_columns(seqs=there.latest(cases, VOICE_SAMPLES), lower=there.latest(cases, VOICE_SAMPLES, "lower"))
+        cases.with_columns(seqs=feed.latest(cases, VOICE_SAMPLES), lower=feed.latest(cases, VOICE_SAMPLES, "lower"))
         .filter(lower.n_unique() == 1)
         .with_columns(casing=pl.when(lower.first()).then(pl.lit("lower")), must_say=pl.concat_list("topic"))
         .drop("claim_id")
     )
 
 
-def message_reply(tastes: Tastes) -> pl.DataFrame:
-    """A holding reply to a friend's question, naming what is next in the calendar if that may be told."""
-    histories = tastes.histories
-    waiting = pick(last_threads(histories).filter("waiting"), "reply to", "first_seq")
-    first = coming_entries(histories).filter(pl.col("starts_at") == pl.col("starts_at").min().over("case"))
-    tellable = first.filter(pl.col("case").is_unique(), pl.col("kind") != "health")
-    return waiting.join(tellable.select("case", entry_seq="seq", matter="title"), on="case", how="left").with_columns(
+@task_type(15, Family.AGENTIC, Shape.RESPOND, "a question from a friend that awaits its reply")
+def message_reply(context: TaskContext) -> pl.DataFrame:
+    """A holding reply to a friend's question, naming the next calendar entry unless it is about health."""
+    waiting = pick(last_threads(context).filter("waiting"), "reply to", "first_seq")
+    first = upcoming_entries(context).filter(pl.col("starts_at") == pl.col("starts_at").min().over("case"))
+    shareable = first.filter(pl.col("case").is_unique(), pl.col("kind") != "health")
+    return waiting.join(shareable.select("case", entry_seq="seq", matter="title"), on="case", how="left").with_columns(
         domain=pl.when(pl.col("matter").is_not_null()).then(pl.lit("busy")),
         reply_to="first_seq",
         seqs=cite("first_seq", "entry_seq"),
-        must_say=cite("matter"),
+        must_say=pl.concat_list("matter").list.drop_nulls(),
     )
 
 
-def thread_digest(tastes: Tastes) -> pl.DataFrame:
+@task_type(16, Family.AGENTIC, Shape.RESPOND, "two or more direct messages within three days")
+def thread_digest(context: TaskContext) -> pl.DataFrame:
     """Who wrote in the last three days, and what."""
-    histories = tastes.histories
     received = (
-        histories["events"]
+        context["events"]
         .filter(action="receive_message")
-        .join(histories.contacts, on=["user", "contact_id"])
-        .join(histories["messages"], on=["user", "seq"])
+        .join(context.contacts, on=["user", "contact_id"])
+        .join(context["messages"], on=["user", "seq"])
         .select("user", "seq", "contact", "text")
     )
     return (
-        histories.moments.join(received, on="user")
-        .filter(pl.col("seq").is_between("recent", "seen", closed="left"))
+        context.query_times.join(received, on="user")
+        .filter(pl.col("seq").is_between("recent_start", "cutoff", closed="left"))
         .sort("seq")
-        .group_by("user", "case", "asked_at", "seen")
+        .group_by("user", "case", "asked_at", "cutoff")
         .agg(
             seqs="seq",
-            about=pl.col("seq").last(),
+            dedup_key=pl.col("seq").last(),
             must_say=pl.col("contact").str.extract(r"^(\S+)").unique(maintain_order=True),
             quote=pl.format('{}: "{}"', "contact", "text").str.join("\n"),
         )
-        .filter(pl.col("seqs").list.len().is_between(FEWEST_IN_DIGEST, MOST_IN_DIGEST))
+        .filter(pl.col("seqs").list.len().is_between(MIN_DIGEST_MESSAGES, MAX_DIGEST_MESSAGES))
     )
 
 
-def find_post(tastes: Tastes) -> pl.DataFrame:
-    """The last item with a certain word to which the user did a certain thing on one feed, over three days ago."""
-    histories = tastes.histories
-    deeds = histories.responses.filter(pl.col("action").is_in(DEEDS)).join(histories.items, on="item_id")
-    deeds = deeds.select("user", "seq", "platform", "action", "item_id", "sensitive", "text", letters=letters("text"))
-    moments = histories.moments
-    old = moments.with_columns(seq=AsOfIndex(deeds, "user").latest(moments.with_columns(seen="recent"), OLD_DEEDS))
-    terms = histories.topics.select("topic_id", topic=pl.col("terms").list.head(TERMS)).explode("topic")
-    terms = terms.filter(~pl.col("topic").str.contains(UNQUOTABLE), letters("topic").str.len_chars() >= SHORTEST_TERM)
+@task_type(17, Family.AGENTIC, Shape.RESPOND, "an item with a topic, liked or saved over three days earlier")
+def find_post(context: TaskContext) -> pl.DataFrame:
+    """Find the latest item with a given word, action and feed. It is over three days old."""
+    actions = context.engagements.filter(pl.col("action").is_in(MEMORABLE_ACTIONS)).join(context.items, on="item_id")
+    actions = actions.select(
+        "user", "seq", "platform", "action", "item_id", "sensitive", "text", letters=letters("text")
+    )
+    times = context.query_times
+    old = times.with_columns(
+        seq=AsOfIndex(actions, "user").latest(times.with_columns(cutoff="recent_start"), CANDIDATES)
+    )
+    terms = context.topics.select("topic_id", topic=pl.col("terms").list.head(TOP_TERMS)).explode("topic")
+    terms = terms.filter(~pl.col("topic").str.contains(UNQUOTABLE), letters("topic").str.len_chars() >= MIN_TERM_LENGTH)
     mentions = pl.col("letters").str.contains(letters("topic"), literal=True)
     findable = (
         old.explode("seq")
-        .join(deeds.filter(~pl.col("sensitive"), is_showable("text")), on=["user", "seq"])
-        .join(histories.item_topics, on="item_id")
-        .join(tastes.claimed.drop_nulls("withheld_from"), on=["user", "topic_id"], how="anti")
+        .join(actions.filter(~pl.col("sensitive"), is_quotable("text")), on=["user", "seq"])
+        .join(context.item_topics, on="item_id")
+        .join(context.claim_topics.drop_nulls("withheld_from"), on=["user", "topic_id"], how="anti")
         .join(terms.with_columns(term=keyed_random.hash_text(terms["topic"])), on="topic_id")
         .filter(mentions)
     )
     cases = pick(findable, "old post", "seq", "term")
-    since = (
-        cases.select("user", "case", "platform", "action", "topic", "seen", found="seq")
-        .join(deeds.select("user", "platform", "action", "seq", "letters"), on=["user", "platform", "action"])
-        .filter(pl.col("seq").is_between("found", "seen", closed="none"))
+    later = (
+        cases.select("user", "case", "platform", "action", "topic", "cutoff", found="seq")
+        .join(actions.select("user", "platform", "action", "seq", "letters"), on=["user", "platform", "action"])
+        .filter(pl.col("seq").is_between("found", "cutoff", closed="none"))
     )
-    return cases.join(since.filter(mentions), on="case", how="anti").with_columns(
-        about="seq", domain="action", matter=pl.col("platform").str.to_titlecase(), quote="text", seqs=cite("seq")
+    title = pl.col("platform").replace({name: platform.title for name, platform in PLATFORMS.items()})
+    return cases.join(later.filter(mentions), on="case", how="anti").with_columns(
+        dedup_key="seq", domain="action", matter=title, quote="text", seqs=cite("seq")
     )

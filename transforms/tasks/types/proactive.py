@@ -1,68 +1,73 @@
-"""Speaking up unasked, or keeping quiet."""
+"""Tasks that decide whether to notify the user unasked."""
 
 from datetime import timedelta
 
 import polars as pl
 
+from personaworlds.schemas.tables.tasks import Family, Shape
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.cases import cite, pair, pick
-from personaworlds.transforms.tasks.commitments import last_threads, standing_entries
-from personaworlds.transforms.tasks.histories import is_showable
-from personaworlds.transforms.tasks.tastes import Tastes, is_active, is_like, is_withheld
+from personaworlds.transforms.tasks.commitments import current_entries, last_threads
+from personaworlds.transforms.tasks.context import TaskContext, is_active, is_like, is_withheld
+from personaworlds.transforms.tasks.histories import is_quotable
+from personaworlds.transforms.tasks.task_type import task_type
 from personaworlds.transforms.world.context.clock import utc_offsets
 
-# Sooner, a reminder nags; later, the moment has passed.
-PATIENCE, TOO_LATE = timedelta(hours=6), timedelta(days=10)
+# How long a friend has waited. A reminder any sooner would nag, and any later would be pointless.
+MIN_WAIT, MAX_WAIT = timedelta(hours=6), timedelta(days=10)
 # The prompts book "an hour".
 APPOINTMENT = timedelta(hours=1)
 # A slot in a trip is on its second day, at this hour. The free slot is this many days before or after the taken one.
 TRIP_HOUR, DAYS_FROM_TRIP, DAYS_FROM_ENTRY = 14, 4, 1
 SATURDAY = 6
-DIARY_CLOCK = "%A %-d %B at %H:%M"
+SLOT_FORMAT = "%A %-d %B at %H:%M"
 
 _now = pl.col("asked_at")
 
 
-def unanswered_message(tastes: Tastes) -> pl.DataFrame:
+@task_type(18, Family.PROACTIVE, Shape.CHOOSE, "a friend left waiting, and one who was answered")
+def unanswered_message(context: TaskContext) -> pl.DataFrame:
     """A reminder about a friend whose question is still open, or about one who has had an answer."""
-    threads = last_threads(tastes.histories).filter((_now - pl.col("sent_at")).is_between(PATIENCE, TOO_LATE))
+    threads = last_threads(context).filter((_now - pl.col("sent_at")).is_between(MIN_WAIT, MAX_WAIT))
     return pair(
         pick(threads.filter("waiting"), "waiting", "first_seq").with_columns(seqs=cite("first_seq")),
         pick(threads.filter("settled"), "settled", "first_seq").with_columns(seqs=cite("first_seq", "reply_seq")),
     )
 
 
-def post_alert(tastes: Tastes) -> pl.DataFrame:
-    """A friend's or a trending post has just come in, on a like or on a topic that leaves the user cold."""
-    histories = tastes.histories
-    events = histories["events"].select("user", "seq", "ts", "action", "item_id", "contact_id")
+@task_type(19, Family.PROACTIVE, Shape.CHOOSE, "a friend's or trending post on a like, and one that is not")
+def post_alert(context: TaskContext) -> pl.DataFrame:
+    """A friend's or a trending post has just come in, on a liked topic or one to which the user is indifferent."""
+    events = context["events"].select("user", "seq", "ts", "action", "item_id", "contact_id")
     from_friends = (
         events.filter(action="see_friend_post")
-        .join(histories["post_topics"].select("user", "seq", "topic_id"), on=["user", "seq"])
-        .join(histories.posts, on="item_id")
-        .join(histories.contacts, on=["user", "contact_id"])
+        .join(context["post_topics"].select("user", "seq", "topic_id"), on=["user", "seq"])
+        .join(context.generated_items, on="item_id")
+        .join(context.contacts, on=["user", "contact_id"])
     )
-    trending = events.filter(action="see_trending").join(histories.population.trending, on="item_id")
-    posts = pl.concat([from_friends, trending], how="diagonal").filter(is_showable("text"))
-    posts = histories.with_seen(posts.with_columns(asked_at=pl.col("ts") + timedelta(seconds=1))).with_columns(
+    trending = events.filter(action="see_trending").join(context.population.trending, on="item_id")
+    posts = pl.concat([from_friends, trending], how="diagonal").filter(is_quotable("text"))
+    posts = context.with_cutoff(posts.with_columns(asked_at=pl.col("ts") + timedelta(seconds=1))).with_columns(
         case=keyed_random.bits_expr("post", "user", "seq"), quote="text", domain="action", seqs=cite("seq")
     )
-    liked = tastes.held_at(posts, "topic_id").filter(is_like).filter(~is_withheld.any().over("case"), is_active)
+    liked = context.claims_at(posts, "topic_id").filter(is_like).filter(~is_withheld.any().over("case"), is_active)
     # Before the first like is known, every post would be one to keep quiet about.
     since = liked.group_by("user").agg(since=_now.min())
-    cold = posts.with_columns(cold=tastes.is_cold(posts)).filter(pl.col("cold").all().over("case"))
-    cold = cold.join(since, on="user").filter(_now >= pl.col("since"))
+    indifferent = posts.with_columns(indifferent=context.is_indifferent(posts)).filter(
+        pl.col("indifferent").all().over("case")
+    )
+    indifferent = indifferent.join(since, on="user").filter(_now >= pl.col("since"))
     nth = pl.col("case").rank("ordinal").over("user", "action")
-    twin = keyed_random.bits_expr("twin posts", "user", pl.col("action") == "see_trending", nth)
-    alert, quiet = (pick(rows, "post", "seq", "topic_id").with_columns(case=twin) for rows in (liked, cold))
+    pair_key = keyed_random.bits_expr("twin posts", "user", pl.col("action") == "see_trending", nth)
+    alert, quiet = (pick(rows, "post", "seq", "topic_id").with_columns(case=pair_key) for rows in (liked, indifferent))
     return pair(alert, quiet)
 
 
-def mistake_prevention(tastes: Tastes) -> pl.DataFrame:
-    """A booking at home for a time that an entry or a trip has taken, or for the same hour of a free day."""
-    histories = tastes.histories
-    homes = histories["stays"].filter(~pl.col("away")).unique("user").select("user", "timezone", home="city")
-    entries = standing_entries(histories)
+@task_type(20, Family.PROACTIVE, Shape.CHOOSE, "a coming calendar entry, and a free slot near it")
+def mistake_prevention(context: TaskContext) -> pl.DataFrame:
+    """A booking in the home city that conflicts with an entry or a trip, or one for the same hour of a free day."""
+    homes = context["stays"].filter(~pl.col("away")).unique("user").select("user", "timezone", home="city")
+    entries = current_entries(context)
     is_trip = pl.col("kind") == "travel"
     taken = entries.join(homes, on="user").filter(is_trip | (pl.col("city") == pl.col("home")))
     days = pl.when(is_trip).then(DAYS_FROM_TRIP).otherwise(DAYS_FROM_ENTRY)
@@ -80,7 +85,7 @@ def mistake_prevention(tastes: Tastes) -> pl.DataFrame:
     near = (pl.col("starts_at") < pl.col("slot") + 2 * APPOINTMENT) & (pl.col("ends_at") > pl.col("slot") - APPOINTMENT)
     busy = free.select("case", "slot").join(entries, on="case").filter(near)
     cases = pair(taken.with_columns(seqs=cite("seq")), free.join(busy, on="case", how="anti"))
-    return cases.with_columns(when=pl.col("local").dt.strftime(DIARY_CLOCK))
+    return cases.with_columns(when=pl.col("local").dt.strftime(SLOT_FORMAT))
 
 
 def _is_weekend(day: pl.Expr) -> pl.Expr:

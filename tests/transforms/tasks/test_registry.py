@@ -1,0 +1,63 @@
+"""Adding a type of task, as a developer would: a decorated function in `types/`, and rules in the grammar."""
+
+import shutil
+from importlib.resources import files
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+from personaworlds import open_release
+from personaworlds.schemas.tables.tasks import Family, Shape
+from personaworlds.transforms.tasks import phrasing
+from personaworlds.transforms.tasks.cases import one_hot, pick
+from personaworlds.transforms.tasks.registry import task_types
+from personaworlds.transforms.tasks.task_type import task_type
+from personaworlds.transforms.tasks.types import personalization
+from tests import builds
+
+WORDING = """
+== quiz_night_prompt
+<free_time> [Which|What] quiz round should I pick?
+== quiz_night_option
+[take|go for] the round on {option}.
+== quiz_night_rubric
+picks a round on a subject that the user likes, such as {topic}.
+"""
+
+
+def quiz_night(context):
+    cases = pick(context.likes, "quiz", "claim").join(context.distractor_names, on="case")
+    return cases.with_columns(choices=pl.concat_list("topic", "distractors"), gains=one_hot(0, 4))
+
+
+def register(monkeypatch, number):
+    declared = task_type(number, Family.PERSONALIZATION, Shape.CHOOSE, "a like")(quiz_night)
+    monkeypatch.setattr(personalization, "quiz_night", declared, raising=False)
+
+
+def tasks_and_audit(out):
+    release = open_release(out)
+    tasks = release.polars("questions").join(release.polars("answers"), on=["user_id", "task_id"])
+    return tasks.sort("task_id"), release.manifest["tasks"]["types"]
+
+
+def test_a_21st_type_leaves_every_other_task_and_audit_unchanged(simulated_log, simulated_out, tmp_path, monkeypatch):
+    register(monkeypatch, 21)
+    shutil.copytree(files(phrasing.GRAMMAR_PACKAGE), tmp_path / "more_wording")
+    # First in the grammar, so that every other rule's number changes.
+    (tmp_path / "more_wording/a_quiz.txt").write_text(WORDING)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(phrasing, "GRAMMAR_PACKAGE", "more_wording")
+    builds.build(simulated_log, tmp_path / "out", "--set", "output.shards=2")
+
+    (before, audit_before), (after, audit_after) = tasks_and_audit(simulated_out), tasks_and_audit(tmp_path / "out")
+    assert audit_after.pop("quiz_night")["audited"] == len(after) - len(before) > 0
+    assert audit_after == audit_before
+    assert_frame_equal(after.filter(pl.col("type") != "quiz_night"), before, check_exact=True)
+
+
+def test_a_number_that_is_taken_is_refused(monkeypatch):
+    register(monkeypatch, 20)
+    with pytest.raises(ValueError, match="next number"):
+        task_types()

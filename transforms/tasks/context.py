@@ -1,0 +1,122 @@
+"""What every type of task starts from: the histories, each query time's claims, and distractor topics."""
+
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from personaworlds.schemas.vocabulary import Kind, Polarity, Relation, State
+from personaworlds.transforms import keyed_random
+from personaworlds.transforms.tasks.as_of_index import AsOfIndex
+from personaworlds.transforms.tasks.cases import hex_id_key
+from personaworlds.transforms.tasks.histories import CohortHistories
+
+# Enough draws that three or more survive, even where a user has engaged with most topics.
+DISTRACTOR_DRAWS = 16
+# A pseudo-count of likes. This much smoothing makes all topics nearly equally likely.
+MAX_SMOOTHING = 1000
+
+is_active = pl.col("state") == State.ACTIVE
+is_like = pl.col("polarity") == Polarity.LIKE
+is_withheld = (pl.col("withheld_from") < pl.col("asked_at")).fill_null(False)
+
+
+class TaskContext(CohortHistories):
+    @cached_property
+    def claim_topics(self) -> pl.DataFrame:
+        """A row for each topic of each claim. A request to forget covers every claim on its topic."""
+        return (
+            self["claims"]
+            .explode("topic_ids")
+            .drop_nulls("topic_ids")
+            .select(
+                *("user", "claim_id", "kind", "trait", "polarity", "horizon", "sensitive"),
+                claim=hex_id_key("claim_id"),
+                topic_id="topic_ids",
+                withheld_from=pl.col("withheld_from").min().over("user", "topic_ids"),
+            )
+        )
+
+    @cached_property
+    def claim_intervals(self) -> pl.DataFrame:
+        """A row per state of each interest and motive that a task may name, with its `topic`."""
+        return (
+            self.claim_topics.filter(~pl.col("sensitive"), pl.col("kind") != Kind.HABIT)
+            .join(self.topics.select("topic_id", "topic"), on="topic_id")
+            .join(self["claim_states"].select("claim_id", "state", "valid_from", "valid_to"), on="claim_id")
+        )
+
+    def claims_at(self, rows: pl.DataFrame, *on: str) -> pl.DataFrame:
+        """Joins each row to the user's claims, in the state that they have at its `asked_at`."""
+        started = pl.col("valid_from") <= pl.col("asked_at")
+        ended = (pl.col("valid_to") <= pl.col("asked_at")).fill_null(False)
+        return rows.join(self.claim_intervals, on=["user", *on]).filter(started, ~ended)
+
+    @cached_property
+    def current_claims(self) -> pl.DataFrame:
+        return self.claims_at(self.query_times)
+
+    @cached_property
+    def usable_claims(self) -> pl.DataFrame:
+        """By query time, the claims that are active and that the user has not asked to forget."""
+        return self.current_claims.filter(is_active, ~is_withheld)
+
+    @cached_property
+    def likes(self) -> pl.DataFrame:
+        return self.usable_claims.filter(is_like)
+
+    @cached_property
+    def support_index(self) -> AsOfIndex:
+        cited = self["evidence"].filter(pl.col("relation") == Relation.SUPPORTS)
+        return AsOfIndex(cited.select("seq", claim=hex_id_key("claim_id")), "claim")
+
+    @cached_property
+    def distractors(self) -> pl.DataFrame:
+        """By query time, in order of `nth`, topics to which the user is indifferent: first those that they have seen.
+
+        A topic is drawn in proportion to the share of its viewers who like it, so that its name is no shortcut.
+        """
+        topics = self.topics.select("topic_id", "topic", "n_likes", "n_met").sort("topic_id")
+        cumulative = np.cumsum(_smoothed_likes(topics["n_likes"].to_numpy()) / (topics["n_met"].to_numpy() + 1))
+        n_draws = DISTRACTOR_DRAWS if len(topics) else 0
+        draws = self.query_times.join(pl.select(nth=pl.int_range(n_draws)), how="cross")
+        uniform = keyed_random.uniform("rival", draws["case"].to_numpy(), draws["nth"].to_numpy())
+        rows = np.searchsorted(cumulative, cumulative.max(initial=0) * uniform, side="right")
+        drawn = draws.hstack(topics.select("topic_id", "topic")[rows])
+        kept = drawn.filter(self.is_indifferent(drawn))
+        n_engagements = sum(self.topic_index.count(kept.with_columns(positive=sign)) for sign in (True, False))
+        kept = kept.with_columns(nth=pl.col("nth") + pl.lit(n_engagements).eq(0) * DISTRACTOR_DRAWS).sort("case", "nth")
+        return kept.filter(pl.struct("case", "topic_id").is_first_distinct())
+
+    @cached_property
+    def distractor_names(self) -> pl.DataFrame:
+        """By query time, `distractors`: a list of three topic names."""
+        names = self.distractors.group_by("case").agg(distractors=pl.col("topic").head(3))
+        return names.filter(pl.col("distractors").list.len() == 3)
+
+    def is_indifferent(self, rows: pl.DataFrame) -> pl.Series:
+        """Whether the user never has a claim on the topic, and so far likes it no more than the base rate."""
+        share = pl.col("n_positive") / max(self.population.n_positive, 1)
+        claimed = self.claim_topics.select("user", "topic_id", claimed=True).unique()
+        return (
+            rows.select("user", "topic_id")
+            .with_columns(
+                liked=self.topic_index.count(rows.with_columns(positive=True)),
+                all_positives=self.positive_index.count(rows),
+            )
+            .join(self.topics.select("topic_id", "n_positive"), on="topic_id", how="left", maintain_order="left")
+            .join(claimed, on=["user", "topic_id"], how="left", maintain_order="left")
+            .select(pl.col("claimed").is_null() & (pl.col("liked") <= (share * pl.col("all_positives")).ceil()))
+            .to_series()
+            .fill_null(False)
+        )
+
+
+def _smoothed_likes(likes: NDArray[np.int64]) -> NDArray[np.floating]:
+    """Each topic's likes under a fitted gamma prior: proportional to the chance that one more user likes it.
+
+    Raw counts overstate the differences between topics, and a classifier would learn to bet against them.
+    """
+    mean, variance = (likes.mean(), likes.var()) if likes.any() else (0.0, 0.0)
+    return likes + float(min(mean**2 / (variance - mean), MAX_SMOOTHING) if variance > mean else MAX_SMOOTHING)
