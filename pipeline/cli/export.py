@@ -13,6 +13,7 @@ from personaworlds.pipeline.release.versions import require_outside_releases
 from personaworlds.reader.release import Release, files_of, open_release
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
+from personaworlds.transforms.sampling import stable_sample
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -30,14 +31,14 @@ def run(arguments: Namespace) -> None:
     require_outside_releases(out)
     if out.info().type == FileType.File:
         raise InputError(f"--out {out} is a file. Name a folder.")
-    users = _cohort(release, arguments.user or [], arguments.split, arguments.users)
+    users = _select_users(release, arguments.user or [], arguments.split, arguments.users)
     export(release, users, arguments.format, out)
     print(f"Exported {counted(len(users), 'user')} of version {release.version} as {arguments.format}: {out}")
 
 
-def _cohort(release: Release, named: list[str], split: str | None, size: int | None) -> pl.Series:
-    """Ids are hashes, so the smallest are a fair sample that holds across versions. Users with questions go first."""
-    users = release.polars("users").filter(pl.col("split") == split if split else True)["user_id"].sort()
+def _select_users(release: Release, named: list[str], split: str | None, size: int | None) -> pl.Series:
+    """The named users, or a stable sample that takes users with questions first."""
+    users = release.polars("users").filter(pl.col("split") == split if split else True)["user_id"]
     if named:
         chosen = pl.Series([find_user(release, start) for start in named]).unique().sort()
         if outside := chosen.filter(~chosen.is_in(users.implode())).to_list():
@@ -45,9 +46,6 @@ def _cohort(release: Release, named: list[str], split: str | None, size: int | N
         return chosen
     if users.is_empty():
         raise InputError(f"Version {release.version} has no users{f' in the {split} split' if split else ''}.")
-    if size and "questions" in release.tables:
-        asked = users.is_in(
-            pl.Series(files_of(release).dataset("questions").to_table(["user_id"])["user_id"]).implode()
-        )
-        users = pl.concat([users.filter(asked), users.filter(~asked)])
-    return users.head(size or len(users)).sort()
+    has_questions = size and "questions" in release.tables
+    asked = pl.Series(files_of(release).dataset("questions").to_table(["user_id"])["user_id"]) if has_questions else ()
+    return stable_sample(users, size, prefer=asked)

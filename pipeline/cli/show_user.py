@@ -11,9 +11,9 @@ from personaworlds.reader.as_of import END_OF_TIME
 from personaworlds.reader.release import Release, files_of
 from personaworlds.reader.world import World
 from personaworlds.schemas.vocabulary import Kind, Origin, Relation
+from personaworlds.transforms.event_text import MINUTE, event_content, timeline
 
-CITED, WIDTH, UPCOMING = 4, 100, 5
-MINUTE = "%Y-%m-%d %H:%M"
+EVIDENCE_SHOWN, ENTRIES_SHOWN, TEXT_WIDTH = 4, 5, 100
 Row = dict[str, Any]
 
 
@@ -21,12 +21,13 @@ def portrait(release: Release, user_id: str, as_of: datetime | None, n_events: i
     world = release.world(user_id, as_of)
     events = release.polars("events", user_id).filter(pl.col("ts") < (as_of or END_OF_TIME))
     items = pl.DataFrame(files_of(release).items_of(user_id, events["item_id"])).select("item_id", "text")
-    events = events.join(items, on="item_id", how="left").sort("seq")
+    tables = {"events": events, "items": items, "contacts": world.contacts, "messages": world.messages}
+    events = timeline(tables | {"calendar": release.polars("calendar", user_id)})
     return [
         *_heading(release, world, events),
         *_claims(release, world, events),
         *(_upcoming(world) if as_of else ()),
-        *_timeline(release, world, events.tail(n_events), len(events)),
+        *_last_events(events.tail(n_events), len(events)),
     ]
 
 
@@ -55,13 +56,16 @@ def _claims(release: Release, world: World, events: pl.DataFrame) -> Iterator[st
             evidence.filter(relation=relation) for relation in (Relation.SUPPORTS, Relation.CONTRADICTS)
         )
         yield f"  {one_line(claim['statement'])}"
-        yield f"    {', '.join(_standing(claim))}; {len(supports):,} supporting, {len(against):,} contradicting"
-        spread = supports.gather_every(max(1, len(supports) // CITED)).head(CITED)
-        rows = [[f"{e['ts']:{MINUTE}}", e["signal"], one_line(e["text"], WIDTH)] for e in spread.iter_rows(named=True)]
+        yield f"    {', '.join(_claim_details(claim))}; {len(supports):,} supporting, {len(against):,} contradicting"
+        examples = supports.gather_every(max(1, len(supports) // EVIDENCE_SHOWN)).head(EVIDENCE_SHOWN)
+        rows = [
+            [f"{e['ts']:{MINUTE}}", e["signal"], one_line(e["text"], TEXT_WIDTH)]
+            for e in examples.iter_rows(named=True)
+        ]
         yield from table_lines(rows, indent="      ")
 
 
-def _standing(claim: Row) -> Iterator[str]:
+def _claim_details(claim: Row) -> Iterator[str]:
     yield claim["polarity"] if claim["kind"] == Kind.INTEREST else claim["kind"]
     yield f"{claim['state']} since {claim['valid_from']:%Y-%m-%d}"
     yield from (
@@ -78,32 +82,23 @@ def _upcoming(world: World) -> Iterator[str]:
     yield from ("", f"Calendar ({len(entries)} ahead, UTC)")
     rows = [
         [f"{e['starts_at']:{MINUTE}}", one_line(e["title"]), one_line(e["city"])]
-        for e in entries.head(UPCOMING).iter_rows(named=True)
+        for e in entries.head(ENTRIES_SHOWN).iter_rows(named=True)
     ]
     yield from table_lines(rows, indent="  ")
 
 
-def _timeline(release: Release, world: World, events: pl.DataFrame, total: int) -> Iterator[str]:
-    titles = release.polars("calendar", world.user_id).select("seq", "title")
-    events = events.join(titles, on="seq", how="left").sort("seq")
-    names = dict(world.contacts.select("contact_id", "name").iter_rows())
-    turns = world.messages.join(events, on="seq", how="semi").sort("seq", "turn").rows_by_key("seq", named=True)
+def _last_events(events: pl.DataFrame, total: int) -> Iterator[str]:
     yield from ("", f"Timeline (the last {len(events):,} of {counted(total, 'event')}, UTC; * is generated)")
+    contents = [event_content(event, entry_layout="{title}") for event in events.iter_rows(named=True)]
     rows = [
         [
             f"{'*' if event['origin'] == Origin.GENERATED else ' '} {event['ts']:{MINUTE}}",
             event["platform"],
             event["action"],
-            one_line(event["title"] or _unless_said(event["text"], turns.get(event["seq"], [])), WIDTH),
+            one_line(content.calendar_change or content.item_text or "", TEXT_WIDTH),
         ]
-        for event in events.iter_rows(named=True)
+        for event, content in zip(events.iter_rows(named=True), contents, strict=True)
     ]
-    for seq, line in zip(events["seq"], table_lines(rows), strict=True):
+    for line, content in zip(table_lines(rows), contents, strict=True):
         yield line
-        for turn in turns.get(seq, ()):
-            yield f"{'':22}{one_line(names.get(turn['speaker'], turn['speaker']))}: {one_line(turn['text'])}"
-
-
-def _unless_said(text: str | None, turns: list[Row]) -> str:
-    """A user's own post is both an item and a message, and is printed once."""
-    return "" if text is None or any(turn["text"] == text for turn in turns) else text
+        yield from (f"{'':22}{one_line(turn.speaker)}: {one_line(turn.text)}" for turn in content.turns)

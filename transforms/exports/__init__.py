@@ -1,1 +1,1 @@
-"""Users of a release, retold in the layouts of other tools."""
+"""Users of a release, converted to the formats of other tools."""

@@ -1,47 +1,44 @@
-"""The five apps' files: one element for each event of the release."""
+"""A file per app: one element for each event of the release."""
 
 from collections.abc import Iterator
 
 import polars as pl
 
-from personaworlds.schemas.vocabulary import Platform, Relation
+from personaworlds.schemas.platforms import CHAT_PLATFORMS, CHATBOT
+from personaworlds.schemas.vocabulary import Relation
+from personaworlds.transforms.exports.enriched_events import ExportTables
 from personaworlds.transforms.exports.personamem.fields import (
     APPS,
     Record,
-    formatted,
-    grouped,
+    epoch_seconds,
+    format_time,
     hashtags,
-    known,
-    seconds,
+    without_nulls,
 )
-from personaworlds.transforms.exports.personamem.preferences import Preferences
-from personaworlds.transforms.exports.scenes import CHATS, Tables
+from personaworlds.transforms.exports.personamem.preferences import UserPreferences
 
 DIRECT_MESSAGES = ("send_message", "receive_message")
-OWN_WORDS = ("post", "send_message")
+SELF_AUTHORED = ("post", "send_message")
 
 
-def app_events(own: Tables, platform: Platform, preferences: Preferences) -> Iterator[Record]:
-    events = own["events"].filter(platform=platform)
-    messages = grouped(own["messages"].filter(pl.col("seq").is_in(events["seq"].implode())), "seq")
-    chats = _chat_details(own) if platform in CHATS else {}
-    for event in events.iter_rows(named=True):
-        turns = messages.get(event["seq"], [])
-        record = _common(event, turns) | {"preferences": preferences.of(event)}
-        if platform in CHATS:
-            yield record | _chat(event, turns, chats.get(event["seq"], {}))
+def app_events(tables: ExportTables, platform: str, preferences: UserPreferences) -> Iterator[Record]:
+    chats = _chat_details(tables) if platform in CHAT_PLATFORMS else {}
+    for event in tables["events"].filter(platform=platform).iter_rows(named=True):
+        record = _common(event) | {"preferences": preferences.of_event(event)}
+        if platform in CHAT_PLATFORMS:
+            yield record | _chat(event, chats.get(event["seq"], {}))
         elif event["action"] in DIRECT_MESSAGES:
-            yield record | _social(event) | _direct_message(event, turns)
+            yield record | _social(event) | _direct_message(event)
         else:
             yield record | _social(event)
 
 
-def _common(event: Record, turns: list[Record]) -> Record:
-    typed = next((turn["text"] for turn in turns if turn["speaker"] == "user"), None)
+def _common(event: Record) -> Record:
+    typed = next((turn["text"] for turn in event["messages"] if turn["speaker"] == "user"), None)
     return {
         "source_object_id": event["item_id"] or _event_id(event),
-        "source_timestamp": seconds(event["ts"]),
-        "formatted_timestamp": formatted(event["ts"]),
+        "source_timestamp": epoch_seconds(event["ts"]),
+        "formatted_timestamp": format_time(event["ts"]),
         "source_hashtags": hashtags(event["tags"]),
         "source_interaction_type": event["signal"] or "feed_visible",
         "interaction_format": {
@@ -50,7 +47,7 @@ def _common(event: Record, turns: list[Record]) -> Record:
             "action_label": event["label"],
             "user_message": typed,
         },
-        "event_location": known(
+        "event_location": without_nulls(
             city=event["city"],
             region=event["region"],
             country=event["country"],
@@ -66,13 +63,13 @@ def _event_id(event: Record) -> str:
 
 
 def _social(event: Record) -> Record:
-    is_own = event["action"] in OWN_WORDS
+    is_own = event["action"] in SELF_AUTHORED
     if event["contact_id"]:
         relationship = "close_friend" if event["closeness"] == "close" else "friend"
     else:
         relationship = "self" if is_own else "public"
     text = event["text"]
-    return known(
+    return without_nulls(
         author_id=event["user_id"] if is_own else event["contact_id"] or event["creator"],
         relationship=relationship,
         is_self_authored=is_own,
@@ -84,10 +81,10 @@ def _social(event: Record) -> Record:
     )
 
 
-def _direct_message(event: Record, turns: list[Record]) -> Record:
-    user, contact = event["user_id"], event["contact_id"]
+def _direct_message(event: Record) -> Record:
+    user, contact, turns = event["user_id"], event["contact_id"], event["messages"]
     return {
-        "recipient_id": contact if event["action"] in OWN_WORDS else user,
+        "recipient_id": contact if event["action"] in SELF_AUTHORED else user,
         "content_type": "text",
         "content": {"text": "\n".join(turn["text"] for turn in turns)},
         "thread_id": event["thread_id"],
@@ -95,31 +92,32 @@ def _direct_message(event: Record, turns: list[Record]) -> Record:
         "participants": [user, contact],
         "messages": [
             {
-                "msg_id": f"{_event_id(event)}-{turn['turn']}",
+                "msg_id": f"{_event_id(event)}-{number}",
                 "sender": user if turn["speaker"] == "user" else turn["speaker"],
-                "timestamp": seconds(event["ts"]),
+                "timestamp": epoch_seconds(event["ts"]),
                 "text": turn["text"],
             }
-            for turn in turns
+            for number, turn in enumerate(turns)
         ],
     }
 
 
-def _chat_details(own: Tables) -> dict[int, Record]:
-    retractions = own["evidence"].filter(relation=Relation.RETRACTS)["seq"]
-    chats = own["chats"].with_columns(
-        retracts=pl.col("seq").is_in(retractions.implode()), character=pl.lit(own["companions"]["character"].first())
+def _chat_details(tables: ExportTables) -> dict[int, Record]:
+    retractions = tables["evidence"].filter(relation=Relation.RETRACTS)["seq"]
+    chats = tables["chats"].with_columns(
+        retracts=pl.col("seq").is_in(retractions.implode()), character=pl.lit(tables["companions"]["character"].first())
     )
     return {chat["seq"]: chat for chat in chats.iter_rows(named=True)}
 
 
-def _chat(event: Record, turns: list[Record], details: Record) -> Record:
-    record = known(
+def _chat(event: Record, details: Record) -> Record:
+    turns = event["messages"]
+    record = without_nulls(
         conversation=[{"role": turn["speaker"], "content": turn["text"]} for turn in turns],
         conversation_type=details.get("kind"),
     )
-    if event["platform"] == Platform.CHATBOT:
+    if event["platform"] == CHATBOT:
         return record | {"ask_to_forget": details.get("retracts", False)}
     stage = f"S{details['stage']}" if details.get("stage") else None
-    about = known(archetype=details.get("character"), turn_count=len(turns), intimacy_stage_at_event=stage)
-    return record | {"ai_studio_metadata": about}
+    metadata = without_nulls(archetype=details.get("character"), turn_count=len(turns), intimacy_stage_at_event=stage)
+    return record | {"ai_studio_metadata": metadata}

@@ -1,4 +1,4 @@
-"""The forms that all of the layout's files share."""
+"""The field formats that PersonaMem's files share."""
 
 from collections import defaultdict
 from datetime import datetime
@@ -6,28 +6,23 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.schemas.vocabulary import Platform
+from personaworlds.schemas.platforms import CALENDAR, PLATFORMS
 
 Record = dict[str, Any]
 
-APPS = {
-    Platform.INSTAGRAM: "Instagram",
-    Platform.FACEBOOK: "Facebook",
-    Platform.THREADS: "Threads",
-    Platform.CHATBOT: "Chatbot",
-    Platform.COMPANION: "AI_Studio",
-}
+# Each platform's name as an app. The calendar is not one: its file has another form.
+APPS = {name: platform.export_name for name, platform in PLATFORMS.items() if name != CALENDAR}
 
 
-def known(**fields: Any) -> Record:
+def without_nulls(**fields: Any) -> Record:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def seconds(time: datetime | None) -> int | None:
+def epoch_seconds(time: datetime | None) -> int | None:
     return None if time is None else int(time.timestamp())
 
 
-def formatted(time: datetime) -> str:
+def format_time(time: datetime) -> str:
     return f"{time:%H:%M, %m/%d/%Y}"
 
 
@@ -35,8 +30,8 @@ def hashtags(tags: list[str] | None) -> list[str]:
     return [f"#{tag}" for tag in tags or ()]
 
 
-def grouped(rows: pl.DataFrame, column: str) -> dict[Any, list[Record]]:
-    """The rows with each value of a column, in order, and none for any other value."""
+def group_rows(rows: pl.DataFrame, column: str) -> dict[Any, list[Record]]:
+    """The rows by their value of a column, in order. A missing value gives an empty list."""
     groups = defaultdict(list)
     for row in rows.iter_rows(named=True):
         groups[row[column]].append(row)

@@ -3,42 +3,43 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from personaworlds.schemas.platforms import manner_column
 from personaworlds.schemas.tables.life import BIG_FIVE
 from personaworlds.schemas.vocabulary import CalendarOp, Kind, Relation
+from personaworlds.transforms.exports.enriched_events import ExportTables
 from personaworlds.transforms.exports.personamem.fields import (
     APPS,
     Record,
-    formatted,
-    grouped,
+    epoch_seconds,
+    format_time,
+    group_rows,
     hashtags,
-    known,
-    seconds,
+    without_nulls,
 )
 from personaworlds.transforms.exports.personamem.preferences import persona_label
-from personaworlds.transforms.exports.scenes import Tables
 
 LEVELS = ("low", "medium", "high")
 VOICE = ("tone", "casing", "punctuation", "spelling", "emoji")
 EVIDENCE_HASHTAGS = 10
 
 
-def calendar(own: Tables) -> Record:
-    statements = dict(own["claims"].select("claim_id", "statement").iter_rows())
-    reasons = dict(own["calendar_entries"].select("entry_id", "claim_id").iter_rows())
-    changes = own["calendar"].join(own["events"].select("seq", "ts"), on="seq").sort("seq")
+def calendar(tables: ExportTables) -> Record:
+    statements = dict(tables["claims"].select("claim_id", "statement").iter_rows())
+    entry_claims = dict(tables["calendar_entries"].select("entry_id", "claim_id").iter_rows())
+    changes = tables["calendar"].join(tables["events"].select("seq", "ts"), on="seq").sort("seq")
     modifications, entries = [], dict[str, Record]()
     for change in changes.iter_rows(named=True):
         entry_id = change["entry_id"]
-        was, now = entries.get(entry_id, {}), _entry(change, statements.get(reasons.get(entry_id)))
-        entries[entry_id] = now
+        old, new = entries.get(entry_id, {}), _entry(change, statements.get(entry_claims.get(entry_id)))
+        entries[entry_id] = new
         modification = {
             "mod_id": f"{change['user_id']}-{change['seq']}",
-            "ts": seconds(change["ts"]),
-            "formatted_timestamp": formatted(change["ts"]),
+            "ts": epoch_seconds(change["ts"]),
+            "formatted_timestamp": format_time(change["ts"]),
             "action": change["op"],
-        } | ({"entry": now} if change["op"] == CalendarOp.ADDED else {"entry_id": entry_id})
+        } | ({"entry": new} if change["op"] == CalendarOp.ADDED else {"entry_id": entry_id})
         if change["op"] == CalendarOp.UPDATED:
-            modification["diff"] = {key: {"from": was[key], "to": now[key]} for key in was if was[key] != now[key]}
+            modification["diff"] = {key: {"from": old[key], "to": new[key]} for key in old if old[key] != new[key]}
         modifications.append(modification)
     return {"modifications": modifications}
 
@@ -47,8 +48,8 @@ def _entry(change: Record, preference: str | None) -> Record:
     return {
         "entry_id": change["entry_id"],
         "title": change["title"],
-        "start_ts": seconds(change["starts_at"]),
-        "end_ts": seconds(change["ends_at"]),
+        "start_ts": epoch_seconds(change["starts_at"]),
+        "end_ts": epoch_seconds(change["ends_at"]),
         "location": change["city"],
         "type": change["kind"],
         "attendees": change["attendees"],
@@ -57,30 +58,31 @@ def _entry(change: Record, preference: str | None) -> Record:
     }
 
 
-def profile(own: Tables) -> Record:
-    traits = own["profiles"].row(0, named=True)
-    support = grouped(own["evidence"].filter(relation=Relation.SUPPORTS).sort("seq"), "claim_id")
-    claims = sorted(own["claims"].to_dicts(), key=lambda claim: support[claim["claim_id"]][-1]["seq"], reverse=True)
-    companion = next(own["companions"].iter_rows(named=True), None)
-    return known(
+def profile(tables: ExportTables) -> Record:
+    traits = tables["profiles"].row(0, named=True)
+    support = group_rows(tables["evidence"].filter(relation=Relation.SUPPORTS).sort("seq"), "claim_id")
+    claims = sorted(tables["claims"].to_dicts(), key=lambda claim: support[claim["claim_id"]][-1]["seq"], reverse=True)
+    manners = {app: traits.get(manner_column(platform)) for platform, app in APPS.items()}
+    companion = next(tables["companions"].iter_rows(named=True), None)
+    return without_nulls(
         user_id=traits["user_id"],
-        name=own["users"]["name"].item(),
+        name=tables["users"]["name"].item(),
         career=traits["job"],
         education=traits["education"],
         bio=traits["bio"],
         big_five={trait: LEVELS[min(int(traits[trait] * len(LEVELS)), len(LEVELS) - 1)] for trait in BIG_FIVE},
         user_voice={trait: traits[trait] for trait in VOICE},
-        app_personas={app: {"manner": manner} for key, app in APPS.items() if (manner := traits.get(f"{key}_manner"))},
+        app_personas={app: {"manner": manner} for app, manner in manners.items() if manner},
         ai_studio_persona=companion
         and {"persona_archetype": companion["character"], "character_name": companion["name"]},
         hidden_personas=[_persona(c, support[c["claim_id"]]) for c in claims if c["kind"] == Kind.MOTIVE],
         mobility_class=traits["mobility"],
-        geo_trip_arcs=[_trip(stay) for stay in own["stays"].filter("away").iter_rows(named=True)],
-        friends=own["contacts"]
+        geo_trip_arcs=[_trip(stay) for stay in tables["stays"].filter("away").iter_rows(named=True)],
+        friends=tables["contacts"]
         .select(friend_id="contact_id", display_name="name", relationship_depth="closeness")
         .to_dicts(),
         preferences=[
-            f"{formatted(support[claim['claim_id']][-1]['ts'])} : {claim['statement']}"
+            f"{format_time(support[claim['claim_id']][-1]['ts'])} : {claim['statement']}"
             for claim in claims
             if claim["kind"] != Kind.MOTIVE
         ],
@@ -95,29 +97,29 @@ def _persona(motive: Record, support: list[Record]) -> Record:
         "description": motive["statement"],
         "evidence_hashtags": hashtags([tag for tag, _ in tags.most_common(EVIDENCE_HASHTAGS)]),
         "evidence_rows": len(support),
-        "first_seen_ts": seconds(support[0]["ts"]),
-        "last_seen_ts": seconds(support[-1]["ts"]),
+        "first_seen_ts": epoch_seconds(support[0]["ts"]),
+        "last_seen_ts": epoch_seconds(support[-1]["ts"]),
         "is_synthetic": False,
     }
 
 
 def _trip(stay: Record) -> Record:
     place = {name: stay[name] for name in ("city", "region", "country")}
-    return known(**place, start_ts=seconds(stay["from_ts"]), end_ts=seconds(stay["to_ts"]))
+    return without_nulls(**place, start_ts=epoch_seconds(stay["from_ts"]), end_ts=epoch_seconds(stay["to_ts"]))
 
 
-def tests(own: Tables) -> Iterator[Record]:
-    """Empty for a release without questions. `options` is ours: a question cannot be answered without them."""
-    if "questions" not in own:
+def queries(tables: ExportTables) -> Iterator[Record]:
+    """Empty for a release without questions. `options` is our addition: a question cannot be answered without them."""
+    if "questions" not in tables:
         return
-    statements = dict(own["claims"].select("claim_id", "statement").iter_rows())
-    tasks = own["questions"].join(own["answers"].select("task_id", "best", "claim_ids"), on="task_id")
+    statements = dict(tables["claims"].select("claim_id", "statement").iter_rows())
+    tasks = tables["questions"].join(tables["answers"].select("task_id", "best", "claim_ids"), on="task_id")
     for task in tasks.sort("asked_at", "task_id").iter_rows(named=True):
-        yield known(
+        yield without_nulls(
             query_id=task["task_id"],
             task_family=task["family"],
             task_type=task["type"],
-            ts=seconds(task["asked_at"]),
+            ts=epoch_seconds(task["asked_at"]),
             ts_iso=task["asked_at"].isoformat(),
             user_query=task["prompt"],
             options=task["options"] or None,
