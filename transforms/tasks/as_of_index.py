@@ -3,11 +3,9 @@
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from personaworlds.transforms import keyed_random
-
-IntArray = NDArray[np.int64]
+from personaworlds.transforms.arrays import IntArray
 
 SEQ_BITS = 32
 

@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 
 from personaworlds.schemas.tables.tasks import Shape
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import FloatArray, IntArray, group_sums
 from personaworlds.transforms.tasks.ndcg import DISCOUNTS
 from personaworlds.transforms.tasks.registry import task_types
 from personaworlds.transforms.text.tokenizer import tokenize_expr
-
-IntArray = NDArray[np.int64]
-FloatArray = NDArray[np.float64]
 
 # Enough for an interval of about 0.03 either way.
 AUDITED_PER_TYPE = 1000
@@ -79,7 +77,7 @@ def _shortcut_scores(tasks: pl.DataFrame) -> dict[str, FloatArray]:
     weights = np.where(position < depth, np.take(DISCOUNTS, position, mode="clip"), 0.0)
 
     def dcg(preference: NDArray[Any]) -> FloatArray:
-        return np.bincount(task, gain[np.lexsort((-preference, task))] * weights).astype(np.float64)
+        return group_sums(task, gain[np.lexsort((-preference, task))] * weights, len(tasks))
 
     ideal = dcg(gain)
     return {name: dcg(preference) / ideal for name, preference in preferences.items()}
@@ -106,7 +104,7 @@ class _BagOfWords:
         """How many words each option shares with its prompt."""
         asked = self.prompt * self.size + self.prompt_word
         shared = np.isin(self.task[self.option] * self.size + self.option_word, asked)
-        return np.bincount(self.option, shared, len(self.task)).astype(np.float64)
+        return group_sums(self.option, shared, len(self.task))
 
     def features(self) -> tuple[IntArray, IntArray]:
         """(Option, feature) pairs: its words, and where options start differently, first word by prompt word."""
@@ -134,7 +132,7 @@ def _classifier(tasks: pl.DataFrame, words: _BagOfWords, gain: FloatArray) -> Fl
         return np.asarray(np.bincount(feature, values)[feature] - np.bincount(cell, values)[cell], dtype=np.float64)
 
     weight = out_of_fold(advantage[option]) / (out_of_fold(np.ones(len(option))) + SHRINKAGE)
-    return np.bincount(option, weight, len(task)).astype(np.float64).round(9)
+    return group_sums(option, weight, len(task)).round(9)
 
 
 def _interval(excess: FloatArray, user: NDArray[Any]) -> dict[str, float | None]:

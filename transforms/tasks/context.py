@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from personaworlds.schemas.vocabulary import Kind, Polarity, Relation, State
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import FloatArray, IntArray
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.tasks.cases import hex_id_key
 from personaworlds.transforms.tasks.histories import CohortHistories
@@ -113,10 +113,11 @@ class TaskContext(CohortHistories):
         )
 
 
-def _smoothed_likes(likes: NDArray[np.int64]) -> NDArray[np.floating]:
+def _smoothed_likes(likes: IntArray) -> FloatArray:
     """Each topic's likes under a fitted gamma prior: proportional to the chance that one more user likes it.
 
     Raw counts overstate the differences between topics, and a classifier would learn to bet against them.
     """
     mean, variance = (likes.mean(), likes.var()) if likes.any() else (0.0, 0.0)
-    return likes + float(min(mean**2 / (variance - mean), MAX_SMOOTHING) if variance > mean else MAX_SMOOTHING)
+    pseudo_count = min(mean**2 / (variance - mean), MAX_SMOOTHING) if variance > mean else MAX_SMOOTHING
+    return likes.astype(np.float64) + float(pseudo_count)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from personaworlds.schemas.tables.twins import TWINS, Distance
 from personaworlds.schemas.vocabulary import Dynamics, Kind, Polarity
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import FloatArray
 
 # Twins are drawn from this many of the cohort at most, so a user's cost is bounded however many are asked about.
 POOL_USERS = 1000
@@ -45,7 +46,7 @@ class TwinPool:
             for topic, sign in self.interests[user].signs.items():
                 self._signs.setdefault(topic, np.zeros(len(self.user_ids), np.int8))[index] = sign
 
-    def similarities(self, own: UserInterests) -> NDArray[np.float64]:
+    def similarities(self, own: UserInterests) -> FloatArray:
         """The sums are of integers, so no batch or order changes a bit of the result."""
         agreement = np.zeros(len(self.user_ids), np.int64)
         for topic in own.signs.keys() & self._signs.keys():
@@ -60,11 +61,8 @@ class TwinPool:
             return
         similarity = self.similarities(own)[others]
         most, least = similarity.max(), similarity.min()
-        for distance, target in (
-            (Distance.NEAREST, most),
-            (Distance.FAR, least),
-            (Distance.MIDDLE, (most + least) / 2),
-        ):
+        targets = {Distance.NEAREST: most, Distance.FAR: least, Distance.MIDDLE: (most + least) / 2}
+        for distance, target in targets.items():
             if len(others):
                 best = int(np.argmin(np.abs(similarity - target)))
                 yield distance, self.user_ids[int(others[best])], float(similarity[best])
@@ -74,15 +72,13 @@ class TwinPool:
 def find_twins(user_ids: Sequence[str], claims: pl.DataFrame, pool_claims: pl.DataFrame) -> pl.DataFrame:
     """The rows of `twins` for these users, given their claims and those of the pool."""
     pool, interests, rows = TwinPool(pool_claims), interests_by_user(claims), []
-    for user_id, user_seed in zip(
-        user_ids, keyed_random.hash_pseudonym(pl.Series(user_ids, dtype=pl.String)), strict=True
-    ):
+    seeds = keyed_random.hash_pseudonym(pl.Series(user_ids, dtype=pl.String))
+    for user_id, user_seed in zip(user_ids, seeds, strict=True):
         own = interests.get(user_id, UserInterests())
         for distance, twin_id, similarity in pool.twins_of(user_id, user_seed, own):
             theirs = pool.interests[twin_id]
-            rows.append(
-                (user_id, distance.value, twin_id, similarity, own.claims_not_in(theirs), theirs.claims_not_in(own))
-            )
+            differences = own.claims_not_in(theirs), theirs.claims_not_in(own)
+            rows.append((user_id, distance.value, twin_id, similarity, *differences))
     return pl.DataFrame(rows, pl.Schema(TWINS.schema), orient="row")
 
 

@@ -53,9 +53,7 @@ def post_alert(context: TaskContext) -> pl.DataFrame:
     liked = context.claims_at(posts, "topic_id").filter(is_like).filter(~is_withheld.any().over("case"), is_active)
     # Before the first like is known, every post would be one to keep quiet about.
     since = liked.group_by("user").agg(since=_now.min())
-    indifferent = posts.with_columns(indifferent=context.is_indifferent(posts)).filter(
-        pl.col("indifferent").all().over("case")
-    )
+    indifferent = posts.with_columns(quiet=context.is_indifferent(posts)).filter(pl.col("quiet").all().over("case"))
     indifferent = indifferent.join(since, on="user").filter(_now >= pl.col("since"))
     nth = pl.col("case").rank("ordinal").over("user", "action")
     pair_key = keyed_random.bits_expr("twin posts", "user", pl.col("action") == "see_trending", nth)

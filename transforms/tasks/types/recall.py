@@ -53,6 +53,7 @@ def _told_and_untold(context: TaskContext, quotes: pl.DataFrame) -> tuple[pl.Dat
 
 
 def _said_before(context: TaskContext, quotes: pl.DataFrame) -> pl.Series:
+    """Whether each quote first occurs in the user's concatenated messages before the event `seq` starts."""
     typed = context["messages"].filter(speaker="user").select("user", "seq", pl.col("text").str.to_lowercase() + "\n")
     transcripts = typed.group_by("user").agg(pl.col("text").str.join(""))
     ends = typed.select("user", "seq", end=pl.col("text").str.len_bytes().cum_sum().over("user"))
