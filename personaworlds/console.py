@@ -1,4 +1,4 @@
-"""Words for the person at the terminal. Results go to standard output; these go to standard error."""
+"""Messages and plain-text tables for the terminal. Results go to standard output, messages to standard error."""
 
 import re
 import sys

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from personaworlds.pipeline.config import fields
 from personaworlds.pipeline.release.documents.markdown import column_reference, markdown_table
-from personaworlds.pipeline.release.validation.results import COHORT_CHECKS
+from personaworlds.pipeline.release.validation.results import RELEASE_CHECKS
 from personaworlds.pipeline.release.validation.shard import FILE_CHECKS
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
@@ -70,10 +70,10 @@ def _checks() -> Iterator[str]:
         "`personaworlds validate` runs those that a release's manifest lists. A failure names the check and a few "
         "offending keys. Most are DuckDB queries, in `schemas/checks/`."
     )
-    checks = FILE_CHECKS | {check.name: check.description for check in sql_checks(TABLES)} | COHORT_CHECKS
+    checks = FILE_CHECKS | {check.name: check.description for check in sql_checks(TABLES)} | RELEASE_CHECKS
     yield markdown_table(("Check", "What must hold"), ([f"`{name}`", text] for name, text in checks.items()))
     yield (
-        "## Expectations\n\nGreat Expectations judges these distributions over the whole cohort, once it has enough "
+        "## Expectations\n\nGreat Expectations checks these distributions over the whole release, once it has enough "
         "users. A log can miss one honestly, so a miss only warns, unless `checks.binding` is set."
     )
     rows = ([f"`{e.name}`", e.description, f"{e.low:g} to {e.high:g}", str(e.min_users)] for e in expectations())

@@ -15,15 +15,15 @@ from personaworlds.schemas.errors import Failure
 from personaworlds.schemas.settings.writer import ModelSettings
 from personaworlds.transforms.writing.llm.protocol import CallError, Json, Reply, Request
 
-# The budget is allotted this many calls at a time. It is no setting, so concurrency cannot change who gets what.
-WAVE = 256
-# A run stops early once failures lead by this much. A few unlucky first calls do not stop it.
-HOPELESS_LEAD = 8
+# The budget is reserved this many calls at a time. It is no setting, so concurrency cannot change who gets what.
+BATCH_CALLS = 256
+# A run stops early once failed calls outnumber the others by this many, so that a few early failures do not stop it.
+MAX_EXCESS_FAILURES = 8
 # A server wraps the messages in a template of its own.
 TEMPLATE_TOKENS = 100
 
 # The model's own answers. Any other error is the server's, and the next run tries again.
-FINAL = (CallError.REFUSED, CallError.CUT_OFF, CallError.INVALID)
+CACHED_ERRORS = (CallError.REFUSED, CallError.CUT_OFF, CallError.INVALID)
 HINTS = {
     CallError.REFUSED: "Use a model or a content filter that accepts this text",
     CallError.CUT_OFF: "If the model reasons before it answers, raise reasoning_tokens",
@@ -48,7 +48,7 @@ class Call:
     body: Json
     max_tokens: int
     key: str
-    most_tokens: int
+    token_bound: int
     """What it can cost at worst: no token is shorter than a byte."""
 
     @staticmethod
@@ -78,41 +78,41 @@ class Model:
         calls = [Call.of(request, self.settings) for request in requests]
         waiting = deque({call.key: call for call in calls}.values())
         replies: dict[str, Reply] = {}
-        while wave := self._allot(waiting):
+        while batch := self._reserve(waiting):
             with ThreadPoolExecutor(self.settings.concurrency) as threads:
-                for call, reply in zip(wave, threads.map(self._answer, wave), strict=True):
+                for call, reply in zip(batch, threads.map(self._answer, batch), strict=True):
                     replies[call.key] = reply
                     if reply.prompt_tokens:
-                        self._tokens_left += call.most_tokens - reply.prompt_tokens - reply.reply_tokens
+                        self._tokens_left += call.token_bound - reply.prompt_tokens - reply.reply_tokens
         return [replies.get(call.key, Reply(error=CallError.OVER_BUDGET)) for call in calls]
 
     def finish(self) -> None:
         """Fails if most calls did. Bad replies are cached only now, so that a mended server is asked again."""
-        self._require_lead_below(1)
+        self._require_excess_failures_below(1)
         for key, reply in self._bad_replies.items():
             self.cache.put(key, reply.to_bytes())
 
-    def _allot(self, waiting: deque[Call]) -> list[Call]:
+    def _reserve(self, waiting: deque[Call]) -> list[Call]:
         """The next calls that fit the budget even at their worst. What they do not use is returned to it."""
-        wave: list[Call] = []
-        while waiting and len(wave) < WAVE and self._calls_left and waiting[0].most_tokens <= self._tokens_left:
-            wave.append(waiting.popleft())
+        batch: list[Call] = []
+        while waiting and len(batch) < BATCH_CALLS and self._calls_left and waiting[0].token_bound <= self._tokens_left:
+            batch.append(waiting.popleft())
             self._calls_left -= 1
-            self._tokens_left -= wave[-1].most_tokens
-        return wave
+            self._tokens_left -= batch[-1].token_bound
+        return batch
 
     def _answer(self, call: Call) -> Reply:
-        known = self._recall(call.key)
+        known = self._cached(call.key)
         reply = (known or self._connect().send(call.body, call.max_tokens)).validated(call.request)
         if not known and reply.error is None:
             self.cache.put(call.key, reply.to_bytes())
         with self._lock:
             self.usage.count(reply, cached=known is not None)
-            if not known and reply.error in FINAL:
+            if not known and reply.error in CACHED_ERRORS:
                 self._bad_replies[call.key] = reply
         return reply
 
-    def _recall(self, key: str) -> Reply | None:
+    def _cached(self, key: str) -> Reply | None:
         content = self.cache.get(key)
         try:
             return Reply.from_bytes(content) if content else self._bad_replies.get(key)
@@ -121,12 +121,12 @@ class Model:
 
     def _connect(self) -> Endpoint:
         with self._lock:
-            self._require_lead_below(HOPELESS_LEAD)
+            self._require_excess_failures_below(MAX_EXCESS_FAILURES)
             self._endpoint = self._endpoint or Endpoint(self.settings)
             return self._endpoint
 
-    def _require_lead_below(self, lead: int) -> None:
-        if self.usage.failures_ahead < lead:
+    def _require_excess_failures_below(self, limit: int) -> None:
+        if self.usage.excess_failures < limit:
             return
         failed = self.usage.failed_calls.most_common()
         raise Failure(

@@ -1,4 +1,4 @@
-"""Gets the embedder before the graph runs: a pretrained model is read once, word by word, into a cached table."""
+"""Gets the embedder before the graph runs: a pretrained model embeds each word once, into a cached table."""
 
 import hashlib
 import os
@@ -13,16 +13,17 @@ import numpy as np
 from personaworlds.console import say, warn
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.topics import LEXICAL, TopicsSettings
+from personaworlds.storage.cache import cache_folder
 from personaworlds.transforms.topics.embedder import Embedder, Vectors
 
 MODEL_FILES = ("tokenizer.json", "onnx/model.onnx")
 # Raised whenever the table would come out differently, so that old caches and fingerprints no longer match.
-RECIPE = 1
+TABLE_VERSION = 1
 # Down to one word in three million, which reaches "sourdough" and "taekwondo".
 VOCABULARY_SIZE = 50_000
 # A word this frequent weighs a half (smooth inverse frequency).
 HALF_WEIGHT_FREQUENCY = 3e-4
-HUB_PATIENCE_SECONDS = 10
+HUB_TIMEOUT_SECONDS = 10
 BATCH_SIZE = 256
 
 
@@ -33,7 +34,7 @@ def prepare_embedder(settings: TopicsSettings, warn: Callable[[str], None]) -> E
         return Embedder.lexical()
     if all((Path(name) / file).is_file() for file in MODEL_FILES):
         files = [Path(name) / file for file in MODEL_FILES]
-        return _cached(_fingerprint(files)) or _keep(_fingerprint(files), _derive(Path(name).resolve().name, files))
+        return _cached(_fingerprint(files)) or _save(_fingerprint(files), _derive(Path(name).resolve().name, files))
     if name.count("/") != 1 or name.startswith(("/", ".", "~")):
         raise InputError(
             f"topics.embedder is {name!r}, which is no model. Give {LEXICAL!r}, a Hugging Face name such as "
@@ -50,7 +51,7 @@ def prepare_embedder(settings: TopicsSettings, warn: Callable[[str], None]) -> E
             f"Connect to Hugging Face once, or set topics.embedder to a model's folder, or to {LEXICAL} to accept this."
         )
         return Embedder.lexical()
-    return _keep(name, _derive(name, files))
+    return _save(name, _derive(name, files))
 
 
 def _download(name: str, file: str) -> Path:
@@ -59,7 +60,7 @@ def _download(name: str, file: str) -> Path:
     if isinstance(path := hub.try_to_load_from_cache(name, file), str):
         return Path(path)
     # A download retries for minutes; this one request fails at once.
-    hub.get_hf_file_metadata(hub.hf_hub_url(name, file), timeout=HUB_PATIENCE_SECONDS)
+    hub.get_hf_file_metadata(hub.hf_hub_url(name, file), timeout=HUB_TIMEOUT_SECONDS)
     return Path(hub.hf_hub_download(name, file))
 
 
@@ -71,13 +72,13 @@ def _derive(name: str, files: list[Path]) -> Embedder:
     frequencies = wordfreq.get_frequency_dict("en", "large")
     weights = HALF_WEIGHT_FREQUENCY / (HALF_WEIGHT_FREQUENCY + np.array([frequencies[word] for word in words]))
     try:
-        meanings = _run_model(words, *files)
+        vectors = _run_model(words, *files)
     except Exception as error:  # Neither library has a base class for its errors.
         raise InputError(
             f"topics.embedder: {files[1]} does not run as a text encoder ({error}). "
             f"Delete it to fetch it again, or choose another model or {LEXICAL!r}."
         ) from error
-    return Embedder.from_meanings(name, _fingerprint(files), words, meanings, weights)
+    return Embedder.from_meanings(name, _fingerprint(files), words, vectors, weights)
 
 
 def _run_model(words: list[str], tokenizer_file: Path, model_file: Path) -> Vectors:
@@ -93,19 +94,19 @@ def _run_model(words: list[str], tokenizer_file: Path, model_file: Path) -> Vect
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
     order = sorted(range(len(words)), key=lambda word: len(tokens[word]))
-    meanings = []
+    vectors = []
     for _, same_length in groupby((tokens[word] for word in order), key=len):
         group = np.array(list(same_length), np.int64)
         for ids in np.split(group, range(BATCH_SIZE, len(group), BATCH_SIZE)):
             inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
             outputs = session.run(None, {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()})
-            meanings.append(outputs[0].mean(axis=1))
-    return np.concatenate(meanings)[np.argsort(order)]
+            vectors.append(outputs[0].mean(axis=1))
+    return np.concatenate(vectors)[np.argsort(order)]
 
 
 def _fingerprint(files: list[Path]) -> str:
-    """Of the model and the recipe rather than the table, whose last bits depend on the processor."""
-    digest = hashlib.sha256(f"recipe {RECIPE}".encode())
+    """Of the model and `TABLE_VERSION` rather than the table, whose last bits depend on the processor."""
+    digest = hashlib.sha256(f"recipe {TABLE_VERSION}".encode())
     for file in files:
         with file.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
@@ -113,8 +114,7 @@ def _fingerprint(files: list[Path]) -> str:
 
 
 def _cache_file(key: str) -> Path:
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "personaworlds"
-    return folder / f"{key.replace('/', '--')}.{RECIPE}.embedder"
+    return cache_folder() / f"{key.replace('/', '--')}.{TABLE_VERSION}.embedder"
 
 
 def _cached(key: str) -> Embedder | None:
@@ -124,7 +124,7 @@ def _cached(key: str) -> Embedder | None:
         return None
 
 
-def _keep(key: str, embedder: Embedder) -> Embedder:
+def _save(key: str, embedder: Embedder) -> Embedder:
     """Cache the table by a rename, as builds may run side by side. Without a writable cache, builds are only slower."""
     file = _cache_file(key)
     with suppress(OSError):

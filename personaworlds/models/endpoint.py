@@ -16,7 +16,7 @@ NO_KEY = "none"
 FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
 FINISHES = {"length": CallError.CUT_OFF, "content_filter": CallError.REFUSED}
 # Statuses that every call would get. A server's own message is never shown, as it may quote the key.
-HOPELESS = {
+FATAL_STATUSES = {
     401: "did not accept the API key. Check the key, and that api_key_env names its variable",
     403: "does not allow this key to use the model",
     404: "knows no such model or path. Check model, and base_url, which usually ends in /v1",
@@ -76,8 +76,8 @@ class Endpoint:
     def _reason(self, status: int, code: str | None) -> CallError:
         if code in FILTER_CODES:
             return CallError.REFUSED
-        if status in HOPELESS:
-            raise InputError(f"The server of the model {self.settings.model} {HOPELESS[status]} (HTTP {status}).")
+        if status in FATAL_STATUSES:
+            raise InputError(f"The server of the model {self.settings.model} {FATAL_STATUSES[status]} (HTTP {status}).")
         return (
             CallError.RATE_LIMITED if status == 429 else CallError.SERVER_ERROR if status >= 500 else CallError.REJECTED
         )

@@ -30,6 +30,6 @@ class Usage:
         self.reply_tokens += reply.reply_tokens
 
     @property
-    def failures_ahead(self) -> int:
+    def excess_failures(self) -> int:
         """How many more calls have failed than have not."""
         return 2 * self.failed_calls.total() - self.calls - self.cache_hits

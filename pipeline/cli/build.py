@@ -1,23 +1,24 @@
-"""`personaworlds build`: settle everything, run the graph, judge what it wrote, publish."""
+"""`personaworlds build`: prepare the job, run its stages, check the result, and publish it."""
 
 import json
 from argparse import ArgumentParser, Namespace
 
 from personaworlds.console import counted, say, warn
-from personaworlds.pipeline.cli.build_model_usage import forecast, warn_of_shortfalls
+from personaworlds.pipeline.cli.build_model_usage import cost_estimate, warn_of_shortfalls
 from personaworlds.pipeline.cli.flags import WORK_HELP, positive
 from personaworlds.pipeline.cli.release_summary import announce
 from personaworlds.pipeline.config import load_settings, publishable
 from personaworlds.pipeline.inputs import plan_inputs
-from personaworlds.pipeline.release.publishing.commit import Outcome, publish, require_usable
+from personaworlds.pipeline.release.publishing.commit import PublishResult, publish, require_usable
 from personaworlds.pipeline.release.publishing.staging import stage
 from personaworlds.pipeline.release.versions import Version, newest
-from personaworlds.pipeline.runtime.driver import Run
+from personaworlds.pipeline.runtime.driver import RunOptions
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.supervisor import default_workers, run_graph
+from personaworlds.pipeline.stages import STAGES, data
 from personaworlds.pipeline.stages.manifest import checked_draft
 from personaworlds.pipeline.stages.prepare import check_ahead, prepare_job
-from personaworlds.pipeline.workdir.folders import BAD_ROWS, Folders
+from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE, Folders
 from personaworlds.storage.location import Location
 from personaworlds.transforms.topics import Embedder
 
@@ -69,7 +70,7 @@ def run(arguments: Namespace) -> None:
         size = f"{plan.n_bytes / 1e6:,.1f} MB in {counted(len(plan.splits), 'split')}"
         print(f"Would read {size} and publish to {folders.out}. Nothing was written.")
         if settings.writer.model:
-            print(forecast(settings, folders))
+            print(cost_estimate(settings, folders))
         return
 
     with folders.locked():
@@ -84,7 +85,7 @@ def run(arguments: Namespace) -> None:
         outcome = _already_published(job, folders, named)
         if outcome is None:
             if settings.writer.model:
-                say(forecast(settings, folders))
+                say(cost_estimate(settings, folders))
             _start(job, embedder, folders)
             run_graph(job, _how_to_run(job, folders, runner, arguments))
             _report_gaps(job)
@@ -105,26 +106,26 @@ def _start(job: Job, embedder: Embedder, folders: Folders) -> None:
     job.save()
 
 
-def _how_to_run(job: Job, folders: Folders, runner: str | None, arguments: Namespace) -> Run:
+def _how_to_run(job: Job, folders: Folders, runner: str | None, arguments: Namespace) -> RunOptions:
     workers = arguments.workers if runner else arguments.workers or default_workers()
     processes = runner is None and workers > 1 and job.plan.n_bytes > PROCESS_BYTES
-    return Run(job.folder, folders.out, workers, processes, runner, tuple(arguments.beam_args))
+    return RunOptions(STAGES, job.folder, folders.out, workers, processes, runner, tuple(arguments.beam_args))
 
 
 def _report_gaps(job: Job) -> None:
-    if bad := job.facts("ingest")["bad_rows"]:
-        warn(f"{counted(bad, 'row')} could not be read; see {job.work / BAD_ROWS}.")
-    items = job.facts("items")
-    if items["without_text"]:
-        warn(f"{items['without_text']:,} of {items['items']:,} items have no text, so they support no interest.")
+    if bad := job.get(data.IngestStats).bad_rows:
+        warn(f"{counted(bad, 'row')} could not be read; see {job.work / BAD_ROWS_FILE}.")
+    items = job.get(data.ItemStats)
+    if items.without_text:
+        warn(f"{items.without_text:,} of {items.items:,} items have no text, so they support no interest.")
 
 
-def _already_published(job: Job, folders: Folders, named: Version | None) -> Outcome | None:
+def _already_published(job: Job, folders: Folders, named: Version | None) -> PublishResult | None:
     """The newest version, if this very run made it."""
     last = newest(folders.out)
     if last is None or not _last_run(folders).exists() or (named and str(named) != last.manifest.version):
         return None
-    outcome = Outcome(last, is_new=False)
+    outcome = PublishResult(last, is_new=False)
     return outcome if _last_run(folders).read_bytes() == _record(job, outcome) else None
 
 
@@ -132,7 +133,7 @@ def _last_run(folders: Folders) -> Location:
     return folders.work / "last-run.json"
 
 
-def _record(job: Job, outcome: Outcome) -> bytes:
+def _record(job: Job, outcome: PublishResult) -> bytes:
     manifest = outcome.release.manifest
     record = {"run": job.folder.name, "settings": publishable(job.settings, job.plan.expressions)}
     return json.dumps(record | {"version": manifest.version, "created_at": manifest.created_at}).encode()

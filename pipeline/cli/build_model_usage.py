@@ -1,48 +1,50 @@
-"""What a build tells the person who runs it about a model: its cost beforehand, and its shortfalls afterwards."""
+"""What `build` prints about a language model: an estimate of its cost beforehand, and warnings afterwards."""
 
 from personaworlds.console import counted, one_line, table_lines, warn
 from personaworlds.pipeline.release.versions import Draft, newest
 from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.stages.data import ModelWording
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.schemas.settings import Settings
 from personaworlds.storage.location import Location
 from personaworlds.transforms.writing.llm.estimate import Cost, topic_cost, user_cost
 from personaworlds.transforms.writing.llm.protocol import CallError
 
-# Topics are only known once the log is read. Until a release says better, this stands for a varied feed's.
-SUPPOSED_TOPICS = 200
+# Topics are only known once the log is read. Without an earlier release, the estimate assumes a varied feed.
+ASSUMED_TOPICS = 200
 
 
-def forecast(settings: Settings, folders: Folders) -> str:
+def cost_estimate(settings: Settings, folders: Folders) -> str:
     """Contacts no model."""
     writer, costs = settings.writer, {}
     if writer.phrasebook_lines:
         earlier = Draft.read(Location.of(settings.topics.from_)) if settings.topics.from_ else newest(folders.out)
-        n_topics = earlier.manifest.tables["topics"].rows if earlier else SUPPOSED_TOPICS
+        n_topics = earlier.manifest.tables["topics"].rows if earlier else ASSUMED_TOPICS
         basis = f"as in version {earlier.manifest.version}" if earlier else "a guess until a first build"
         cost = topic_cost(writer, named=not settings.topics.from_) * n_topics
-        costs["Phrasebook"] = f"about {_spelled(cost)}, for {counted(n_topics, 'topic')} ({basis})"
+        costs["Phrasebook"] = f"about {_cost_text(cost)}, for {counted(n_topics, 'topic')} ({basis})"
     if n_users := writer.bespoke_users + len(set(writer.bespoke_user_ids)):
         cost = user_cost(writer) * n_users
         costs["Bespoke"] = (
             f"up to {cost.calls:,} calls and about {cost.tokens:,} tokens, for {counted(n_users, 'user')}"
         )
-    costs["Budget"] = f"never more than {_spelled(Cost(writer.max_calls, writer.max_tokens))}"
+    costs["Budget"] = f"never more than {_cost_text(Cost(writer.max_calls, writer.max_tokens))}"
     heading = f"Estimate for the model {one_line(writer.model)}, with nothing cached:"
     return "\n".join([heading, *table_lines(list(costs.items()), indent="  ")])
 
 
 def warn_of_shortfalls(job: Job) -> None:
-    if not (facts := job.facts("words")):
+    if job.settings.writer.model is None:
         return
-    fallbacks = dict(facts["writer"]["fallbacks"])
-    if unknown := facts["unknown_users"]:
+    wording = job.get(ModelWording)
+    fallbacks = dict(wording.usage.fallbacks)
+    if unknown := wording.unknown_users:
         warn(f"writer.bespoke_user_ids names {counted(len(unknown), 'user')} not in this build, such as {unknown[0]}.")
     if unasked := fallbacks.pop(CallError.OVER_BUDGET, 0):
         warn(f"The budget ran out with {counted(unasked, 'line')} to go. Raise writer.max_calls or writer.max_tokens.")
-    if sum(fallbacks.values()) > facts["writer"]["lines"]:
+    if sum(fallbacks.values()) > wording.usage.lines:
         warn("Most of the model's lines could not be used, so the built-in ones stand. Try a stronger model.")
 
 
-def _spelled(cost: Cost) -> str:
+def _cost_text(cost: Cost) -> str:
     return f"{counted(cost.calls, 'call')} and {counted(cost.tokens, 'token')}"

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from personaworlds.console import one_line, table_lines, warn
 from personaworlds.pipeline.cli.flags import RELEASE_HELP, positive
-from personaworlds.pipeline.release.diff import Facts, differences
+from personaworlds.pipeline.release.diff import Json, differences
 from personaworlds.pipeline.release.versions import Draft
 from personaworlds.storage.location import Location
 
-Rows = Iterator[list[str]]
+Cells = Iterator[list[str]]
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -30,10 +30,10 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         print(json.dumps(changes, indent=2))
     else:
-        print("\n".join(_in_words(changes, arguments.examples)))
+        print("\n".join(_lines(changes, arguments.examples)))
 
 
-def _in_words(changes: Facts, examples: int) -> Iterator[str]:
+def _lines(changes: Json, examples: int) -> Iterator[str]:
     yield f"From version {changes['old']} to {changes['new']}" + (": the data is the same." * changes["same_data"])
     sections = {"Settings and sources": _values(changes["settings"]), "Counts": _counts(changes["counts"])}
     if not changes["same_data"]:
@@ -48,36 +48,36 @@ def _in_words(changes: Facts, examples: int) -> Iterator[str]:
             yield from ("", title, *lines)
 
 
-def _values(changed: Facts) -> Rows:
+def _values(changed: Json) -> Cells:
     for name, pair in changed.items():
         yield [name, " -> ".join(json.dumps(pair[side], ensure_ascii=False) for side in ("old", "new"))]
 
 
-def _counts(changed: Facts) -> Rows:
+def _counts(changed: Json) -> Cells:
     for name, pair in changed.items():
         yield [name, f"{pair['old']:,} -> {pair['new']:,}"]
 
 
-def _totals(changes: Facts) -> Rows:
+def _totals(changes: Json) -> Cells:
     for name in ("users", "observed_events", "topics", "claims"):
         counts = {word: len(value) if isinstance(value, list) else value for word, value in changes[name].items()}
         yield [name.replace("_", " "), ", ".join(f"{count:,} {word}" for word, count in counts.items())]
 
 
-def _tables(tables: Facts) -> Rows:
+def _tables(tables: Json) -> Cells:
     for name, table in tables.items():
         rows = " -> ".join("absent" if table[side] is None else f"{table[side]:,}" for side in ("old", "new"))
         columns = [f"+{column}" for column in table["columns_added"]] + [f"-{c}" for c in table["columns_removed"]]
         yield [name, rows, " ".join(columns)]
 
 
-def _topics(topics: Facts, examples: int) -> Rows:
+def _topics(topics: Json, examples: int) -> Cells:
     renamed = [f"{pair['old']} -> {pair['new']}" for pair in topics["renamed"]]
     for change, labels in (("added", topics["added"]), ("removed", topics["removed"]), ("renamed", renamed)):
         if labels:
             yield [change, "; ".join(labels[:examples])]
 
 
-def _claims(examples: list[Facts]) -> Rows:
+def _claims(examples: list[Json]) -> Cells:
     for claim in examples:
         yield [claim["change"], claim["user_id"], " -> ".join(filter(None, (claim["was"], claim["now"])))]

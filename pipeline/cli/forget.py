@@ -14,12 +14,11 @@ from personaworlds.pipeline.cli.release_summary import summary
 from personaworlds.pipeline.config import load_settings
 from personaworlds.pipeline.release.forgetting.purge import purge
 from personaworlds.pipeline.release.forgetting.request import (
-    Request,
-    Search,
-    keys_at_hand,
+    ForgetRequest,
+    VersionSearch,
+    available_keys,
     read_raw_ids,
     search,
-    user_ids,
 )
 from personaworlds.pipeline.release.forgetting.rewrite import known_tables, topics_with_items, without_users
 from personaworlds.pipeline.release.publishing.commit import publish
@@ -44,33 +43,35 @@ def add_flags(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     folders = Folders.of(arguments.out, arguments.work)
-    keys = keys_at_hand(load_settings(arguments.config, arguments.set).privacy.key_uri, folders)
-    request = Request(read_raw_ids(arguments.user, arguments.users_file), keys)
+    keys = available_keys(load_settings(arguments.config, arguments.set).privacy.key_uri, folders)
+    request = ForgetRequest(read_raw_ids(arguments.user, arguments.users_file), keys)
     with folders.locked():
         last = newest(folders.out)
         if last is None:
             raise InputError(f"{folders.out} has no published version. Name a build's --out folder.")
         known_tables(last.manifest)
         users, found = request.pseudonyms_in(last).drop_nulls(), search(request, folders.out)
-        tombstones = _bury(request, found, last, folders, arguments.allow_unknown)
+        tombstones = _add_tombstones(request, found, last, folders, arguments.allow_unknown)
         _publish_without(users, tombstones, last, folders)
         if arguments.purge:
             purge(found.holding, folders)
-    _account_for_older(found, arguments.purge)
+    _report_older_versions(found, arguments.purge)
     print("Reports, exports and evaluation results made earlier still hold them. Delete those, or make them again.")
 
 
-def _bury(request: Request, found: Search, last: Draft, folders: Folders, allow_unknown: bool) -> Tombstones:
+def _add_tombstones(
+    request: ForgetRequest, found: VersionSearch, last: Draft, folders: Folders, allow_unknown: bool
+) -> Tombstones:
     earlier = Tombstones.load(folders.work, at_least=last.manifest.counts.tombstones)
-    buried = earlier.cover(request.raw_ids)
-    unknown = request.raw_ids.filter(~(found.found | buried))
+    covered = earlier.cover(request.raw_ids)
+    unknown = request.raw_ids.filter(~(found.found | covered))
     if len(unknown) == len(request.raw_ids) and not allow_unknown:
         raise InputError(_nobody_found(unknown, found, last))
     if len(unknown):
         warn(f"No user was found for {len(unknown):,} of the ids. Later builds will leave those out all the same.")
-    if len(earlier.marks) - buried.sum() > last.manifest.counts.tombstones:
+    if len(earlier.marks) - covered.sum() > last.manifest.counts.tombstones:
         warn("An earlier `forget` of other users did not finish. Run it again, or `build`, to take them out too.")
-    if buried.all():
+    if covered.all():
         return earlier
     if folders.staged.exists():
         say("The staged release is discarded, as it may hold these users. Run `build --stage` again.")
@@ -80,8 +81,8 @@ def _bury(request: Request, found: Search, last: Draft, folders: Folders, allow_
     return tombstones
 
 
-def _nobody_found(raw_ids: pl.Series, found: Search, last: Draft) -> str:
-    if raw_ids.is_in(user_ids(last).implode()).any():
+def _nobody_found(raw_ids: pl.Series, found: VersionSearch, last: Draft) -> str:
+    if raw_ids.is_in(last.files.user_ids().implode()).any():
         return "That is a pseudonym. `forget` takes the log's own id, by which later builds know the user."
     unsearched = f" ({_versions(list(found.unsearched))} could not be searched)" if found.unsearched else ""
     return (
@@ -106,11 +107,13 @@ def _publish_without(users: pl.Series, tombstones: Tombstones, last: Draft, fold
     without = f"{counted(len(users), 'user')} and {counted(items, 'item')}"
     print(f"Published version {new.manifest.version}, without {without}: {new.folder}")
     print(*summary(new.manifest), f"Keep {Tombstones.file(folders.work)}: later builds need it.", sep="\n")
-    if new.manifest.counts.users and (bare := topics_with_items(last) - topics_with_items(new)):
-        warn(f"The labels and terms of {counted(len(bare), 'topic')} come from their items alone. `build` drops them.")
+    if new.manifest.counts.users and (orphaned := topics_with_items(last) - topics_with_items(new)):
+        warn(
+            f"The labels and terms of {counted(len(orphaned), 'topic')} come from their items alone. `build` drops them."
+        )
 
 
-def _account_for_older(found: Search, purged: bool) -> None:
+def _report_older_versions(found: VersionSearch, purged: bool) -> None:
     if purged:
         withdrew = f"Withdrew {_versions(found.holding)}" if found.holding else "Found no version to withdraw"
         print(f"{withdrew}, and cleared the work folder's runs, caches and logs.")

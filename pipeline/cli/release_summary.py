@@ -4,7 +4,7 @@ import os
 import shlex
 
 from personaworlds.console import counted, table_lines
-from personaworlds.pipeline.release.publishing.commit import Outcome
+from personaworlds.pipeline.release.publishing.commit import PublishResult
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.schemas.manifest import Manifest, WriterCounts
 from personaworlds.storage.location import Location
@@ -48,10 +48,10 @@ def _tasks(manifest: Manifest) -> str:
     return f"{made}, for {counted(manifest.tasks['users'], 'user')}{why}"
 
 
-def announce(outcome: Outcome, folders: Folders, work_flag: str | None) -> None:
+def announce(outcome: PublishResult, folders: Folders, work_flag: str | None) -> None:
     """How a build or a publication ended, and what to run next."""
     release = outcome.release
-    version, folder = release.manifest.version, shlex.quote(_nearby(release.folder))
+    version, folder = release.manifest.version, shlex.quote(_relative(release.folder))
     if not outcome.is_new:
         print(f"Version {version} is up to date: {folder}")
         return
@@ -60,9 +60,9 @@ def announce(outcome: Outcome, folders: Folders, work_flag: str | None) -> None:
     steps = [f"show {folder}", f"report {folder} --out report"]
     if staged:
         work = f" --work {shlex.quote(work_flag)}" if work_flag else ""
-        steps.append(f"publish {shlex.quote(_nearby(folders.out))}{work}")
+        steps.append(f"publish {shlex.quote(_relative(folders.out))}{work}")
     print("Next:", *(f"  personaworlds {step}" for step in steps), sep="\n")
 
 
-def _nearby(location: Location) -> str:
+def _relative(location: Location) -> str:
     return f"{location}{location.query}".removeprefix(os.getcwd() + "/")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from personaworlds.console import counted
 from personaworlds.pipeline.cli.flags import add_release, positive
-from personaworlds.pipeline.cli.show import find_user
+from personaworlds.pipeline.cli.values import find_user
 from personaworlds.pipeline.release.report.sample import varied_users
 from personaworlds.pipeline.release.report.site import write_site
 from personaworlds.pipeline.release.versions import Draft

@@ -3,20 +3,16 @@
 from argparse import ArgumentParser, Namespace
 from datetime import datetime
 
-import polars as pl
-
 from personaworlds.console import one_line, table_lines
 from personaworlds.pipeline.cli.flags import add_release, positive
 from personaworlds.pipeline.cli.release_summary import summary
 from personaworlds.pipeline.cli.show_user import portrait
+from personaworlds.pipeline.cli.values import as_of_time, find_user
 from personaworlds.pipeline.release.versions import Draft
-from personaworlds.reader.as_of import in_utc
-from personaworlds.reader.release import Release, files_of
-from personaworlds.schemas.errors import InputError
+from personaworlds.reader.release import Release
 from personaworlds.storage.location import Location
 
 LISTED = 10
-SHARD_DIGITS = 8
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -32,36 +28,12 @@ def add_flags(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     draft = Draft.read(Location.of(arguments.release))
-    release, as_of = draft.open(), _time(arguments.as_of)
+    release, as_of = draft.open(), as_of_time(arguments.as_of)
     if arguments.user:
         lines = portrait(release, find_user(release, arguments.user), as_of, arguments.events)
     else:
         lines = [f"Version {release.version}: {draft.folder}", *summary(draft.manifest), *_overview(release, as_of)]
     print("\n".join(lines))
-
-
-def find_user(release: Release, start: str) -> str:
-    """The one pseudonym that starts with these digits."""
-    start = start.lower()
-    whole_shard_known = len(start) >= SHARD_DIGITS and set(start) <= set("0123456789abcdef")
-    users = (
-        files_of(release)
-        .dataset("users", [files_of(release).shard_of(start)] if whole_shard_known else None)
-        .to_table(["user_id"])
-    )
-    ids = pl.Series(users["user_id"])
-    matches = ids.filter(ids.str.starts_with(start))
-    if len(matches) == 1:
-        return str(matches[0])
-    problem = f"{len(matches):,} users' ids start that way; give more digits" if len(matches) else "No user has that id"
-    raise InputError(f"{problem}. Ids here are pseudonyms, not the log's own; `show` without a user lists some.")
-
-
-def _time(text: str | None) -> datetime | None:
-    try:
-        return None if text is None else in_utc(text)
-    except (ValueError, OverflowError):
-        raise InputError(f"--as-of {text}: expected a time such as 2026-04-03 or 2026-04-03T18:30.") from None
 
 
 def _overview(release: Release, as_of: datetime | None) -> list[str]:

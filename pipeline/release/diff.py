@@ -13,15 +13,15 @@ from personaworlds.schemas.manifest import Manifest
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms import version_diff
 
-Facts = dict[str, Any]
+Json = dict[str, Any]
 
 # How a version was made, as opposed to what it holds.
-RECIPE = ("settings", "source", "embedder", "detected", "software", "shards")
+PROVENANCE = ("settings", "source", "embedder", "detected", "software", "shards")
 CLAIM_CHANGES = ("gained", "lost", "reversed", "kept")
 
 
 @dataclass(frozen=True)
-class Slice:
+class HashPartition:
     """The users and items whose hash leaves one remainder: the same ones in two versions, however each is sharded."""
 
     release: Draft
@@ -33,30 +33,32 @@ class Slice:
         return pl.DataFrame(self.release.files.dataset(table, parts).to_table(columns))
 
 
-def differences(old: Draft, new: Draft, examples: int) -> Facts:
+def differences(old: Draft, new: Draft, examples: int) -> Json:
     before, after = old.manifest, new.manifest
     topics = [release.open().polars("topics") for release in (old, new)]
-    shared_items = pl.concat(_shared_items(*pair) for pair in _slices(old, new))
+    shared_items = pl.concat(_shared_items(*pair) for pair in _partitions(old, new))
     matches = version_diff.match_topics(topics[0], topics[1], shared_items)
     return {
         "old": before.version,
         "new": after.version,
         "same_data": before.checksums == after.checksums,
         "same_key": before.fingerprints.key == after.fingerprints.key,
-        "settings": _changed(_recipe(before), _recipe(after)),
+        "settings": _changed(_provenance(before), _provenance(after)),
         "counts": _changed(_flat(before.counts.model_dump()), _flat(after.counts.model_dump()), missing=0),
         "tables": _tables(before, after),
         "topics": _topics(topics[0], topics[1], matches),
-        **_people(old, new, matches, examples),
+        **_user_changes(old, new, matches, examples),
     }
 
 
-def _slices(old: Draft, new: Draft) -> Iterator[tuple[Slice, Slice]]:
+def _partitions(old: Draft, new: Draft) -> Iterator[tuple[HashPartition, HashPartition]]:
     modulus = math.gcd(old.manifest.shards, new.manifest.shards)
-    return ((Slice(old, remainder, modulus), Slice(new, remainder, modulus)) for remainder in range(modulus))
+    return (
+        (HashPartition(old, remainder, modulus), HashPartition(new, remainder, modulus)) for remainder in range(modulus)
+    )
 
 
-def _shared_items(old: Slice, new: Slice) -> pl.DataFrame:
+def _shared_items(old: HashPartition, new: HashPartition) -> pl.DataFrame:
     """Among the items that both versions have, so that a longer log does not make a topic look new."""
     was, now = (
         one.read("item_topics").join(other.read("items", ["item_id"]), on="item_id", how="semi")
@@ -65,9 +67,9 @@ def _shared_items(old: Slice, new: Slice) -> pl.DataFrame:
     return version_diff.shared_members(was, now, "item_id")
 
 
-def _people(old: Draft, new: Draft, matches: dict[int, int], examples: int) -> Facts:
+def _user_changes(old: Draft, new: Draft, matches: dict[int, int], examples: int) -> Json:
     users, events, claims, shown = Counter[str](), Counter[str](), Counter[str](), []
-    for was, now in _slices(old, new):
+    for was, now in _partitions(old, new):
         users.update(version_diff.row_changes(was.read("users", ["user_id"]), now.read("users", ["user_id"])))
         events.update(version_diff.row_changes(_observed(was), _observed(now)))
         changes = version_diff.claim_changes(
@@ -84,7 +86,7 @@ def _people(old: Draft, new: Draft, matches: dict[int, int], examples: int) -> F
     }
 
 
-def _observed(rows: Slice) -> pl.DataFrame:
+def _observed(rows: HashPartition) -> pl.DataFrame:
     events = rows.read("events", ["user_id", "item_id", "ts", "signal", "origin"])
     return events.filter(origin=Origin.OBSERVED).drop("origin")
 
@@ -93,7 +95,7 @@ def _first(changes: pl.DataFrame, examples: int) -> pl.DataFrame:
     return changes.sort(pl.all()).filter(pl.int_range(pl.len()).over("change") < examples)
 
 
-def _topics(old: pl.DataFrame, new: pl.DataFrame, matches: dict[int, int]) -> Facts:
+def _topics(old: pl.DataFrame, new: pl.DataFrame, matches: dict[int, int]) -> Json:
     was, now = (dict(topics.select("topic_id", "label").iter_rows()) for topics in (old, new))
     return {
         "added": [now[topic] for topic in sorted(now.keys() - matches.values())],
@@ -103,7 +105,7 @@ def _topics(old: pl.DataFrame, new: pl.DataFrame, matches: dict[int, int]) -> Fa
     }
 
 
-def _tables(before: Manifest, after: Manifest) -> Facts:
+def _tables(before: Manifest, after: Manifest) -> Json:
     """The tables whose files differ. A table that a version lacks has null rows there."""
     tables = {}
     for name in before.tables | after.tables:
@@ -119,24 +121,24 @@ def _tables(before: Manifest, after: Manifest) -> Facts:
     return tables
 
 
-def _checksums(manifest: Manifest, table: str) -> Facts:
+def _checksums(manifest: Manifest, table: str) -> Json:
     return {path: digest for path, digest in manifest.checksums.items() if path.split("/")[1] == table}
 
 
-def _recipe(manifest: Manifest) -> Facts:
+def _provenance(manifest: Manifest) -> Json:
     """The manifest's `source` is the setting of that name, as completed for a known dataset."""
-    recipe = manifest.model_dump(include=set(RECIPE))
+    provenance = manifest.model_dump(include=set(PROVENANCE))
     files = manifest.fingerprints.model_dump(include={"embedder", "taxonomy", "topics_from"})
-    return _flat(recipe.pop("settings") | recipe | {"fingerprints": files})
+    return _flat(provenance.pop("settings") | provenance | {"fingerprints": files})
 
 
-def _flat(values: Facts, prefix: str = "") -> Facts:
-    flat: Facts = {}
+def _flat(values: Json, prefix: str = "") -> Json:
+    flat: Json = {}
     for name, value in values.items():
         flat |= _flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
     return flat
 
 
-def _changed(old: Facts, new: Facts, missing: int | None = None) -> Facts:
+def _changed(old: Json, new: Json, missing: int | None = None) -> Json:
     pairs = {name: {"old": old.get(name, missing), "new": new.get(name, missing)} for name in old | new}
     return {name: pair for name, pair in pairs.items() if pair["old"] != pair["new"]}

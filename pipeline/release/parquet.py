@@ -1,4 +1,4 @@
-"""The release's Parquet files."""
+"""Writes and reads one part of a release's table."""
 
 import hashlib
 from typing import Any
@@ -16,7 +16,7 @@ ROW_GROUP = 32_768
 
 def write_part(release: Location, table: Table, part: int, frame: pl.DataFrame) -> None:
     """Write a frame that already conforms to the table."""
-    # Observed items get row groups of their own, which other shards can read without the invented ones.
+    # Observed items get row groups of their own, which other shards can read without the generated ones.
     runs = frame.partition_by("origin") if table.order[0] == "origin" else [frame]
     # Only what a reader can skip rows by is worth the statistics.
     indexed = [column.name for column in table.columns if column.name in table.order or column.type == TIME]

@@ -1,4 +1,4 @@
-"""Beam's Flink runner, mended: when cancelled, its job server stops watching a cluster's job but leaves it running."""
+"""Beam's Flink runner with a working `cancel`: Beam's own stops watching a cluster's job but leaves it running."""
 
 import json
 import urllib.request

@@ -11,6 +11,7 @@ from apache_beam.version import __version__ as beam_version
 
 from personaworlds.console import say
 from personaworlds.schemas.errors import Failure, InputError
+from personaworlds.storage.cache import cache_folder
 
 FLINK_LINE = "2.0"
 
@@ -24,8 +25,7 @@ def find_java(launcher: str = "java") -> str:
 
 
 def job_server_jar(line: str = FLINK_LINE) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "personaworlds"
-    jar = cache / f"beam-{beam_version}-flink-{line}.jar"
+    jar = cache_folder() / f"beam-{beam_version}-flink-{line}.jar"
     if not jar.exists():
         _assemble(jar, line)
     return jar

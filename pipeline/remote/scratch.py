@@ -1,4 +1,4 @@
-"""Room for files that Beam's options name, and that must therefore outlive the call that makes them."""
+"""A temporary folder for files that Beam's options name, and that must therefore outlive the call that makes them."""
 
 import atexit
 import shutil

@@ -15,11 +15,11 @@ def main() -> None:
     parser.add_argument("--id", required=True)
     parser.add_argument("--provision_endpoint", required=True)
     arguments, _ = parser.parse_known_args()
-    os.environ.update(_provisions(arguments.id, arguments.provision_endpoint))
+    os.environ.update(_provision_environment(arguments.id, arguments.provision_endpoint))
     sdk_worker_main.main(sys.argv)
 
 
-def _provisions(worker: str, endpoint: str) -> dict[str, str]:
+def _provision_environment(worker: str, endpoint: str) -> dict[str, str]:
     """Where the runner's services are, as the variables that Beam's worker reads."""
     with grpc.insecure_channel(endpoint, options=[("grpc.enable_http_proxy", 0)]) as channel:
         service = beam_provision_api_pb2_grpc.ProvisionServiceStub(channel)

@@ -9,11 +9,17 @@ import threading
 from dataclasses import dataclass
 from types import FrameType
 
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.runtime.stage import Stage
 from personaworlds.storage.location import Location
+
+# Like the installed command, our child processes import nothing from the current folder.
+PYTHON = (sys.executable, "-P")
 
 
 @dataclass(frozen=True)
-class Run:
+class RunOptions:
+    stages: tuple[Stage, ...]
     folder: Location
     out: Location
     workers: int | None
@@ -24,7 +30,7 @@ class Run:
 
 
 def main() -> None:
-    run: Run = pickle.load(sys.stdin.buffer)
+    run: RunOptions = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_follow_launcher, daemon=True).start()
     if run.runner is None:
         _run_here(run)
@@ -40,7 +46,7 @@ def _follow_launcher() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _run_here(run: Run) -> None:
+def _run_here(run: RunOptions) -> None:
     import apache_beam as beam
     from apache_beam.options.pipeline_options import PipelineOptions
     from apache_beam.runners.portability.fn_api_runner import FnApiRunner
@@ -51,13 +57,13 @@ def _run_here(run: Run) -> None:
     environment = None
     if run.processes:
         # Beam's own `multi_processing` mode does not quote the interpreter's path.
-        command = shlex.join(["exec", sys.executable, "-m", "apache_beam.runners.worker.sdk_worker_main"])
+        command = shlex.join(["exec", *PYTHON, "-m", "apache_beam.runners.worker.sdk_worker_main"])
         environment = SubprocessSDKEnvironment.from_command_string(command)
     threading.excepthook = _end_on_dead_worker
     mode = "in_memory" if run.processes or run.workers == 1 else "multi_threading"
     options = PipelineOptions([f"--direct_num_workers={run.workers}", f"--direct_running_mode={mode}", *run.beam_args])
     pipeline = beam.Pipeline(FnApiRunner(default_environment=environment), options)
-    build_graph(pipeline, run.folder)
+    build_graph(pipeline, run.stages, run.folder)
     pipeline.run()
 
 
@@ -68,18 +74,17 @@ def _end_on_dead_worker(error: threading.ExceptHookArgs) -> None:
         os._exit(1)
 
 
-def _run_remotely(run: Run, runner: str) -> None:
+def _run_remotely(run: RunOptions, runner: str) -> None:
     import apache_beam as beam
 
     from personaworlds.pipeline.remote import remote_options
     from personaworlds.pipeline.runtime.graph import build_graph
-    from personaworlds.pipeline.runtime.job import Job
 
     job = Job.load(run.folder)
     pipeline = beam.Pipeline(
         options=remote_options(runner, run.beam_args, run.workers, run.out, job.work, job.settings)
     )
-    build_graph(pipeline, run.folder)
+    build_graph(pipeline, run.stages, run.folder)
     result = pipeline.run()
 
     def cancel(_signal: int, _frame: FrameType | None) -> None:

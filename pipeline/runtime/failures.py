@@ -1,4 +1,4 @@
-"""How a worker's failure reaches the person who ran the build: through a file, as runners bury exceptions."""
+"""How a worker's failure reaches the person who ran the build: through a file, as runners wrap or lose exceptions."""
 
 import errno
 import json

@@ -1,21 +1,28 @@
-"""One build, as its workers see it. All that they need is in the run's folder; the Beam graph holds only its path."""
+"""One build as its workers see it: its settings, and the data that its stages pass on in the run's folder."""
 
-import json
 import pickle
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+import polars as pl
 
 from personaworlds.pipeline.inputs import InputPlan
-from personaworlds.pipeline.runtime.spill import Spill
+from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.runtime.spill import Spill, read_buckets, write_buckets
 from personaworlds.pipeline.workdir.keys import KeySource
 from personaworlds.pipeline.workdir.tombstones import Tombstones
 from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.table import Table
 from personaworlds.storage.location import Location
 
-Facts = dict[str, Any]
+Data = Spill | Table | type
+"""What a stage can read or write: intermediate rows, a table of the release, or the run's one value of a class."""
 
-# Rows are spilled before their number is known, so into as many buckets as there can be shards.
-MAX_SHARDS = 256
+Value = TypeVar("Value")
+
+
+def name_of(data: Data) -> str:
+    return data.__name__ if isinstance(data, type) else data.name
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,9 @@ class Job:
     tombstones: Tombstones
     taxonomy: str | None
     topics_from: Location | None
+    readable: tuple[Data, ...] | None = None
+    writable: tuple[Data, ...] | None = None
+    """What the running stage has declared. The launcher has no such limits."""
 
     def save(self) -> None:
         (self.folder / "job.pickle").write_bytes(pickle.dumps(self))
@@ -39,28 +49,45 @@ class Job:
 
     @property
     def release(self) -> Location:
-        """Where the release takes shape, until it has passed its checks."""
+        """Where the release is written, until it has passed its checks."""
         return self.folder / "release"
 
     @property
     def embedder(self) -> Location:
         return self.folder / "embedder"
 
-    @property
-    def buckets(self) -> int:
-        return self.settings.output.shards or MAX_SHARDS
+    def put(self, value: object) -> None:
+        self._path(type(value), self.writable).write_bytes(pickle.dumps(value))
 
-    @property
-    def shards(self) -> int:
-        return int(self.facts("tidy")["shards"])
+    def get(self, kind: type[Value]) -> Value:
+        value: Value = pickle.loads(self._path(kind, self.readable).read_bytes())
+        return value
 
-    def spill(self, name: str) -> Spill:
-        return Spill(self.folder / "spill" / name)
+    def write(self, spill: Spill, part: int | str, frame: pl.DataFrame, bucket: pl.Expr | None = None) -> None:
+        write_buckets(self._path(spill, self.writable) / f"{part}.arrow", frame, bucket)
 
-    def facts_file(self, stage: str) -> Location:
-        return self.folder / "facts" / f"{stage}.json"
+    def read(self, spill: Spill, part: int) -> pl.DataFrame:
+        """The rows that one part wrote."""
+        return read_buckets([self._path(spill, self.readable) / f"{part}.arrow"])
 
-    def facts(self, stage: str) -> Facts:
-        """What an earlier stage concluded."""
-        facts: Facts = json.loads(self.facts_file(stage).read_bytes())
-        return facts
+    def gather(self, spill: Spill, part: int = 0, parts: int = 1) -> pl.DataFrame:
+        """The rows that all parts wrote to the buckets of this one: the reading side of a shuffle."""
+        files = self._path(spill, self.readable).files()
+        return read_buckets((file for file in files if file.name.endswith(".arrow")), part, parts)
+
+    def write_table(self, table: Table, part: int, frame: pl.DataFrame) -> None:
+        _require_declared(table, self.writable)
+        parquet.write_part(self.release, table, part, frame)
+
+    def read_table(self, table: Table, part: int, **options: Any) -> pl.DataFrame:
+        _require_declared(table, self.readable)
+        return parquet.read_part(self.release, table, part, **options)
+
+    def _path(self, data: Spill | type, declared: tuple[Data, ...] | None) -> Location:
+        _require_declared(data, declared)
+        return self.folder / "spill" / name_of(data)
+
+
+def _require_declared(data: Data, declared: tuple[Data, ...] | None) -> None:
+    if declared is not None and data not in declared:
+        raise LookupError(f"the stage does not declare this use of {name_of(data)}")

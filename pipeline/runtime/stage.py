@@ -1,61 +1,68 @@
-"""What every stage has in common: finished work leaves a receipt, and work that has one is never done again."""
+"""A stage of the build. Finished work leaves a done marker, and is not repeated when a build resumes."""
 
-import json
+import pickle
 import traceback
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
 
 from personaworlds.pipeline.runtime.failures import as_failure, record_failure
-from personaworlds.pipeline.runtime.job import Facts, Job
+from personaworlds.pipeline.runtime.job import Data, Job
 from personaworlds.storage.location import Location
+
+PartStats = TypeVar("PartStats")
 
 
 @dataclass(frozen=True)
-class Stage:
+class Stage(Generic[PartStats]):
+    """`process` runs once per part, in parallel. `finalize` then runs once, with what each part returned."""
+
     name: str
     title: str
-    parts: Callable[[Job], int]
-    work: Callable[[Job, int], Facts]
-    conclude: Callable[[Job, list[Facts]], Facts]
-
-    def receipts(self, job: Job) -> Location:
-        return job.folder / "receipts" / self.name
+    n_parts: Callable[[Job], int]
+    process: Callable[[Job, int], PartStats]
+    finalize: Callable[[Job, list[PartStats]], None] | None
+    reads: tuple[Data, ...]
+    writes: tuple[Data, ...]
+    """A stage may also read what it writes. Any other use of the job's data fails."""
+    sees_raw_rows: bool = False
+    """If so, a library's error message is not passed on, as it may quote one."""
 
     def run_part(self, job: Job, part: int) -> None:
-        self._once(job, self.receipts(job) / f"{part}.json", lambda: self.work(job, part))
+        self._once(job, str(part), lambda limited: self.process(limited, part))
 
-    def run_conclusion(self, job: Job) -> None:
-        files = [self.receipts(job) / f"{part}.json" for part in range(self.parts(job))]
-        self._once(
-            job, job.facts_file(self.name), lambda: self.conclude(job, [json.loads(f.read_bytes()) for f in files])
-        )
+    def run_finalize(self, job: Job) -> None:
+        def finalize(limited: Job) -> None:
+            markers = (self.markers(job) / str(part) for part in range(self.n_parts(limited)))
+            if self.finalize:
+                self.finalize(limited, [pickle.loads(marker.read_bytes()) for marker in markers])
+
+        self._once(job, "finalize", finalize)
 
     def run(self, job: Job) -> None:
         """The whole stage in this process, without Beam."""
-        for part in range(self.parts(job)):
+        for part in range(self.n_parts(job)):
             self.run_part(job, part)
-        self.run_conclusion(job)
+        self.run_finalize(job)
 
-    def _once(self, job: Job, receipt: Location, work: Callable[[], Facts]) -> None:
+    def markers(self, job: Job) -> Location:
+        return job.folder / "done" / self.name
+
+    def parts_done(self, job: Job) -> int:
+        return sum(marker.name.isdecimal() for marker in self.markers(job).children())
+
+    def is_done(self, job: Job) -> bool:
+        return (self.markers(job) / "finalize").exists()
+
+    def _once(self, job: Job, step: str, work: Callable[[Job], object]) -> None:
+        marker, limited = (
+            self.markers(job) / step,
+            replace(job, readable=self.reads + self.writes, writable=self.writes),
+        )
         try:
-            if not receipt.exists():
-                receipt.write_bytes(json.dumps(work()).encode())
+            if not marker.exists():
+                marker.write_bytes(pickle.dumps(work(limited)))
         except Exception as error:
-            # Until ingest ends, a library's error message may quote a raw row.
-            failure = as_failure(error, f"the {self.name} stage", quote=self.name != "ingest")
+            failure = as_failure(error, f"the {self.name} stage", quote=not self.sees_raw_rows)
             record_failure(job.folder, failure, traceback.format_tb(error.__traceback__))
             raise failure from None
-
-
-def per_shard(job: Job) -> int:
-    return job.shards
-
-
-def total(receipts: Iterable[Facts], name: str) -> int:
-    return sum(receipt[name] for receipt in receipts)
-
-
-def tally(receipts: Iterable[Facts], name: str) -> dict[str, int]:
-    """The sum of a mapping from names to counts."""
-    return dict(sorted(sum((Counter(receipt[name]) for receipt in receipts), Counter()).items()))

@@ -1,10 +1,9 @@
-"""Starts the driver, reports progress from the receipts, and leaves no process behind however the run ends."""
+"""Starts the driver, reports progress, and leaves no process behind however the run ends."""
 
 import os
 import pickle
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from collections import deque
@@ -13,11 +12,11 @@ from contextlib import suppress
 import psutil
 
 from personaworlds.pipeline.release.validation.distributions import great_expectations
-from personaworlds.pipeline.runtime.driver import Run
+from personaworlds.pipeline.runtime.driver import PYTHON, RunOptions
 from personaworlds.pipeline.runtime.failures import DISK_FULL, DISK_FULL_SIGNS, RESUME, failure_file, recorded_failure
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.progress import Progress
-from personaworlds.pipeline.workdir.folders import RUNNER_LOG
+from personaworlds.pipeline.workdir.folders import RUNNER_LOG_FILE
 from personaworlds.schemas.errors import Failure
 
 POLL_SECONDS, REMOTE_POLL_SECONDS = 0.1, 2.0
@@ -25,8 +24,8 @@ POLL_SECONDS, REMOTE_POLL_SECONDS = 0.1, 2.0
 CANCEL_SECONDS = 20
 LOG_LINES = 2_000
 WORKER_BYTES = 2 * 2**30
-# A log of this size almost always has enough users for its distributions to be judged.
-JUDGED_BYTES = 2 * 2**20
+# A log of this size almost always has enough users for its distributions to be checked.
+EXPECTATIONS_BYTES = 2 * 2**20
 # One shard's frames are freed and made again for the next, so NumPy, polars and Arrow keep the pages a while.
 ALLOCATORS = {
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
@@ -44,17 +43,17 @@ def default_workers() -> int:
     return max(1, min(cores(), psutil.virtual_memory().total // WORKER_BYTES))
 
 
-def run_graph(job: Job, run: Run) -> None:
+def run_graph(job: Job, run: RunOptions) -> None:
     failure_file(job.folder).delete()
     # Runners leave temporary files when they are ended, so they get a folder that goes with them.
     with tempfile.TemporaryDirectory(prefix="personaworlds-", ignore_cleanup_errors=True) as scratch:
         _supervise(job, run, _environment(run, scratch))
 
 
-def _supervise(job: Job, run: Run, environment: dict[str, str]) -> None:
-    progress, output = Progress(job), deque[bytes](maxlen=LOG_LINES)
+def _supervise(job: Job, run: RunOptions, environment: dict[str, str]) -> None:
+    progress, output = Progress(job, run.stages), deque[bytes](maxlen=LOG_LINES)
     driver = subprocess.Popen(
-        [sys.executable, "-c", "from personaworlds.pipeline.runtime.driver import main; main()"],
+        [*PYTHON, "-c", "from personaworlds.pipeline.runtime.driver import main; main()"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -67,7 +66,7 @@ def _supervise(job: Job, run: Run, environment: dict[str, str]) -> None:
         listener.start()
         pickle.dump(run, driver.stdin)
         driver.stdin.flush()
-        if job.plan.n_bytes > JUDGED_BYTES:
+        if job.plan.n_bytes > EXPECTATIONS_BYTES:
             great_expectations()  # It takes seconds to load, and a core is idle while Beam starts.
         while driver.poll() is None and not (run.runner is None and progress.finished):
             if run.runner is None and failure_file(job.folder).exists():  # A cluster may still succeed on a retry.
@@ -84,15 +83,14 @@ def _supervise(job: Job, run: Run, environment: dict[str, str]) -> None:
         raise recorded_failure(job.folder) or _runner_failure(job, b"".join(output.copy()))
 
 
-def _environment(run: Run, scratch: str) -> dict[str, str]:
+def _environment(run: RunOptions, scratch: str) -> dict[str, str]:
     threads = max(1, cores() // (run.workers or 1)) if run.processes or run.runner else cores()
     defaults = {"POLARS_MAX_THREADS": str(threads), "OMP_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"}
-    # PYTHONSAFEPATH keeps a `pipeline.py` in the current folder from standing in for ours.
     # Importing polars has put its own allocator settings into our environment, so ours must come after that.
-    return defaults | dict(os.environ) | ALLOCATORS | {"PYTHONSAFEPATH": "1", "TMPDIR": scratch}
+    return defaults | dict(os.environ) | ALLOCATORS | {"TMPDIR": scratch}
 
 
-def _end(driver: "subprocess.Popen[bytes]", run: Run) -> None:
+def _end(driver: "subprocess.Popen[bytes]", run: RunOptions) -> None:
     if run.runner is not None and driver.poll() is None:
         driver.terminate()
         with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
@@ -105,7 +103,7 @@ def _end(driver: "subprocess.Popen[bytes]", run: Run) -> None:
 def _runner_failure(job: Job, output: bytes) -> Failure:
     if any(sign.encode() in output for sign in DISK_FULL_SIGNS):
         return Failure(DISK_FULL)
-    log = job.work / RUNNER_LOG
+    log = job.work / RUNNER_LOG_FILE
     log.write_bytes(output)
     return Failure(
         f"A worker or the runner stopped before the build was done; its output is in {log}. "

@@ -1,37 +1,43 @@
-"""Each shard's files are read back and checked, and the privacy report is taken from what they hold."""
+"""Reads each shard's files back and checks them, and takes the privacy report from what they hold."""
 
-from dataclasses import asdict
+from typing import NamedTuple
 
 import polars as pl
 
 from personaworlds.pipeline.config import publishable
 from personaworlds.pipeline.release.validation.scope import Scope
-from personaworlds.pipeline.release.validation.shard import inspect_shard
-from personaworlds.pipeline.runtime.job import Facts, Job
-from personaworlds.pipeline.runtime.stage import tally
-from personaworlds.pipeline.stages.worlds import observed
+from personaworlds.pipeline.release.validation.shard import ShardResult, check_shard
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages.data import sum_counts
 from personaworlds.schemas.tables import TABLES
+from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms import privacy
 
 
+class PartStats(NamedTuple):
+    result: ShardResult
+    redactions: dict[str, int]
+
+
 def scope_of(job: Job) -> Scope:
-    return Scope(job.shards, publishable(job.settings), job.facts("tidy")["dates_only"], TABLES)
+    tidy = job.get(data.TidyStats)
+    return Scope(tidy.shards, publishable(job.settings), tidy.dates_only, TABLES)
 
 
-def inspect(job: Job, part: int) -> Facts:
-    findings, tables = inspect_shard(job.release, part, scope_of(job))
-    if "schemas" in findings.offenders:
-        return {"findings": asdict(findings), "redactions": {}}
-    events = observed(tables["events"].select("user_id", "item_id", "ts", "origin"))
-    items, messages = (observed(tables[name].select("text", "origin")) for name in ("items", "messages"))
-    job.spill("matches").write(part, privacy.match_probes(events, job.spill("cohort").read("probes")))
-    redactions = privacy.count_redactions(pl.concat([items["text"], messages["text"]]))
-    return {"findings": asdict(findings), "redactions": redactions}
+def process(job: Job, part: int) -> PartStats:
+    result, tables = check_shard(job.release, part, scope_of(job))
+    if "schemas" in result.offenders:
+        return PartStats(result, {})
+    events = tables["events"].select("user_id", "item_id", "ts", "origin").filter(origin=Origin.OBSERVED)
+    texts = pl.concat(tables[name].select("text", "origin") for name in ("items", "messages"))
+    job.write(data.PROBE_MATCHES, part, privacy.match_probes(events, job.get(data.WorldStats).probes))
+    return PartStats(result, privacy.count_redactions(texts.filter(origin=Origin.OBSERVED)["text"]))
 
 
-def merge(job: Job, receipts: list[Facts]) -> Facts:
-    findings = [receipt["findings"] for receipt in receipts]
-    if any("schemas" in shard["offenders"] for shard in findings):
-        return {"findings": findings, "privacy": {}}
-    uniqueness = privacy.uniqueness(job.spill("matches").gather())
-    return {"findings": findings, "privacy": {"redactions": tally(receipts, "redactions"), "uniqueness": uniqueness}}
+def finalize(job: Job, parts: list[PartStats]) -> None:
+    results, report = [part.result for part in parts], {}
+    if not any("schemas" in result.offenders for result in results):
+        uniqueness = privacy.uniqueness(job.gather(data.PROBE_MATCHES))
+        report = {"redactions": sum_counts(part.redactions for part in parts), "uniqueness": uniqueness}
+    job.put(data.CheckStats(results, report))

@@ -1,15 +1,15 @@
-"""The door: each split of the input is read, pseudonymized and scrubbed before anything is spilled."""
+"""Reads each split of the input, and pseudonymizes and scrubs it before anything is spilled."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import polars as pl
 
 from personaworlds.pipeline.inputs import Batch, check_bad_rows, read_items, read_split
-from personaworlds.pipeline.runtime.job import Facts, Job
-from personaworlds.pipeline.runtime.spill import bucket_of_packed
-from personaworlds.pipeline.runtime.stage import tally, total
-from personaworlds.pipeline.workdir.folders import BAD_ROWS
+from personaworlds.pipeline.release.shards import shard_of_packed
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages.data import n_buckets, sum_counts
+from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE
 from personaworlds.transforms.engagements import anonymize
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 
@@ -17,76 +17,75 @@ from personaworlds.transforms.text.spreadsheet import guard_formulas
 SPILL_ROWS = 500_000
 
 
-def splits(job: Job) -> int:
+def n_splits(job: Job) -> int:
     return len(job.plan.splits) + len(job.plan.item_splits)
 
 
-def read(job: Job, part: int) -> Facts:
-    return _read_log(job, part) if part < len(job.plan.splits) else _read_catalogue(job, part)
+def process(job: Job, part: int) -> data.IngestStats:
+    read = _read_log if part < len(job.plan.splits) else _read_catalogue
+    return _total(list(read(job, part)))
 
 
-def _read_log(job: Job, part: int) -> Facts:
-    key, rows_in, dropped, dates_only = job.key.read(), 0, Counter[str](), True
-    for number, batch in enumerate(_joined(read_split(job.plan.splits[part], job.plan))):
-        name = f"{part}-{number}"
+def finalize(job: Job, parts: list[data.IngestStats]) -> None:
+    """Reports the bad rows, and stops the build if there are too many."""
+    stats, report = _total(parts), job.work / BAD_ROWS_FILE
+    report.delete()
+    if stats.bad_rows:
+        bad = job.gather(data.BAD_ROWS).sort("file", "line", "reason")
+        report.write_bytes(guard_formulas(bad).write_csv().encode())
+    check_bad_rows(stats.rows_in, stats.dropped, job.plan, str(report))
+    job.put(stats)
+
+
+def _read_log(job: Job, part: int) -> Iterator[data.IngestStats]:
+    key = job.key.read()
+    for number, batch in enumerate(_rebatched(read_split(job.plan.splits[part], job.plan))):
         rows = job.tombstones.without_forgotten(batch.rows)
         anonymous, texts = anonymize.anonymize(rows, key, job.settings)
-        job.spill("rows").write(name, anonymous, bucket_of_packed("user_id", job.buckets))
-        _spill_texts(job, name, texts, batch.bad)
-        rows_in += batch.rows_in
-        dropped += Counter(batch.dropped) + Counter(forgotten=len(batch.rows) - len(rows))
-        dates_only &= anonymize.at_midnight(anonymous)
-    return {"rows_in": rows_in, "dropped": dropped, "dates_only": dates_only}
+        job.write(data.ROWS, f"{part}-{number}", anonymous, shard_of_packed("user_id", n_buckets(job)))
+        _spill_texts(job, f"{part}-{number}", texts, batch.bad)
+        dropped = sum_counts([batch.dropped, {"forgotten": len(batch.rows) - len(rows)}])
+        yield data.IngestStats(batch.rows_in, dropped, len(batch.bad), anonymize.at_midnight(anonymous))
 
 
-def _read_catalogue(job: Job, part: int) -> Facts:
-    key = job.key.read()
-    split = job.plan.item_splits[part - len(job.plan.splits)]
-    for number, batch in enumerate(_joined(read_items(split, job.plan))):
+def _read_catalogue(job: Job, part: int) -> Iterator[data.IngestStats]:
+    key, split = job.key.read(), job.plan.item_splits[part - len(job.plan.splits)]
+    for number, batch in enumerate(_rebatched(read_items(split, job.plan))):
         _, texts = anonymize.anonymize_items(batch.rows, key)
         _spill_texts(job, f"{part}-{number}", texts, batch.bad)
-    return {"rows_in": 0, "dropped": {}, "dates_only": True}
+        yield data.IngestStats(0, {}, len(batch.bad), dates_only=True)
 
 
-def _joined(batches: Iterable[Batch]) -> Iterator[Batch]:
+def _rebatched(batches: Iterable[Batch]) -> Iterator[Batch]:
     waiting: list[Batch] = []
     for batch in batches:
         waiting.append(batch)
         if sum(each.rows_in for each in waiting) >= SPILL_ROWS:
-            yield _join(waiting)
+            yield _concat(waiting)
             waiting = []
     if waiting:
-        yield _join(waiting)
+        yield _concat(waiting)
 
 
-def _join(batches: list[Batch]) -> Batch:
+def _concat(batches: list[Batch]) -> Batch:
     return Batch(
         rows=pl.concat(batch.rows for batch in batches),
         rows_in=sum(batch.rows_in for batch in batches),
-        dropped=sum((Counter(batch.dropped) for batch in batches), Counter[str]()),
+        dropped=sum_counts(batch.dropped for batch in batches),
         bad=pl.concat(batch.bad for batch in batches),
     )
 
 
 def _spill_texts(job: Job, name: str, texts: pl.DataFrame, bad: pl.DataFrame) -> None:
-    job.spill("texts").write(name, texts, bucket_of_packed("item_id", job.buckets))
+    job.write(data.TEXTS, name, texts, shard_of_packed("item_id", n_buckets(job)))
     if len(bad):
-        job.spill("bad").write(name, bad)
+        job.write(data.BAD_ROWS, name, bad)
 
 
-def account(job: Job, receipts: list[Facts]) -> Facts:
-    """Report the bad rows, and stop here if there are too many."""
-    report, n_bad = job.work / BAD_ROWS, 0
-    report.delete()
-    if job.spill("bad").folder.files():
-        bad = job.spill("bad").gather().sort("file", "line", "reason")
-        report.write_bytes(guard_formulas(bad).write_csv().encode())
-        n_bad = len(bad)
-    rows_in, dropped = total(receipts, "rows_in"), tally(receipts, "dropped")
-    check_bad_rows(rows_in, dropped, job.plan, str(report))
-    return {
-        "rows_in": rows_in,
-        "dropped": dropped,
-        "bad_rows": n_bad,
-        "dates_only": all(receipt["dates_only"] for receipt in receipts),
-    }
+def _total(parts: list[data.IngestStats]) -> data.IngestStats:
+    return data.IngestStats(
+        rows_in=sum(part.rows_in for part in parts),
+        dropped=sum_counts(part.dropped for part in parts),
+        bad_rows=sum(part.bad_rows for part in parts),
+        dates_only=all(part.dates_only for part in parts),
+    )

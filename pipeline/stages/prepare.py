@@ -1,4 +1,4 @@
-"""What is settled before the graph runs: the key, the embedder, the tombstones, and the run's fingerprint."""
+"""What the launcher fixes before the graph runs: the key, the embedder, the tombstones, and the run's fingerprint."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ from personaworlds.pipeline.program import program_files
 from personaworlds.pipeline.release.versions import Draft, newest
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.workdir.folders import Folders, is_inside
-from personaworlds.pipeline.workdir.keys import VARIABLE, KeySource, find_key, made_key_file, make_key
+from personaworlds.pipeline.workdir.keys import KEY_VARIABLE, KeySource, find_key, made_key_file, make_key
 from personaworlds.pipeline.workdir.tombstones import Tombstones
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
@@ -25,22 +25,24 @@ from personaworlds.transforms.topics import Embedder, load_taxonomy
 def check_ahead(
     settings: Settings, folders: Folders, local: bool, allow_new_key: bool
 ) -> tuple[KeySource | None, Tombstones, str | None]:
-    """The refusals that need no writing. Gives the key, if there is one yet, the tombstones and the taxonomy."""
+    """Makes the checks that need no writing. Returns the key, if there is one yet, the tombstones and the taxonomy."""
     check_spacy_model(settings.privacy)
     last = newest(folders.out)
     may_make_key = local and folders.out.is_local and folders.work.is_local
     key = find_key(settings.privacy, folders.work if may_make_key else None)
     if key is None and not may_make_key:
-        raise InputError(f"A key is never made up for a remote runner or folder. Set {VARIABLE} or privacy.key_uri.")
+        raise InputError(
+            f"A key is never made up for a remote runner or folder. Set {KEY_VARIABLE} or privacy.key_uri."
+        )
     if key and key.file and is_inside(key.file, folders.out):
         raise InputError("privacy.key_uri is inside --out, which is published. Keep the key somewhere private.")
-    if key and key.public and (VARIABLE in os.environ or settings.privacy.key_uri):
+    if key and key.public and (KEY_VARIABLE in os.environ or settings.privacy.key_uri):
         warn("The public preset uses a published key, not the one that you gave.")
     tombstones = Tombstones.load(folders.work, at_least=last.manifest.counts.tombstones if last else 0)
     if last and not allow_new_key and (key is None or key.fingerprint != last.manifest.fingerprints.key):
         raise InputError(
             f"Version {last.manifest.version} in {folders.out} was built with another key, so every pseudonym would "
-            f"change. Give that key in {VARIABLE}, privacy.key_uri or {made_key_file(folders.work)}; "
+            f"change. Give that key in {KEY_VARIABLE}, privacy.key_uri or {made_key_file(folders.work)}; "
             "or pass --allow-new-key."
         )
     return key, tombstones, _taxonomy(settings)
@@ -55,19 +57,29 @@ def prepare_job(
     embedder = prepare_embedder(settings.topics, warn)
     if (last := newest(folders.out)) and not allow_new_embedder:
         _require_same_embedder(embedder, last, "or pass --allow-new-embedder")
-    lender = Draft.read(Location.of(settings.topics.from_)) if settings.topics.from_ else None
-    if lender:
-        _require_same_embedder(embedder, lender, "as topics.from needs it")
+    topic_source = Draft.read(Location.of(settings.topics.from_)) if settings.topics.from_ else None
+    if topic_source:
+        _require_same_embedder(embedder, topic_source, "as topics.from needs it")
     if key is None:
         key = make_key(folders.work)
         say(f"Made a pseudonym key and kept it in {key.file}. Keep it private, and keep it: later versions need it.")
 
-    shaping = settings.model_dump_json(
+    row_settings = settings.model_dump_json(
         exclude={"checks": True, "source": True, "privacy": {"key_uri"}, "writer": CONNECTION}
     )
-    parts = (plan.fingerprint, shaping, key.fingerprint, embedder.fingerprint, tombstones.marks, taxonomy, _code())
-    fingerprint = hashlib.sha256(repr((*parts, lender and lender.manifest.checksums)).encode()).hexdigest()[:16]
-    topics_from = lender.folder if lender else None
+    parts = (
+        plan.fingerprint,
+        row_settings,
+        key.fingerprint,
+        embedder.fingerprint,
+        tombstones.marks,
+        taxonomy,
+        _program_digest(),
+    )
+    fingerprint = hashlib.sha256(repr((*parts, topic_source and topic_source.manifest.checksums)).encode()).hexdigest()[
+        :16
+    ]
+    topics_from = topic_source.folder if topic_source else None
     job = Job(folders.runs / fingerprint, folders.work, settings, plan, key, tombstones, taxonomy, topics_from)
     return job, embedder
 
@@ -91,6 +103,6 @@ def _taxonomy(settings: Settings) -> str | None:
     return text
 
 
-def _code() -> str:
+def _program_digest() -> str:
     """Work left by another version of the program is not resumed."""
     return hashlib.sha256(b"".join(content for _, content in program_files())).hexdigest()

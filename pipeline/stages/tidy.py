@@ -1,10 +1,14 @@
-"""Each user's rows meet for the first time: duplicates go, times move, and the number of shards is settled."""
+"""Groups rows by user, drops duplicates, shifts times, and chooses the number of shards."""
+
+from collections import Counter
+from typing import NamedTuple
 
 import polars as pl
 
-from personaworlds.pipeline.runtime.job import MAX_SHARDS, Facts, Job
-from personaworlds.pipeline.runtime.spill import bucket_of_packed
-from personaworlds.pipeline.runtime.stage import tally, total
+from personaworlds.pipeline.release.shards import shard_of_packed
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages.data import n_buckets, sum_counts
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements import anonymize, catalogue
 
@@ -12,49 +16,53 @@ from personaworlds.transforms.engagements import anonymize, catalogue
 SHARD_WEIGHT = 800_000
 # Even a user with one row gets a small life, which costs about as much as this many rows.
 USER_WEIGHT = 20
-# A middling log is cut finer, so that a workstation's cores all have work.
+# A medium log is cut finer, so that a workstation's cores all have work.
 SMALL_SHARD_WEIGHT, SMALL_SHARDS = 100_000, 8
 
 
-def shards_for(job: Job, weight: int) -> int:
+class PartStats(NamedTuple):
+    rows: int
+    users: int
+    dropped: Counter[str]
+    dates_only: bool
+    digest: int
+    bespoke_users: list[str]
+
+
+def n_partitions(job: Job) -> int:
+    return _shards_for(job, job.get(data.IngestStats).rows_in)
+
+
+def process(job: Job, part: int) -> PartStats:
+    rows = job.gather(data.ROWS, part, n_partitions(job))
+    rows, dropped = anonymize.tidy(rows, job.key.read(), job.settings, job.get(data.IngestStats).dates_only)
+    job.write(data.ENGAGEMENTS, part, rows, shard_of_packed("user_id", n_buckets(job)))
+    job.write(data.ITEM_EVENTS, part, catalogue.user_item_events(rows), shard_of_packed("item_id", n_buckets(job)))
+    users = rows["user_id"].unique().bin.encode("hex")
+    bespoke_users = users.bottom_k(job.settings.writer.bespoke_users).to_list()
+    return PartStats(len(rows), len(users), dropped, anonymize.at_midnight(rows), _digest(rows), bespoke_users)
+
+
+def finalize(job: Job, parts: list[PartStats]) -> None:
+    rows, users = sum(part.rows for part in parts), sum(part.users for part in parts)
+    bespoke_users = sorted(user for part in parts for user in part.bespoke_users)
+    stats = data.TidyStats(
+        shards=_shards_for(job, rows + USER_WEIGHT * users),
+        users=users,
+        dropped=sum_counts(part.dropped for part in parts),
+        dates_only=all(part.dates_only for part in parts),
+        digest=f"{sum(part.digest for part in parts) % 2**64:016x}",
+        bespoke_users=bespoke_users[: job.settings.writer.bespoke_users],
+    )
+    job.put(stats)
+
+
+def _shards_for(job: Job, weight: int) -> int:
     wanted = max(weight / SHARD_WEIGHT, min(weight / SMALL_SHARD_WEIGHT, SMALL_SHARDS))
     shards = 1
-    while shards < min(wanted, MAX_SHARDS):
+    while shards < min(wanted, data.MAX_SHARDS):
         shards *= 2
     return job.settings.output.shards or shards
-
-
-def partitions(job: Job) -> int:
-    return shards_for(job, job.facts("ingest")["rows_in"])
-
-
-def tidy(job: Job, part: int) -> Facts:
-    rows = job.spill("rows").gather(part, partitions(job))
-    rows, dropped = anonymize.tidy(rows, job.key.read(), job.settings, job.facts("ingest")["dates_only"])
-    job.spill("engagements").write(part, rows, bucket_of_packed("user_id", job.buckets))
-    job.spill("meetings").write(part, catalogue.user_item_events(rows), bucket_of_packed("item_id", job.buckets))
-    users = rows["user_id"].unique().bin.encode("hex")
-    return {
-        "rows": len(rows),
-        "users": len(users),
-        "dropped": dropped,
-        "dates_only": anonymize.at_midnight(rows),
-        "digest": _digest(rows),
-        "first_users": users.bottom_k(job.settings.writer.bespoke_users).to_list(),
-    }
-
-
-def choose_shards(job: Job, receipts: list[Facts]) -> Facts:
-    rows, users = total(receipts, "rows"), total(receipts, "users")
-    first_users = (user_id for receipt in receipts for user_id in receipt["first_users"])
-    return {
-        "shards": shards_for(job, rows + USER_WEIGHT * users),
-        "users": users,
-        "dropped": tally(receipts, "dropped"),
-        "dates_only": all(receipt["dates_only"] for receipt in receipts),
-        "digest": f"{total(receipts, 'digest') % 2**64:016x}",
-        "first_users": sorted(first_users)[: job.settings.writer.bespoke_users],
-    }
 
 
 def _digest(rows: pl.DataFrame) -> int:

@@ -1,62 +1,57 @@
-"""Each shard's claims and lives are worked out and written."""
+"""Tests each shard's claims, generates its users' lives, and writes their tables."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
-from personaworlds.pipeline.release import parquet
-from personaworlds.pipeline.runtime.job import Facts, Job
-from personaworlds.pipeline.runtime.stage import total
-from personaworlds.pipeline.stages import tasks
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.stages import cohort, data
+from personaworlds.pipeline.stages.data import n_shards
 from personaworlds.schemas.tables import TABLES
+from personaworlds.schemas.tables.life import ITEMS
+from personaworlds.schemas.tables.tasks import ANSWERS, QUESTIONS
+from personaworlds.schemas.tables.twins import TWINS
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms import privacy
 from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
 from personaworlds.transforms.world.tables import world_tables
 
+OWN_TABLES = (ITEMS, *(t for t in TABLES.values() if t.per_user and t not in (QUESTIONS, ANSWERS, TWINS)))
 
-def write(job: Job, part: int) -> Facts:
-    shard = _with_words(job, part, load_shard(job, part))
-    tables = world_tables(shard, job.spill("items").read(part), job.settings)
+
+class PartStats(NamedTuple):
+    users: int
+    candidates: cohort.Candidates
+
+
+def process(job: Job, part: int) -> PartStats:
+    shard = load_shard(job, part, _with_model_wording(job, part, job.get(PopulationStats)))
+    tables = world_tables(shard, job.read(data.KEPT_ITEMS, part), job.settings)
     for name, frame in tables.items():
-        parquet.write_part(job.release, TABLES[name], part, frame)
-    job.spill("probes").write(part, privacy.pick_probes(observed(tables["events"]), job.facts("tidy")["users"]))
-    return {"users": len(tables["users"]), "cohort": tasks.nominate(job, part, shard, tables)}
+        job.write_table(TABLES[name], part, frame)
+    observed = tables["events"].filter(origin=Origin.OBSERVED)
+    job.write(data.PROBES, part, privacy.pick_probes(observed, shard.population.n_users))
+    return PartStats(len(tables["users"]), cohort.candidates(job, part, shard, tables))
 
 
-def choose_probes(job: Job, receipts: list[Facts]) -> Facts:
-    job.spill("cohort").write("probes", job.spill("probes").gather())
-    cohort = tasks.settle_cohort(job, [receipt["cohort"] for receipt in receipts])
-    return {"users": total(receipts, "users"), "cohort": cohort}
+def finalize(job: Job, parts: list[PartStats]) -> None:
+    job.put(data.WorldStats(sum(part.users for part in parts), job.gather(data.PROBES)))
+    job.put(cohort.choose(job, [part.candidates for part in parts]))
 
 
-def load_shard(job: Job, part: int, only_users: Sequence[str] = ()) -> Shard:
-    tidy, population = job.facts("tidy"), job.facts("assign")
-    cohort = PopulationStats(
-        topics=job.spill("cohort").read("topics"),
-        trending=job.spill("cohort").read("trending"),
-        n_users=tidy["users"],
-        n_events=population["n_events"],
-        n_positive=population["n_positive"],
-        dates_only=tidy["dates_only"],
+def load_shard(job: Job, part: int, population: PopulationStats, only_users: Sequence[str] = ()) -> Shard:
+    rows, items, item_topics = (
+        job.gather(spill, part, n_shards(job)) for spill in (data.ENGAGEMENTS, data.SHARD_ITEMS, data.SHARD_ITEM_TOPICS)
     )
-    items, item_topics = (
-        job.spill(name).gather(part, job.shards).drop("shard") for name in ("met_items", "met_topics")
-    )
-    rows = job.spill("engagements").gather(part, job.shards)
     if only_users:
         rows = rows.filter(pl.col("user_id").bin.encode("hex").is_in(only_users))
-    return make_shard(rows, items, item_topics, cohort, job.settings.seed)
+    return make_shard(rows, items.drop("shard"), item_topics.drop("shard"), population, job.settings.seed)
 
 
-def _with_words(job: Job, part: int, shard: Shard) -> Shard:
+def _with_model_wording(job: Job, part: int, population: PopulationStats) -> PopulationStats:
     if job.settings.writer.model is None:
-        return shard
-    topics, phrasebook = (job.spill("words").read(name) for name in ("topics", "phrasebook"))
-    bespoke = job.spill("bespoke").gather(part, job.shards)
-    return replace(shard, population=replace(shard.population, topics=topics, phrasebook=phrasebook, bespoke=bespoke))
-
-
-def observed(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.filter(pl.col("origin") == Origin.OBSERVED)
+        return population
+    wording, bespoke = job.get(data.ModelWording), job.gather(data.BESPOKE_LINES, part, n_shards(job))
+    return replace(population, topics=wording.topics, phrasebook=wording.phrasebook, bespoke=bespoke)

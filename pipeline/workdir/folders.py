@@ -10,7 +10,7 @@ from personaworlds.reader.release import MANIFEST
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
 
-BAD_ROWS, RUNNER_LOG = "bad-rows.csv", "runner.log"
+BAD_ROWS_FILE, RUNNER_LOG_FILE = "bad-rows.csv", "runner.log"
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Where the pseudonym key comes from. Only its whereabouts travel; each worker reads it for itself."""
+"""Where the pseudonym key comes from. Workers are sent only its location, and read it themselves."""
 
 import os
 import secrets
@@ -9,7 +9,7 @@ from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.storage.location import Location
 from personaworlds.transforms.privacy import PUBLIC_KEY, check_key, key_fingerprint
 
-VARIABLE = "PERSONAWORLDS_KEY"
+KEY_VARIABLE = "PERSONAWORLDS_KEY"
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class KeySource:
         key = _read(self.public, self.file)
         if key is None or key_fingerprint(key) != self.fingerprint:
             raise InputError(
-                f"A worker does not have the key that the build started with. Give every worker the same {VARIABLE}, "
+                f"A worker does not have the key that the build started with. Give every worker the same {KEY_VARIABLE}, "
                 "or unset it everywhere and name a file that they can all read in privacy.key_uri."
             )
         return key
@@ -59,8 +59,8 @@ def made_key_file(work: Location) -> Location:
 def _read(public: bool, file: Location | None) -> bytes | None:
     if public:
         return PUBLIC_KEY
-    if VARIABLE in os.environ:
-        return os.fsencode(os.environ[VARIABLE])
+    if KEY_VARIABLE in os.environ:
+        return os.fsencode(os.environ[KEY_VARIABLE])
     return read_key_file(file) if file else None
 
 

@@ -3,11 +3,11 @@
 import json
 import subprocess
 import sys
+from glob import glob
 from pathlib import Path
 
 import pytest
 
-from personaworlds.pipeline.remote.wheel import PACKAGES
 from personaworlds.pipeline.stages import STAGES
 from tests import builds
 from tests.needs import REPOSITORY
@@ -28,7 +28,7 @@ def translated(request, tmp_path_factory):
 
 def test_every_stage_is_in_a_batch_job(translated):
     job, _ = translated
-    assert {f"{stage.name}/work" for stage in STAGES} <= set(job["steps"])
+    assert {f"{stage.name}/process" for stage in STAGES} <= set(job["steps"])
     assert job["request"]["type"] == "JOB_TYPE_BATCH"
     assert job["options"]["temp_location"].startswith("gs://bucket/work/dataflow/")
     assert (job["options"]["num_workers"], job["options"]["autoscaling_algorithm"]) == (8, "NONE")
@@ -46,10 +46,10 @@ def test_the_staged_wheel_installs_the_running_code(translated, tmp_path):
     (wheel,) = staged.glob("*.whl")
     install = ["install", "--quiet", "--no-index", "--no-deps", "--no-compile", "--disable-pip-version-check"]
     subprocess.run([sys.executable, "-m", "pip", *install, "--target", tmp_path, wheel], check=True)
-    assert sources(tmp_path) == sources(Path(job["source"]).parents[1])
+    assert sources(tmp_path) == sources(Path(job["source"]).parents[3])
     assert any(name.suffix == ".sql" for name in sources(tmp_path))
 
 
 def sources(root):
-    files = [file for package in PACKAGES for file in (root / package).rglob("*.*") if file.suffix != ".pyc"]
+    files = [Path(file) for file in glob(f"{root}/personaworlds/**/*.*", recursive=True) if not file.endswith(".pyc")]
     return {file.relative_to(root): file.read_bytes() for file in files}

@@ -49,10 +49,10 @@ def survivors(processes):
 def test_workers_get_the_installed_package(tmp_path):
     """Without this, the tests below would prove nothing about it."""
     python = Path(builds.PROGRAM).with_name(WORKER).read_text().splitlines()[0].removeprefix("#!")
-    command = [python, "-c", "import pipeline; print(pipeline.__file__)"]
+    command = [python, "-c", "from personaworlds import pipeline; print(pipeline.__file__)"]
     source = Path(subprocess.check_output(command, cwd=tmp_path, text=True).strip())
     assert source.is_relative_to(sys.prefix)
-    assert source.parent != REPOSITORY / "pipeline"
+    assert source.resolve().parent != REPOSITORY / "pipeline"
 
 
 def test_same_bytes_as_the_local_runner(log, local_parquet, tmp_path):
@@ -108,7 +108,7 @@ def test_a_cluster_on_s3_outlives_dead_workers(cluster, s3, log, local_parquet):
     address, task_managers = cluster
     with launched(*upload(log, s3), *FLINK, "--", f"--flink_master={address}", key=None) as launcher:
         runs = Location.of(s3("work/runs"))
-        servers.wait_for(lambda: any("/receipts/items/" in file.path for file in runs.files()), launcher)
+        servers.wait_for(lambda: any("/done/items/" in file.path for file in runs.files()), launcher)
         for worker in servers.wait_for(lambda: python_workers(*task_managers), launcher):
             worker.kill()
         _, messages = launcher.communicate()

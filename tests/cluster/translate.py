@@ -24,6 +24,7 @@ def translate():
 
     from personaworlds.pipeline.remote import remote_options
     from personaworlds.pipeline.runtime import graph
+    from personaworlds.pipeline.stages import STAGES
     from personaworlds.schemas.settings import Settings
     from personaworlds.storage.location import Location
 
@@ -32,7 +33,7 @@ def translate():
     settings = Settings(privacy={"key_uri": "gs://secrets/key"})
     beam_args = ["--project=made-up", "--region=europe-west1", "--dry_run=True"]
     pipeline = beam.Pipeline(options=remote_options("dataflow", beam_args, 8, out, work, settings))
-    graph.build_graph(pipeline, work / "runs/0")
+    graph.build_graph(pipeline, STAGES, work / "runs/0")
     job = pipeline.run().job
 
     components = job.proto_pipeline.components

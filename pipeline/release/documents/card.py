@@ -28,7 +28,7 @@ MARKUP = re.compile(r"[\\`*_\[\]<>&#~$]")
 def dataset_card(manifest: Manifest) -> str:
     source, tables, counts = Source.of(manifest), described_tables(manifest), manifest.counts
     body = Template(files(__package__).joinpath("card.md").read_text("utf-8")).substitute(
-        title=plain(source.title),
+        title=escaped(source.title),
         version=manifest.version,
         date=manifest.created_at[:10],
         program=manifest.software["personaworlds"],
@@ -44,7 +44,7 @@ def dataset_card(manifest: Manifest) -> str:
         privacy_report="\n\n".join(_privacy_report(manifest.privacy)),
         checks=markdown_table(("Check", "Result", "What must hold"), map(_check_row, manifest.checks)),
         fdr=f"{manifest.settings['claims']['fdr']:g}",
-        embedder=plain(manifest.embedder),
+        embedder=escaped(manifest.embedder),
         more_limits="".join(f"- {limit}\n" for limit in _more_limits(manifest)),
         columns="\n\n".join(f"### {table.folder}/{table.name}\n\n{column_reference(table)}" for table in tables),
     )
@@ -56,8 +56,8 @@ def described_tables(manifest: Manifest) -> list[Table]:
     return sorted(Scope.of(manifest).tables.values(), key=lambda table: FOLDERS.index(table.folder))
 
 
-def plain(text: object) -> str:
-    """Someone's words, for the middle of a line of Markdown."""
+def escaped(text: object) -> str:
+    """Text escaped for the middle of a line of Markdown."""
     return MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
@@ -99,13 +99,13 @@ def _size_category(rows: int) -> str:
 
 
 def _source(source: Source) -> Iterator[str]:
-    if source.gap:
-        yield f"> **Warning.** {source.gap}"
+    if source.missing_terms:
+        yield f"> **Warning.** {source.missing_terms}"
     facts = {
-        "Source": plain(source.name),
-        "Home page": f"<{source.link}>" if source.link else plain(source.url),
-        "Licence": plain(source.license),
-        "Credit": plain(source.credit),
+        "Source": escaped(source.name),
+        "Home page": f"<{source.link}>" if source.link else escaped(source.url),
+        "Licence": escaped(source.license),
+        "Credit": escaped(source.credit),
     }
     if lines := [f"- **{label}:** {text}" for label, text in facts.items() if text]:
         yield "\n".join(lines)
@@ -133,7 +133,7 @@ def _protections(manifest: Manifest) -> Iterator[tuple[str, str, str]]:
     for name, field in PrivacySettings.model_fields.items():
         value = manifest.settings["privacy"].get(name)
         if value is not None and name not in ("preset", "key_uri"):
-            yield f"`privacy.{name}`", plain(str(value).lower()), field.description or ""
+            yield f"`privacy.{name}`", escaped(str(value).lower()), field.description or ""
 
 
 def _privacy_report(report: dict[str, Any]) -> Iterator[str]:
@@ -155,7 +155,7 @@ def _privacy_report(report: dict[str, Any]) -> Iterator[str]:
 
 
 def _check_row(check: CheckResult) -> tuple[str, str, str]:
-    result = "passed" if check.passed else f"**warning:** {plain('; '.join(check.detail.splitlines()))}"
+    result = "passed" if check.passed else f"**warning:** {escaped('; '.join(check.detail.splitlines()))}"
     return f"`{check.name}`", result, check.description
 
 

@@ -12,7 +12,7 @@ from personaworlds.schemas.manifest import Manifest
 
 @dataclass(frozen=True)
 class Source:
-    """The owner's words, each on one line, and empty where none were given."""
+    """The `source` settings, each on one line, and empty where not given."""
 
     name: str
     license: str
@@ -41,7 +41,7 @@ class Source:
         return spelling if spelling in known else None
 
     @property
-    def gap(self) -> str | None:
+    def missing_terms(self) -> str | None:
         """A warning, if the licence or the credit is missing."""
         words = {"license": "licence", "credit": "credit"}
         missing = [field for field in words if not getattr(self, field)]

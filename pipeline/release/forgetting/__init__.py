@@ -1,1 +1,1 @@
-"""Taking users out of published data: who they are, a version without them, and the purge of those with them."""
+"""Removes users from published data: finds them, writes a version without them, and purges older versions."""

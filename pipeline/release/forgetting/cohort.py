@@ -1,11 +1,10 @@
-"""What the manifest says of the task cohort, once some users have left it."""
+"""Updates the manifest's account of the task cohort after users are removed from it."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from personaworlds.pipeline.release.forgetting.request import user_ids
 from personaworlds.pipeline.release.versions import Draft
 from personaworlds.schemas.manifest import Manifest
 from personaworlds.schemas.settings.tasks import TasksSettings
@@ -15,7 +14,7 @@ from personaworlds.transforms.tasks.cohort import chosen
 
 
 @dataclass
-class TasksLeft:
+class RemainingTasks:
     counts: Counter[str] = field(default_factory=Counter)
     samples: list[pl.DataFrame] = field(default_factory=list)
 
@@ -27,7 +26,7 @@ class TasksLeft:
         self.samples.append(audit.sample(tasks))
 
 
-def restate_cohort(manifest: Manifest, old: Draft, users: pl.Series, left: TasksLeft) -> None:
+def update_cohort(manifest: Manifest, old: Draft, users: pl.Series, remaining: RemainingTasks) -> None:
     """Take the users out of the setting that names the cohort, and count and audit the tasks anew."""
     if not manifest.tasks:
         return
@@ -37,5 +36,10 @@ def restate_cohort(manifest: Manifest, old: Draft, users: pl.Series, left: Tasks
         manifest.settings["tasks"]["users"] = [user for user in named if user not in gone]
     # Nobody takes a forgotten user's place, so a cohort chosen by hash is the first so many of those who are left.
     wanted = TasksSettings(users=tuple(named) if isinstance(named, list) else manifest.tasks["users"])
-    size = len(chosen(user_ids(old).to_frame("user_id"), wanted).filter(~pl.col("user_id").is_in(users.implode())))
-    manifest.tasks = {"users": size, "types": audit.report(left.counts, pl.concat(left.samples)) if size else {}}
+    size = len(
+        chosen(old.files.user_ids().to_frame("user_id"), wanted).filter(~pl.col("user_id").is_in(users.implode()))
+    )
+    manifest.tasks = {
+        "users": size,
+        "types": audit.report(remaining.counts, pl.concat(remaining.samples)) if size else {},
+    }

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from personaworlds.pipeline.release.publishing.commit import PARTIAL
 from personaworlds.pipeline.release.publishing.staging import discard_staged
 from personaworlds.pipeline.release.versions import Version
-from personaworlds.pipeline.workdir.folders import BAD_ROWS, RUNNER_LOG, Folders
+from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE, RUNNER_LOG_FILE, Folders
 from personaworlds.reader.release import MANIFEST, VERSION, WITHDRAWN
 
 NOTICE = """\
@@ -27,7 +27,7 @@ def purge(versions: Iterable[Version], folders: Folders) -> None:
         (folders.out / f"{version}/{WITHDRAWN}").write_bytes(notice.encode())
     _sweep_versions(folders)
     discard_staged(folders)
-    for private in (folders.runs, folders.cache, folders.work / BAD_ROWS, folders.work / RUNNER_LOG):
+    for private in (folders.runs, folders.cache, folders.work / BAD_ROWS_FILE, folders.work / RUNNER_LOG_FILE):
         private.delete()
 
 

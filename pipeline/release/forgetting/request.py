@@ -8,7 +8,7 @@ import polars as pl
 from personaworlds.pipeline.config import read_text
 from personaworlds.pipeline.release.versions import Draft, Version, published_versions
 from personaworlds.pipeline.workdir.folders import Folders
-from personaworlds.pipeline.workdir.keys import VARIABLE, made_key_file, read_key_file
+from personaworlds.pipeline.workdir.keys import KEY_VARIABLE, made_key_file, read_key_file
 from personaworlds.reader.files import ReleaseError
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
@@ -17,7 +17,7 @@ from personaworlds.transforms.privacy import PUBLIC_KEY, key_fingerprint, pseudo
 
 
 @dataclass(frozen=True)
-class Request:
+class ForgetRequest:
     raw_ids: pl.Series = field(repr=False)
     keys: dict[str, bytes] = field(repr=False)
     """By fingerprint. Versions may have been built with different keys."""
@@ -28,15 +28,15 @@ class Request:
         if key is None:
             raise InputError(
                 f"Version {release.manifest.version} was built with a key that was not given, so its users cannot "
-                f"be recognized. Give that key in {VARIABLE} or with --set privacy.key_uri=FILE."
+                f"be recognized. Give that key in {KEY_VARIABLE} or with --set privacy.key_uri=FILE."
             )
         ids = pseudonyms(self.raw_ids, "user", key)
-        return ids.set(~ids.is_in(user_ids(release).implode()), None)
+        return ids.set(~ids.is_in(release.files.user_ids().implode()), None)
 
 
 @dataclass(frozen=True)
-class Search:
-    """What the published versions say about a request."""
+class VersionSearch:
+    """Which published versions hold the users of a request."""
 
     found: pl.Series
     """For each raw id, whether any version has that user."""
@@ -45,7 +45,7 @@ class Search:
     """With the reason."""
 
 
-def search(request: Request, out: Location) -> Search:
+def search(request: ForgetRequest, out: Location) -> VersionSearch:
     found, holding, unsearched = pl.repeat(False, len(request.raw_ids), eager=True), [], {}
     for version in published_versions(out):
         try:
@@ -56,11 +56,7 @@ def search(request: Request, out: Location) -> Search:
         found |= present
         if present.any():
             holding.append(version)
-    return Search(found, holding, unsearched)
-
-
-def user_ids(release: Draft) -> pl.Series:
-    return pl.Series(release.files.dataset("users").to_table(["user_id"])["user_id"])
+    return VersionSearch(found, holding, unsearched)
 
 
 def read_raw_ids(given: list[str] | None, users_file: str | None) -> pl.Series:
@@ -75,9 +71,9 @@ def read_raw_ids(given: list[str] | None, users_file: str | None) -> pl.Series:
     return ids
 
 
-def keys_at_hand(key_uri: str | None, folders: Folders) -> dict[str, bytes]:
+def available_keys(key_uri: str | None, folders: Folders) -> dict[str, bytes]:
     """The key from every place where a build looks, not only the first."""
-    keys = [PUBLIC_KEY, os.fsencode(os.environ.get(VARIABLE, ""))]
+    keys = [PUBLIC_KEY, os.fsencode(os.environ.get(KEY_VARIABLE, ""))]
     if key_uri:
         keys.append(read_key_file(Location.of(key_uri)))
     if made_key_file(folders.work).exists():

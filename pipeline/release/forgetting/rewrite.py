@@ -1,4 +1,4 @@
-"""A release without some users. Only the files that mention them, or items only they met, are written anew."""
+"""A release without some users. Only the files that mention them, or their own items, are rewritten."""
 
 from collections import Counter
 from datetime import UTC, datetime
@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from personaworlds.pipeline.release import parquet
-from personaworlds.pipeline.release.forgetting.cohort import TasksLeft, restate_cohort
+from personaworlds.pipeline.release.forgetting.cohort import RemainingTasks, update_cohort
 from personaworlds.pipeline.release.publishing.commit import link_or_copy
-from personaworlds.pipeline.release.validation.results import require_passed, validate, warn_of_misses
+from personaworlds.pipeline.release.validation.results import require_passed, validate, warn_of_failed_expectations
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.pipeline.release.versions import Draft
 from personaworlds.schemas.errors import CheckFailure, InputError
@@ -31,8 +31,8 @@ def without_users(old: Draft, users: pl.Series, tombstones: int, folder: Locatio
     manifest.counts.users -= len(users)
     if not manifest.counts.users:
         manifest.privacy = {}
-    new, gone = Draft(folder, manifest), pl.concat([users, _items_only_theirs(old, tables, users)])
-    tasks = TasksLeft()
+    new, gone = Draft(folder, manifest), pl.concat([users, _exclusive_items(old, tables, users)])
+    tasks = RemainingTasks()
     for part in range(manifest.shards):
         frames = _read_shard(old, tables, part)
         # With nobody left, the topics too would describe only those who are gone.
@@ -43,9 +43,9 @@ def without_users(old: Draft, users: pl.Series, tombstones: int, folder: Locatio
                 _write(new, tables[name], part, before, changed[name])
             else:
                 link_or_copy(old.folder / tables[name].file(part), folder / tables[name].file(part))
-    restate_cohort(manifest, old, users, tasks)
+    update_cohort(manifest, old, users, tasks)
     manifest.checks = validate(folder, manifest)
-    warn_of_misses(manifest.checks)
+    warn_of_failed_expectations(manifest.checks)
     require_passed(manifest.checks, "Nothing was published. The tombstones are written, so `build` leaves them out.")
     return new
 
@@ -66,12 +66,13 @@ def topics_with_items(release: Draft) -> set[int]:
     return {topic for batch in batches for topic in batch["topic_id"].unique().to_pylist()}
 
 
-def _items_only_theirs(old: Draft, tables: Tables, users: pl.Series) -> pl.Series:
+def _exclusive_items(old: Draft, tables: Tables, users: pl.Series) -> pl.Series:
+    """The items that nobody but these users saw."""
     if users.is_empty():
         return users
-    homes = sorted(set(map(old.files.shard_of, users)))
+    shards = sorted(set(map(old.files.shard_of, users)))
     items = (
-        pl.concat(erasure.items_of(_read_shard(old, tables, part), tables, users) for part in homes)
+        pl.concat(erasure.items_of(_read_shard(old, tables, part), tables, users) for part in shards)
         .group_by("item_id")
         .agg(pl.col("really_met").any())
     )

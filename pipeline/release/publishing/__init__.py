@@ -1,1 +1,1 @@
-"""From a checked set of files to a numbered version that never changes."""
+"""Gives a checked release its version number, and puts it in the output folder."""

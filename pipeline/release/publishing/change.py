@@ -1,4 +1,4 @@
-"""How far one release is from another, which decides its version."""
+"""The kind of change between two releases, which decides the next version number."""
 
 from enum import Enum, auto
 
@@ -23,15 +23,15 @@ class Change(Enum):
 def change_between(old: Draft, new: Draft) -> Change:
     before, after = old.manifest, new.manifest
     if before.checksums != after.checksums:
-        if before.shards != after.shards or not all(_still_holds(name, old, new) for name in before.tables):
+        if before.shards != after.shards or not all(_values_unchanged(name, old, new) for name in before.tables):
             return Change.VALUES
         if before.tables != after.tables:
             return Change.ADDITION
-    same_words = (before.source, before.counts.tombstones) == (after.source, after.counts.tombstones)
-    return Change.NONE if same_words else Change.DESCRIPTION
+    same_description = (before.source, before.counts.tombstones) == (after.source, after.counts.tombstones)
+    return Change.NONE if same_description else Change.DESCRIPTION
 
 
-def _still_holds(table: str, old: Draft, new: Draft) -> bool:
+def _values_unchanged(table: str, old: Draft, new: Draft) -> bool:
     """Whether the old columns have the old values. Another Parquet library writes other bytes for the same rows."""
     before, after = old.manifest.tables[table], new.manifest.tables.get(table)
     if after is None or before.rows != after.rows or not before.columns.items() <= after.columns.items():

@@ -14,17 +14,17 @@ from personaworlds.reader.release import LATEST, MANIFEST, WITHDRAWN
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
 
-FIRST = Version(1, 0, 0)
+FIRST_VERSION = Version(1, 0, 0)
 UPLOADS_AT_ONCE = 8
 PARTIAL = ".partial"
 
 
-class Outcome(NamedTuple):
+class PublishResult(NamedTuple):
     release: Draft
     is_new: bool
 
 
-def publish(draft: Draft, out: Location, named: Version | None = None) -> Outcome:
+def publish(draft: Draft, out: Location, named: Version | None = None) -> PublishResult:
     """The caller holds the lock on `out`."""
     for leftover in out.children():
         if leftover.name.startswith(".") and leftover.name.endswith(PARTIAL):  # Of a run that was killed.
@@ -33,11 +33,11 @@ def publish(draft: Draft, out: Location, named: Version | None = None) -> Outcom
     is_new = version not in used_versions(out)
     if is_new:
         place(draft, out / str(version), version)
-    # Also mends a run that was killed between these two steps.
+    # Also repairs a run that was killed between these two steps.
     latest = f"{used_versions(out)[-1]}\n".encode()
     if not (out / LATEST).exists() or (out / LATEST).read_bytes() != latest:
         (out / LATEST).write_bytes(latest)
-    return Outcome(Draft.read(out / str(version)), is_new)
+    return PublishResult(Draft.read(out / str(version)), is_new)
 
 
 def choose_version(draft: Draft, out: Location, named: Version | None) -> Version:
@@ -52,7 +52,7 @@ def choose_version(draft: Draft, out: Location, named: Version | None) -> Versio
             )
         return named
     if not used:
-        return FIRST
+        return FIRST_VERSION
     last = newest(out)
     change = change_between(last, draft) if last and last.manifest.version == str(used[-1]) else Change.VALUES
     return used[-1] if change is Change.NONE else change.after(used[-1])
@@ -71,8 +71,8 @@ def place(draft: Draft, target: Location, version: Version) -> None:
     manifest = draft.manifest.model_copy(update={"version": str(version)})
     if target.is_local and target.children():
         raise InputError(f"{target} is in the way: it has files but no {MANIFEST}. Move it, then run again.")
-    if gap := Source.of(manifest).gap:
-        warn(gap)
+    if missing := Source.of(manifest).missing_terms:
+        warn(missing)
     partial = target.parent / PARTIAL if target.is_local else target
     partial.delete()
     try:

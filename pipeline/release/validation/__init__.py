@@ -1,1 +1,1 @@
-"""Checks on the written files: each shard by itself, on a worker, and then the sums of what they found."""
+"""Checks on the written files: each shard on a worker, and then the release as a whole."""

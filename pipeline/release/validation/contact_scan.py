@@ -1,4 +1,4 @@
-"""Every text column of a written table is searched for contact details once more."""
+"""Searches the text columns of a written table for contact details that scrubbing missed."""
 
 from collections.abc import Iterator
 

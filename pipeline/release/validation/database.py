@@ -1,4 +1,4 @@
-"""One shard as DuckDB sees it: a view per table, with the rows of other parts for the items that its users met."""
+"""One shard as DuckDB sees it: a view per table, with the rows of other parts for the items that its users saw."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,8 +9,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from personaworlds.pipeline.release.shards import shard_of
 from personaworlds.pipeline.release.validation.scope import Scope
-from personaworlds.pipeline.runtime.spill import bucket_of
 from personaworlds.reader.sql import SESSION, connect, identifier
 from personaworlds.schemas.table import Table
 from personaworlds.schemas.vocabulary import Origin
@@ -32,19 +32,22 @@ def shard_databases(
     """The shard as it is, and with a number for each user and item, on which DuckDB joins and groups much faster."""
     code = pl.Categorical(pl.Categories.random())
     coded = {name: _coded(rows, code) for name, rows in tables.items()}
-    home = bucket_of("item_id", scope.shards, strict=False)  # A damaged id is for the checks to report.
-    met = coded["events"].select(pl.col("item_id").unique().cast(pl.String)).with_columns(home=home)
+    shard = shard_of("item_id", scope.shards, strict=False)  # A damaged id is for the checks to report.
+    seen = coded["events"].select(pl.col("item_id").unique().cast(pl.String)).with_columns(shard=shard)
     views = dict(tables)
     for table in scope.tables.values():
         if table.per_item:
-            name, theirs = table.name, list(_met_elsewhere(release, table, met.filter(pl.col("home") != part)))
+            name, theirs = (
+                table.name,
+                list(_rows_from_other_parts(release, table, seen.filter(pl.col("shard") != part))),
+            )
             views[f"own_{name}"], coded[f"own_{name}"] = views[name], coded[name]
             views[name] = pl.concat([views[name], *theirs], how="diagonal", rechunk=True)
             coded[name] = _coded(views[name], code)
     numbered = {name: rows.with_columns(ID_COLUMNS.to_physical()) for name, rows in coded.items()}
-    with connect() as plain, plain.cursor() as quick:
+    with connect() as plain, plain.cursor() as numeric:
         plain.execute(f"SET threads = {pl.thread_pool_size()}")
-        yield _holding(plain, views, scope.variables(part)), _holding(quick, numbered, scope.variables(part))
+        yield _with_views(plain, views, scope.variables(part)), _with_views(numeric, numbered, scope.variables(part))
 
 
 def _coded(rows: pl.DataFrame, code: pl.Categorical) -> pl.DataFrame:
@@ -53,7 +56,7 @@ def _coded(rows: pl.DataFrame, code: pl.Categorical) -> pl.DataFrame:
     return rows.cast({name: pl.List(code) if kind == pl.List else code for name, kind in ids.items()})
 
 
-def _holding(
+def _with_views(
     database: duckdb.DuckDBPyConnection, views: Frames, variables: dict[str, Any]
 ) -> duckdb.DuckDBPyConnection:
     database.execute(SESSION)
@@ -64,10 +67,10 @@ def _holding(
     return database
 
 
-def _met_elsewhere(release: Location, table: Table, met: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _rows_from_other_parts(release: Location, table: Table, seen: pl.DataFrame) -> Iterator[pl.DataFrame]:
     schema = pa.schema(field for field in table.schema if field.name not in BULKY)
-    for _, wanted in met.group_by(pl.col("home") // PARTS_AT_ONCE):
-        parts = (_observed_rows(release / table.file(part), schema) for part in wanted["home"].unique())
+    for _, wanted in seen.group_by(pl.col("shard") // PARTS_AT_ONCE):
+        parts = (_observed_rows(release / table.file(part), schema) for part in wanted["shard"].unique())
         yield pl.DataFrame(pa.concat_tables(parts)).join(wanted, on="item_id", how="semi")
 
 
@@ -75,13 +78,13 @@ def _observed_rows(location: Location, schema: pa.Schema) -> pa.Table:
     try:
         with location.open() as stream:
             file = pq.ParquetFile(stream)
-            groups = [group for group in range(file.num_row_groups) if not _all_invented(file, group)]
+            groups = [group for group in range(file.num_row_groups) if not _all_generated(file, group)]
             return file.read_row_groups(groups, schema.names, use_threads=False).cast(schema)
     except (OSError, ValueError, pa.ArrowException):
         return schema.empty_table()  # That part reports its own damage.
 
 
-def _all_invented(file: pq.ParquetFile, group: int) -> bool:
+def _all_generated(file: pq.ParquetFile, group: int) -> bool:
     if "origin" not in file.schema.names:
         return False
     origins = file.metadata.row_group(group).column(file.schema.names.index("origin")).statistics

@@ -1,4 +1,4 @@
-"""Great Expectations judges the cohort's distributions, from a few rows of sums."""
+"""Great Expectations checks a release's distributions, from a few rows of sums."""
 
 import os
 from collections.abc import Sequence
@@ -7,15 +7,15 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.pipeline.release.validation.shard import EXAMPLES, Findings
+from personaworlds.pipeline.release.validation.shard import EXAMPLES, ShardResult
 from personaworlds.schemas.expectations import Expectation, expectations
 from personaworlds.schemas.manifest import CheckResult
 
 
-def judge_distributions(findings: Sequence[Findings], users: int, binding: bool) -> list[CheckResult]:
+def check_distributions(shard_results: Sequence[ShardResult], users: int, binding: bool) -> list[CheckResult]:
     results = []
     for expectation in expectations():
-        rows = [row for shard in findings for row in shard.shares.get(expectation.name, ())]
+        rows = [row for shard in shard_results for row in shard.shares.get(expectation.name, ())]
         shares = (
             pl.DataFrame(rows, schema={"label": pl.String, "part": pl.Float64, "whole": pl.Float64}, orient="row")
             .group_by("label")
@@ -44,14 +44,14 @@ def judge_distributions(findings: Sequence[Findings], users: int, binding: bool)
 
 @cache
 def great_expectations() -> tuple[Any, Any]:
-    """The library and a definition that takes any frame. Loading takes seconds, so small cohorts never do."""
+    """The library and a batch definition that takes any frame. Loading takes seconds, so a small release never does."""
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     import great_expectations as gx
     from great_expectations.data_context.types.base import ProgressBarsConfig
 
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    asset = context.data_sources.add_pandas("cohort").add_dataframe_asset("shares")
+    asset = context.data_sources.add_pandas("release").add_dataframe_asset("shares")
     return gx, asset.add_batch_definition_whole_dataframe("all")
 
 

@@ -1,4 +1,4 @@
-"""The verdict on a whole release, from what was found in each shard."""
+"""The results of the checks on a whole release, from those of its shards."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,19 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 from personaworlds.console import warn
 from personaworlds.pipeline.release.parquet import checksum
-from personaworlds.pipeline.release.validation.distributions import judge_distributions
+from personaworlds.pipeline.release.validation.distributions import check_distributions
 from personaworlds.pipeline.release.validation.scope import Scope
-from personaworlds.pipeline.release.validation.shard import EXAMPLES, FILE_CHECKS, Findings, inspect_shard
+from personaworlds.pipeline.release.validation.shard import EXAMPLES, FILE_CHECKS, ShardResult, check_shard
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.errors import CheckFailure
 from personaworlds.schemas.manifest import CheckResult, Manifest
 from personaworlds.storage.location import Location
 
-COHORT_CHECKS = {
+RELEASE_CHECKS = {
     "row_accounting": "Rows in = kept + dropped, each kept row is one observed event, and the counts match the files.",
     "checksums": "The Parquet files are exactly those in the manifest, with its SHA-256 sums.",
 }
-# Each shard in hand takes a few hundred megabytes.
+# Each shard being checked takes a few hundred megabytes.
 SHARDS_AT_ONCE = 2
 
 
@@ -26,16 +26,20 @@ def validate(release: Location, manifest: Manifest) -> list[CheckResult]:
     """Apply the checks that the manifest lists, reading every file afresh."""
     scope = Scope.of(manifest)
     with ThreadPoolExecutor(SHARDS_AT_ONCE) as pool:
-        findings = list(pool.map(lambda part: inspect_shard(release, part, scope)[0], range(scope.shards)))
-    return judge(release, manifest, scope, findings)
+        shard_results = list(pool.map(lambda part: check_shard(release, part, scope)[0], range(scope.shards)))
+    return check_results(release, manifest, scope, shard_results)
 
 
-def judge(release: Location, manifest: Manifest, scope: Scope, findings: Sequence[Findings]) -> list[CheckResult]:
-    descriptions = FILE_CHECKS | {check.name: check.description for check in sql_checks(scope.tables)} | COHORT_CHECKS
-    offenders = {name: [key for shard in findings for key in shard.offenders.get(name, ())] for name in descriptions}
-    offenders["checksums"] = list(_changed_files(release, manifest, findings))
+def check_results(
+    release: Location, manifest: Manifest, scope: Scope, shard_results: Sequence[ShardResult]
+) -> list[CheckResult]:
+    descriptions = FILE_CHECKS | {check.name: check.description for check in sql_checks(scope.tables)} | RELEASE_CHECKS
+    offenders = {
+        name: [key for shard in shard_results for key in shard.offenders.get(name, ())] for name in descriptions
+    }
+    offenders["checksums"] = list(_changed_files(release, manifest, shard_results))
     if not offenders["schemas"]:
-        offenders["row_accounting"] = list(_miscounts(manifest, findings))
+        offenders["row_accounting"] = list(_count_mismatches(manifest, shard_results))
     if (ceiling := manifest.settings["privacy"]["max_unique_share"]) is not None and manifest.privacy:
         share = manifest.privacy["uniqueness"]["given_2_pairs"]["share"]
         descriptions["uniqueness_ceiling"] = "Few enough users are unique given two known (item, day) pairs."
@@ -50,18 +54,18 @@ def judge(release: Location, manifest: Manifest, scope: Scope, findings: Sequenc
         if scope.applies(name)
     ]
     binding = bool(manifest.settings.get("checks", {}).get("binding"))
-    return results + judge_distributions(findings, manifest.counts.users, binding)
+    return results + check_distributions(shard_results, manifest.counts.users, binding)
 
 
-def table_rows(findings: Sequence[Findings]) -> Counter[str]:
-    return sum((Counter(shard.rows) for shard in findings), Counter())
+def table_rows(shard_results: Sequence[ShardResult]) -> Counter[str]:
+    return sum((Counter(shard.rows) for shard in shard_results), Counter())
 
 
 def describe(result: CheckResult) -> str:
     return "\n    ".join([f"{result.name}: {result.description}", *result.detail.splitlines()])
 
 
-def warn_of_misses(results: Sequence[CheckResult]) -> None:
+def warn_of_failed_expectations(results: Sequence[CheckResult]) -> None:
     for result in results:
         if not (result.passed or result.binding):
             warn(describe(result))
@@ -74,8 +78,8 @@ def require_passed(results: Sequence[CheckResult], consequence: str) -> None:
         )
 
 
-def _changed_files(release: Location, manifest: Manifest, findings: Sequence[Findings]) -> Iterator[str]:
-    read = {path: digest for shard in findings for path, digest in shard.checksums.items()}
+def _changed_files(release: Location, manifest: Manifest, shard_results: Sequence[ShardResult]) -> Iterator[str]:
+    read = {path: digest for shard in shard_results for path, digest in shard.checksums.items()}
     present = {file.path.removeprefix(f"{release.path}/") for file in release.files() if file.name.endswith(".parquet")}
     for path in sorted(present | set(manifest.checksums)):
         if path not in present:
@@ -86,15 +90,15 @@ def _changed_files(release: Location, manifest: Manifest, findings: Sequence[Fin
             yield f"{path} has changed"
 
 
-def _miscounts(manifest: Manifest, findings: Sequence[Findings]) -> Iterator[str]:
-    counts, rows = manifest.counts, table_rows(findings)
-    dropped, observed = sum(counts.dropped.values()), sum(shard.observed for shard in findings)
+def _count_mismatches(manifest: Manifest, shard_results: Sequence[ShardResult]) -> Iterator[str]:
+    counts, rows = manifest.counts, table_rows(shard_results)
+    dropped, observed = sum(counts.dropped.values()), sum(shard.observed for shard in shard_results)
     if counts.rows_in != counts.rows_kept + dropped:
         yield f"{counts.rows_in} rows in, but {counts.rows_kept} kept and {dropped} dropped"
     if counts.rows_kept != observed:
         yield f"{counts.rows_kept} rows kept, but {observed} observed events"
     if counts.users != rows["users"]:
         yield f"{counts.users} users counted, but {rows['users']} written"
-    for name in findings[0].rows:
+    for name in shard_results[0].rows:
         if manifest.tables[name].rows != rows[name]:
             yield f"{manifest.tables[name].rows} rows of {name} counted, but {rows[name]} written"

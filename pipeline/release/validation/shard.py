@@ -27,8 +27,8 @@ EXAMPLES = 5
 
 
 @dataclass
-class Findings:
-    """Small and additive, as it travels in a receipt."""
+class ShardResult:
+    """What the checks found in one shard. It is small, and adds up over shards."""
 
     offenders: dict[str, list[str]] = field(default_factory=dict)
     """For each failed check, a few offending keys."""
@@ -39,22 +39,22 @@ class Findings:
     """For each expectation, rows of label, part and whole."""
 
 
-def inspect_shard(release: Location, part: int, scope: Scope) -> tuple[Findings, dict[str, pl.DataFrame]]:
-    """What was found, and the tables as they were read."""
-    findings, tables, offenders = Findings(), {}, defaultdict(list)
+def check_shard(release: Location, part: int, scope: Scope) -> tuple[ShardResult, dict[str, pl.DataFrame]]:
+    """The result, and the tables as they were read."""
+    result, tables, offenders = ShardResult(), {}, defaultdict(list)
     for table in scope.tables.values():
         own = part < table.parts(scope.shards)
         path = table.file(part if own else 0)
         try:
             content = (release / path).read_bytes()
             if own:
-                findings.checksums[path] = checksum(content)
+                result.checksums[path] = checksum(content)
             tables[table.name] = rows = pl.read_parquet(content)
         except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
             offenders["schemas"].append(f"{path} is missing or is not Parquet")
             continue
         offenders["schemas"] += _wrong_columns(path, table, rows)
-        findings.rows[table.name] = len(rows) if own else 0
+        result.rows[table.name] = len(rows) if own else 0
 
     if not offenders["schemas"]:
         for table in scope.tables.values():
@@ -63,16 +63,16 @@ def inspect_shard(release: Location, part: int, scope: Scope) -> tuple[Findings,
                 offenders["no_contact_details"] += islice(contact_details(table, frame), EXAMPLES)
                 if table.per_user and not frame["user_id"].is_sorted():
                     offenders["sorted_by_user"].append(table.file(part))
-        with shard_databases(release, part, scope, tables) as (plain, quick):
+        with shard_databases(release, part, scope, tables) as (plain, numeric):
             for check in sql_checks(scope.tables, empty={name for name, rows in tables.items() if rows.is_empty()}):
                 if scope.applies(check.name):
                     # The ids themselves are needed only by a query that reads their digits, or to name an offender.
-                    doubtful = [sql for sql in check.queries if _offending_keys(quick, sql)]
-                    offenders[check.name] += [key for sql in doubtful for key in _offending_keys(plain, sql)]
-            findings.shares = _shares(quick, scope)
-        findings.observed = int((tables["events"]["origin"] == Origin.OBSERVED).sum())
-    findings.offenders = {name: keys[:EXAMPLES] for name, keys in offenders.items() if keys}
-    return findings, tables
+                    failing = [sql for sql in check.queries if _offending_keys(numeric, sql)]
+                    offenders[check.name] += [key for sql in failing for key in _offending_keys(plain, sql)]
+            result.shares = _shares(numeric, scope)
+        result.observed = int((tables["events"]["origin"] == Origin.OBSERVED).sum())
+    result.offenders = {name: keys[:EXAMPLES] for name, keys in offenders.items() if keys}
+    return result, tables
 
 
 def _wrong_columns(path: str, table: Table, rows: pl.DataFrame) -> Iterator[str]:

@@ -52,12 +52,12 @@ def all_gone(processes):
 def test_a_killed_build_leaves_no_process_and_resumes(small_log, versions, tmp_path):
     out = shutil.copytree(versions[0], tmp_path / "out")
     launcher = start(small_log, out)
-    (receipt,) = wait_for(lambda: list(tmp_path.glob("out.work/runs/*/facts/tidy.json")))
+    (marker,) = wait_for(lambda: list(tmp_path.glob("out.work/runs/*/done/tidy/finalize")))
     family = launcher.children(recursive=True)
     launcher.kill()
     launcher.communicate()
     assert family and wait_for(lambda: all_gone(family))
-    assert open_release(out).version == "1.0.0" and receipt.exists()
+    assert open_release(out).version == "1.0.0" and marker.exists()
 
     resumed = builds.run_program("build", small_log, "--out", out, *SECOND)
     assert resumed.status == 0 and resumed.err.count("kept from an earlier run") >= 2
@@ -80,8 +80,8 @@ builds.run(*sys.argv[2:])
 """
 MOMENTS = [
     "spill/texts/0-0.arrow",
-    "receipts/tidy/1.json",
-    "facts/learn.json",
+    "done/tidy/1",
+    "done/learn/finalize",
     "world/events/part-00001.parquet",
     ".partial/manifest.json",
     "out/2.0.0",
@@ -104,14 +104,13 @@ def test_after_a_kill_at_any_moment_readers_see_a_whole_release(small_log, versi
 
 
 def test_work_that_runs_twice_changes_nothing(small_log, versions, tmp_path, monkeypatch):
-    def twice_without_receipts(job, _how):
+    def twice_without_markers(job, _how):
         for stage in STAGES:
             for _ in range(2):
-                stage.receipts(job).delete()
-                job.facts_file(stage.name).delete()
+                stage.markers(job).delete()
                 stage.run(job)
 
-    monkeypatch.setattr(builds, "_run_stages", twice_without_receipts)
+    monkeypatch.setattr(builds, "_run_stages", twice_without_markers)
     builds.build(small_log, tmp_path / "out", *SECOND)
     assert builds.parquet_bytes(tmp_path / "out/1.0.0") == versions[1]
 
@@ -124,7 +123,7 @@ def test_a_second_build_into_one_folder_is_refused(small_log, tmp_path):
 
 def test_ctrl_c_ends_every_process(small_log, tmp_path):
     launcher = start(small_log, tmp_path / "out")
-    wait_for(lambda: list(tmp_path.glob("out.work/runs/*/facts/ingest.json")))
+    wait_for(lambda: list(tmp_path.glob("out.work/runs/*/done/ingest/finalize")))
     family = launcher.children(recursive=True)
     launcher.send_signal(signal.SIGINT)
     _, errors = launcher.communicate(timeout=PATIENCE)
@@ -134,7 +133,7 @@ def test_ctrl_c_ends_every_process(small_log, tmp_path):
 
 def test_a_dead_worker_ends_the_build(small_log, tmp_path):
     launcher = start(small_log, tmp_path / "out", "--workers", "2", "--", "--direct_running_mode=multi_processing")
-    wait_for(lambda: list(tmp_path.glob("out.work/runs/*/facts/ingest.json")))
+    wait_for(lambda: list(tmp_path.glob("out.work/runs/*/done/ingest/finalize")))
     family = launcher.children(recursive=True)
     next(process for process in family if "apache_beam.runners.worker.sdk_worker_main" in process.cmdline()).kill()
     _, errors = launcher.communicate(timeout=PATIENCE)

@@ -6,10 +6,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from personaworlds.pipeline.release.validation.distributions import judge_distributions
-from personaworlds.pipeline.release.validation.results import COHORT_CHECKS, judge
+from personaworlds.pipeline.release.validation.distributions import check_distributions
+from personaworlds.pipeline.release.validation.results import COHORT_CHECKS, check_results
 from personaworlds.pipeline.release.validation.scope import Scope
-from personaworlds.pipeline.release.validation.shard import FILE_CHECKS, inspect_shard
+from personaworlds.pipeline.release.validation.shard import FILE_CHECKS, check_shard
 from personaworlds.pipeline.release.versions import Draft
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
@@ -27,7 +27,7 @@ MANY_USERS = 10**6
 def inspect(folder, name):
     release = Draft.read(Location.of(folder))
     scope = replace(Scope.of(release.manifest), listed=frozenset([name]))
-    return release, scope, [inspect_shard(release.folder, part, scope)[0] for part in range(scope.shards)]
+    return release, scope, [check_shard(release.folder, part, scope)[0] for part in range(scope.shards)]
 
 
 def damaged(simulated_out, tmp_path, name):
@@ -42,8 +42,8 @@ def test_a_built_release_passes_every_check(simulated_out):
 
 @pytest.mark.parametrize("name", CHECKS)
 def test_each_check_fires_on_a_corrupted_release(simulated_out, tmp_path, name):
-    release, scope, findings = inspect(damaged(simulated_out, tmp_path, name), name)
-    (result,) = judge(release.folder, release.manifest, scope, findings)
+    release, scope, shard_results = inspect(damaged(simulated_out, tmp_path, name), name)
+    (result,) = check_results(release.folder, release.manifest, scope, shard_results)
     assert (result.name, result.passed) == (name, False)
     assert "could not run" not in result.detail
 
@@ -51,7 +51,7 @@ def test_each_check_fires_on_a_corrupted_release(simulated_out, tmp_path, name):
 @pytest.mark.parametrize("name", [expectation.name for expectation in expectations()])
 def test_each_expectation_fires_on_a_corrupted_release(simulated_out, tmp_path, name):
     verdicts = [
-        judge_distributions(inspect(folder, name)[2], MANY_USERS, binding=False)[0]
+        check_distributions(inspect(folder, name)[2], MANY_USERS, binding=False)[0]
         for folder in (simulated_out, damaged(simulated_out, tmp_path, name))
     ]
     assert not verdicts[1].passed

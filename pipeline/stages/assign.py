@@ -1,0 +1,65 @@
+"""Assigns items to topics, sends each item to the shards whose users saw it, and sums up the population."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import polars as pl
+
+from personaworlds.pipeline.release.shards import shard_of_packed
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages.data import n_shards, sum_counts
+from personaworlds.pipeline.stages.learn import load_embedder
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.tables import TABLES
+from personaworlds.schemas.tables.topics import ITEM_TOPICS
+from personaworlds.transforms.engagements import catalogue
+from personaworlds.transforms.engagements.shard import PopulationStats
+from personaworlds.transforms.privacy.packing import packed, unpacked
+from personaworlds.transforms.topics import TopicModel, assign_topics
+from personaworlds.transforms.world.tables import conform
+
+
+class PartStats(NamedTuple):
+    n_events: int
+    n_positive: int
+    dropped: Counter[str]
+
+
+def process(job: Job, part: int) -> PartStats:
+    model, items = job.get(data.LearnedTopics).tables, job.read(data.REDACTED_ITEMS, part)
+    item_topics = assign_topics(catalogue.kept(items), TopicModel.from_tables(model), load_embedder(job))
+    screened = catalogue.screen_by_topic(items, item_topics, model["topics"], job.settings.privacy)
+    items = catalogue.kept(screened)
+    item_topics = conform(item_topics.join(items, on="item_id", how="semi"), ITEM_TOPICS)
+    job.write_table(ITEM_TOPICS, part, item_topics)
+
+    events = job.gather(data.ITEM_EVENTS, part, n_shards(job))
+    job.write(data.KEPT_ITEMS, part, items)
+    job.write(data.TOPIC_COUNTS, part, catalogue.topic_counts(items, item_topics))
+    job.write(data.TRENDING, part, unpacked(catalogue.trending(packed(items), events)))
+    wanted = events.select("item_id", shard=shard_of_packed("user_id", n_shards(job))).unique()
+    for spill, frame in ((data.SHARD_ITEMS, items), (data.SHARD_ITEM_TOPICS, item_topics)):
+        job.write(spill, part, wanted.join(packed(frame), on="item_id"), pl.col("shard"))
+    return PartStats(int(items["n_events"].sum()), int(items["n_positive"].sum()), catalogue.dropped_rows(screened))
+
+
+def finalize(job: Job, parts: list[PartStats]) -> None:
+    n_events, dropped = sum(part.n_events for part in parts), sum_counts(part.dropped for part in parts)
+    if not n_events:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+        raise InputError(f"No row is left after the privacy rules ({reasons}). Use a larger log or milder settings.")
+    model, tidy = job.get(data.LearnedTopics).tables, job.get(data.TidyStats)
+    model["topics"] = catalogue.with_counts(model["topics"], job.gather(data.TOPIC_COUNTS))
+    for name, frame in model.items():
+        job.write_table(TABLES[name], 0, conform(frame, TABLES[name]))
+    population = PopulationStats(
+        topics=model["topics"],
+        trending=catalogue.top_trending(job.gather(data.TRENDING)),
+        n_users=tidy.users,
+        n_events=n_events,
+        n_positive=sum(part.n_positive for part in parts),
+        dates_only=tidy.dates_only,
+    )
+    job.put(population)
+    job.put(data.DroppedWithItems(dropped))

@@ -1,0 +1,86 @@
+"""Chooses the users who get tasks, as part of the worlds stage."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import polars as pl
+
+from personaworlds.pipeline.release.shards import shard_of
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages.data import n_shards
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.tables.claims import CLAIMS
+from personaworlds.schemas.tables.topics import ITEM_TOPICS
+from personaworlds.transforms.engagements.shard import Shard
+from personaworlds.transforms.tasks.cohort import chosen, users_by_topic
+from personaworlds.transforms.tasks.twins import CLAIM_COLUMNS, POOL_USERS
+
+# Shards are taken together until their cohort users have this many events, as each part has a fixed cost.
+BATCH_EVENTS = 300_000
+
+
+class Candidates(NamedTuple):
+    """One shard's share of a `TaskCohort`."""
+
+    users: pl.DataFrame
+    topic_users: pl.DataFrame
+    trending_topics: pl.DataFrame
+
+
+def candidates(job: Job, part: int, shard: Shard, tables: Mapping[str, pl.DataFrame]) -> Candidates:
+    users = tables["profiles"].select("user_id", events=pl.col("n_observed") + pl.col("n_generated"))
+    trending = shard.population.trending.filter(shard_of("item_id", n_shards(job)) == part)
+    item_topics = job.read_table(ITEM_TOPICS, part) if len(trending) else pl.Schema(ITEM_TOPICS.schema).to_frame()
+    return Candidates(
+        users=chosen(users, job.settings.tasks),
+        topic_users=_topic_users(users_by_topic(shard, tables["claims"])),
+        trending_topics=item_topics.join(trending, on="item_id", how="semi").drop("weight"),
+    )
+
+
+def choose(job: Job, shards: list[Candidates]) -> data.TaskCohort:
+    users, topic_users, trending_topics = map(pl.concat, zip(*shards, strict=True))
+    cohort = chosen(users, job.settings.tasks).with_columns(shard=shard_of("user_id", n_shards(job)))
+    _require_named_users(job, cohort["user_id"])
+    # The cohort is in the order in which it was chosen, which no sharding changes.
+    pool = cohort.head(POOL_USERS).group_by("shard").agg("user_id").sort("shard")
+    return data.TaskCohort(
+        users=len(cohort),
+        batches=_batches(cohort, n_shards(job)),
+        topic_users=topic_users.group_by("topic_id").sum(),
+        trending_topics=trending_topics,
+        twin_pool=pl.concat(claims_of(job, *group) for group in pool.iter_rows()) if len(pool) else None,
+    )
+
+
+def claims_of(job: Job, shard: int, users: list[str]) -> pl.DataFrame:
+    return job.read_table(CLAIMS, shard, columns=list(CLAIM_COLUMNS), filters=[("user_id", "in", users)])
+
+
+def _topic_users(counts: dict[str, dict[str, int]]) -> pl.DataFrame:
+    rows = [(int(t), counts["n_likes"].get(t, 0), n) for t, n in counts["n_met"].items()]
+    return pl.DataFrame(rows, dict.fromkeys(("topic_id", "n_likes", "n_met"), pl.Int64), orient="row")
+
+
+def _batches(cohort: pl.DataFrame, shards: int) -> list[dict[int, list[str]]]:
+    members = cohort.partition_by("shard", as_dict=True)
+    batches: list[dict[int, list[str]]] = [{}]
+    events = 0
+    for shard in range(shards):
+        here = members.get((shard,), cohort.clear())
+        if events and events + here["events"].sum() > BATCH_EVENTS:
+            batches.append({})
+            events = 0
+        batches[-1][shard] = here["user_id"].to_list()
+        events += int(here["events"].sum())
+    return batches
+
+
+def _require_named_users(job: Job, found: pl.Series) -> None:
+    named = job.settings.tasks.users
+    if not isinstance(named, int) and (missing := sorted(set(named) - set(found))):
+        raise InputError(
+            f"tasks.users names {missing[0]}, who is not in this release. It takes pseudonyms, as in the `users` "
+            "table of a version built with the same key; take out anyone who has been forgotten."
+        )

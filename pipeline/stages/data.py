@@ -1,0 +1,140 @@
+"""What one stage hands to a later one: spilled rows, and values that are the same for the whole run."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from personaworlds.pipeline.release.validation.shard import ShardResult
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.runtime.spill import Spill
+from personaworlds.schemas.manifest import WriterCounts
+
+# Rows are spilled before their number is known, so into as many buckets as there can be shards.
+MAX_SHARDS = 256
+
+ROWS = Spill("rows", "Pseudonymized and scrubbed rows of the log, by user.")
+TEXTS = Spill("texts", "Items' texts, less contact details, by item.")
+BAD_ROWS = Spill("bad_rows", "The file, line and reason of each row that could not be read.")
+ENGAGEMENTS = Spill("engagements", "Rows without duplicates, at their shifted times, by user.")
+ITEM_EVENTS = Spill("item_events", "Who engaged with each item on which day, by item.")
+COUNTED_ITEMS = Spill("counted_items", "Each item with one text and its counts.")
+ITEM_TERMS = Spill("item_terms", "The names and tags in each item's text that are kept only if enough users saw them.")
+TERM_USERS = Spill("term_users", "Some users who saw each of those terms, by term.")
+REDACTED_ITEMS = Spill("redacted_items", "Items without the terms that too few users saw.")
+TOPIC_SAMPLE = Spill("topic_sample", "The items from which topics are learned.")
+KEPT_ITEMS = Spill("kept_items", "The observed items that are published.")
+TOPIC_COUNTS = Spill("topic_counts", "Items, events and positives per topic.")
+TRENDING = Spill("trending", "Each part's most liked items of each day.")
+SHARD_ITEMS = Spill("shard_items", "Each item, for every shard whose users saw it.")
+SHARD_ITEM_TOPICS = Spill("shard_item_topics", "The topics of those items.")
+BESPOKE_LINES = Spill("bespoke_lines", "A language model's wording for chosen users, by user.")
+PROBES = Spill("probes", "A few (item, day) pairs of sampled users, for the uniqueness report.")
+PROBE_MATCHES = Spill("probe_matches", "How many of each shard's users fit each probe.")
+AUDIT_SAMPLE = Spill("audit_sample", "The tasks that are audited for shortcuts.")
+
+
+@dataclass(frozen=True)
+class IngestStats:
+    """Rows read, and rows dropped by reason."""
+
+    rows_in: int
+    dropped: Mapping[str, int]
+    bad_rows: int
+    dates_only: bool
+
+
+@dataclass(frozen=True)
+class TidyStats:
+    """The size of the log without duplicates, and the number of shards."""
+
+    shards: int
+    users: int
+    dropped: Mapping[str, int]
+    dates_only: bool
+    digest: str
+    bespoke_users: list[str]
+
+
+@dataclass(frozen=True)
+class ItemStats:
+    """The number of items, and the terms that enough users saw."""
+
+    items: int
+    without_text: int
+    k_anonymous_terms: pl.Series
+
+
+@dataclass(frozen=True)
+class LearnedTopics:
+    """The topic model, as its tables."""
+
+    tables: dict[str, pl.DataFrame]
+
+
+@dataclass(frozen=True)
+class DroppedWithItems:
+    """Rows dropped by reason, because the privacy settings dropped their item."""
+
+    dropped: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class ModelWording:
+    """The topics' names and the phrasebook that a language model wrote, and what it cost."""
+
+    topics: pl.DataFrame
+    phrasebook: pl.DataFrame
+    usage: WriterCounts
+    unknown_users: list[str]
+
+
+@dataclass(frozen=True)
+class WorldStats:
+    """The number of published users, and all shards' probes."""
+
+    users: int
+    probes: pl.DataFrame
+
+
+@dataclass(frozen=True)
+class TaskCohort:
+    """The users who get tasks, and what their tasks need to know of all users."""
+
+    users: int
+    batches: list[dict[int, list[str]]]
+    """For each part of the tasks stage, its shards with their users. Every shard is in one."""
+    topic_users: pl.DataFrame
+    """`topic_id`, and how many users like it (`n_likes`) and saw it (`n_met`)."""
+    trending_topics: pl.DataFrame
+    twin_pool: pl.DataFrame | None
+
+
+@dataclass(frozen=True)
+class TaskAudit:
+    """The manifest's entry for the tasks."""
+
+    report: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class CheckStats:
+    """What the checks found in each shard, and the privacy report."""
+
+    shards: list[ShardResult]
+    privacy: dict[str, Any]
+
+
+def n_shards(job: Job) -> int:
+    return job.get(TidyStats).shards
+
+
+def n_buckets(job: Job) -> int:
+    return job.settings.output.shards or MAX_SHARDS
+
+
+def sum_counts(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
+    """Sorted by name, and without zeros."""
+    return dict(sorted(sum(map(Counter, counts), Counter[str]()).items()))

@@ -1,0 +1,40 @@
+"""Redacts the names that too few users saw, and learns the topics from a sample of the items."""
+
+from threadpoolctl import threadpool_limits
+
+from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages.data import n_shards
+from personaworlds.schemas.tables.topics import TABLES as TOPIC_TABLES
+from personaworlds.transforms.engagements import catalogue
+from personaworlds.transforms.topics import SAMPLE_SIZE, Embedder, TopicModel, learn_topics, load_taxonomy
+
+MODEL_TABLES = tuple(table for table in TOPIC_TABLES if not table.per_item)
+
+
+def process(job: Job, part: int) -> int:
+    """Returns the number of items that are kept."""
+    counted, terms = job.read(data.COUNTED_ITEMS, part), job.read(data.ITEM_TERMS, part)
+    items = catalogue.redact(counted, terms, job.get(data.ItemStats).k_anonymous_terms, job.settings.privacy)
+    job.write(data.REDACTED_ITEMS, part, items)
+    kept = catalogue.kept(items)
+    # Ids are hashes, so the smallest are a fair sample. Twice this part's share, and a margin, holds its part of it.
+    job.write(data.TOPIC_SAMPLE, part, kept.head(2 * SAMPLE_SIZE // n_shards(job) + 100))
+    return len(kept)
+
+
+def finalize(job: Job, n_items: list[int]) -> None:
+    if job.topics_from:
+        tables = {table.name: parquet.read_part(job.topics_from, table, 0) for table in MODEL_TABLES}
+        model = TopicModel.from_tables(tables)
+    else:
+        sample = job.gather(data.TOPIC_SAMPLE).sort("item_id").head(SAMPLE_SIZE)
+        model = learn_topics(sample, sum(n_items), load_embedder(job), load_taxonomy(job.taxonomy), job.settings.topics)
+    job.put(data.LearnedTopics(model.tables()))
+
+
+def load_embedder(job: Job) -> Embedder:
+    # The last bits of a matrix product depend on how many threads share it.
+    threadpool_limits(1, "blas")
+    return Embedder.from_bytes(job.embedder.read_bytes())

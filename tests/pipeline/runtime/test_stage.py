@@ -1,0 +1,59 @@
+from dataclasses import dataclass
+
+import polars as pl
+import pytest
+
+from personaworlds.pipeline.runtime.job import Job, name_of
+from personaworlds.pipeline.runtime.spill import Spill
+from personaworlds.pipeline.runtime.stage import Stage
+from personaworlds.pipeline.stages import STAGES
+from personaworlds.schemas.errors import Failure
+from personaworlds.schemas.tables import TABLES
+from personaworlds.storage.location import Location
+
+NUMBERS = Spill("numbers", "")
+
+
+@dataclass
+class Total:
+    value: int
+
+
+def write_number(job, part):
+    job.write(NUMBERS, part, pl.DataFrame({"n": [part + 1]}))
+    return 10
+
+
+def add_up(job, parts):
+    job.put(Total(sum(parts) + job.gather(NUMBERS)["n"].sum()))
+
+
+@pytest.fixture
+def job(tmp_path):
+    return Job(Location.of(tmp_path), *[None] * 7)
+
+
+def test_a_stage_passes_on_what_it_declares_and_is_not_run_again(job):
+    Stage("sum", "", lambda _: 3, write_number, add_up, reads=(), writes=(NUMBERS, Total)).run(job)
+    Stage("sum", "", lambda _: 3, pytest.fail, pytest.fail, reads=(), writes=()).run(job)
+    assert job.get(Total) == Total(36)
+
+
+@pytest.mark.parametrize(
+    ("process", "reads", "name"),
+    [
+        (write_number, (NUMBERS,), "numbers"),
+        (lambda job, _: job.get(Total), (NUMBERS,), "Total"),
+        (lambda job, _: job.read_table(TABLES["events"], 0), (TABLES["users"],), "events"),
+    ],
+)
+def test_an_undeclared_read_or_write_fails(job, process, reads, name):
+    with pytest.raises(Failure, match=f"does not declare this use of {name}"):
+        Stage("sum", "", lambda _: 1, process, None, reads, writes=()).run(job)
+
+
+def test_each_stage_of_the_build_reads_only_what_an_earlier_one_wrote():
+    written = []
+    for stage in STAGES:
+        assert [name_of(data) for data in stage.reads if data not in written] == [], stage.name
+        written += stage.writes
