@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -11,17 +12,22 @@ from personaworlds.pipeline.config import fields
 from personaworlds.pipeline.release.documents.markdown import column_reference, markdown_table
 from personaworlds.pipeline.release.validation.results import RELEASE_CHECKS
 from personaworlds.pipeline.release.validation.shard import FILE_CHECKS
+from personaworlds.pipeline.runtime.job import Data, name_of
+from personaworlds.pipeline.runtime.spill import Spill
+from personaworlds.pipeline.stages import STAGES
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
 from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.table import Table
 from personaworlds.schemas.tables import TABLES
 
-GENERATED = "<!-- Written by `make reference` from the definitions in schemas/. -->"
+GENERATED = "<!-- Written by `make reference` from the definitions in the code. -->"
+LISTED_TABLES = 4
 TYPE_NAMES: dict[Any, str] = {str: "text", int: "integer", float: "number", bool: "true or false", dict: "table"}
 
 
 def pages() -> dict[str, str]:
-    writers = {"settings.md": _settings, "tables.md": _tables, "checks.md": _checks}
+    writers = {"settings.md": _settings, "tables.md": _tables, "checks.md": _checks, "stages.md": _stages}
     return {name: "\n\n".join([GENERATED, *write()]) + "\n" for name, write in writers.items()}
 
 
@@ -78,6 +84,42 @@ def _checks() -> Iterator[str]:
     )
     rows = ([f"`{e.name}`", e.description, f"{e.low:g} to {e.high:g}", str(e.min_users)] for e in expectations())
     yield markdown_table(("Expectation", "What should hold", "Bounds", "From users"), rows)
+
+
+def _stages() -> Iterator[str]:
+    yield (
+        "# Stages\n\nWhat each stage of a build reads and writes, as `pipeline/stages/__init__.py` declares it. "
+        "[architecture.md](architecture.md) says how stages run. The diagram shows rows and tables; the list below it "
+        "also has the small values, whose names are in `CamelCase`."
+    )
+    yield "\n".join(["```mermaid", "flowchart TD", *_edges(), "```"])
+    rows = ([f"`{stage.name}`", stage.title, _listed(stage.reads), _listed(stage.writes)] for stage in STAGES)
+    yield markdown_table(("Stage", "Does", "Reads", "Writes"), rows)
+    yield "## Intermediate data\n\nIt is kept under `runs/` in the work folder until the release is published."
+    written = (data for stage in STAGES for data in stage.writes if not isinstance(data, Table))
+    rows = ([f"`{name_of(d)}`", d.description if isinstance(d, Spill) else d.__doc__ or ""] for d in written)
+    yield markdown_table(("Name", "Holds"), rows)
+
+
+def _edges() -> Iterator[str]:
+    yield "    log[(log and catalogue)] --> ingest"
+    writers: dict[str, str] = {}
+    for stage in STAGES:
+        sources = defaultdict(list)
+        for data in stage.reads:
+            if not isinstance(data, type):
+                sources[writers[name_of(data)]].append(data)
+        yield from (f'    {source} -- "{_listed(read, quote="")}" --> {stage.name}' for source, read in sources.items())
+        writers |= {name_of(data): stage.name for data in stage.writes}
+    yield "    checks --> release[(release)]"
+
+
+def _listed(data: Sequence[Data], quote: str = "`") -> str:
+    tables = [each.name for each in data if isinstance(each, Table)]
+    names = [f"{quote}{name_of(each)}{quote}" for each in data if not isinstance(each, Table)]
+    if len(tables) > LISTED_TABLES:
+        return ", ".join([*names, f"{len(tables)} tables"])
+    return ", ".join([*names, *(f"table {quote}{name}{quote}" for name in tables)])
 
 
 if __name__ == "__main__":

@@ -1,14 +1,22 @@
-"""Releases written by earlier programs, which every later one must open whole. Never rebuild them."""
+"""What earlier programs wrote and documented, which every later one must honour. Never rebuild or edit `formats/`.
+
+For format N it holds a release (`N`), its work folder (`N.work`), the flags (`N.flags`) and a user's program (`N.py`).
+"""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from personaworlds import open_release
+from personaworlds.pipeline.cli.main import main
+from personaworlds.schemas.settings import Settings
+from personaworlds.transforms.tasks.types import TYPES
 from tests import builds
 
-RELEASES = sorted((Path(__file__).parent / "formats").iterdir())
+RELEASES = sorted((Path(__file__).parent / "formats").glob("[0-9]"))
 AS_OF_VIEWS = ("events", "messages", "items", "calendar", "stays", "contacts", "claims", "evidence")
 
 pytestmark = pytest.mark.parametrize("out", RELEASES, ids=lambda out: out.name)
@@ -45,3 +53,25 @@ def test_a_user_can_be_forgotten(out, tmp_path):
     result = builds.run("forget", copy, "--user", "sim-user-000001")
     assert result.status == 0, result.err
     assert len(open_release(copy).polars("users")) == len(open_release(out).polars("users")) - 1
+
+
+def test_a_program_of_that_time_runs_on_the_release_and_its_work_folder(out, tmp_path):
+    shutil.copytree(out, tmp_path / "worlds")
+    shutil.copytree(out.with_suffix(".work"), tmp_path / "worlds.work")
+    command = [sys.executable, out.with_suffix(".py")]
+    done = subprocess.run(command, cwd=tmp_path, env=builds.environment(key=None), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_every_flag_is_still_there(out, capsys):
+    for line in out.with_suffix(".flags").read_text().splitlines():
+        command, flags = line.split(":")
+        with pytest.raises(SystemExit):
+            main([*command.split(), "--help"])
+        assert set(flags.split()) <= set(capsys.readouterr().out.split()), command
+
+
+def test_every_setting_and_task_type_is_still_there(out):
+    manifest = open_release(out).manifest
+    Settings.model_validate(manifest["settings"])  # A manifest lists every setting, and an unknown one is refused.
+    assert manifest["tasks"]["types"].keys() <= {task_type.name for task_type in TYPES}

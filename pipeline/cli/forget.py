@@ -107,10 +107,8 @@ def _publish_without(users: pl.Series, tombstones: Tombstones, last: Draft, fold
     without = f"{counted(len(users), 'user')} and {counted(items, 'item')}"
     print(f"Published version {new.manifest.version}, without {without}: {new.folder}")
     print(*summary(new.manifest), f"Keep {Tombstones.file(folders.work)}: later builds need it.", sep="\n")
-    if new.manifest.counts.users and (orphaned := topics_with_items(last) - topics_with_items(new)):
-        warn(
-            f"The labels and terms of {counted(len(orphaned), 'topic')} come from their items alone. `build` drops them."
-        )
+    if new.manifest.counts.users and (empty := topics_with_items(last) - topics_with_items(new)):
+        warn(f"The labels and terms of {counted(len(empty), 'topic')} come from their items alone. `build` drops them.")
 
 
 def _report_older_versions(found: VersionSearch, purged: bool) -> None:

@@ -55,10 +55,8 @@ class Stage(Generic[PartStats]):
         return (self.markers(job) / "finalize").exists()
 
     def _once(self, job: Job, step: str, work: Callable[[Job], object]) -> None:
-        marker, limited = (
-            self.markers(job) / step,
-            replace(job, readable=self.reads + self.writes, writable=self.writes),
-        )
+        marker = self.markers(job) / step
+        limited = replace(job, readable=self.reads + self.writes, writable=self.writes)
         try:
             if not marker.exists():
                 marker.write_bytes(pickle.dumps(work(limited)))

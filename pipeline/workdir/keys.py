@@ -22,8 +22,8 @@ class KeySource:
         key = _read(self.public, self.file)
         if key is None or key_fingerprint(key) != self.fingerprint:
             raise InputError(
-                f"A worker does not have the key that the build started with. Give every worker the same {KEY_VARIABLE}, "
-                "or unset it everywhere and name a file that they can all read in privacy.key_uri."
+                f"A worker does not have the key that the build started with. Give every worker the same "
+                f"{KEY_VARIABLE}, or unset it everywhere and name a file that they can all read in privacy.key_uri."
             )
         return key
 

@@ -42,6 +42,6 @@ def test_every_setting_is_described():
     assert [name for name, field in fields() if not field.description] == []
 
 
-@pytest.mark.parametrize("name", ["settings.md", "tables.md", "checks.md"])
+@pytest.mark.parametrize("name", pages())
 def test_the_reference_pages_are_current(name):
     assert (REPOSITORY / "docs" / name).read_text("utf-8") == pages()[name], "run `make reference`"

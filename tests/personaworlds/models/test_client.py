@@ -1,3 +1,4 @@
+import json
 import socket
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from personaworlds.models.client import Model
 from personaworlds.models.endpoint import api_key
 from personaworlds.schemas.errors import Failure, InputError
 from personaworlds.schemas.settings.writer import ModelSettings
-from personaworlds.transforms.writing.llm.protocol import CallError, ReplySchema, Request, quoting
+from personaworlds.transforms.writing.llm.protocol import CallError, Reply, ReplySchema, Request, quoting
 from tests.fake_models import MemoryCache, Response, calls_tool, error, fake_server, in_turn, says
 
 SECRET = "sk-a-key-that-is-only-for-tests"
@@ -213,3 +214,13 @@ def test_unsound_settings_are_refused(settings):
 def test_the_client_library_is_not_imported_until_a_call_is_sent():
     program = "import sys, personaworlds.models.client; sys.exit('openai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_cache_entries_keep_their_released_form():
+    entry = (
+        b'{"text": "", "tool_calls": [], "miss": "refused", "prompt_tokens": 9, "reply_tokens": 0, "retries": 0, '
+        b'"value": null}'
+    )
+    reply = Reply.from_bytes(entry)
+    assert reply == Reply(error=CallError.REFUSED, prompt_tokens=9)
+    assert json.loads(reply.to_bytes()) == json.loads(entry)

@@ -39,7 +39,7 @@ def test_shuffled_split_files_on_two_workers_give_the_same_bytes(simulated_log, 
     rows[:1000].write_parquet(tmp_path / "a.parquet")
     rows[1000:20000].write_ndjson(tmp_path / "b.jsonl")
     rows[19000:].write_csv(tmp_path / "c.csv")
-    (tmp_path / "pipeline.py").write_text("raise SystemExit('a file of the same name as our package was imported')")
+    (tmp_path / "polars.py").write_text("raise SystemExit('a module was imported from the current folder')")
     arguments = ("--out", "out", *TWO_SHARDS, "--workers", 2, "--", f"--direct_running_mode={mode}")
     result = builds.run_program("build", "a.parquet", "b.jsonl", "c.csv", *arguments, cwd=tmp_path)
     assert result.status == 0, result.err
