@@ -13,7 +13,7 @@ import pytest
 from personaworlds import open_release
 from personaworlds.pipeline.cli.main import main
 from personaworlds.schemas.settings import Settings
-from personaworlds.transforms.tasks.types import TYPES
+from personaworlds.transforms.tasks.registry import task_types
 from tests import builds
 
 RELEASES = sorted((Path(__file__).parent / "formats").glob("[0-9]"))
@@ -74,4 +74,4 @@ def test_every_flag_is_still_there(out, capsys):
 def test_every_setting_and_task_type_is_still_there(out):
     manifest = open_release(out).manifest
     Settings.model_validate(manifest["settings"])  # A manifest lists every setting, and an unknown one is refused.
-    assert manifest["tasks"]["types"].keys() <= {task_type.name for task_type in TYPES}
+    assert manifest["tasks"]["types"].keys() <= {task_type.name for task_type in task_types()}

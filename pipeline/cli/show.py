@@ -6,7 +6,7 @@ from datetime import datetime
 from personaworlds.console import one_line, table_lines
 from personaworlds.pipeline.cli.flags import add_release, positive
 from personaworlds.pipeline.cli.release_summary import summary
-from personaworlds.pipeline.cli.show_user import portrait
+from personaworlds.pipeline.cli.show_user import user_lines
 from personaworlds.pipeline.cli.values import as_of_time, find_user
 from personaworlds.pipeline.release.versions import Draft
 from personaworlds.reader.release import Release
@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
     draft = Draft.read(Location.of(arguments.release))
     release, as_of = draft.open(), as_of_time(arguments.as_of)
     if arguments.user:
-        lines = portrait(release, find_user(release, arguments.user), as_of, arguments.events)
+        lines = user_lines(release, find_user(release, arguments.user), as_of, arguments.events)
     else:
         lines = [f"Version {release.version}: {draft.folder}", *summary(draft.manifest), *_overview(release, as_of)]
     print("\n".join(lines))

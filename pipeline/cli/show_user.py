@@ -17,7 +17,7 @@ EVIDENCE_SHOWN, ENTRIES_SHOWN, TEXT_WIDTH = 4, 5, 100
 Row = dict[str, Any]
 
 
-def portrait(release: Release, user_id: str, as_of: datetime | None, n_events: int) -> list[str]:
+def user_lines(release: Release, user_id: str, as_of: datetime | None, n_events: int) -> list[str]:
     world = release.world(user_id, as_of)
     events = release.polars("events", user_id).filter(pl.col("ts") < (as_of or END_OF_TIME))
     items = pl.DataFrame(files_of(release).items_of(user_id, events["item_id"])).select("item_id", "text")

@@ -13,7 +13,7 @@ from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables.claims import CLAIMS
 from personaworlds.schemas.tables.topics import ITEM_TOPICS
 from personaworlds.transforms.engagements.shard import Shard
-from personaworlds.transforms.tasks.cohort import chosen, users_by_topic
+from personaworlds.transforms.tasks.cohort import select_cohort, users_by_topic
 from personaworlds.transforms.tasks.twins import CLAIM_COLUMNS, POOL_USERS
 
 # Shards are taken together until their cohort users have this many events, as each part has a fixed cost.
@@ -33,15 +33,15 @@ def candidates(job: Job, part: int, shard: Shard, tables: Mapping[str, pl.DataFr
     trending = shard.population.trending.filter(shard_of("item_id", n_shards(job)) == part)
     item_topics = job.read_table(ITEM_TOPICS, part) if len(trending) else pl.Schema(ITEM_TOPICS.schema).to_frame()
     return Candidates(
-        users=chosen(users, job.settings.tasks),
-        topic_users=_topic_users(users_by_topic(shard, tables["claims"])),
+        users=select_cohort(users, job.settings.tasks),
+        topic_users=users_by_topic(shard, tables["claims"]),
         trending_topics=item_topics.join(trending, on="item_id", how="semi").drop("weight"),
     )
 
 
 def choose(job: Job, shards: list[Candidates]) -> data.TaskCohort:
     users, topic_users, trending_topics = map(pl.concat, zip(*shards, strict=True))
-    cohort = chosen(users, job.settings.tasks).with_columns(shard=shard_of("user_id", n_shards(job)))
+    cohort = select_cohort(users, job.settings.tasks).with_columns(shard=shard_of("user_id", n_shards(job)))
     _require_named_users(job, cohort["user_id"])
     # The cohort is in the order in which it was chosen, which no sharding changes.
     pool = cohort.head(POOL_USERS).group_by("shard").agg("user_id").sort("shard")
@@ -56,11 +56,6 @@ def choose(job: Job, shards: list[Candidates]) -> data.TaskCohort:
 
 def claims_of(job: Job, shard: int, users: list[str]) -> pl.DataFrame:
     return job.read_table(CLAIMS, shard, columns=list(CLAIM_COLUMNS), filters=[("user_id", "in", users)])
-
-
-def _topic_users(counts: dict[str, dict[str, int]]) -> pl.DataFrame:
-    rows = [(int(t), counts["n_likes"].get(t, 0), n) for t, n in counts["n_met"].items()]
-    return pl.DataFrame(rows, dict.fromkeys(("topic_id", "n_likes", "n_met"), pl.Int64), orient="row")
 
 
 def _batches(cohort: pl.DataFrame, shards: int) -> list[dict[int, list[str]]]:

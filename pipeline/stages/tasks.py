@@ -19,7 +19,7 @@ from personaworlds.transforms.engagements.shard import PopulationStats
 from personaworlds.transforms.privacy.packing import unpacked
 from personaworlds.transforms.tasks import audit
 from personaworlds.transforms.tasks.build import make_tasks
-from personaworlds.transforms.tasks.histories import SOURCES, Population
+from personaworlds.transforms.tasks.histories import SOURCES, TopicPopularity
 from personaworlds.transforms.tasks.twins import find_twins
 from personaworlds.transforms.world.tables import conform
 
@@ -71,11 +71,11 @@ def _read_back(job: Job, shard: int, users: list[str]) -> dict[str, pl.DataFrame
     return tables | {name: rows.join(tables["events"], on="item_id", how="semi") for name, rows in of_items.items()}
 
 
-def _population(job: Job, cohort: data.TaskCohort) -> Population:
+def _population(job: Job, cohort: data.TaskCohort) -> TopicPopularity:
     population = job.get(PopulationStats)
     topics = job.read_table(TOPICS, 0).join(cohort.topic_users, on="topic_id", how="left", maintain_order="left")
-    return Population(
-        topics=topics.with_columns(pl.col("n_likes", "n_met").fill_null(0)),
+    return TopicPopularity(
+        topics=topics.with_columns(pl.col("n_likes", "n_seen").fill_null(0)),
         n_positive=population.n_positive,
         trending=cohort.trending_topics.join(population.trending.select("item_id", "text").unique(), on="item_id"),
     )

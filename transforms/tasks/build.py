@@ -10,7 +10,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.answer_key import add_answer_key
 from personaworlds.transforms.tasks.cases import CASE_COLUMNS
 from personaworlds.transforms.tasks.context import TaskContext
-from personaworlds.transforms.tasks.histories import Population
+from personaworlds.transforms.tasks.histories import TopicPopularity
 from personaworlds.transforms.tasks.phrasing import add_wording
 from personaworlds.transforms.tasks.quotas import type_quota, within_quotas
 from personaworlds.transforms.tasks.registry import task_types
@@ -24,7 +24,7 @@ def make_tasks(
     tables: Mapping[str, pl.DataFrame],
     items: pl.DataFrame,
     item_topics: pl.DataFrame,
-    population: Population,
+    population: TopicPopularity,
     settings: Settings,
 ) -> pl.DataFrame:
     """A row per task, with the columns of both tables.

@@ -8,18 +8,16 @@ from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.sampling import shard_packed_sample
 
 
-def chosen(users: pl.DataFrame, settings: TasksSettings) -> pl.DataFrame:
+def select_cohort(users: pl.DataFrame, settings: TasksSettings) -> pl.DataFrame:
     """The rows of the cohort. Choosing among the shards' choices gives the choice of the whole population."""
     if isinstance(settings.users, int):
         return shard_packed_sample(users, settings.users)
     return shard_packed_sample(users.filter(pl.col("user_id").is_in(settings.users)), len(users))
 
 
-def users_by_topic(shard: Shard, claims: pl.DataFrame) -> dict[str, dict[str, int]]:
-    """How many of the shard's users like each topic (`n_likes`) and have seen it (`n_met`), by its id as text."""
+def users_by_topic(shard: Shard, claims: pl.DataFrame) -> pl.DataFrame:
+    """`topic_id`, and how many of the shard's users have seen it (`n_seen`) and like it (`n_likes`)."""
     seen = shard.observed.select("user", "item").join(shard.item_topics.select("item", "topic_id"), on="item")
-    topics = {
-        "n_likes": claims.filter(polarity=Polarity.LIKE)["topic_ids"].list.first(),
-        "n_met": seen.select("user", "topic_id").unique()["topic_id"],
-    }
-    return {name: {str(topic): n for topic, n in ids.value_counts().iter_rows()} for name, ids in topics.items()}
+    likes = claims.filter(polarity=Polarity.LIKE).group_by(topic_id=pl.col("topic_ids").list.first()).len("n_likes")
+    counts = seen.group_by("topic_id").agg(n_seen=pl.col("user").n_unique()).cast(pl.Int64)
+    return counts.join(likes.cast(pl.Int64), on="topic_id", how="left").fill_null(0)

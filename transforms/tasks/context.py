@@ -77,8 +77,8 @@ class TaskContext(CohortHistories):
 
         A topic is drawn in proportion to the share of its viewers who like it, so that its name is no shortcut.
         """
-        topics = self.topics.select("topic_id", "topic", "n_likes", "n_met").sort("topic_id")
-        cumulative = np.cumsum(_smoothed_likes(topics["n_likes"].to_numpy()) / (topics["n_met"].to_numpy() + 1))
+        topics = self.topics.select("topic_id", "topic", "n_likes", "n_seen").sort("topic_id")
+        cumulative = np.cumsum(_smoothed_likes(topics["n_likes"].to_numpy()) / (topics["n_seen"].to_numpy() + 1))
         n_draws = DISTRACTOR_DRAWS if len(topics) else 0
         draws = self.query_times.join(pl.select(nth=pl.int_range(n_draws)), how="cross")
         uniform = keyed_random.uniform("rival", draws["case"].to_numpy(), draws["nth"].to_numpy())

@@ -30,11 +30,11 @@ MAX_ITEM_LENGTH = 600
 
 
 @dataclass(frozen=True)
-class Population:
+class TopicPopularity:
     """The popularity of topics and items in the whole log. It does not depend on the cohort."""
 
     topics: pl.DataFrame
-    """The `topics` table, with how many users like each (`n_likes`) and have seen it (`n_met`)."""
+    """The `topics` table, with how many users like each (`n_likes`) and have seen it (`n_seen`)."""
     n_positive: int
     trending: pl.DataFrame
     """`item_id`, `text` and `topic_id`, a row for each topic of a trending item."""
@@ -50,7 +50,7 @@ class CohortHistories:
     item_topics: pl.DataFrame
     generated_items: pl.DataFrame
     """`item_id` and `text`."""
-    population: Population
+    population: TopicPopularity
     quota: int
     """The most tasks of one type for one user."""
 
@@ -85,7 +85,9 @@ class CohortHistories:
     def topics(self) -> pl.DataFrame:
         """The topics that a task may name, as `topic`. A label that two share would make two options mean the same."""
         named_once = self.population.topics.filter(pl.col("label").is_unique())
-        return speakable_topics(named_once).select("topic_id", "terms", "n_positive", "n_likes", "n_met", topic="label")
+        return speakable_topics(named_once).select(
+            "topic_id", "terms", "n_positive", "n_likes", "n_seen", topic="label"
+        )
 
     @cached_property
     def engagements(self) -> pl.DataFrame:

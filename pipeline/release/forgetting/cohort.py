@@ -10,7 +10,7 @@ from personaworlds.schemas.manifest import Manifest
 from personaworlds.schemas.settings.tasks import TasksSettings
 from personaworlds.transforms.privacy import erasure
 from personaworlds.transforms.tasks import audit
-from personaworlds.transforms.tasks.cohort import chosen
+from personaworlds.transforms.tasks.cohort import select_cohort
 
 
 @dataclass
@@ -37,7 +37,9 @@ def update_cohort(manifest: Manifest, old: Draft, users: pl.Series, remaining: R
     # Nobody takes a forgotten user's place, so a cohort chosen by hash is the first so many of those who are left.
     wanted = TasksSettings(users=tuple(named) if isinstance(named, list) else manifest.tasks["users"])
     size = len(
-        chosen(old.files.user_ids().to_frame("user_id"), wanted).filter(~pl.col("user_id").is_in(users.implode()))
+        select_cohort(old.files.user_ids().to_frame("user_id"), wanted).filter(
+            ~pl.col("user_id").is_in(users.implode())
+        )
     )
     manifest.tasks = {
         "users": size,
