@@ -6,7 +6,7 @@ import json
 import sys
 from pathlib import Path
 
-from personaworlds.harness.agents.built_in import MODEL_FREE
+from personaworlds.harness.agents.registry import MODEL_FREE
 from personaworlds.harness.history import Row
 from personaworlds.pipeline.cli.main import main as personaworlds
 

@@ -9,13 +9,16 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.harness.agents.custom import custom_entrant
-from personaworlds.harness.answers import RESULTS, SUMMARY, RunFolder
-from personaworlds.harness.asking import TOKEN_FIELDS, Agent, AgentSpec, OverBudget, ask, tokens_of
+from personaworlds.harness.agents.base import Agent, AgentSpec
+from personaworlds.harness.agents.custom import custom_agent
+from personaworlds.harness.answers import TOKEN_FIELDS, reported_tokens
 from personaworlds.harness.history import Row
-from personaworlds.harness.scoring.results import results
-from personaworlds.harness.scoring.summary import summary
-from personaworlds.harness.task_set import TaskSet, set_exam
+from personaworlds.harness.model_calls import OverBudget
+from personaworlds.harness.run_folder import RESULTS, SUMMARY, RunFolder
+from personaworlds.harness.runner import ask
+from personaworlds.harness.scoring.results import score_tasks
+from personaworlds.harness.scoring.summary import summarize
+from personaworlds.harness.task_set import TaskSet, select_tasks
 from personaworlds.reader.release import Release, open_release
 from personaworlds.storage.location import Location
 
@@ -35,37 +38,40 @@ def evaluate(
 
     The keywords are the flags of `personaworlds eval`. An earlier run in `out` is replaced unless `resume` is set.
     """
-    exam = set_exam(release if isinstance(release, Release) else open_release(release), types, split, users, limit)
-    entrant = custom_entrant(agent)
-    folder = RunFolder(Path(out), exam.identity | entrant.identity, restart=not resume)
-    return publish(folder, exam, entrant.name, results(exam, sit(exam, entrant, folder)))
+    release = release if isinstance(release, Release) else open_release(release)
+    task_set = select_tasks(release, types, split, users, limit)
+    spec = custom_agent(agent)
+    folder = RunFolder(Path(out), task_set.identity | spec.identity, restart=not resume)
+    return write_results(folder, task_set, spec.name, score_tasks(task_set, run_agent(task_set, spec, folder)))
 
 
-def sit(
-    exam: TaskSet,
-    entrant: AgentSpec,
+def run_agent(
+    task_set: TaskSet,
+    spec: AgentSpec,
     folder: RunFolder,
     max_tokens: int | None = None,
     progress: Callable[[int], None] = lambda answered: None,
 ) -> dict[str, Row]:
-    """Every line that the folder then holds. It stops early at the spending cap."""
-    lines, spent = folder.answered(), 0
-    waiting = exam.questions.filter(~pl.col("task_id").is_in(pl.Series(list(lines), dtype=pl.String).implode()))
+    """Asks what the folder has no answer to, until the spending cap, and returns all of its records by task id."""
+    records, spent = folder.answered(), 0
+    waiting = task_set.questions.filter(~pl.col("task_id").is_in(pl.Series(list(records), dtype=pl.String).implode()))
     with suppress(OverBudget):
-        for asked, line in enumerate(folder.recording(ask(entrant, exam.release, waiting)), 1):
-            lines[line["task_id"]] = line
-            progress(len(exam.tasks) - len(waiting) + asked)
-            spent += sum(tokens_of(line, name) for name in TOKEN_FIELDS)
+        for asked, record in enumerate(folder.append(ask(spec, task_set.release, waiting)), 1):
+            records[record["task_id"]] = record
+            progress(len(task_set.tasks) - len(waiting) + asked)
+            spent += sum(reported_tokens(record, name) for name in TOKEN_FIELDS)
             if max_tokens and spent >= max_tokens:
                 break
-    return lines
+    return records
 
 
-def publish(
-    folder: RunFolder, exam: TaskSet, name: str, rows: pl.DataFrame, more: Mapping[str, Any] | None = None
+def write_results(
+    folder: RunFolder, task_set: TaskSet, name: str, results: pl.DataFrame, extra: Mapping[str, Any] | None = None
 ) -> Row:
-    report = {"agent": name, "version": exam.release.version, "form": exam.form, **summary(rows), **(more or {})}
+    """Writes the results and their summary, and returns the summary."""
+    header = {"agent": name, "version": task_set.release.version, "form": task_set.form}
+    summary = {**header, **summarize(results), **(extra or {})}
     with Location.of(folder.path / RESULTS).writing() as file:
-        rows.write_parquet(file)
-    folder.write(SUMMARY, json.dumps(report, indent=1, allow_nan=False) + "\n")
-    return report
+        results.write_parquet(file)
+    folder.write(SUMMARY, json.dumps(summary, indent=1, allow_nan=False) + "\n")
+    return summary

@@ -1,107 +1,105 @@
-"""All that an agent may see of a user, as plain dicts. Only `world/` is read, and through the as-of macros."""
+"""All that an agent may see of a user, as plain dicts: the as-of views of the `world/` tables, and nothing else.
 
-from collections.abc import Iterator, Sequence
+A new `world/` table with an `AsOfView` needs no code here. If it has a `seq`, its rows appear in their event under the
+table's name. Otherwise they appear in each question under that name, as they stood at the question's time.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
 from typing import Any
 
 import polars as pl
-import pyarrow.dataset as ds
 
+from personaworlds.reader.as_of import AsOfViews
 from personaworlds.reader.release import Release, files_of
-from personaworlds.reader.sql import connect, macros
+from personaworlds.schemas.table import Table
+from personaworlds.schemas.tables import TABLES
+from personaworlds.transforms.event_text import EVENT_KEY, MINUTE, event_content, timeline
 
 Row = dict[str, Any]
 
 # One read of a shard serves this many users, whose rows are held in memory together.
 USERS_PER_READ = 50
-VIEWS = ("events", "messages", "items", "stays", "contacts")
+# The tables that `timeline` joins in a form of their own. It also takes the names from `contacts`.
+TIMELINE_TABLES = ("events", "items", "messages", "calendar")
 
 
 @dataclass(frozen=True)
-class History:
+class VisibleHistory:
+    user_id: str
     timeline: pl.DataFrame
-    """A row per event, with its item, its words and its calendar change."""
-    stays: list[Row]
-    contacts: list[Row]
-
-    def events(self) -> Iterator[Row]:
-        return self.timeline.iter_rows(named=True)
+    """A row per event, with the rows of other tables that belong to it."""
+    situations: Mapping[str, Mapping[datetime, list[Row]]]
+    """By table and then by time, the rows that belong to no event."""
 
     def situation(self, time: datetime) -> Row:
-        """What is known at a time and is no event: where the user has been, and whom they know."""
-        return {
-            "stays": [
-                stay | {"to_ts": stay["to_ts"] if stay["to_ts"] and stay["to_ts"] < time else None}
-                for stay in self.stays
-                if stay["from_ts"] < time
-            ],
-            "contacts": [dict(contact) for contact in self.contacts if contact["known_from"] < time],
-        }
+        """A copy of those rows, such as stays and contacts, at one of the times for which the history was loaded."""
+        return {table: [dict(row) for row in rows[time]] for table, rows in self.situations.items()}
 
 
-def histories(release: Release, user_ids: Sequence[str], as_of: datetime) -> Iterator[tuple[str, History]]:
-    """Each user's history, a shard at a time."""
-    for part, group in groupby(
-        sorted(sorted(user_ids), key=files_of(release).shard_of), key=files_of(release).shard_of
-    ):
-        neighbours = list(group)
-        for start in range(0, len(neighbours), USERS_PER_READ):
-            batch = neighbours[start : start + USERS_PER_READ]
-            views = _views(release, part, batch, as_of)
-            frames = _timeline(views), views["stays"].sort("from_ts"), views["contacts"].sort("contact_id")
-            for user_id in batch:
-                timeline, stays, contacts = (frame.filter(user_id=user_id).drop("user_id") for frame in frames)
-                yield user_id, History(timeline, stays.to_dicts(), contacts.to_dicts())
+class PointInTimeViews(AsOfViews):
+    def view_at(self, table: Table, points: pl.DataFrame) -> pl.DataFrame:
+        """For each point, its `as_of` with the rows of the view at that time that match its other columns."""
+        assert table.as_of
+        self._load(f"{table.name}_as_of")
+        self._database.register("points", points.unique().to_arrow())
+        matches = " AND ".join(f"visible.{name} = points.{name}" for name in points.columns if name != "as_of")
+        view = f"FROM {table.name}_as_of(points.as_of) AS visible WHERE {matches}"
+        rows = self._database.sql(f"SELECT points.as_of, found.* FROM points, LATERAL ({view}) AS found").pl()
+        return rows.sort(table.as_of.order or table.key)
 
 
-def _views(release: Release, part: int, user_ids: list[str], as_of: datetime) -> dict[str, pl.DataFrame]:
-    tables = {
-        name: files_of(release).dataset(name, [part]).to_table(filter=ds.field("user_id").isin(user_ids))
-        for name in ("events", "messages", "stays", "contacts", "calendar")
-    }
-    tables["items"] = files_of(release).items_of(user_ids[0], pl.Series(tables["events"]["item_id"]))
-    with connect() as database:
-        for name in VIEWS:
-            database.register(name, tables[name])
-            database.execute(macros(release.tables)[name])
-        views = {name: database.sql(f"FROM {name}_as_of('{as_of.isoformat()}')").pl() for name in VIEWS}
-    # A change to the calendar is seen with its event, even if a later one undoes it.
-    return views | {"calendar": pl.DataFrame(tables["calendar"])}
+def load_histories(release: Release, times: Mapping[str, Sequence[datetime]]) -> Iterator[VisibleHistory]:
+    """Each user's history, a shard at a time, with the events before the latest of `times` and a situation at each."""
+    files, end = files_of(release), max(time for own in times.values() for time in own)
+    for user_ids in files.batches(times, USERS_PER_READ):
+        views = PointInTimeViews(files, user_ids, end)
+        visible = [TABLES[name] for name in views.macros if TABLES[name].folder == "world"]
+        others = [table for table in visible if table.name not in TIMELINE_TABLES]
+        events = _timeline(views, [table for table in others if _has_seq(table)])
+        points = pl.DataFrame([{"user_id": user_id, "as_of": time} for user_id in user_ids for time in times[user_id]])
+        situations = {table.name: views.view_at(table, points) for table in others if not _has_seq(table)}
+        for user_id in user_ids:
+            own = {name: _by_time(_of_user(rows, user_id), times[user_id]) for name, rows in situations.items()}
+            yield VisibleHistory(user_id, _of_user(events, user_id), own)
 
 
-def _timeline(views: dict[str, pl.DataFrame]) -> pl.DataFrame:
-    event = ["user_id", "seq"]
-    turns = views["messages"].group_by(event).agg(messages=pl.struct("speaker", "text").sort_by("turn"))
-    changes = views["calendar"].select(*event, calendar=pl.struct(pl.exclude(event)))
-    names = views["contacts"].select("user_id", "contact_id", contact="name")
-    return (
-        views["events"]
-        .join(views["items"], on=["user_id", "item_id"], how="left")
-        .join(names, on=["user_id", "contact_id"], how="left")
-        .join(turns, on=event, how="left")
-        .join(changes, on=event, how="left")
-        .with_columns(pl.col("text").fill_null(""), pl.col("tags", "messages").fill_null([]))
-        .sort(event)
-    )
+def _timeline(views: PointInTimeViews, attached: list[Table]) -> pl.DataFrame:
+    # The calendar's view has only current entries, but an agent sees every change, even one that is later undone.
+    calendar = pl.DataFrame(views.files.rows_of("calendar", views.user_ids))
+    tables = {name: views.view(name) for name in ("events", "items", "contacts", "messages")}
+    events = timeline(tables | {"calendar": calendar})
+    events = events.with_columns(pl.col("text").fill_null(""), pl.col("tags").fill_null([]))
+    # A row is read as it stood just after its event: a later view could tell what happened to it since.
+    just_after = events.select(*EVENT_KEY, as_of=pl.col("ts").dt.offset_by("1us"))
+    for table in attached:
+        rows = views.view_at(table, just_after).drop("as_of")
+        grouped = rows.group_by(EVENT_KEY).agg(pl.struct(pl.exclude(EVENT_KEY)).alias(table.name))
+        column = pl.col(table.name).list.first() if table.order == EVENT_KEY else pl.col(table.name).fill_null([])
+        events = events.join(grouped, on=EVENT_KEY, how="left", maintain_order="left").with_columns(column)
+    return events
 
 
-def described(event: Row) -> str:
-    """An event on one line, for a model or an index."""
-    head = f"#{event['seq']} {event['ts']:%Y-%m-%d %H:%M} {event['platform']} {event['action']}"
-    parts = [head + "".join(f" ({event[field]})" for field in ("signal", "contact") if event[field])]
-    said = [turn["text"] for turn in event["messages"]]
-    if event["text"] and event["text"] not in said:
-        parts.append(event["text"])
-    if entry := event["calendar"]:
-        parts.append(described_entry(entry))
-    for turn in event["messages"]:
-        speaker = event["contact"] if turn["speaker"] == event["contact_id"] else turn["speaker"]
-        parts.append(f"{speaker}: {turn['text']}")
-    return " ".join(" | ".join(parts).split())
+def _has_seq(table: Table) -> bool:
+    return any(column.name == "seq" for column in table.columns)
 
 
-def described_entry(entry: Row) -> str:
-    span = f"{entry['starts_at']:%Y-%m-%d %H:%M} to {entry['ends_at']:%Y-%m-%d %H:%M}"
-    return f"{entry['title']}, {span} UTC, {entry['city']}"
+def _of_user(rows: pl.DataFrame, user_id: str) -> pl.DataFrame:
+    return rows.filter(user_id=user_id).drop("user_id")
+
+
+def _by_time(rows: pl.DataFrame, times: Sequence[datetime]) -> dict[datetime, list[Row]]:
+    by_time: dict[datetime, list[Row]] = {time: [] for time in times}
+    for row in rows.iter_rows(named=True):
+        by_time[row.pop("as_of")].append(row)
+    return by_time
+
+
+def event_line(event: Row) -> str:
+    """An event on one line, for a model or a search index."""
+    content = event_content(event)
+    head = f"#{event['seq']} {event['ts']:{MINUTE}} {event['platform']} {event['action']}"
+    head += "".join(f" ({event[field]})" for field in ("signal", "contact") if event[field])
+    turns = (f"{turn.speaker}: {turn.text}" for turn in content.turns)
+    return " ".join(" | ".join(filter(None, [head, content.item_text, content.calendar_change, *turns])).split())

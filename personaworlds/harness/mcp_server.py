@@ -1,4 +1,4 @@
-"""One user's past as an MCP server. It is built from a history that ends at its time, and never holds the release."""
+"""One user's past as an MCP server. It holds a history that ends at its time, and has no access to the release."""
 
 import json
 from collections.abc import Callable
@@ -10,18 +10,18 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from personaworlds.harness.history import History, Row
+from personaworlds.harness.history import Row, VisibleHistory
+from personaworlds.harness.history_tools import RECEIVED, FeedName, HistoryTools
 from personaworlds.harness.prompts import prompt
-from personaworlds.harness.toolbox import RECEIVED, Feed, Toolbox
 from personaworlds.schemas.tables.tasks import Tool
 
-Words = Annotated[str, Field(pattern=r"\S")]
+NonBlank = Annotated[str, Field(pattern=r"\S")]
 
 
-class SlotFiller:
-    """The tools beyond the toolbox's. Each write is a line of the scratch log, in the form of an answer's `calls`."""
+class ServerTools:
+    """The tools that only the server has. A write is a line of the scratch log, in the form of an answer's `calls`."""
 
-    def __init__(self, history: History, as_of: datetime, log: Callable[[str], object]) -> None:
+    def __init__(self, history: VisibleHistory, as_of: datetime, log: Callable[[str], object]) -> None:
         self.history, self.as_of, self.log = history, as_of, log
         self.writes: list[Row] = []
 
@@ -33,11 +33,11 @@ class SlotFiller:
         """What has been posted and replied since the server started."""
         return self.writes
 
-    def post(self, platform: Feed, text: Words) -> str:
+    def post(self, platform: FeedName, text: NonBlank) -> str:
         """Post as the user, into the scratch log."""
         return self._write(Tool.POST, platform=platform, text=text)
 
-    def reply(self, seq: int, text: Words) -> str:
+    def reply(self, seq: int, text: NonBlank) -> str:
         """Reply as the user to the received message with this seq, into the scratch log."""
         if seq not in self.history.timeline.filter(action=RECEIVED)["seq"].to_list():
             raise ToolError(f"#{seq} is not a message that the user has received. `threads` lists them.")
@@ -50,14 +50,14 @@ class SlotFiller:
         return "Written to the scratch log."
 
 
-def server(history: History, as_of: datetime, log: Callable[[str], object]) -> MCPServer:
-    toolbox, desk = Toolbox(), SlotFiller(history, as_of, log)
-    for event in history.events():
-        toolbox.observe(event)
-    served = MCPServer("personaworlds", instructions=prompt("server"), log_level="WARNING")
-    readers: list[Callable[..., object]] = [*toolbox.readers(), desk.situation, desk.scratch_log]
+def make_server(history: VisibleHistory, as_of: datetime, log: Callable[[str], object]) -> MCPServer:
+    history_tools, tools = HistoryTools(), ServerTools(history, as_of, log)
+    for event in history.timeline.iter_rows(named=True):
+        history_tools.observe(event)
+    mcp = MCPServer("personaworlds", instructions=prompt("server"), log_level="WARNING")
+    readers: list[Callable[..., object]] = [*history_tools.readers(), tools.situation, tools.scratch_log]
     for reader in readers:
-        served.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
-    served.add_tool(desk.post)
-    served.add_tool(desk.reply)
-    return served
+        mcp.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
+    mcp.add_tool(tools.post)
+    mcp.add_tool(tools.reply)
+    return mcp

@@ -11,22 +11,22 @@ from personaworlds.schemas.tables.twins import Distance
 from personaworlds.schemas.vocabulary import State
 
 Profile = Callable[[datetime], list[Row]]
-SHOWN = ("kind", "polarity", "statement")
+PROFILE_FIELDS = ("kind", "polarity", "statement")
 
 
 class NoTwin(Exception):
-    """This user has none at that distance. It is an error of their tasks, and never an empty profile."""
+    """The user has no twin at that distance. Their tasks get an error, not an empty profile."""
 
 
 def own_profile(release: Release, user_id: str) -> Profile:
     """The claims that hold at a time, less those that the user has asked not to be used."""
     states = release.polars("claim_states", user_id).join(release.polars("claims", user_id), on="claim_id")
     rows = states.sort("valid_from", "claim_id").to_dicts()
-    return lambda time: [{field: row[field] for field in SHOWN} for row in rows if holds(row, time)]
+    return lambda time: [{field: row[field] for field in PROFILE_FIELDS} for row in rows if is_in_force(row, time)]
 
 
 def twin_profile(distance: Distance, release: Release, user_id: str) -> Profile:
-    """Another user's profile at the same times, in the same form: nothing in it tells whose it is."""
+    """Another user's profile at the same times, in the same form, with no sign of whose it is."""
     twin_ids = release.polars("twins", user_id).filter(distance=distance.value)["twin_id"]
     if twin_ids.is_empty():
         raise NoTwin(f"The user has no {distance} twin: the cohort is too small, or that twin was forgotten.")
@@ -47,7 +47,7 @@ def no_profile(release: Release, user_id: str) -> Profile:
     return lambda time: []
 
 
-def holds(claim: Row, time: datetime) -> bool:
+def is_in_force(claim: Row, time: datetime) -> bool:
     is_current = claim["valid_from"] <= time and (claim["valid_to"] is None or time < claim["valid_to"])
     is_withheld = claim["withheld_from"] is not None and claim["withheld_from"] < time
     return is_current and not is_withheld and claim["state"] in (State.ACTIVE, State.CHALLENGED)

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from personaworlds.harness.history import Row
 from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables.tasks import QUESTIONS, Shape
+from personaworlds.transforms.sampling import stable_sample
 
 CLOSED, FREE = "closed", "free"
 
@@ -29,14 +31,18 @@ class TaskSet:
             return questions
         return questions.with_columns(pl.col("options").list.head(0), shape=pl.lit(Shape.RESPOND.value))
 
+    def answer_keys(self) -> dict[str, Row]:
+        """The answer key of each task, by its id."""
+        return {key["task_id"]: key for key in self.tasks.iter_rows(named=True)}
+
     @property
     def identity(self) -> dict[str, str]:
-        """Runs can be resumed or compared only if this is equal: task ids hold within a version."""
+        """Runs can be resumed or compared only if this is equal: task ids are valid within a version."""
         checksums = json.dumps(self.release.manifest["checksums"], sort_keys=True).encode()
         return {"release": hashlib.sha256(checksums).hexdigest()[:16], "form": self.form}
 
 
-def set_exam(
+def select_tasks(
     release: Release,
     types: Sequence[str] | None = None,
     split: str | None = None,
@@ -54,15 +60,16 @@ def set_exam(
         tasks = tasks.join(release.polars("users").filter(split=split), on="user_id", how="semi")
     if form == FREE:
         tasks = tasks.filter(pl.col("shape") != Shape.RANK.value)
-    if users:  # Ids are hashes, so the smallest are a fair sample.
-        tasks = tasks.filter(pl.col("user_id").rank("dense") <= users)
+    if users:
+        tasks = tasks.filter(pl.col("user_id").is_in(stable_sample(tasks["user_id"], users).implode()))
     if tasks.is_empty():
         raise InputError("No task is left. Widen the split or the types; a ranking has no free-response form.")
-    return TaskSet(release, (spread(tasks, limit) if limit else tasks).sort("user_id", "asked_at", "task_id"), form)
+    tasks = stratified_sample(tasks, limit) if limit else tasks
+    return TaskSet(release, tasks.sort("user_id", "asked_at", "task_id"), form)
 
 
-def spread(tasks: pl.DataFrame, limit: int) -> pl.DataFrame:
-    """Two tasks of each type in turn, pairs together. A larger sample holds every smaller one."""
+def stratified_sample(tasks: pl.DataFrame, limit: int) -> pl.DataFrame:
+    """Takes two tasks of each type in turn, keeping pairs together. A larger sample contains every smaller one."""
     order = pl.coalesce("pair_id", "task_id"), pl.col("task_id")
     turn = pl.int_range(pl.len()).over("type") // 2
     return tasks.sort(*order).sort(turn, "type", *order).head(limit)

@@ -1,4 +1,4 @@
-"""Text as the words by which it is matched."""
+"""Text as stemmed terms, by which the model-free agents and memories match it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,43 +7,43 @@ from functools import lru_cache
 import polars as pl
 
 from personaworlds.transforms.text.tags import split_tags
+from personaworlds.transforms.text.tokenizer import tokenize
 
-TOKEN = re.compile(r"#?\w+")
 YEAR = re.compile(r"(?:19|20)\d\d")
-ENDINGS = re.compile(r"(?<=\w{3})(?:ies|ing|es|(?<!s)s|e|y)$")
-# Splitting is cheap in bulk and dear one tag at a time, so its results are kept, up to this many.
-REMEMBERED_TAGS = 500_000
+SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ing|es|(?<!s)s|e|y)$")
+# Splitting tags into words is cheap in bulk and slow one at a time, so the results are cached.
+TAG_CACHE_SIZE = 500_000
 
 _tag_words: dict[str, list[str]] = {}
 
 
-def terms_of_all(texts: Sequence[str]) -> list[list[str]]:
+def terms_of_each(texts: Sequence[str]) -> list[list[str]]:
     """Each text's distinct stems. A hashtag gives its words, and a year its decade too."""
-    tokens = [TOKEN.findall(text) for text in texts]
-    _learn({token for row in tokens for token in row if token[0] == "#"})
+    tokens = [tokenize(text, keep_hash_signs=True) for text in texts]
+    _split_new_tags({token for row in tokens for token in row if token[0] == "#"})
     return [list(dict.fromkeys(term for token in row for term in _token_terms(token))) for row in tokens]
 
 
 def terms(text: str) -> list[str]:
-    return terms_of_all([text])[0]
+    return terms_of_each([text])[0]
 
 
-def _learn(hashtags: Iterable[str]) -> None:
-    if len(_tag_words) > REMEMBERED_TAGS:
+def _split_new_tags(hashtags: Iterable[str]) -> None:
+    if len(_tag_words) > TAG_CACHE_SIZE:
         _tag_words.clear()
     if new := [tag for tag in hashtags if tag not in _tag_words and not tag[1:].isdigit()]:
         _tag_words.update(zip(new, split_tags(pl.Series(new).str.slice(1)).to_list(), strict=True))
 
 
-@lru_cache(maxsize=REMEMBERED_TAGS)
+@lru_cache(maxsize=TAG_CACHE_SIZE)
 def _token_terms(token: str) -> tuple[str, ...]:
     words = [word.lower() for word in _tag_words.get(token, ())] if token[0] == "#" else [token.lower()]
     decades = [f"{word[:3]}0" for word in words if YEAR.fullmatch(word)]
-    return (*(ENDINGS.sub("", word) for word in words), *decades)
+    return (*(SUFFIX.sub("", word) for word in words), *decades)
 
 
-def distinctive(options: Sequence[str]) -> list[list[str]]:
-    """Each option's terms, less those that all of them share."""
-    each = terms_of_all(options)
+def distinguishing_terms(options: Sequence[str]) -> list[list[str]]:
+    """Each option's terms, without those that all of them share."""
+    each = terms_of_each(options)
     shared = set.intersection(*map(set, each)) if each else set()
     return [[term for term in own if term not in shared] for own in each]

@@ -1,1 +1,1 @@
-"""Studies of memory on a release. Each has `study(release, arguments)`, which returns its `Findings`."""
+"""Studies of memory on a release. In each folder, `study.run_study(release, settings)` returns a `StudyResult`."""

@@ -1,4 +1,4 @@
-"""A study's panels as one SVG picture, the same bytes for the same figures."""
+"""A study's panels as one SVG picture, with the same bytes for the same data."""
 
 import io
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from personaworlds.studies.findings import Panel
+from personaworlds.studies.result import Panel
 
-ACROSS = 2
+PANELS_PER_ROW = 2
 PANEL_INCHES = (6.4, 4.0)
 # Markers differ as well as colours, for readers who cannot tell those apart.
 MARKERS = "osD^vP*X"
@@ -26,42 +26,42 @@ STYLE = {
 
 
 def svg(panels: Sequence[Panel]) -> bytes:
-    across, down = min(len(panels), ACROSS), -(-len(panels) // ACROSS)
+    across, down = min(len(panels), PANELS_PER_ROW), -(-len(panels) // PANELS_PER_ROW)
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure((PANEL_INCHES[0] * across, PANEL_INCHES[1] * down), layout="constrained")
         for place, panel in enumerate(panels, 1):
             _draw(figure.add_subplot(down, across, place), panel)
-        picture = io.BytesIO()
-        figure.savefig(picture, format="svg", metadata={"Date": None, "Creator": None})
-    return picture.getvalue()
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return buffer.getvalue()
 
 
 def _draw(axes: Axes, panel: Panel) -> None:
     rows = panel.rows.drop_nulls(panel.y)
     numeric = rows.schema[panel.x].is_numeric()
-    places = rows[panel.x].unique(maintain_order=True).to_list()
+    ticks = rows[panel.x].unique(maintain_order=True).to_list()
     series = rows.partition_by(panel.series, maintain_order=True)
     for number, (points, marker) in enumerate(zip(series, cycle(MARKERS))):
         points = points.sort(panel.x) if numeric else points
-        aside = 0.6 * ((number + 0.5) / len(series) - 0.5)
-        x = points[panel.x] if numeric else [places.index(place) + aside for place in points[panel.x]]
+        offset = 0.6 * ((number + 0.5) / len(series) - 0.5)
+        x = points[panel.x] if numeric else [ticks.index(tick) + offset for tick in points[panel.x]]
         style, name = marker + ("-" if numeric else ""), str(points[panel.series][0])
-        axes.errorbar(x, points[panel.y], _reach(points, panel.y), fmt=style, label=name, markersize=5, capsize=2)
+        axes.errorbar(x, points[panel.y], _error_bars(points, panel.y), fmt=style, label=name, markersize=5, capsize=2)
     if panel.log_x:
         axes.set_xscale("log")
-        axes.set_xticks(places, [f"{place:,g}" for place in places])
+        axes.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
         axes.minorticks_off()
     elif not numeric:
-        axes.set_xticks(range(len(places)), map(str, places), rotation=25, horizontalalignment="right")
+        axes.set_xticks(range(len(ticks)), map(str, ticks), rotation=25, horizontalalignment="right")
     axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
     axes.grid(axis="y", alpha=0.3)
     if len(series) > 1:
         axes.legend(fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _reach(points: pl.DataFrame, y: str) -> np.ndarray | None:
-    """How far each interval goes below and above its figure."""
+def _error_bars(points: pl.DataFrame, y: str) -> np.ndarray | None:
+    """How far each interval goes below and above its value."""
     if f"{y}_low" not in points.columns:
         return None
-    reach = points.select(below=pl.col(y) - pl.col(f"{y}_low"), above=pl.col(f"{y}_high") - pl.col(y))
-    return reach.fill_null(0).to_numpy().T.clip(0)
+    lengths = points.select(below=pl.col(y) - pl.col(f"{y}_low"), above=pl.col(f"{y}_high") - pl.col(y))
+    return lengths.fill_null(0).to_numpy().T.clip(0)

@@ -9,31 +9,30 @@ from dataclasses import replace
 from pathlib import Path
 
 from personaworlds.console import one_line, say
-from personaworlds.harness.agents.built_in import MODEL_FREE, WITH_MODEL, model_entrant, model_free_entrant
-from personaworlds.harness.agents.custom import imported_entrant
-from personaworlds.harness.answers import JOURNAL, RunFolder, parse_answers
-from personaworlds.harness.asking import AgentSpec
-from personaworlds.harness.evaluation import publish, sit
+from personaworlds.harness.agents.base import AgentSpec
+from personaworlds.harness.agents.registry import find_agent
+from personaworlds.harness.answers import parse_answers
+from personaworlds.harness.evaluation import run_agent, write_results
 from personaworlds.harness.history import Row
+from personaworlds.harness.model_calls import cached_model
 from personaworlds.harness.profiles import require_twins
+from personaworlds.harness.run_folder import JOURNAL, RunFolder
 from personaworlds.harness.scoring.judge import Judge
-from personaworlds.harness.scoring.results import results
-from personaworlds.harness.scoring.summary import comparison, earlier_results
+from personaworlds.harness.scoring.results import score_tasks
+from personaworlds.harness.scoring.summary import compare_runs, read_results
 from personaworlds.harness.settings import EvalSettings
-from personaworlds.harness.task_set import CLOSED, FREE, TaskSet, set_exam
+from personaworlds.harness.task_set import CLOSED, FREE, TaskSet, select_tasks
 from personaworlds.models.client import Model
-from personaworlds.models.embedder import prepare_embedder
-from personaworlds.pipeline.cli.eval_report import report_lines, trial_lines, warn_of_gaps
-from personaworlds.pipeline.cli.eval_settings import cached_model, eval_settings, results_folder
+from personaworlds.pipeline.cli.eval_report import print_warnings, report_lines, trial_lines
+from personaworlds.pipeline.cli.eval_settings import eval_settings, results_folder
 from personaworlds.pipeline.cli.flags import add_release, positive
 from personaworlds.pipeline.config import read_text
 from personaworlds.reader.release import open_release
 from personaworlds.schemas.errors import Failure, InputError
-from personaworlds.schemas.settings.topics import TopicsSettings
 from personaworlds.schemas.tables.twins import Distance
 from personaworlds.storage.location import Location
 
-QUIET_SECONDS = 15
+PROGRESS_SECONDS = 15
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -68,64 +67,50 @@ def run(arguments: Namespace) -> None:
     settings, out = eval_settings(arguments), results_folder(arguments.out)
     types = [name.strip() for names in arguments.types or () for name in names.split(",") if name.strip()]
     form = FREE if settings.judge.model else CLOSED
-    exam = set_exam(open_release(arguments.release), types, arguments.split, arguments.users, arguments.limit, form)
-    other = earlier_results(results_folder(arguments.against), exam) if arguments.against else None
-    judge = Judge(cached_model(settings.judge, out)) if settings.judge.model else None
-    with redirect_stdout(sys.stderr):  # Whatever a user's agent prints is no result.
-        entrant = chosen_entrant(arguments, settings, exam, out) if arguments.agent else None
-        lines = {} if entrant else _given_answers(arguments, exam)
-        identity = entrant.identity if entrant else {"agent": "answers"}
-        folder = RunFolder(out, exam.identity | identity, arguments.restart)
-        trial = _trial(judge, exam) if judge else None
-        if entrant:
-            lines = sit(exam, entrant, folder, arguments.max_tokens, _progress(len(exam.tasks)))
-    rows = results(exam, lines, judge)
-    more = {
-        "model": _usage(entrant.model) if entrant and entrant.model else None,
+    release = open_release(arguments.release)
+    task_set = select_tasks(release, types, arguments.split, arguments.users, arguments.limit, form)
+    other = read_results(results_folder(arguments.against), task_set) if arguments.against else None
+    judge = Judge(model) if (model := cached_model(settings.judge, out)) else None
+    with redirect_stdout(sys.stderr):  # Keeps what a user's agent prints out of the results.
+        spec = _agent(arguments, settings, task_set, out) if arguments.agent else None
+        records = {} if spec else _given_answers(arguments, task_set)
+        identity = spec.identity if spec else {"agent": "answers"}
+        folder = RunFolder(out, task_set.identity | identity, arguments.restart)
+        trial = _trial(judge, task_set) if judge else None
+        if spec:
+            records = run_agent(task_set, spec, folder, arguments.max_tokens, _progress(len(task_set.tasks)))
+    rows = score_tasks(task_set, records, judge)
+    extra = {
+        "model": _usage(spec.model) if spec and spec.model else None,
         "judge": _usage(judge.model) | {"trial": trial} if judge else None,
-        "comparison": None if other is None else comparison(rows, other),
+        "comparison": None if other is None else compare_runs(rows, other),
     }
-    summary = publish(folder, exam, identity["agent"], rows, more)
+    summary = write_results(folder, task_set, identity["agent"], rows, extra)
     print("\n".join([*report_lines(summary), f"Results: {out}"]))
-    warn_of_gaps(summary, asked=entrant is not None)
+    print_warnings(summary, asked=spec is not None)
     _require_answers(summary)
-    for player in (entrant, judge):
-        if player and player.model:
-            player.model.finish()
+    for caller in (spec, judge):
+        if caller and caller.model:
+            caller.model.finish()
 
 
-def chosen_entrant(arguments: Namespace, settings: EvalSettings, exam: TaskSet, out: Path) -> AgentSpec:
-    name = arguments.agent
-    if name not in (*MODEL_FREE, *WITH_MODEL) and ":" not in name:
-        known = ", ".join((*MODEL_FREE, *WITH_MODEL))
-        raise InputError(f"There is no agent {name!r}. Give your own as module:Class, or one of: {known}.")
-    if name in WITH_MODEL and not settings.model.model:
-        raise InputError(f"The agent {name} needs --model NAME, and --base-url URL for a server other than OpenAI.")
-    if name not in WITH_MODEL and settings.model.model:
-        raise InputError(f"The agent {name} takes no --model. These do: {', '.join(WITH_MODEL)}.")
+def _agent(arguments: Namespace, settings: EvalSettings, task_set: TaskSet, out: Path) -> AgentSpec:
     if arguments.profile in tuple(Distance):
-        require_twins(exam.release)
-    if name in WITH_MODEL:
-        topics = TopicsSettings(embedder=settings.embedder)
-        entrant = model_entrant(
-            name, cached_model(settings.model, out), settings, lambda: prepare_embedder(topics, say)
-        )
-    else:
-        entrant = model_free_entrant(name, exam) if name in MODEL_FREE else imported_entrant(name)
-    return replace(entrant, profile=arguments.profile)
+        require_twins(task_set.release)
+    return replace(find_agent(arguments.agent, task_set, settings, out), profile=arguments.profile)
 
 
-def _given_answers(arguments: Namespace, exam: TaskSet) -> dict[str, Row]:
+def _given_answers(arguments: Namespace, task_set: TaskSet) -> dict[str, Row]:
     if arguments.profile or arguments.model:
         raise InputError("--profile and --model are for an --agent. Leave them out with --answers.")
     if Location.of(arguments.answers) == Location.of(arguments.out) / JOURNAL:
         raise InputError(f"eval keeps the name {JOURNAL} in --out for itself. Name another folder for the results.")
-    task_ids = set(exam.release.polars("questions")["task_id"])
+    task_ids = set(task_set.release.polars("questions")["task_id"])
     return parse_answers(read_text(arguments.answers, "the file of answers"), arguments.answers, task_ids)
 
 
-def _trial(judge: Judge, exam: TaskSet) -> Row:
-    trial = judge.trial(exam)
+def _trial(judge: Judge, task_set: TaskSet) -> Row:
+    trial = judge.trial(task_set)
     say("\n".join(trial_lines(trial)))
     return trial
 
@@ -139,7 +124,7 @@ def _progress(total: int) -> Callable[[int], None]:
 
     def show(answered: int) -> None:
         nonlocal shown
-        if time.monotonic() - shown > QUIET_SECONDS:
+        if time.monotonic() - shown > PROGRESS_SECONDS:
             shown = time.monotonic()
             say(f"{answered:,} of {total:,} tasks")
 

@@ -1,10 +1,10 @@
-"""A run's summary, for a person."""
+"""Prints the summary of an `eval` run."""
 
 from personaworlds.console import counted, one_line, table_lines, warn
 from personaworlds.harness.history import Row
 
 # A judge that errs more often than this on any kind of answer cannot tell two decent agents apart.
-TRUSTED_ERROR_RATE = 0.2
+MAX_JUDGE_ERROR_RATE = 0.2
 
 
 def report_lines(summary: Row) -> list[str]:
@@ -42,36 +42,36 @@ def trial_lines(trial: Row) -> list[str]:
     ]
 
 
-def warn_of_gaps(summary: Row, asked: bool) -> None:
+def print_warnings(summary: Row, asked: bool) -> None:
     if left := summary["counts"]["unanswered"]:
-        cure = "The spending cap was reached: run again, with a higher one, to go on. " if asked else ""
-        warn(f"No answer for {counted(left, 'task')}. {cure}The scores leave them out.")
+        hint = "The spending cap was reached: run again, with a higher one, to go on. " if asked else ""
+        warn(f"No answer for {counted(left, 'task')}. {hint}The scores leave them out.")
     for message, count in summary["errors"].items():
         warn(f"{counted(count, 'error')}, left out of the scores: {one_line(message, 200)}")
     if summary["model"] and (failed := summary["model"]["failed_calls"]):
         warn(f"Calls to the model failed: {', '.join(f'{count} {reason}' for reason, count in failed.items())}.")
     if summary["judge"] and any(
-        (r["error_rate"] or 0) > TRUSTED_ERROR_RATE for r in summary["judge"]["trial"].values()
+        (r["error_rate"] or 0) > MAX_JUDGE_ERROR_RATE for r in summary["judge"]["trial"].values()
     ):
         warn("The judge did badly in its trial, so these scores say little. Use a stronger one.")
 
 
 def _table(columns: dict[str, Row], counts: Row | None = None) -> list[str]:
     """A row per type and a column per set of scores, with each type's counts beside them if they are given."""
-    tallies = {"Scored": "scored", "Errors": "error"} if counts else {}
-    rows = [["Type", *columns, *tallies]]
+    count_columns = {"Scored": "scored", "Errors": "error"} if counts else {}
+    rows = [["Type", *columns, *count_columns]]
     for name in counts or next(iter(columns.values()))["by_type"]:
         cells = [_cell(scores, "by_type", name) for scores in columns.values()]
-        rows.append([name, *cells, *(f"{counts[name][status]:,}" for status in tallies.values() if counts)])
-    overall = [_shown(scores["overall"], scores["intervals"]["overall"]) for scores in columns.values()]
-    return table_lines([*rows, ["overall", *overall, *[""] * len(tallies)]], "  ")
+        rows.append([name, *cells, *(f"{counts[name][status]:,}" for status in count_columns.values() if counts)])
+    overall = [_format_mean(scores["overall"], scores["intervals"]["overall"]) for scores in columns.values()]
+    return table_lines([*rows, ["overall", *overall, *[""] * len(count_columns)]], "  ")
 
 
 def _cell(scores: Row, group: str, name: str) -> str:
-    return _shown(scores[group].get(name), scores["intervals"][group].get(name))
+    return _format_mean(scores[group].get(name), scores["intervals"][group].get(name))
 
 
-def _shown(mean: float | None, interval: list[float] | None) -> str:
+def _format_mean(mean: float | None, interval: list[float] | None) -> str:
     if mean is None:
         return "    -"
     return f"{mean:5.2f}" + (f" ({interval[0]:.2f} to {interval[1]:.2f})" if interval else "")

@@ -1,4 +1,4 @@
-"""What `eval` and `study` make of their flags: settings, a folder for results, and models."""
+"""The settings and the results folder, from the flags that `eval` and `study` share."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -7,13 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from personaworlds.harness.settings import EvalSettings
-from personaworlds.models.client import Model
-from personaworlds.models.endpoint import api_key
-from personaworlds.models.reply_cache import ReplyCache
 from personaworlds.pipeline.config import assign_setting, parse_assignment, toml_value
 from personaworlds.pipeline.release.versions import require_outside_releases
 from personaworlds.schemas.errors import InputError
-from personaworlds.schemas.settings.writer import ModelSettings
 from personaworlds.storage.location import Location
 
 
@@ -37,8 +33,3 @@ def results_folder(folder: str) -> Path:
         raise InputError(f"{place} is not on this machine. Results and their journal need a local folder.")
     require_outside_releases(place)
     return Path(place.path)
-
-
-def cached_model(settings: ModelSettings, out: Path) -> Model:
-    api_key(settings)
-    return Model(settings, ReplyCache(Location.of(out / "cache")))

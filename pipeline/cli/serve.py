@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from typing import TextIO
 
 from personaworlds.console import counted, say
-from personaworlds.harness.history import histories
-from personaworlds.harness.mcp_server import server
+from personaworlds.harness.history import load_histories
+from personaworlds.harness.mcp_server import make_server
 from personaworlds.pipeline.cli.flags import add_release
 from personaworlds.pipeline.cli.show import find_user
 from personaworlds.pipeline.release.versions import require_outside_releases
@@ -29,10 +29,11 @@ def run(arguments: Namespace) -> None:
     except (ValueError, OverflowError):
         raise InputError(f"--as-of {arguments.as_of}: expected a time such as 2026-04-03T18:30.") from None
     release = open_release(arguments.release)
-    ((user_id, history),) = histories(release, [find_user(release, arguments.user)], as_of)
+    user_id = find_user(release, arguments.user)
+    (history,) = load_histories(release, {user_id: [as_of]})
     with _scratch_log(arguments.log or os.devnull) as log:
         say(f"Serving {counted(len(history.timeline), 'event')} of {user_id}, as of {as_of:%Y-%m-%d %H:%M} UTC.")
-        server(history, as_of, log.write).run("stdio")
+        make_server(history, as_of, log.write).run("stdio")
 
 
 def _scratch_log(path: str) -> TextIO:

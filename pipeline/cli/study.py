@@ -1,16 +1,15 @@
 """`personaworlds study`"""
 
-import importlib
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
+from importlib import import_module
 
-from personaworlds.pipeline.cli.eval_settings import results_folder
+from personaworlds.pipeline.cli.eval_settings import eval_settings, results_folder
 from personaworlds.pipeline.cli.flags import add_release, positive
-from personaworlds.pipeline.cli.study_flags import STUDIES
 from personaworlds.reader.release import open_release
-from personaworlds.studies.findings import Findings, markdown
-from personaworlds.studies.plot import svg
+from personaworlds.studies.result import StudyResult, markdown
+from personaworlds.studies.settings import StudySettings
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 
 PLOT = "plot.svg"
@@ -18,22 +17,53 @@ PLOT = "plot.svg"
 
 def add_flags(command: ArgumentParser) -> None:
     studies = command.add_subparsers(dest="study", required=True, metavar="STUDY")
-    for name, declare in STUDIES.items():
-        study = studies.add_parser(name, help=declare.__doc__, description=declare.__doc__, allow_abbrev=False)
+
+    def add_study(name: str, summary: str) -> ArgumentParser:
+        study = studies.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         add_release(study)
         study.add_argument("--out", required=True, metavar="DIR", help="for a CSV file per table, and plot.svg")
         study.add_argument("--users", type=positive, metavar="N", help="a stable sample of this many users")
-        declare(study)
+        return study
+
+    storage = add_study("storage", "which chats are worth storing: gates before a memory with a budget")
+    memories = ("facts", "rag", "graph", "text-memory", "mem0")
+    storage.add_argument("--memory", choices=memories, default="facts", help="behind the gates (default: facts)")
+    _add_model_flags(storage, "also run the gates' model forms, with this model")
+
+    add_study("graph", "a memory that keeps its evidence, against a flat profile and plain retrieval")
+
+    twins = add_study("twins", "how an agent does with another user's profile, from nearly right to plainly wrong")
+    twins.add_argument("--agent", default=StudySettings.agent, metavar="NAME", help="as for eval (default: evidence)")
+    _add_model_flags(twins, "the model behind a built-in agent")
+
+    quality = add_study("quality", "five measures of a memory's snapshot, and how well each predicts task scores")
+    quality.add_argument("--memory", metavar="MODULE:CLASS", help="also measure a memory of your own")
+    _add_model_flags(quality, "also measure the notes that this model writes")
+
+    # For the flags that `run` reads and a study does not have.
+    command.set_defaults(
+        agent=StudySettings.agent, memory=None, model=None, base_url=None, set=[], judge=None, max_tokens=None
+    )
+
+
+def _add_model_flags(study: ArgumentParser, purpose: str) -> None:
+    study.add_argument("--model", metavar="NAME", help=purpose)
+    study.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server (default: OpenAI)")
+    study.add_argument("--set", action="append", default=[], metavar="a.b=VALUE", help="see docs/evaluation.md")
 
 
 def run(arguments: Namespace) -> None:
-    out = results_folder(arguments.out)
-    study = importlib.import_module(f"personaworlds.studies.{arguments.study}").study
-    with redirect_stdout(sys.stderr):  # Whatever a user's own class prints is no result.
-        findings: Findings = study(open_release(arguments.release), arguments)
+    # The plot and the study are imported here, so that `--help` does not wait for matplotlib and scikit-learn.
+    from personaworlds.studies.plot import svg
+
+    study = import_module(f"personaworlds.studies.{arguments.study}.study")
+    out, release = results_folder(arguments.out), open_release(arguments.release)
+    settings = StudySettings(out, arguments.users, eval_settings(arguments), arguments.agent, arguments.memory)
+    with redirect_stdout(sys.stderr):  # Keeps what a user's own class prints out of the results.
+        result: StudyResult = study.run_study(release, settings)
     out.mkdir(parents=True, exist_ok=True)
-    for name, table in findings.tables.items():
+    for name, table in result.tables.items():
         guard_formulas(table).write_csv(out / f"{name}.csv", float_precision=4)
         print(f"{name}.csv\n\n{markdown(table)}\n")
-    (out / PLOT).write_bytes(svg(findings.panels))
+    (out / PLOT).write_bytes(svg(result.panels))
     print(f"Tables and {PLOT}: {out}")

@@ -1,4 +1,4 @@
-"""A user's own agent."""
+"""Loads and checks a user's own agent."""
 
 import hashlib
 import importlib
@@ -9,16 +9,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from personaworlds.harness.asking import Agent, AgentSpec
+from personaworlds.harness.agents.base import Agent, AgentSpec
 from personaworlds.schemas.errors import InputError
 
 
-def imported_entrant(name: str) -> AgentSpec:
-    return custom_entrant(imported(name, "--agent"), name)
-
-
-def imported(name: str, flag: str) -> Any:
-    """From `module:Class`. The current folder is searched first, as `python -m` would."""
+def import_class(name: str, flag: str) -> Any:
+    """The object that `module:Class` names. The current folder is searched first, as `python -m` would."""
     module_name, _, attribute = name.rpartition(":")
     if os.getcwd() not in sys.path:
         sys.path.insert(0, os.getcwd())
@@ -34,7 +30,7 @@ def imported(name: str, flag: str) -> Any:
     return getattr(module, attribute)
 
 
-def custom_entrant(make: Callable[[], Agent], name: str | None = None) -> AgentSpec:
+def custom_agent(make: Callable[[], Agent], name: str | None = None) -> AgentSpec:
     named = make if hasattr(make, "__qualname__") else type(make)
     name = name or f"{named.__module__}:{named.__qualname__}"
     if not callable(make):
@@ -47,7 +43,7 @@ def custom_entrant(make: Callable[[], Agent], name: str | None = None) -> AgentS
 
 
 def _source_digest(make: Callable[..., object]) -> str | None:
-    """So that an edited agent does not resume from the old one's answers."""
+    """A hash of the source file, so that an edited agent does not resume from the old one's answers."""
     try:
         return hashlib.sha256(Path(inspect.getfile(make)).read_bytes()).hexdigest()[:16]
     except (OSError, TypeError):

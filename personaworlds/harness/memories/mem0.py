@@ -1,4 +1,4 @@
-"""The mem0 package, kept on this machine: its calls go through our budget, and its telemetry is off."""
+"""The mem0 package, run locally: its calls go through our budget, and its telemetry is off."""
 
 import logging
 import os
@@ -9,11 +9,12 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.harness.history import Row, described
-from personaworlds.harness.memories import Entry
-from personaworlds.harness.replies import reply_to
+from personaworlds.harness.history import Row, event_line
+from personaworlds.harness.memories.base import MemoryEntry
+from personaworlds.harness.model_calls import call_model
 from personaworlds.models.client import Model
 from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.event_text import MINUTE
 from personaworlds.transforms.text.tags import split_tags
 from personaworlds.transforms.topics.embedder import DIMENSIONS, Embedder, unit
 from personaworlds.transforms.writing.llm.protocol import ReplySchema, Request
@@ -31,7 +32,7 @@ class Extraction(ReplySchema):
 
 
 class Mem0Memory:
-    """mem0 extracts facts from whatever has words in it. Other events are stored as they are, without a call."""
+    """mem0 extracts facts from events with messages. Other events are stored as they are, without a call."""
 
     def __init__(self, model: Model, embedder: Embedder) -> None:
         # mem0 accepts only providers that it knows, so two are named and then replaced before any use.
@@ -39,20 +40,20 @@ class Mem0Memory:
         store = {"provider": "qdrant", "config": {"path": ":memory:", "embedding_model_dims": DIMENSIONS}}
         config = {"llm": replaced, "embedder": replaced, "vector_store": store, "history_db_path": ":memory:"}
         self._mem0 = load_mem0().Memory.from_config(config)
-        self._mem0.llm, self._mem0.embedding_model = Extractor(model), WordVectors(embedder)
-        self._entries: dict[str, Entry] = {}
+        self._mem0.llm, self._mem0.embedding_model = Mem0Llm(model), Mem0Embedder(embedder)
+        self._entries: dict[str, MemoryEntry] = {}
 
     def add(self, event: Row) -> None:
         from mem0.exceptions import LLMError
 
-        seq, line = event["seq"], described(event)
+        seq, line = event["seq"], event_line(event)
         try:
             added = self._mem0.add([{"role": "user", "content": line}], infer=bool(event["messages"]), **OWNER)
         except LLMError as error:  # It wraps a spent budget too.
             raise (error.__cause__ or error) from None
         for row in added["results"]:
-            text = row["memory"] if row["memory"] == line else f"#{seq} {event['ts']:%Y-%m-%d %H:%M} {row['memory']}"
-            self._entries[row["id"]] = Entry(text, (seq,))
+            text = row["memory"] if row["memory"] == line else f"#{seq} {event['ts']:{MINUTE}} {row['memory']}"
+            self._entries[row["id"]] = MemoryEntry(text, (seq,))
 
     def evict(self, keep: int) -> None:
         while len(self._entries) > keep:
@@ -60,25 +61,25 @@ class Mem0Memory:
             self._mem0.delete(oldest)
             del self._entries[oldest]
 
-    def search(self, query: str, limit: int) -> list[Entry]:
+    def search(self, query: str, limit: int) -> list[MemoryEntry]:
         return [self._entries[row["id"]] for row in self._mem0.search(query, top_k=limit, filters=OWNER)["results"]]
 
-    def snapshot(self) -> list[Entry]:
+    def snapshot(self) -> list[MemoryEntry]:
         return list(self._entries.values())
 
 
-class Extractor:
+class Mem0Llm:
     """mem0's language model. A failed call extracts nothing, and is counted in the model's usage."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
 
     def generate_response(self, messages: list[Row], **_: Any) -> str:
-        reply = reply_to(self.model, Request(messages, EXTRACTION_TOKENS, Extraction))
+        reply = call_model(self.model, Request(messages, EXTRACTION_TOKENS, Extraction))
         return "" if reply.error else str(reply.value.model_dump_json())
 
 
-class WordVectors:
+class Mem0Embedder:
     """mem0's embedding model: the mean of a text's word vectors."""
 
     def __init__(self, embedder: Embedder) -> None:

@@ -1,14 +1,20 @@
-"""The harness's prompts and word lists, all model-written."""
+"""Reads prompts and word lists, which are all model-written. The harness's are here, and a study's in its folder."""
 
 from functools import cache
 from importlib.resources import files
 
 
 @cache
-def lines(name: str) -> list[str]:
-    text = files(__name__).joinpath(f"{name}.txt").read_text("utf-8")
+def read_lines(name: str, package: str = __name__) -> list[str]:
+    """The lines of `<name>.txt` in a package, without blank lines and comments."""
+    text = files(package).joinpath(f"{name}.txt").read_text("utf-8")
     return [line for line in text.splitlines() if line.strip() and not line.startswith("# ")]
 
 
-def prompt(name: str) -> str:
-    return " ".join(lines(name))
+def prompt(name: str, package: str = __name__) -> str:
+    return " ".join(read_lines(name, package))
+
+
+def any_phrase(name: str, package: str = __name__) -> str:
+    """A regular expression that matches any of the file's lines as whole words."""
+    return rf"\b(?:{'|'.join(read_lines(name, package))})\b"

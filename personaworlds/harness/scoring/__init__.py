@@ -1,1 +1,1 @@
-"""Scores answers, with or without a judge, and summarizes a run."""
+"""Scores answers, by rule (`score_answer`) or with an LLM (`judge`), and summarizes a run."""

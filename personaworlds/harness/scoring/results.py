@@ -1,18 +1,18 @@
-"""A row per task: its score, or the reason why it has none."""
+"""Scores a run's answers. The results have a row per task, with its score or the reason why it has none."""
 
 from collections.abc import Mapping
 from enum import StrEnum
 
 import polars as pl
 
-from personaworlds.harness.asking import TOKEN_FIELDS, tokens_of
+from personaworlds.harness.answers import TOKEN_FIELDS, reported_tokens
 from personaworlds.harness.history import Row
 from personaworlds.harness.scoring.judge import Judge
+from personaworlds.harness.scoring.score_answer import InvalidAnswer, citation_scores, score_answer
 from personaworlds.harness.task_set import TaskSet
-from personaworlds.transforms.tasks.scoring import InvalidAnswer, citation_scores, score_answer
 
 
-class Status(StrEnum):
+class TaskStatus(StrEnum):
     SCORED = "scored"
     RETRIEVED = "retrieved"
     ERROR = "error"
@@ -29,39 +29,39 @@ OUTCOME = pl.Schema(
 LONGEST_ERROR = 500
 
 
-def results(exam: TaskSet, lines: Mapping[str, Row], judge: Judge | None = None) -> pl.DataFrame:
-    keys = exam.tasks.to_dicts()
-    outcomes = [_outcome(lines.get(key["task_id"]), key, is_judged=judge is not None) for key in keys]
+def score_tasks(task_set: TaskSet, records: Mapping[str, Row], judge: Judge | None = None) -> pl.DataFrame:
+    keys = task_set.tasks.to_dicts()
+    outcomes = [_outcome(records.get(key["task_id"]), key, is_judged=judge is not None) for key in keys]
     if judge:
-        waiting = [place for place, outcome in enumerate(outcomes) if outcome["status"] == Status.SCORED]
-        rulings = judge.rule([(lines[keys[place]["task_id"]], keys[place]) for place in waiting])
-        for place, ruling in zip(waiting, rulings, strict=True):
-            outcomes[place] |= ruling | ({"status": Status.ERROR.value} if "error" in ruling else {})
-    return exam.tasks.select(TASK_COLUMNS).hstack(pl.from_dicts(outcomes, OUTCOME))
+        waiting = [index for index, outcome in enumerate(outcomes) if outcome["status"] == TaskStatus.SCORED]
+        grades = judge.grade([(records[keys[index]["task_id"]], keys[index]) for index in waiting])
+        for index, grade in zip(waiting, grades, strict=True):
+            outcomes[index] |= grade | ({"status": TaskStatus.ERROR.value} if "error" in grade else {})
+    return task_set.tasks.select(TASK_COLUMNS).hstack(pl.from_dicts(outcomes, OUTCOME))
 
 
-def _outcome(line: Row | None, key: Row, is_judged: bool) -> Row:
-    if line is None:
-        return {"status": Status.UNANSWERED.value}
-    seconds = line.get("seconds")
-    cost = {name: tokens_of(line, name) for name in TOKEN_FIELDS}
+def _outcome(record: Row | None, key: Row, is_judged: bool) -> Row:
+    if record is None:
+        return {"status": TaskStatus.UNANSWERED.value}
+    seconds = record.get("seconds")
+    cost = {name: reported_tokens(record, name) for name in TOKEN_FIELDS}
     try:
-        marks = _marks(line, key, is_judged)
+        scores = _score(record, key, is_judged)
     except InvalidAnswer as error:
         reason = str(error)[:LONGEST_ERROR].encode(errors="replace").decode()
-        marks = {"status": Status.ERROR.value, "error": reason}
-    return marks | cost | {"seconds": seconds if type(seconds) in (int, float) else None}
+        scores = {"status": TaskStatus.ERROR.value, "error": reason}
+    return scores | cost | {"seconds": seconds if type(seconds) in (int, float) else None}
 
 
-def _marks(line: Row, key: Row, is_judged: bool) -> Row:
-    if line.get("error"):
-        raise InvalidAnswer(line["error"])
-    precision, recall = citation_scores(line.get("cites"), key)
+def _score(record: Row, key: Row, is_judged: bool) -> Row:
+    if record.get("error"):
+        raise InvalidAnswer(record["error"])
+    precision, recall = citation_scores(record.get("cites"), key)
     cited = {"precision": precision, "recall": recall}
-    if line.get("cites") is not None and all(line.get(name) is None for name in ("choice", "ranking", "text")):
-        return {"status": Status.RETRIEVED.value} | cited
+    if record.get("cites") is not None and all(record.get(name) is None for name in ("choice", "ranking", "text")):
+        return {"status": TaskStatus.RETRIEVED.value} | cited
     if not is_judged:
-        return {"status": Status.SCORED.value} | vars(score_answer(line, key))
-    if not isinstance(line.get("text"), str):
+        return {"status": TaskStatus.SCORED.value} | vars(score_answer(record, key))
+    if not isinstance(record.get("text"), str):
         raise InvalidAnswer("the free-response form needs a text.")
-    return {"status": Status.SCORED.value} | cited
+    return {"status": TaskStatus.SCORED.value} | cited

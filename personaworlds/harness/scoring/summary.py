@@ -1,26 +1,27 @@
 """Means of a run's results, with their intervals."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from personaworlds.harness.answers import RESULTS, identity_of
-from personaworlds.harness.asking import TOKEN_FIELDS
+from personaworlds.harness.answers import TOKEN_FIELDS
 from personaworlds.harness.history import Row
-from personaworlds.harness.scoring.intervals import ends, user_weights
-from personaworlds.harness.scoring.results import Status
+from personaworlds.harness.run_folder import RESULTS, read_identity
+from personaworlds.harness.scoring.bootstrap import estimate, ratio_draws
+from personaworlds.harness.scoring.results import TaskStatus
 from personaworlds.harness.task_set import TaskSet
 from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.arrays import FloatArray
 
 COMMONEST_ERRORS = 5
 
 
-def summary(results: pl.DataFrame) -> Row:
-    scored = results.filter(status=Status.SCORED.value)
+def summarize(results: pl.DataFrame) -> Row:
+    scored = results.filter(status=TaskStatus.SCORED.value)
     errors = results["error"].drop_nulls().value_counts().sort("count", "error", descending=[True, False])
-    return _scores(scored, "corrected") | {
+    return _mean_scores(scored, "corrected") | {
         "counts": _counts(results) | {"users": results["user_id"].n_unique()},
         "counts_by_type": {
             name: _counts(rows) for (name,), rows in results.sort("type").group_by("type", maintain_order=True)
@@ -32,35 +33,36 @@ def summary(results: pl.DataFrame) -> Row:
     }
 
 
-def earlier_results(folder: Path, exam: TaskSet) -> pl.DataFrame:
-    identity = identity_of(folder)
+def read_results(folder: Path, task_set: TaskSet) -> pl.DataFrame:
+    identity = read_identity(folder)
     if identity is None or not (folder / RESULTS).exists():
         raise InputError(f"{folder} holds no finished run. Name the --out folder of one.")
-    if differing := [name for name, value in exam.identity.items() if identity.get(name) != value]:
+    if differing := [name for name, value in task_set.identity.items() if identity.get(name) != value]:
         raise InputError(f"{folder} is a run on another {differing[0]}, so its scores do not compare with this one's.")
     return pl.read_parquet((folder / RESULTS).read_bytes()).with_columns(agent=pl.lit(identity["agent"]))
 
 
-def comparison(results: pl.DataFrame, other: pl.DataFrame) -> Row:
-    """This run less the other, on only those tasks that both were scored on."""
-    theirs = other.filter(status=Status.SCORED.value).select("task_id", theirs="corrected")
-    shared = results.filter(status=Status.SCORED.value).join(theirs, on="task_id", maintain_order="left")
+def compare_runs(results: pl.DataFrame, other: pl.DataFrame) -> Row:
+    """This run minus the other, on only the tasks that both were scored on."""
+    theirs = other.filter(status=TaskStatus.SCORED.value).select("task_id", theirs="corrected")
+    shared = results.filter(status=TaskStatus.SCORED.value).join(theirs, on="task_id", maintain_order="left")
     return {
         "agent": other["agent"][0],
         "tasks": len(shared),
-        "this": _scores(shared, "corrected"),
-        "other": _scores(shared, "theirs"),
-        "difference": _scores(shared.with_columns(lead=pl.col("corrected") - pl.col("theirs")), "lead"),
+        "this": _mean_scores(shared, "corrected"),
+        "other": _mean_scores(shared, "theirs"),
+        "difference": _mean_scores(shared.with_columns(lead=pl.col("corrected") - pl.col("theirs")), "lead"),
     }
 
 
 def _counts(results: pl.DataFrame) -> dict[str, int]:
-    return {"tasks": len(results)} | {status.value: int((results["status"] == status.value).sum()) for status in Status}
+    statuses = Counter(results["status"])
+    return {"tasks": len(results)} | {status.value: statuses[status] for status in TaskStatus}
 
 
-def _scores(scored: pl.DataFrame, value: str) -> Row:
+def _mean_scores(scored: pl.DataFrame, value: str) -> Row:
     """Every type weighs the same in `overall`, however many tasks it has."""
-    types, platforms = _draws(scored, "type", value), _draws(scored, "n_platforms", value)
+    types, platforms = _mean_draws(scored, "type", value), _mean_draws(scored, "n_platforms", value)
     overall = np.ma.masked_invalid(list(types.values())).mean(axis=0).filled(np.nan) if types else None
     return {
         "overall": None if overall is None else float(np.mean([draws[0] for draws in types.values()])),
@@ -74,30 +76,28 @@ def _scores(scored: pl.DataFrame, value: str) -> Row:
     }
 
 
-def _draws(scored: pl.DataFrame, group: str, value: str) -> dict[str, NDArray[np.float64]]:
-    """Each group's mean, then its mean in each resample of the users: NaN where it has none of them."""
+def _mean_draws(scored: pl.DataFrame, group: str, value: str) -> dict[str, FloatArray]:
+    """The bootstrap draws of each group's mean. All groups share the resamples, so `overall` can average them."""
     if scored.is_empty():
         return {}
-    users, names = ((scored[column].rank("dense") - 1).to_numpy() for column in ("user_id", group))
-    sums, counts = np.zeros((2, users.max() + 1, names.max() + 1))
-    np.add.at(sums, (users, names), scored[value].to_numpy())
-    np.add.at(counts, (users, names), 1)
-    weights = user_weights(len(sums))
-    with np.errstate(invalid="ignore"):
-        means = (weights @ sums) / (weights @ counts)
-    return dict(zip(map(str, scored[group].unique().sort()), means.T, strict=True))
+    users, groups = ((scored[column].rank("dense") - 1).to_numpy() for column in ("user_id", group))
+    sums, counts = np.zeros((2, users.max() + 1, groups.max() + 1))
+    np.add.at(sums, (users, groups), scored[value].to_numpy())
+    np.add.at(counts, (users, groups), 1)
+    return dict(zip(map(str, scored[group].unique().sort()), ratio_draws(sums, counts).T, strict=True))
 
 
-def _interval(draws: NDArray[np.float64], rows: pl.DataFrame) -> list[float] | None:
-    if rows["user_id"].n_unique() < 2:
+def _interval(draws: FloatArray, rows: pl.DataFrame) -> list[float] | None:
+    _, low, high = estimate(draws)
+    if low is None or high is None or rows["user_id"].n_unique() < 2:
         return None
-    return [round(end, 4) for end in ends(draws)]
+    return [round(low, 4), round(high, 4)]
 
 
 def _retrieval(cited: pl.DataFrame) -> Row | None:
-    """Precision stands beside recall, which citing everything would make perfect."""
+    """Precision is reported too, because citing every event gives perfect recall."""
     if cited.is_empty():
         return None
     precision, recall = pl.col("precision"), pl.col("recall")
     cited = cited.with_columns(f1=(2 * precision * recall / (precision + recall)).fill_nan(0))
-    return {"tasks": len(cited)} | {name: _scores(cited, name) for name in ("recall", "precision", "f1")}
+    return {"tasks": len(cited)} | {name: _mean_scores(cited, name) for name in ("recall", "precision", "f1")}

@@ -1,4 +1,4 @@
-"""Users split at the median, by how much their tastes change and by how active they are."""
+"""Users split at the median, by how much their interests change and by how active they are."""
 
 import polars as pl
 

@@ -1,24 +1,24 @@
-"""The memories that are measured, each with what answers from it."""
+"""The memories that are measured, each with the agent that answers from it."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 from personaworlds.console import warn
-from personaworlds.harness.agents.budgeted import BudgetedReader
-from personaworlds.harness.agents.custom import imported
-from personaworlds.harness.agents.reading import Reader, Remembering
+from personaworlds.harness.agents.budgeted_reader import BudgetedReader
+from personaworlds.harness.agents.custom import import_class
+from personaworlds.harness.agents.llm_reader import LlmReader, MemoryAgent
 from personaworlds.harness.history import Row
-from personaworlds.harness.memories import Entry, Memory
-from personaworlds.harness.memories.graph import FlatMemory, GraphMemory
+from personaworlds.harness.memories.base import Memory, MemoryEntry
+from personaworlds.harness.memories.graph.memory import FlatMemory, GraphMemory
 from personaworlds.harness.memories.notes import NotesMemory
 from personaworlds.harness.memories.retrieval import RetrievalMemory
 from personaworlds.harness.settings import EvalSettings
 from personaworlds.models.client import Model
 from personaworlds.schemas.errors import InputError
-from personaworlds.studies.quality.sittings import Candidate
+from personaworlds.studies.quality.snapshots import MemorySpec
 
-# About the last sixth of a simulated user's history: a memory that is up to date by forgetting.
+# About the last sixth of a simulated user's history: it stays up to date only by forgetting.
 RECENT_ENTRIES = 200
 METHODS = ("add", "search", "snapshot")
 
@@ -29,8 +29,8 @@ class RecentMemory(RetrievalMemory):
         self.evict(RECENT_ENTRIES)
 
 
-class OwnMemory:
-    """A user's class, whose entries are plain texts, as one of the harness's memories."""
+class CustomMemory:
+    """Adapts a user's class, whose entries are plain texts, to the `Memory` interface."""
 
     def __init__(self, make: Callable[[], Any]) -> None:
         self._memory = make()
@@ -39,12 +39,12 @@ class OwnMemory:
         self._memory.add(event)
 
     def evict(self, keep: int) -> None:
-        """It is measured as it keeps itself."""
+        """Does nothing: the user's class manages its own size."""
 
-    def search(self, query: str, limit: int) -> list[Entry]:
+    def search(self, query: str, limit: int) -> list[MemoryEntry]:
         return _entries(self._memory.search(query, limit))
 
-    def snapshot(self) -> list[Entry]:
+    def snapshot(self) -> list[MemoryEntry]:
         return _entries(self._memory.snapshot())
 
 
@@ -56,27 +56,27 @@ MODEL_FREE: dict[str, Callable[[], Memory]] = {
 }
 
 
-def candidates(own: str | None, model: Model | None, settings: EvalSettings) -> dict[str, Candidate]:
-    found = {name: Candidate(make, BudgetedReader) for name, make in MODEL_FREE.items()}
-    free_text = partial(Remembering, Reader(model, settings)) if model else BudgetedReader
+def memory_specs(custom: str | None, model: Model | None, settings: EvalSettings) -> dict[str, MemorySpec]:
+    found = {name: MemorySpec(make, BudgetedReader) for name, make in MODEL_FREE.items()}
+    free_text = partial(MemoryAgent, LlmReader(model, settings)) if model else BudgetedReader
     if model:
-        found["notes"] = Candidate(partial(NotesMemory, model, settings), free_text)
-    if own:
-        found[own] = Candidate(partial(OwnMemory, _own_class(own)), free_text, scored=model is not None)
+        found["notes"] = MemorySpec(partial(NotesMemory, model, settings), free_text)
+    if custom:
+        found[custom] = MemorySpec(partial(CustomMemory, _custom_class(custom)), free_text, scored=model is not None)
         if not model:
-            warn(f"{own} is measured, but gets no task score: only a --model can answer from text in any form.")
+            warn(f"{custom} is measured, but gets no task score: only a --model can answer from text in any form.")
     return found
 
 
-def _own_class(name: str) -> Any:
-    make = imported(name, "--memory")
+def _custom_class(name: str) -> Any:
+    make = import_class(name, "--memory")
     if missing := [method for method in METHODS if not callable(getattr(make, method, None))]:
         raise InputError(f"{name} has no method {missing[0]}. docs/studies/quality.md has an example.")
     return make
 
 
-def _entries(found: Iterable[Any]) -> list[Entry]:
-    texts = [entry.text if isinstance(entry, Entry) else entry for entry in found]
+def _entries(found: Iterable[Any]) -> list[MemoryEntry]:
+    texts = [entry.text if isinstance(entry, MemoryEntry) else entry for entry in found]
     if isinstance(found, str) or not all(isinstance(text, str) for text in texts):
         raise TypeError("search and snapshot should each return a list of strings")
-    return [Entry(text, ()) for text in texts]
+    return [MemoryEntry(text, ()) for text in texts]

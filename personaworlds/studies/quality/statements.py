@@ -1,4 +1,4 @@
-"""What a memory's text says of the release's topics. It is read by word lists, the same for every memory."""
+"""Parses a memory's text into likes and dislikes of the release's topics, with the same word lists for all."""
 
 import re
 from collections import Counter
@@ -6,46 +6,47 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from personaworlds.harness.prompts import lines
+from personaworlds.harness.prompts import any_phrase
 from personaworlds.reader.release import Release
+from personaworlds.transforms.text.tags import HASHTAG
+from personaworlds.transforms.text.tokenizer import tokenize
 
 LIKE, DISLIKE = 1, -1
-Taste = tuple[int, int]
+TopicStance = tuple[int, int]
 """A topic, and `LIKE` or `DISLIKE`."""
 
 # A term names a topic if this share of its items are on it. So `sports` and `fyp` name none.
-OWN_SHARE = 0.6
-# The words of the longest name that is looked for, such as "catch and release".
+MIN_TERM_PURITY = 0.6
+# The most words in a name, such as "catch and release".
 LONGEST_NAME = 4
 # A few users' entries: each is read again at every snapshot.
-REMEMBERED_ENTRIES = 50_000
+ENTRY_CACHE_SIZE = 50_000
 
-WORD, HASHTAG = re.compile(r"\w+"), re.compile(r"#\w+")
 CLAUSE_END = re.compile(r"[.!?;]\s|\n|\bbut\b")
 SIGNAL = re.compile(r"\b(?:ex|im)plicit_(positive|negative)\b")
 TALLY = re.compile(r"\b(\d{1,9}) (?:out )?of (\d{1,9})\b")
-AGAINST, ENDED = (re.compile(rf"\b(?:{'|'.join(lines(name))})\b") for name in ("dislikes", "endings"))
-# "Does not like it any more" ends a like, and is no dislike that has ended.
+AGAINST, ENDED = (re.compile(any_phrase(f"words/{name}", __package__)) for name in ("dislikes", "endings"))
+# "Does not like it any more" is a like that has ended, not a dislike that has ended.
 ENDED_BY_DENIAL = re.compile(r"(?:\bnot|n['’]t)\b(?=.*\bany ?more\b)")
 
 
 @dataclass(frozen=True)
 class Statement:
-    taste: Taste
+    stance: TopicStance
     ended: bool = False
     """Whether it is given as something that has ceased to hold."""
 
 
-class Lexicon:
+class StatementParser:
     def __init__(self, labels: Mapping[str, int], terms: Mapping[str, int]) -> None:
         self._labels = {_joined(label): topic for label, topic in labels.items()}
         self._names = {_joined(term): topic for term, topic in terms.items()} | self._labels
-        self.statements = lru_cache(REMEMBERED_ENTRIES)(self._statements)
+        self.statements = lru_cache(ENTRY_CACHE_SIZE)(self._statements)
 
     @classmethod
-    def of(cls, release: Release) -> "Lexicon":
+    def of(cls, release: Release) -> "StatementParser":
         topics, terms = release.polars("topics"), release.polars("topic_terms").explode("topic_ids", "shares")
-        own = terms.filter(terms["shares"] >= OWN_SHARE)
+        own = terms.filter(terms["shares"] >= MIN_TERM_PURITY)
         return cls(dict(topics.select("label", "topic_id").rows()), dict(own.select("term", "topic_ids").rows()))
 
     def _statements(self, entry: str) -> tuple[Statement, ...]:
@@ -54,13 +55,13 @@ class Lexicon:
         if signal := SIGNAL.search(text):
             side = LIKE if signal[1] == "positive" else DISLIKE
             return tuple(Statement((topic, side)) for topic in self._topics(text))
-        return tuple(dict.fromkeys(found for clause in CLAUSE_END.split(text) for found in self._read(clause)))
+        return tuple(dict.fromkeys(found for clause in CLAUSE_END.split(text) for found in self._parse_clause(clause)))
 
-    def _read(self, clause: str) -> Iterator[Statement]:
-        """To note a topic of someone, and say nothing against it, is to say that they like it."""
+    def _parse_clause(self, clause: str) -> Iterator[Statement]:
+        """A topic that is mentioned with nothing against it counts as a like."""
         if not (topics := self._topics(clause)):
             return
-        prose = HASHTAG.sub("", clause)
+        prose = re.sub(HASHTAG, "", clause)
         side = DISLIKE if AGAINST.search(ENDED_BY_DENIAL.sub("", prose)) else LIKE
         if tally := TALLY.search(prose):  # As in "watched 1 of 5".
             lead = 2 * int(tally[1]) - int(tally[2])
@@ -69,11 +70,11 @@ class Lexicon:
             yield from (Statement((topic, side), bool(ENDED.search(prose))) for topic in topics)
 
     def _topics(self, text: str) -> list[int]:
-        """Those called by their label, and those with over half as many terms as the leader: one may be a stray."""
-        names = list(self._names_in(WORD.findall(text)))
+        """Topics named by label, and those with over half the top topic's terms: a single term may be noise."""
+        names = list(self._names_in(tokenize(text)))
         votes = Counter(self._names[name] for name in names)
-        called = {self._labels[name] for name in names if name in self._labels}
-        return [topic for topic, n in votes.items() if topic in called or 2 * n > max(votes.values())]
+        labelled = {self._labels[name] for name in names if name in self._labels}
+        return [topic for topic, n in votes.items() if topic in labelled or 2 * n > max(votes.values())]
 
     def _names_in(self, words: list[str]) -> Iterator[str]:
         """The longest first, so that "table tennis" is not also "tennis"."""
@@ -88,4 +89,4 @@ class Lexicon:
 
 def _joined(name: str) -> str:
     """As a hashtag would spell it."""
-    return "".join(WORD.findall(name.lower()))
+    return "".join(tokenize(name.lower()))

@@ -7,25 +7,25 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from personaworlds.harness.history import Row
-from personaworlds.harness.memories import Memory
-from personaworlds.studies.storage.facts import holds
+from personaworlds.harness.memories.base import Memory
+from personaworlds.studies.storage.fact_memory import matches_fact
 
 # All three are PerMem-Bench's.
 BUDGETS = (50, 100, 200, 300)
 RETRIEVED = 10
-MOST_CHECKPOINTS = 20
+MAX_CHECKPOINTS = 20
 
 
 def lifetime(fact: Row, chats: Sequence[Row]) -> range:
-    """The places of the chats after which the fact is still needed: its own, and the later ones before it ends."""
+    """The positions of the chats after which the fact is still needed: its own, and the later ones before it ends."""
     first = bisect_left(chats, fact["seq"], key=lambda chat: chat["seq"])
     stop = bisect_left(chats, fact["valid_to"], key=lambda chat: chat["ts"]) if fact["valid_to"] else len(chats)
     return range(first, stop)
 
 
-def checkpoints(places: range) -> list[int]:
+def checkpoints(positions: range) -> list[int]:
     """Evenly spread, with both ends."""
-    return [places[round(at)] for at in np.linspace(0, len(places) - 1, min(len(places), MOST_CHECKPOINTS))]
+    return [positions[round(at)] for at in np.linspace(0, len(positions) - 1, min(len(positions), MAX_CHECKPOINTS))]
 
 
 def retentions(
@@ -36,37 +36,37 @@ def retentions(
     for fact in facts:
         if fact["worth_keeping"]:
             needed = lifetime(fact, chats)
-            places = checkpoints(needed)
-            for place in places:
-                due[place].append((fact, len(needed) / len(places)))
-    whole = sum(weight for place in sorted(due) for _, weight in due[place])
-    shares, kept, binds = {}, 0.0, True
+            positions = checkpoints(needed)
+            for position in positions:
+                due[position].append((fact, len(needed) / len(positions)))
+    total = sum(weight for position in sorted(due) for _, weight in due[position])
+    shares, kept, evicted = {}, 0.0, True
     for budget in sorted(budgets):
-        if binds:  # Once a budget evicts nothing, a larger one changes nothing.
-            kept, binds = _live(new_memory(), budget, chats, due)
-        shares[budget] = kept / whole if whole else None
+        if evicted:  # Once a budget evicts nothing, a larger one changes nothing.
+            kept, evicted = _run_budget(new_memory(), budget, chats, due)
+        shares[budget] = kept / total if total else None
     return shares
 
 
-def _live(
+def _run_budget(
     memory: Memory, budget: int, chats: Sequence[Row], due: dict[int, list[tuple[Row, float]]]
 ) -> tuple[float, bool]:
     """The weight of the checkpoints that are passed, and whether anything was evicted."""
-    kept, binds = 0.0, False
+    kept, evicted = 0.0, False
     entries = memory.snapshot()
     retrieved: dict[str, bool] = {}
-    for place, chat in enumerate(chats):
+    for position, chat in enumerate(chats):
         memory.add(chat)
         before_eviction = memory.snapshot()
         memory.evict(budget)
         earlier, entries = entries, memory.snapshot()
-        binds |= entries != before_eviction
+        evicted |= entries != before_eviction
         if entries != earlier:  # The same entries give the same results.
             retrieved.clear()
         cited = {seq for entry in entries for seq in entry.seqs}
-        for fact, weight in due.get(place, ()):
+        for fact, weight in due.get(position, ()):
             if fact["fact_id"] not in retrieved:
                 found = memory.search(fact["text"], RETRIEVED) if fact["seq"] in cited else []
-                retrieved[fact["fact_id"]] = any(holds(entry, fact) for entry in found[:RETRIEVED])
+                retrieved[fact["fact_id"]] = any(matches_fact(entry, fact) for entry in found[:RETRIEVED])
             kept += weight * retrieved[fact["fact_id"]]
-    return kept, binds
+    return kept, evicted

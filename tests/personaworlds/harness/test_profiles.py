@@ -6,11 +6,12 @@ import polars as pl
 import pytest
 
 from personaworlds import open_release
-from personaworlds.harness.asking import AgentSpec, ask
-from personaworlds.harness.task_set import set_exam
+from personaworlds.harness.agents.base import AgentSpec
+from personaworlds.harness.runner import ask
+from personaworlds.harness.task_set import select_tasks
 from personaworlds.reader.release import files_of
 from tests.corrupt import corrupted
-from tests.exams import run_eval
+from tests.evaluations import run_eval
 
 BEFORE_TWINS = Path(__file__).parents[2] / "formats" / "1"
 
@@ -27,9 +28,9 @@ def test_each_user_of_the_cohort_has_three_twins_from_any_shard(simulated_out):
 
 @pytest.mark.parametrize("distance", ["nearest", "middle", "far"])
 def test_the_profile_is_the_twins_as_of_the_question_and_does_not_name_them(simulated_out, distance):
-    exam, shown = set_exam(open_release(simulated_out), users=1), []
-    twin = exam.release.polars("twins", exam.tasks["user_id"][0]).filter(distance=distance)["twin_id"].item()
-    begins = exam.release.polars("claim_states", twin)["valid_from"].sort()
+    task_set, shown = select_tasks(open_release(simulated_out), users=1), []
+    twin = task_set.release.polars("twins", task_set.tasks["user_id"][0]).filter(distance=distance)["twin_id"].item()
+    begins = task_set.release.polars("claim_states", twin)["valid_from"].sort()
     times = pl.concat([begins.head(1).dt.offset_by("-1s"), begins.tail(1)])
 
     class Spy:
@@ -40,10 +41,14 @@ def test_the_profile_is_the_twins_as_of_the_question_and_does_not_name_them(simu
             return {}
 
     list(
-        ask(AgentSpec("spy", Spy, profile=distance), exam.release, exam.questions.head(2).with_columns(asked_at=times))
+        ask(
+            AgentSpec("spy", Spy, profile=distance),
+            task_set.release,
+            task_set.questions.head(2).with_columns(asked_at=times),
+        )
     )
     before, after = shown
-    claims = exam.release.world(twin, times[1]).claims
+    claims = task_set.release.world(twin, times[1]).claims
     held = claims.filter(pl.col("state").is_in(["active", "challenged"]), pl.col("withheld_from").is_null())
     assert before["profile"] == []
     assert len(after["profile"]) == len(held) > 0

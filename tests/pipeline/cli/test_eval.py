@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 
 from personaworlds import open_release
-from personaworlds.transforms.tasks.scoring import oracle_answer
+from personaworlds.harness.scoring.score_answer import oracle_answer
 from tests import needs
 from tests.corrupt import corrupted
-from tests.exams import keys, run_eval, score_file
+from tests.evaluations import keys, run_eval, score_file
 
-MORTAL = """
+FLAKY_AGENT = """
 import os
 
 class Agent:
@@ -59,7 +59,7 @@ def test_guessing_scores_nothing_on_any_scale(simulated_out, tmp_path):
 
 
 @pytest.mark.parametrize("policy", ["act", "hold"])
-def test_neither_silence_nor_eagerness_wins(simulated_out, tmp_path, policy):
+def test_always_declining_or_always_acting_scores_zero(simulated_out, tmp_path, policy):
     paired = (
         keys(simulated_out)
         .filter(pl.col("variant").is_in(["act", "hold"]), pl.col("options").list.len() == 2)
@@ -145,7 +145,7 @@ def test_tasks_are_chosen_by_type_split_and_limit(simulated_out, tmp_path):
 
 
 def test_an_interrupted_run_resumes_and_asks_only_what_has_no_answer(simulated_out, tmp_path, own_module):
-    own_module.write_text(MORTAL)
+    own_module.write_text(FLAKY_AGENT)
     flags = simulated_out, tmp_path / "run", "--agent", "my_agent:Agent", "--users", 1, "--limit", 10
     run_eval(*flags, status=130)
     with (tmp_path / "run/answers.jsonl").open("a") as journal:
@@ -155,7 +155,7 @@ def test_an_interrupted_run_resumes_and_asks_only_what_has_no_answer(simulated_o
     assert (run.summary["counts"]["scored"], sys.modules["my_agent"].Agent.asked) == (10, 12)
     assert run.summary["tokens"]["prompt"] == 100 and "chatter" not in run.out
 
-    own_module.write_text(MORTAL + "# edited")
+    own_module.write_text(FLAKY_AGENT + "# edited")
     assert "differs in: source" in run_eval(*flags, status=2).err
     run_eval(*flags, "--restart")
     assert sys.modules["my_agent"].Agent.asked == 22

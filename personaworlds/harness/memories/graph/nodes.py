@@ -1,33 +1,34 @@
-"""The graph's nodes and edges, what the edges say of a node, and the walk over them."""
+"""The graph's nodes and edges, the validity and marks that follow from the edges, and the graph walk."""
 
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 
 # A node with no evidence either way is as likely to hold as not.
-UNTESTED = 0.5
+PRIOR_VALIDITY = 0.5
 # A trait whose validity is under this is challenged: it has fewer than three supports to two contradictions.
-SOUND = 0.6
-# How many signals on other subjects end a state. A liked subject, at 4% of a feed or more, is seldom away so long.
-SILENCE = 150
+MIN_VALIDITY = 0.6
+# A state expires after this many signals on other subjects. A liked one, at 4% of a feed or more, is seldom absent
+# for so long.
+STATE_TIMEOUT = 150
 # Far enough to get from a source event to its trait, or back.
-HOPS = 2
+MAX_HOPS = 2
 
 
-class Kind(IntEnum):
+class NodeKind(IntEnum):
     EVENT = 0
     EPISODE = 1
     STATE = 2
     TRAIT = 3
 
 
-class Link(StrEnum):
+class EdgeKind(StrEnum):
     SOURCE = "source"
     SUPPORT = "support"
     CONTRADICT = "contradict"
     SHIFT = "shift"
 
 
-class Mark(StrEnum):
+class NodeMark(StrEnum):
     CHALLENGED = "challenged"
     REPLACED = "replaced"
     FADED = "faded"
@@ -35,62 +36,62 @@ class Mark(StrEnum):
 
 @dataclass(eq=False)
 class Node:
-    kind: Kind
+    kind: NodeKind
     text: str
     seqs: tuple[int, ...]
-    """The events that it rests on, in order."""
+    """The events that support it, in order."""
     stance: int = 0
     """1 for its subject, -1 against."""
     until: float = float("inf")
-    """The count of the user's signals at which a state has passed."""
-    incoming: list[tuple[Link, "Node"]] = field(default_factory=list, repr=False)
-    outgoing: list[tuple[Link, "Node"]] = field(default_factory=list, repr=False)
+    """The count of the user's signals at which a state expires."""
+    incoming: list[tuple[EdgeKind, "Node"]] = field(default_factory=list, repr=False)
+    outgoing: list[tuple[EdgeKind, "Node"]] = field(default_factory=list, repr=False)
 
 
-def join(evidence: Node, link: Link, target: Node) -> None:
+def add_edge(evidence: Node, edge: EdgeKind, target: Node) -> None:
     """A shift runs from the old node to the new one."""
-    evidence.outgoing.append((link, target))
-    target.incoming.append((link, evidence))
+    evidence.outgoing.append((edge, target))
+    target.incoming.append((edge, evidence))
 
 
-def weigh(evidence: Node, target: Node) -> None:
-    join(evidence, Link.SUPPORT if evidence.stance == target.stance else Link.CONTRADICT, target)
+def add_evidence(evidence: Node, target: Node) -> None:
+    add_edge(evidence, EdgeKind.SUPPORT if evidence.stance == target.stance else EdgeKind.CONTRADICT, target)
 
 
-def tally(node: Node) -> tuple[int, int]:
-    links = [link for link, _ in node.incoming]
-    return links.count(Link.SUPPORT), links.count(Link.CONTRADICT)
+def evidence_counts(node: Node) -> tuple[int, int]:
+    edges = [edge for edge, _ in node.incoming]
+    return edges.count(EdgeKind.SUPPORT), edges.count(EdgeKind.CONTRADICT)
 
 
 def validity(node: Node) -> float:
-    supports, contradictions = tally(node)
-    return supports / (supports + contradictions) if supports or contradictions else UNTESTED
+    supports, contradictions = evidence_counts(node)
+    return supports / (supports + contradictions) if supports or contradictions else PRIOR_VALIDITY
 
 
-def mark(node: Node, now: int) -> Mark | None:
-    """What the edges have against a node, when the user has given `now` signals."""
-    if any(link == Link.SHIFT for link, _ in node.outgoing):
-        return Mark.REPLACED
-    if node.kind != Kind.TRAIT:
+def mark(node: Node, now: int) -> NodeMark | None:
+    """Why a node is in doubt, if it is, when the user has given `now` signals."""
+    if any(edge == EdgeKind.SHIFT for edge, _ in node.outgoing):
+        return NodeMark.REPLACED
+    if node.kind != NodeKind.TRAIT:
         return None
-    standing = [
-        link for link, state in node.incoming if state.kind == Kind.STATE and now < state.until and not mark(state, now)
-    ]
-    if Link.CONTRADICT in standing or validity(node) < SOUND:
-        return Mark.CHALLENGED
-    return None if standing else Mark.FADED
+    states = [(edge, state) for edge, state in node.incoming if state.kind == NodeKind.STATE]
+    current = [edge for edge, state in states if now < state.until and not mark(state, now)]
+    if EdgeKind.CONTRADICT in current or validity(node) < MIN_VALIDITY:
+        return NodeMark.CHALLENGED
+    return None if current else NodeMark.FADED
 
 
 def walk(seed: Node) -> dict[Node, int]:
-    """The nodes within reach, with their hops. Source and support edges are followed either way. The far end of a
-    contradiction or a shift is shown, and the walk stops there: what supports it is no evidence for the seed.
+    """The reachable nodes, with their distances. Source and support edges are followed in both directions.
+
+    The far end of a contradiction or a shift is included but not expanded: its support is no evidence for the seed.
     """
-    reached, passed, frontier = {seed: 0}, {seed}, [seed]
-    for hops in range(1, HOPS + 1):
+    reached, expanded, frontier = {seed: 0}, {seed}, [seed]
+    for hops in range(1, MAX_HOPS + 1):
         edges, frontier = [edge for node in frontier for edge in node.incoming + node.outgoing], []
-        for link, other in edges:
+        for edge, other in edges:
             reached.setdefault(other, hops)
-            if link in (Link.SOURCE, Link.SUPPORT) and other not in passed:
-                passed.add(other)
+            if edge in (EdgeKind.SOURCE, EdgeKind.SUPPORT) and other not in expanded:
+                expanded.add(other)
                 frontier.append(other)
     return reached

@@ -1,74 +1,75 @@
-"""The embedding forms of `greedy`, `context` and `structure`, and a control that sees only a chat's length."""
+"""The features of `greedy`, `context` and `structure` in their embedding forms, and of the `length` control."""
 
 from collections import deque
 from collections.abc import Iterable
 
 import numpy as np
 
-from personaworlds.studies.storage.gates import CHATS_PER_REVISION, RECENT_CHATS
-from personaworlds.studies.storage.gates.gists import Gist
-from personaworlds.studies.storage.gates.logistic import Floats
-from personaworlds.studies.storage.gates.subjects import SAME_SUBJECT, Subjects
+from personaworlds.studies.storage.gates.base import CHATS_PER_REVISION, RECENT_CHATS
+from personaworlds.studies.storage.gates.chat_encoder import EncodedChat
+from personaworlds.studies.storage.gates.lda import SAME_SUBJECT, SubjectProjection
+from personaworlds.transforms.arrays import FloatArray
 
-# A cue for each band, so that any shape of dependence can be learnt: on length, and on a cosine.
-TURN_BANDS = np.arange(2, 9)
-CHARACTER_BANDS = np.arange(100, 1001, 100)
-COSINE_BANDS = np.arange(0.1, 1, 0.1)
-
-
-class LengthCues:
-    def see(self, gist: Gist) -> Floats:
-        return np.r_[gist.turns >= TURN_BANDS, gist.characters >= CHARACTER_BANDS].astype(np.float64)
+# A binary feature per threshold, so that any dependence on a length or a cosine can be learnt.
+TURN_BINS = np.arange(2, 9)
+CHARACTER_BINS = np.arange(100, 1001, 100)
+COSINE_BINS = np.arange(0.1, 1, 0.1)
 
 
-class GreedyCues:
-    def see(self, gist: Gist) -> Floats:
-        return np.r_[gist.vector, gist.with_companion].astype(np.float64)
+class LengthFeatures:
+    def extract(self, chat: EncodedChat) -> FloatArray:
+        return np.r_[chat.turns >= TURN_BINS, chat.characters >= CHARACTER_BINS].astype(np.float64)
 
 
-class ContextCues(GreedyCues):
-    """Also how near the chat is to the nearest of the last few."""
+class GreedyFeatures:
+    def extract(self, chat: EncodedChat) -> FloatArray:
+        return np.r_[chat.vector, chat.with_companion].astype(np.float64)
 
-    def __init__(self, subjects: Subjects) -> None:
+
+class ContextFeatures(GreedyFeatures):
+    """Adds the chat's highest cosine with the last few chats."""
+
+    def __init__(self, subjects: SubjectProjection) -> None:
         self._subjects = subjects
-        self._recent: deque[Floats] = deque(maxlen=RECENT_CHATS)
+        self._recent: deque[FloatArray] = deque(maxlen=RECENT_CHATS)
 
-    def see(self, gist: Gist) -> Floats:
-        summary = self._subjects.summary(gist)
-        cues = np.r_[super().see(gist), _nearness(summary, self._recent)]
+    def extract(self, chat: EncodedChat) -> FloatArray:
+        summary = self._subjects.summary(chat)
+        features = np.r_[super().extract(chat), _max_cosine_features(summary, self._recent)]
         self._recent.append(summary)
-        return cues
+        return features
 
 
-class StructureCues(ContextCues):
-    """Also how near it is to the nearest project in the note, and to the nearest one-off."""
+class StructureFeatures(ContextFeatures):
+    """Adds its highest cosine with the note's projects, and with the note's one-offs."""
 
-    def __init__(self, subjects: Subjects) -> None:
+    def __init__(self, subjects: SubjectProjection) -> None:
         super().__init__(subjects)
-        self._matters: list[list[Floats]] = []
-        self._unnoted: list[Floats] = []
-        self._projects: list[Floats] = []
-        self._one_offs: list[Floats] = []
+        self._clusters: list[list[FloatArray]] = []
+        self._unnoted: list[FloatArray] = []
+        self._projects: list[FloatArray] = []
+        self._one_offs: list[FloatArray] = []
 
-    def see(self, gist: Gist) -> Floats:
+    def extract(self, chat: EncodedChat) -> FloatArray:
         if len(self._unnoted) == CHATS_PER_REVISION:
             self._revise()
-        summary = self._subjects.summary(gist)
+        summary = self._subjects.summary(chat)
         self._unnoted.append(summary)
-        return np.r_[super().see(gist), _nearness(summary, self._projects), _nearness(summary, self._one_offs)]
+        to_note = [_max_cosine_features(summary, part) for part in (self._projects, self._one_offs)]
+        return np.concatenate([super().extract(chat), *to_note])
 
     def _revise(self) -> None:
-        """A chat joins the matter whose latest chat is nearest, or begins one. One that comes back is a project."""
+        """A chat joins the cluster whose latest chat is nearest, or starts one. A cluster of several is a project."""
         for summary in self._unnoted:
-            cosines = [matter[-1] @ summary for matter in self._matters]
+            cosines = [cluster[-1] @ summary for cluster in self._clusters]
             if max(cosines, default=0) >= SAME_SUBJECT:
-                self._matters[np.argmax(cosines)].append(summary)
+                self._clusters[np.argmax(cosines)].append(summary)
             else:
-                self._matters.append([summary])
+                self._clusters.append([summary])
         self._unnoted.clear()
-        self._projects = [matter[-1] for matter in self._matters if len(matter) > 1]
-        self._one_offs = [matter[-1] for matter in self._matters if len(matter) == 1]
+        self._projects = [cluster[-1] for cluster in self._clusters if len(cluster) > 1]
+        self._one_offs = [cluster[-1] for cluster in self._clusters if len(cluster) == 1]
 
 
-def _nearness(summary: Floats, others: Iterable[Floats]) -> Floats:
-    return (max((other @ summary for other in others), default=0) >= COSINE_BANDS).astype(np.float64)
+def _max_cosine_features(summary: FloatArray, others: Iterable[FloatArray]) -> FloatArray:
+    return (max((other @ summary for other in others), default=0) >= COSINE_BINS).astype(np.float64)

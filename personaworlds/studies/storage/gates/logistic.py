@@ -1,45 +1,40 @@
-"""Logistic regression, for two classes or more."""
+"""L2-regularized logistic regression, for two classes or more."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from scipy import optimize, sparse, special
+from numpy.typing import ArrayLike
+from scipy import sparse, special
+from sklearn.linear_model import LogisticRegression
 
-Floats = NDArray[np.float64]
-
-# It bounds the work: a fit need not converge to rank chats well.
-MOST_STEPS = 150
+from personaworlds.transforms.arrays import FloatArray
 
 
 @dataclass(frozen=True)
-class Logistic:
-    weights: Floats
-    """A row for each cue, and a column for each class."""
-    bias: Floats
+class LogisticModel:
+    """The fitted coefficients. Gates predict one chat at a time, where scikit-learn's input checks are slow."""
+
+    weights: FloatArray
+    """A row for each feature, and a column for each class, or a single column for two classes."""
+    bias: FloatArray
 
     @classmethod
-    def fit(cls, cues: Floats | sparse.csr_array, labels: ArrayLike, classes: int = 2, penalty: float = 0.1) -> Self:
-        """The bias is penalized too, so that a class with no example is unlikely and not impossible."""
-        wanted = np.eye(classes)[np.asarray(labels, np.int64)]
+    def fit(cls, features: FloatArray | sparse.csr_array, labels: ArrayLike, classes: int = 2, l2: float = 0.1) -> Self:
+        """`l2` is the penalty on each class's weights, and on its bias, so that an unseen class keeps a probability."""
+        with_bias = sparse.hstack([sparse.csr_array(features), np.ones((features.shape[0], 1))])
+        # scikit-learn needs an example of every class. A row of zeros is one that does not affect the fit.
+        x = sparse.vstack([with_bias, sparse.csr_array((classes, with_bias.shape[1]))], format="csr")
+        y = np.r_[np.asarray(labels, np.int64), np.arange(classes)]
+        # With two classes it fits the difference of their weights, which halves the penalty.
+        regression = LogisticRegression(C=(2 if classes == 2 else 1) / l2, fit_intercept=False, tol=1e-6, max_iter=5000)
+        coefficients = regression.fit(x, y).coef_.T
+        return cls(coefficients[:-1], coefficients[-1])
 
-        def loss(flat: Floats) -> tuple[float, Floats]:
-            table = flat.reshape(-1, classes)
-            logs = special.log_softmax(cues @ table[:-1] + table[-1], axis=1)
-            errors = np.exp(logs) - wanted
-            slope = np.vstack([cues.T @ errors, errors.sum(axis=0)]).ravel()
-            return -(logs * wanted).sum() + penalty * (flat @ flat) / 2, slope + penalty * flat
+    def probabilities(self, features: FloatArray) -> FloatArray:
+        """For more than two classes: the probability of each."""
+        return special.softmax(features @ self.weights + self.bias, axis=-1)
 
-        start = np.zeros((cues.shape[1] + 1) * classes)
-        best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": MOST_STEPS})
-        table = best.x.reshape(-1, classes)
-        return cls(table[:-1], table[-1])
-
-    def chances(self, cues: Floats) -> Floats:
-        """Of each class, in the last axis."""
-        return special.softmax(cues @ self.weights + self.bias, axis=-1)
-
-    def log_odds(self, cues: Floats | sparse.csr_array) -> Floats:
-        """Of the second class against the first."""
-        return cues @ (self.weights[:, 1] - self.weights[:, 0]) + (self.bias[1] - self.bias[0])
+    def log_odds(self, features: FloatArray) -> FloatArray:
+        """For two classes: the log odds of the second."""
+        return features @ self.weights[:, 0] + self.bias[0]

@@ -1,4 +1,4 @@
-"""Our own gate. It labels a user's earlier matters by whether they came back, and learns their habits from that."""
+"""Our own gate's features. It labels a user's past requests by whether they were followed up, to learn their habits."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -7,81 +7,82 @@ from datetime import datetime
 import numpy as np
 from scipy import special
 
-from personaworlds.studies.storage.gates.gists import Gist
+from personaworlds.studies.storage.gates.chat_encoder import EncodedChat
+from personaworlds.studies.storage.gates.follow_ups import FollowUpFeatures
 from personaworlds.studies.storage.gates.habits import needs_memory
-from personaworlds.studies.storage.gates.logistic import Floats, Logistic
-from personaworlds.studies.storage.gates.phrases import Phrases
-from personaworlds.studies.storage.gates.subjects import Subjects
-from personaworlds.studies.storage.gates.threads import Threads
+from personaworlds.studies.storage.gates.lda import SubjectProjection
+from personaworlds.studies.storage.gates.logistic import LogisticModel
+from personaworlds.studies.storage.gates.ngrams import NgramModel
+from personaworlds.transforms.arrays import FloatArray
 
-SOURCES = ("kind", "phrases", "kind", "phrases", "first phrases", "thread", "habits", "steady habits")
-"""What each cue of `OnlineCues.see` rests on: two for the companion, then those for a request."""
+FEATURE_GROUPS = ("kind", "phrases", "kind", "phrases", "first phrases", "thread", "habits", "steady habits")
+"""The group of each feature of `OnlineFeatures.extract`: two for a companion chat, then those for a request."""
 
-# Habits are learnt from this many requests, which bounds the work and lets a long life shift again.
-REMEMBERED = 100
-# No one cue is ever surer than this.
-SUREST = 0.999
+# Habits are learnt from this many requests, which bounds the work and allows further shifts in a long history.
+MAX_REQUESTS = 100
+# Probabilities are clipped to this, so that no feature's log odds are extreme.
+MAX_PROBABILITY = 0.999
 
 
 @dataclass(frozen=True)
 class OnlineGateModel:
     """What is learnt from other users, and is the same for everyone."""
 
-    subjects: Subjects
-    phrases: Phrases
-    first_phrases: Phrases
-    """Of the requests that begin a matter."""
-    carries_on: Logistic
-    """From the cues of `Threads`."""
-    areas: Logistic
-    """From a summary. The last class is for subjects that are never a project."""
-    waits: Floats
+    subjects: SubjectProjection
+    phrases: NgramModel
+    first_phrases: NgramModel
+    """Fitted on first requests only."""
+    follow_up: LogisticModel
+    """Predicts from `FollowUpFeatures` whether a request follows up an earlier one."""
+    areas: LogisticModel
+    """Predicts the area from a chat's summary. The last class is for subjects that are never a project."""
+    waits: FloatArray
     """The seconds from a project's first chat to its second, sorted."""
 
 
 @dataclass
-class _Request:
+class _PastRequest:
     ts: datetime
-    begun: Floats
-    """The chance that it began a matter, in each area."""
+    begun: FloatArray
+    """For each area, the probability that it was a first request there."""
     followed: float = 0.0
-    """The chance that a later request carries on from it."""
+    """The probability that a later request follows it up."""
 
 
-class OnlineCues:
-    def __init__(self, lore: OnlineGateModel) -> None:
-        self._lore, self._threads = lore, Threads(lore.subjects)
-        self._requests: deque[_Request] = deque(maxlen=REMEMBERED)
+class OnlineFeatures:
+    def __init__(self, model: OnlineGateModel) -> None:
+        self._model, self._follow_ups = model, FollowUpFeatures(model.subjects)
+        self._requests: deque[_PastRequest] = deque(maxlen=MAX_REQUESTS)
 
-    def see(self, gist: Gist) -> Floats:
-        """First-chat phrases and habits count only as far as the request begins a matter."""
-        phrases = self._lore.phrases.log_odds(gist)
-        if gist.with_companion:
+    def extract(self, chat: EncodedChat) -> FloatArray:
+        """First-request phrases and habits are weighted by the probability that it is a first request."""
+        phrases = self._model.phrases.log_odds(chat)
+        if chat.with_companion:
             return np.array([1, phrases, 0, 0, 0, 0, 0, 0])
-        carries_on = self._follow(gist)
-        areas = self._lore.areas.chances(self._lore.subjects.summary(gist))[:-1]
-        habits = [_log_odds(float(areas @ needs)) for needs in self._habits(gist.ts, len(areas))]
-        first, *habits = (1 - carries_on) * np.array([self._lore.first_phrases.log_odds(gist), *habits])
-        self._requests.append(_Request(gist.ts, (1 - carries_on) * areas))
-        return np.array([0, 0, areas.sum(), phrases, first, carries_on, *habits])
+        follow_up = self._follow_up_probability(chat)
+        areas = self._model.areas.probabilities(self._model.subjects.summary(chat))[:-1]
+        habits = [_log_odds(float(areas @ needs)) for needs in self._habits(chat.ts, len(areas))]
+        first, *habits = (1 - follow_up) * np.array([self._model.first_phrases.log_odds(chat), *habits])
+        self._requests.append(_PastRequest(chat.ts, (1 - follow_up) * areas))
+        return np.array([0, 0, areas.sum(), phrases, first, follow_up, *habits])
 
-    def _follow(self, gist: Gist) -> float:
-        """The chance that a request carries on from any earlier one."""
-        odds = self._lore.carries_on.log_odds(self._threads.see(gist))
+    def _follow_up_probability(self, chat: EncodedChat) -> float:
+        """The probability that a request follows up any earlier one."""
+        odds = self._model.follow_up.log_odds(self._follow_ups.extract(chat))
         from_none, *from_each = special.softmax(np.r_[0, odds])
-        for request, chance in zip(reversed(self._requests), reversed(from_each), strict=False):
-            request.followed = max(request.followed, chance)
+        for request, probability in zip(reversed(self._requests), reversed(from_each), strict=False):
+            request.followed = max(request.followed, probability)
         return float(1 - from_none)
 
-    def _habits(self, now: datetime, n_areas: int) -> tuple[Floats, Floats]:
-        """With a shift allowed for, and without. The longer a matter goes without a sequel, the likelier a one-off."""
+    def _habits(self, now: datetime, n_areas: int) -> tuple[FloatArray, FloatArray]:
+        """With and without a possible shift. The longer a request goes without a follow-up, the likelier a one-off."""
         waited = [(now - request.ts).total_seconds() for request in self._requests]
-        still_to_come = 1 - np.searchsorted(self._lore.waits, waited) / (len(self._lore.waits) + 1)
+        still_to_come = 1 - np.searchsorted(self._model.waits, waited) / (len(self._model.waits) + 1)
         followed = np.array([request.followed for request in self._requests])
         projects = followed + (1 - followed) * still_to_come / (1 + still_to_come)
         begun = np.array([request.begun for request in self._requests]).reshape(-1, n_areas)
         return needs_memory(begun, projects), needs_memory(begun, projects, shift_rate=0)
 
 
-def _log_odds(chance: float) -> float:
-    return float(special.logit(np.clip(chance, 1 - SUREST, SUREST)))
+def _log_odds(probability: float) -> float:
+    return float(special.logit(np.clip(probability, 1 - MAX_PROBABILITY, MAX_PROBABILITY)))

@@ -1,0 +1,37 @@
+"""The interface of an agent, and how one is set up for a run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from personaworlds.harness.history import Row
+from personaworlds.models.client import Model
+
+
+class Agent(Protocol):
+    """What the harness calls. One instance is made for each user; docs/evaluation.md lists the dicts' keys."""
+
+    def observe(self, event: dict[str, Any]) -> None:
+        """Each of the user's events once, in time order."""
+
+    def answer(self, question: dict[str, Any]) -> Mapping[str, Any]:
+        """Called once every event before `asked_at` has been observed, and no other."""
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    name: str
+    make: Callable[[], Agent]
+    model: Model | None = None
+    reads_history: bool = True
+    profile: str | None = None
+    """A key of `PROFILES`: the claims that the agent gets in place of the history."""
+    details: Row = field(default_factory=dict)
+    """Anything else that affects its answers. A run is not resumed if these differ."""
+
+    @property
+    def identity(self) -> Row:
+        return {"agent": self.name, "profile": self.profile, **self.details}
+
+    def tokens_used(self) -> tuple[int, int]:
+        return (self.model.usage.prompt_tokens, self.model.usage.reply_tokens) if self.model else (0, 0)

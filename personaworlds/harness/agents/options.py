@@ -1,0 +1,30 @@
+"""What the two rule-based agents read from a question's wording."""
+
+import re
+
+from personaworlds.harness.history import Row
+from personaworlds.harness.prompts import any_phrase
+from personaworlds.harness.terms import terms
+from personaworlds.schemas.tables.tasks import Shape
+
+# How many events a free response cites.
+CITED = 3
+
+QUOTED = re.compile(r'["“]([^"“”]+)["”]')
+DECLINING = re.compile(rf"\W*(?:I )?{any_phrase('negations')}", re.IGNORECASE)
+
+
+def only_offer(question: Row) -> str | None:
+    """In a choice where every option but one declines to act, that option."""
+    offers = [option for option in question["options"] if not DECLINING.match(option)]
+    return offers[0] if question["shape"] == Shape.CHOOSE and len(offers) == 1 else None
+
+
+def quotes(offer: str, question: Row) -> list[str]:
+    """The passages in quotation marks in the offer, or else in the prompt."""
+    return QUOTED.findall(offer) or QUOTED.findall(question["prompt"])
+
+
+def city_terms(question: Row) -> set[str]:
+    """The terms of the city where the user is."""
+    return {term for stay in question["stays"][-1:] for term in terms(stay["city"])}

@@ -1,0 +1,77 @@
+"""Finds an agent by the name given to `--agent`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from personaworlds.console import say
+from personaworlds.harness.agents.base import Agent, AgentSpec
+from personaworlds.harness.agents.baselines import OracleAgent, PopularityAgent, RandomAgent, RecentAgent
+from personaworlds.harness.agents.budgeted_reader import BudgetedReader
+from personaworlds.harness.agents.custom import custom_agent, import_class
+from personaworlds.harness.agents.evidence import EvidenceAgent
+from personaworlds.harness.agents.llm_reader import LlmReader, LongContextAgent, MemoryAgent
+from personaworlds.harness.agents.popularity import Popularity
+from personaworlds.harness.agents.tool_calling import ToolCallingAgent
+from personaworlds.harness.memories.graph.memory import GraphMemory
+from personaworlds.harness.memories.mem0 import Mem0Memory, load_mem0
+from personaworlds.harness.memories.notes import NotesMemory
+from personaworlds.harness.memories.retrieval import RetrievalMemory
+from personaworlds.harness.model_calls import cached_model
+from personaworlds.harness.settings import EvalSettings
+from personaworlds.harness.task_set import TaskSet
+from personaworlds.models.client import Model
+from personaworlds.models.embedder import prepare_embedder
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.topics import TopicsSettings
+from personaworlds.schemas.settings.writer import CONNECTION
+
+MODEL_FREE = ("random", "no-history", "recent", "evidence", "graph", "oracle")
+WITH_MODEL = ("long-context", "text-memory", "rag", "mem0", "tools")
+
+
+def find_agent(name: str, task_set: TaskSet, settings: EvalSettings, out: Path) -> AgentSpec:
+    """A built-in agent, or a user's own as `module:Class`. A model's replies are cached in `out`."""
+    if name not in (*MODEL_FREE, *WITH_MODEL) and ":" not in name:
+        known = ", ".join((*MODEL_FREE, *WITH_MODEL))
+        raise InputError(f"There is no agent {name!r}. Give your own as module:Class, or one of: {known}.")
+    if name in WITH_MODEL:
+        if model := cached_model(settings.model, out):
+            return model_agent(name, model, settings)
+        raise InputError(f"The agent {name} needs --model NAME, and --base-url URL for a server other than OpenAI.")
+    if settings.model.model:
+        raise InputError(f"The agent {name} takes no --model. These do: {', '.join(WITH_MODEL)}.")
+    return model_free_agent(name, task_set) if name in MODEL_FREE else custom_agent(import_class(name, "--agent"), name)
+
+
+def model_free_agent(name: str, task_set: TaskSet) -> AgentSpec:
+    if name == "oracle":
+        return AgentSpec(name, partial(OracleAgent, task_set.answer_keys()), reads_history=False)
+    if name == "no-history":
+        return AgentSpec(name, partial(PopularityAgent, Popularity(task_set.release)), reads_history=False)
+    makers: dict[str, Callable[[], Agent]] = {
+        "random": RandomAgent,
+        "recent": RecentAgent,
+        "evidence": EvidenceAgent,
+        "graph": lambda: BudgetedReader(GraphMemory()),
+    }
+    return AgentSpec(name, makers[name], reads_history=name != "random")
+
+
+def model_agent(name: str, model: Model, settings: EvalSettings) -> AgentSpec:
+    reader = LlmReader(model, settings)
+    details = settings.model_dump(
+        mode="json", exclude={"judge": True, "model": CONNECTION | {"max_calls", "max_tokens"}}
+    )
+    if name == "mem0":
+        load_mem0()
+        embedder = prepare_embedder(TopicsSettings(embedder=settings.embedder), say)
+        details["embedder"] = embedder.fingerprint
+    makers: dict[str, Callable[[], Agent]] = {
+        "long-context": lambda: LongContextAgent(reader, RetrievalMemory()),
+        "text-memory": lambda: MemoryAgent(reader, NotesMemory(model, settings)),
+        "rag": lambda: MemoryAgent(reader, RetrievalMemory()),
+        "mem0": lambda: MemoryAgent(reader, Mem0Memory(model, embedder)),
+        "tools": lambda: ToolCallingAgent(reader),
+    }
+    return AgentSpec(name, makers[name], model, details=details)

@@ -1,0 +1,76 @@
+"""Runs the quality study: snapshots are measured against the claims, and the measures against task scores."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from personaworlds.harness.model_calls import cached_model
+from personaworlds.harness.scoring.bootstrap import estimate_columns, group_means
+from personaworlds.harness.task_set import TaskSet, select_tasks
+from personaworlds.reader.release import Release
+from personaworlds.schemas.errors import InputError
+from personaworlds.studies.quality.correlations import CONTROLS, correlations
+from personaworlds.studies.quality.dimensions import DIMENSIONS
+from personaworlds.studies.quality.groups import user_groups
+from personaworlds.studies.quality.memories import memory_specs
+from personaworlds.studies.quality.snapshots import ANSWER_KEY, measure_memories
+from personaworlds.studies.result import Panel, StudyResult
+from personaworlds.studies.settings import StudySettings
+
+MEASURES = (*DIMENSIONS, "score")
+
+
+def run_study(release: Release, settings: StudySettings) -> StudyResult:
+    task_set = _claim_tasks(select_tasks(release, users=settings.users))
+    model = cached_model(settings.harness.model, settings.out)
+    rows = measure_memories(task_set, memory_specs(settings.memory, model, settings.harness))
+    if model:
+        model.finish()
+    profiles = release.polars("profiles").join(rows, on="user_id", how="semi")
+    groups = user_groups(profiles, release.polars("claims"))
+    grouped = groups.join(rows.filter(pl.col("memory") != ANSWER_KEY), on="user_id", maintain_order="right_left")
+    grouped = grouped.sort(_in_given_order(rows["memory"]), _in_given_order(groups["group"]))
+    tables = {
+        "memories": _table(rows, ["memory"]),
+        "groups": _table(grouped, ["memory", "group"]),
+        "prediction": correlations(rows.filter(pl.col("score").is_not_null().any().over("memory")), DIMENSIONS),
+    }
+    return StudyResult(tables, _panels(tables["memories"], tables["prediction"]))
+
+
+def _claim_tasks(task_set: TaskSet) -> TaskSet:
+    """The tasks that rest on a claim: the measures say nothing of one about a calendar or a message.
+
+    Pairs are kept whole, or a fixed policy would beat chance.
+    """
+    tasks = task_set.tasks.filter((pl.col("claim_ids").list.len() > 0).any().over(pl.coalesce("pair_id", "task_id")))
+    if tasks.is_empty():
+        raise InputError("None of these users' tasks rests on a claim. Take more --users, or build from longer logs.")
+    return replace(task_set, tasks=tasks)
+
+
+def _in_given_order(names: pl.Series) -> pl.Expr:
+    return pl.col(names.name).cast(pl.Enum(names.unique(maintain_order=True)))
+
+
+def _table(rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+    entries = pl.col("entries").mean().round().cast(pl.Int64)
+    table = rows.group_by(by, maintain_order=True).agg(users=pl.len(), entries=entries)
+    for figure in MEASURES:
+        table = table.join(group_means(rows, by, figure), on=by, how="left", maintain_order="left")
+    return table
+
+
+def _panels(memories: pl.DataFrame, prediction: pl.DataFrame) -> list[Panel]:
+    def stacked(table: pl.DataFrame, key: str, figures: tuple[str, ...]) -> pl.DataFrame:
+        y = estimate_columns("y")
+        return pl.concat(
+            table.select(key, figure=pl.lit(name), **dict(zip(y, estimate_columns(name), strict=True)))
+            for name in figures
+        )
+
+    measured, correlated = stacked(memories, "memory", MEASURES), stacked(prediction, "dimension", tuple(CONTROLS))
+    return [
+        Panel("Each memory", measured, "figure", "y", "memory", "", "Mean over users"),
+        Panel("What predicts the task score", correlated, "dimension", "y", "figure", "", "Correlation"),
+    ]

@@ -1,0 +1,47 @@
+"""A study's tables and plots. A column `x` has its 95% interval in the columns `x_low` and `x_high`."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from personaworlds.console import one_line
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`y` against `x`, a series for each value of `series`: lines if `x` is a number, else dots side by side."""
+
+    title: str
+    rows: pl.DataFrame
+    x: str
+    y: str
+    series: str
+    x_label: str
+    y_label: str
+    log_x: bool = False
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    tables: dict[str, pl.DataFrame]
+    """By the name of the file, without `.csv`."""
+    panels: list[Panel]
+
+
+def markdown(table: pl.DataFrame) -> str:
+    """Each interval is shown in the cell of its value."""
+    ends = {f"{name}_{end}" for name in table.columns for end in ("low", "high")}
+    names = [name for name in table.columns if name not in ends]
+    rows = [[_cell(row, name) for name in names] for row in table.iter_rows(named=True)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [names, ["---"] * len(names), *rows])
+
+
+def _cell(row: dict[str, object], name: str) -> str:
+    low, high = row.get(f"{name}_low"), row.get(f"{name}_high")
+    return _text(row[name]) + ("" if low is None else f" ({_text(low)} to {_text(high)})")
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:z.2f}" if value == value else ""
+    return "" if value is None else f"{value:,}" if type(value) is int else one_line(value).replace("|", "\\|")
