@@ -115,12 +115,12 @@ def title_figure(folder: Path, scrub: Scrubber) -> Figure:
 
 
 def scrub_titles(folder: Path, titles: pl.Series) -> pl.Series:
-    """As a standard build does: a name stays when a crowd rated films that bear it."""
+    """As a standard build does: a name stays when `privacy.crowd` users rated films that have it."""
     privacy = PrivacySettings()
     items = pl.read_csv(folder / "movies.csv").select(item_id="movieId", text=scrub_contacts(titles), n_users=1)
     met = pl.read_csv(folder / "ratings.csv").join(guarded_terms(items, privacy), left_on="movieId", right_on="item_id")
-    crowded = met.filter(pl.col("userId").n_unique().over("term") >= privacy.crowd)["term"]
-    return redact_items(items, crowded, privacy)["text"]
+    k_anonymous = met.filter(pl.col("userId").n_unique().over("term") >= privacy.crowd)["term"]
+    return redact_items(items, k_anonymous, privacy)["text"]
 
 
 def measure(data: Path, wnut: str = "test", stock: Scrubber | None = None) -> list[Figure]:

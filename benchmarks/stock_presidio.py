@@ -1,4 +1,4 @@
-"""Presidio as it comes, with spaCy's small English model: the yardstick of the privacy benchmarks."""
+"""Presidio as it comes, with spaCy's small English model: the baseline of the privacy benchmarks."""
 
 import importlib.util
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Shards whose topics are known rather than learned, so that tests of claims test nothing else."""
+"""Shards whose topics are given rather than learned, so that tests of claims do not depend on the topic model."""
 
 from hashlib import sha256
 

@@ -1,4 +1,4 @@
-"""The Beam graph's plain twin: the same functions in the same order, on a log that fits in memory."""
+"""The build's stages up to a shard, without Beam: the same functions in the same order, on a log in memory."""
 
 import polars as pl
 
@@ -22,13 +22,13 @@ def whole_log_as_shard(
 ) -> tuple[Shard, TopicModel]:
     """From standard rows (`user_id`, `object_id`, `ts`, `signal`, `object_text`, `user_text`, `platform`)."""
     anonymous, texts = anonymize.anonymize(rows, key, settings)
-    tidy, _ = anonymize.tidy(anonymous, key, settings, anonymize.at_midnight(anonymous))
+    engagements, _ = anonymize.tidy(anonymous, key, settings, anonymize.at_midnight(anonymous))
 
-    met = unpacked(catalogue.user_item_events(tidy))
-    items = catalogue.count_items(met, unpacked(texts))
+    events = unpacked(catalogue.user_item_events(engagements))
+    items = catalogue.count_items(events, unpacked(texts))
     guarded = privacy.guarded_terms(items, settings.privacy)
-    crowded = catalogue.k_anonymous_terms(catalogue.term_users(guarded, met, settings.privacy), settings.privacy)
-    items = catalogue.kept(catalogue.redact(items, guarded, crowded, settings.privacy))
+    k_anonymous = catalogue.k_anonymous_terms(catalogue.term_users(guarded, events, settings.privacy), settings.privacy)
+    items = catalogue.kept(catalogue.redact(items, guarded, k_anonymous, settings.privacy))
 
     model = learn_topics(items.head(SAMPLE_SIZE), len(items), embedder, load_taxonomy(None), settings.topics)
     topics = model.tables()["topics"]
@@ -38,10 +38,10 @@ def whole_log_as_shard(
 
     population = PopulationStats(
         topics=catalogue.with_counts(topics, catalogue.topic_counts(items, item_topics)),
-        trending=catalogue.trending(items, met),
-        n_users=tidy["user_id"].n_unique(),
+        trending=catalogue.trending(items, events),
+        n_users=engagements["user_id"].n_unique(),
         n_events=int(items["n_events"].sum()),
         n_positive=int(items["n_positive"].sum()),
-        dates_only=anonymize.at_midnight(tidy),
+        dates_only=anonymize.at_midnight(engagements),
     )
-    return make_shard(tidy, packed(items), packed(item_topics), population, settings.seed), model
+    return make_shard(engagements, packed(items), packed(item_topics), population, settings.seed), model

@@ -58,7 +58,7 @@ def uniform_expr(purpose: str, *keys: str | pl.Expr) -> pl.Expr:
 
 
 def hash_text(texts: pl.Series) -> Bits:
-    """A key for any text. It loops in Python over the distinct values; pseudonyms have `hash_pseudonym`."""
+    """An integer key for any text. It loops in Python over the distinct values; pseudonyms have `hash_pseudonym`."""
     distinct = texts.unique()
     digests = b"".join(blake2b(text.encode(), digest_size=8).digest() for text in distinct.to_list())
     hashes = pl.Series(np.frombuffer(digests, dtype="<u8"))

@@ -1,4 +1,4 @@
-"""How the topics and claims of two versions correspond. Their ids hold only within a version, so content decides."""
+"""Matches the topics and claims of two versions by content, since their ids hold only within a version."""
 
 import polars as pl
 
@@ -8,7 +8,7 @@ from personaworlds.schemas.vocabulary import State
 SAME_TOPIC = 0.5
 
 SUBJECT = ("user_id", "kind", "trait", "about")
-"""What a claim is about, whichever way it leans."""
+"""What a claim is about, whatever its polarity."""
 
 
 def shared_members(old: pl.DataFrame, new: pl.DataFrame, member: str) -> pl.DataFrame:
@@ -22,18 +22,18 @@ def shared_members(old: pl.DataFrame, new: pl.DataFrame, member: str) -> pl.Data
 
 
 def match_topics(old: pl.DataFrame, new: pl.DataFrame, shared_items: pl.DataFrame) -> dict[int, int]:
-    """The new id of each old topic that lives on. The likest pairs go first, and no topic is matched twice."""
+    """The new id of each old topic that has a match. Greedy and one-to-one, the most similar pairs first."""
     terms = shared_members(_terms(old), _terms(new), "term")
-    likeness = (
+    similarity = (
         pl.concat([_dice(shared_items), _dice(terms)])
         .group_by("old", "new")
-        .agg(best=pl.col("dice").max(), both=pl.col("dice").sum())
+        .agg(best=pl.col("dice").max(), total=pl.col("dice").sum())
         .filter(pl.col("best") >= SAME_TOPIC)
-        .sort(-pl.col("both"), "old", "new")
+        .sort(-pl.col("total"), "old", "new")
     )
     matches: dict[int, int] = {}
     taken = set()
-    for was, now in likeness.select("old", "new").iter_rows():
+    for was, now in similarity.select("old", "new").iter_rows():
         if was not in matches and now not in taken:
             matches[was] = now
             taken.add(now)
@@ -41,7 +41,7 @@ def match_topics(old: pl.DataFrame, new: pl.DataFrame, shared_items: pl.DataFram
 
 
 def stances(claims: pl.DataFrame, states: pl.DataFrame, renumbered: dict[int, int] | None = None) -> pl.DataFrame:
-    """Each claim's `SUBJECT`, `polarity` and `statement`, and whether it is the `standing` one on its subject.
+    """Each claim's `SUBJECT`, `polarity` and `statement`, and whether it is the `current` one on its subject.
 
     With `renumbered`, topics take the other version's ids; one that has none there takes an id that matches nothing.
     """
@@ -49,31 +49,29 @@ def stances(claims: pl.DataFrame, states: pl.DataFrame, renumbered: dict[int, in
     if renumbered is not None:
         topic = topic.replace_strict(renumbered, default=-1 - topic, return_dtype=pl.Int64)
     topics = pl.col("topic_ids").list.eval(topic).list.sort().cast(pl.List(pl.String)).list.join(" ")
-    course = states.group_by("claim_id").agg(
+    lifetimes = states.group_by("claim_id").agg(
         since=pl.col("valid_from").min(), superseded=pl.col("state").sort_by("valid_from").last() == State.SUPERSEDED
     )
     return (
-        claims.join(course, on="claim_id", how="left")
-        # A habit has no topics, and only its words tell a night owl from an early riser.
+        claims.join(lifetimes, on="claim_id", how="left")
+        # A habit has no topics, so its statement is its subject: only that tells a late rhythm from an early one.
         .with_columns(pl.col("trait").fill_null(""), about=pl.when(topics != "").then(topics).otherwise("statement"))
         .sort("superseded", "since", "claim_id", descending=[False, True, False], nulls_last=True)
-        .select(
-            *SUBJECT, pl.col("polarity").fill_null(""), "statement", standing=pl.struct(SUBJECT).is_first_distinct()
-        )
+        .select(*SUBJECT, pl.col("polarity").fill_null(""), "statement", current=pl.struct(SUBJECT).is_first_distinct())
     )
 
 
 def claim_changes(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """`change` (`gained`, `lost`, `reversed`, `kept`), `user_id`, `was` and `now`, from two frames of `stances`."""
     old, new = old.rename({"statement": "was"}), new.rename({"statement": "now"})
-    standing = old.filter("standing").join(new.filter("standing"), on=SUBJECT)
-    turned = standing.filter(pl.col("polarity") != pl.col("polarity_right"))
-    old, new = (side.join(turned, on=SUBJECT, how="anti") for side in (old, new))
+    current = old.filter("current").join(new.filter("current"), on=SUBJECT)
+    reversals = current.filter(pl.col("polarity") != pl.col("polarity_right"))
+    old, new = (side.join(reversals, on=SUBJECT, how="anti") for side in (old, new))
     claim = (*SUBJECT, "polarity")
     changes = {
         "gained": new.join(old, on=claim, how="anti"),
         "lost": old.join(new, on=claim, how="anti"),
-        "reversed": turned,
+        "reversed": reversals,
         "kept": new.join(old, on=claim, how="semi"),
     }
     rows = pl.concat((frame.with_columns(change=pl.lit(name)) for name, frame in changes.items()), how="diagonal")

@@ -22,7 +22,7 @@ KEY = b"a key for measuring, which guards nothing"
 class Prepared:
     shard: Shard
     item_topics: pl.DataFrame
-    """`item_id`, `topic_id`, also for items that the log has yet to meet."""
+    """`item_id`, `topic_id`, also for items that occur only in later rows."""
     item_tags: pl.DataFrame
     """`item_id`, `tag`, likewise."""
 

@@ -1,4 +1,4 @@
-"""Each measure as a part and a whole, so that several logs can be pooled."""
+"""Each measure as a numerator and a denominator, so that several logs can be pooled."""
 
 import polars as pl
 
@@ -28,7 +28,7 @@ def matched(made: Claimed, truth: dict[str, pl.DataFrame]) -> pl.DataFrame:
 
 
 def against_truth(made: Claimed, truth: dict[str, pl.DataFrame]) -> Measures:
-    """Tastes in sensitive topics are left out, since by default nothing may be claimed of them."""
+    """Interests in sensitive topics are left out, since by default nothing may be claimed of them."""
     claimable = pl.col("topic").is_in(truth["topics"].filter(~pl.col("sensitive"))["topic"].implode())
     tastes, claims = truth["tastes"].filter(claimable), matched(made, truth)
     right = claims.filter("true")
@@ -72,7 +72,7 @@ def per_user(made: Claimed, n_users: int, long_term: bool = False) -> tuple[floa
 
 
 def against_later(made: Claimed, earlier: pl.DataFrame, later: pl.DataFrame, n_users: int) -> Measures:
-    """How well likes foretell the same users' later positives. Both frames are positives: `user_id`, `item_id`."""
+    """How well likes predict the same users' later positives. Both frames are positives: `user_id`, `item_id`."""
     likes = made.claims.filter(polarity="like").select("user_id", subject="subjects").explode("subject")
     liked = likes.join(made.subjects, on="subject").select("user_id", "item_id").unique()
     hits = len(later.join(liked, on=["user_id", "item_id"]))

@@ -8,7 +8,7 @@ import polars as pl
 from benchmarks.quality.logs import Prepared
 from personaworlds.schemas.settings import Settings
 from personaworlds.transforms.claims import find_claims
-from personaworlds.transforms.claims.rule import LONG_TERM_DAYS
+from personaworlds.transforms.claims.evidence_rule import LONG_TERM_DAYS
 
 # About as many as a simulated user has.
 COMMONEST_LIKES, COMMONEST_DISLIKES = 5, 2

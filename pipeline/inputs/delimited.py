@@ -1,49 +1,53 @@
-"""CSV and TSV. A field is quoted if it opens and closes with a quote; any other quote is just a character."""
+"""Parses CSV and TSV. A field is quoted if it opens and closes with a quote; any other quote is just a character."""
 
 from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from personaworlds.pipeline.inputs.cuts import ESCAPED, QUOTED
-from personaworlds.pipeline.inputs.layout import Dialect, Layout
+from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
+from personaworlds.pipeline.inputs.row_boundaries import ESCAPED, QUOTED
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.rows.records import Records
 
 # The pattern for a whole row grows with its fields, and the regex engine limits its size.
-MAX_QUICK_WIDTH = 200
+MAX_FAST_PATH_COLUMNS = 200
 
 
-def delimited_records(blocks: Iterable[bytes], layout: Layout, dialect: Dialect, skip: int) -> Iterator[Records]:
+def delimited_records(
+    blocks: Iterable[bytes], layout: FileLayout, options: ReadOptions, skip: int
+) -> Iterator[Records]:
     """Records from blocks of whole rows, less the first `skip` lines."""
-    wanted = dialect.naming.wanted(layout.header) + ([dialect.impressions] if dialect.impressions else [])
-    places = {name: layout.header.index(name) for name in wanted if name in layout.header}
-    _refuse_repeats(layout, dialect)
+    wanted = options.column_names.wanted(layout.header) + ([options.impressions] if options.impressions else [])
+    positions = {name: layout.header.index(name) for name in wanted if name in layout.header}
+    _refuse_repeats(layout, options)
     line = 1
     for block in blocks:
         while line <= skip and block:
             block, line = block.partition(b"\n")[2], line + 1
         if block:
             n_lines = block.count(b"\n")
-            is_regular = _is_regular(block, n_lines, layout, dialect.settings.quoted)
-            records = _regular(block, n_lines, line, layout, places) if is_regular and places else None
-            yield records or _irregular(block, line, layout, places, dialect.settings.quoted)
+            is_regular = _is_regular(block, n_lines, layout, options.settings.quoted)
+            records = _parse_regular(block, n_lines, line, layout, positions) if is_regular and positions else None
+            yield records or _parse_irregular(block, line, layout, positions, options.settings.quoted)
             line += n_lines
 
 
-def _refuse_repeats(layout: Layout, dialect: Dialect) -> None:
-    for column in dialect.naming.aliases:
-        for name in dialect.naming.found(column, layout.header):
+def _refuse_repeats(layout: FileLayout, options: ReadOptions) -> None:
+    for column in options.column_names.aliases:
+        for name in options.column_names.found(column, layout.header):
             if layout.header.count(name) > 1:
                 raise InputError(f'{layout.text.file} has two columns named "{name}". Rename one.')
 
 
-def _mark(layout: Layout) -> str:
+def _mark(layout: FileLayout) -> str:
     return f"\\x{{{ord(layout.delimiter):x}}}"
 
 
-def _regular(block: bytes, n_lines: int, first: int, layout: Layout, places: dict[str, int]) -> Records | None:
-    """The quick way, for a block in which every line is a well-formed row."""
-    names = [str(place) for place in range(len(layout.header))]
+def _parse_regular(
+    block: bytes, n_lines: int, first: int, layout: FileLayout, positions: dict[str, int]
+) -> Records | None:
+    """The fast path, for a block in which every line is a well-formed row."""
+    names = [str(position) for position in range(len(layout.header))]
     # The blank line before the block keeps polars from taking its first bytes for those of a compressed file.
     frame = pl.scan_csv(
         b"\n" + block,
@@ -52,16 +56,16 @@ def _regular(block: bytes, n_lines: int, first: int, layout: Layout, places: dic
         separator=layout.delimiter,
         schema=dict.fromkeys(names, pl.String),
     )
-    fields = frame.select(names[place] for place in places.values()).collect()
-    name, place = next(iter(places.items()))
-    leading = fields[names[place]].str.strip_chars()
+    fields = frame.select(names[position] for position in positions.values()).collect()
+    name, position = next(iter(positions.items()))
+    leading = fields[names[position]].str.strip_chars()
     if len(fields) != n_lines or leading.has_nulls() or leading.is_in(["", name]).any():
         return None
-    columns = {name: fields[names[place]] for name, place in places.items()}
+    columns = {name: fields[names[position]] for name, position in positions.items()}
     return Records(columns, pl.int_range(first, first + n_lines, eager=True))
 
 
-def _is_regular(block: bytes, n_lines: int, layout: Layout, quoted: bool) -> bool:
+def _is_regular(block: bytes, n_lines: int, layout: FileLayout, quoted: bool) -> bool:
     delimiter, gaps = layout.delimiter.encode(), len(layout.header) - 1
     if b'"' in block and not quoted:
         return False
@@ -70,15 +74,18 @@ def _is_regular(block: bytes, n_lines: int, layout: Layout, quoted: bool) -> boo
         return skeleton == (delimiter * gaps + b"\n") * n_lines
     mark = _mark(layout)
     field = rf'(?:[^"{mark}\n]*|"(?:[^"\n]|"")*")'
-    return gaps < MAX_QUICK_WIDTH and _whole(block).str.contains(rf"\A(?:{field}(?:{mark}{field}){{{gaps}}}\n)*\z")[0]
+    return (
+        gaps < MAX_FAST_PATH_COLUMNS
+        and _whole(block).str.contains(rf"\A(?:{field}(?:{mark}{field}){{{gaps}}}\n)*\z")[0]
+    )
 
 
 def _whole(block: bytes) -> pl.Series:
     return pl.Series([block], dtype=pl.Binary).cast(pl.String)
 
 
-def _irregular(block: bytes, first: int, layout: Layout, places: dict[str, int], quoted: bool) -> Records:
-    """For blocks with quoted line breaks, stray quotes, blank or ragged rows, or the header again."""
+def _parse_irregular(block: bytes, first: int, layout: FileLayout, positions: dict[str, int], quoted: bool) -> Records:
+    """The slow path, for blocks with quoted line breaks, stray quotes, blank or ragged rows, or a repeated header."""
     mark, width = _mark(layout), len(layout.header)
     bare = rf"[^{mark}\n]*"
     field = f"(?:{QUOTED}|{ESCAPED}|{bare})" if quoted else bare
@@ -93,18 +100,18 @@ def _irregular(block: bytes, first: int, layout: Layout, places: dict[str, int],
         .filter(~row.str.contains(rf'\A(?:[\s{mark}]|"")*\z'))
         .with_columns(fields=row.str.extract_all(rf"{field}[{mark}\n]"))
         .with_columns(
-            _unquoted(pl.col("fields").list.get(place, null_on_oob=True), quoted).alias(str(place))
-            for place in places.values()
+            _unquoted(pl.col("fields").list.get(position, null_on_oob=True), quoted).alias(str(position))
+            for position in positions.values()
         )
     )
-    if places:
-        is_header = [pl.col(str(place)).str.strip_chars().eq_missing(name) for name, place in places.items()]
+    if positions:
+        is_header = [pl.col(str(position)).str.strip_chars().eq_missing(name) for name, position in positions.items()]
         rows = rows.filter(~pl.all_horizontal(is_header))
-    named_width = max((place + 1 for place, name in enumerate(layout.header) if name), default=width)
+    named_width = max((position + 1 for position, name in enumerate(layout.header) if name), default=width)
     overflow = pl.col("fields").list.slice(width).list.join("").str.contains(rf'[^\s"{mark}]')
     ragged = (pl.col("fields").list.len() < named_width) | overflow
-    faults = rows.select(pl.when(ragged).then(pl.lit("wrong_field_count"))).to_series()
-    return Records({name: rows[str(place)] for name, place in places.items()}, rows["line"] + first, faults)
+    errors = rows.select(pl.when(ragged).then(pl.lit("wrong_field_count"))).to_series()
+    return Records({name: rows[str(position)] for name, position in positions.items()}, rows["line"] + first, errors)
 
 
 def _unquoted(field: pl.Expr, quoted: bool) -> pl.Expr:

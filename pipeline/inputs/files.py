@@ -1,4 +1,4 @@
-"""The files that paths, folders, globs and URIs name."""
+"""Expands paths, folders, globs and URIs into input files."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What kind of file this is, told from its first bytes, whatever its name."""
+"""Detects a file's format, compression, encoding, delimiter and header from its first bytes, whatever its name."""
 
 import codecs
 import csv
@@ -7,24 +7,24 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from personaworlds.pipeline.inputs.files import File
-from personaworlds.pipeline.inputs.objects import rows_start
-from personaworlds.pipeline.inputs.text import TextFile, is_utf8, tidy
+from personaworlds.pipeline.inputs.json_rows import rows_start
+from personaworlds.pipeline.inputs.text_file import TextFile, is_utf8, normalize_text
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.input import FileSettings
-from personaworlds.transforms.engagements.rows.names import Naming
+from personaworlds.transforms.engagements.rows.headers import ColumnNames
 
 HEAD_BYTES = 1 << 18
 # How far down a header is sought, below titles and export notes.
 HEADER_LINES = 50
 DELIMITERS = ",\t;|"
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd", b"BZh9": "bz2"}
-MARKS = {
+BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-FOREIGN = {
+UNSUPPORTED_FORMATS = {
     b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
     b"\xfd7zXZ": "compressed with xz. Unpack it, or use gzip or zstd",
@@ -35,46 +35,46 @@ FOREIGN = {
 
 
 @dataclass(frozen=True)
-class Dialect:
+class ReadOptions:
     """What the settings and the preset say about a log's or a catalogue's files."""
 
-    naming: Naming
+    column_names: ColumnNames
     settings: FileSettings
     impressions: str | None = None
     """The column that lists several `item-clicked` pairs in each row."""
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     format: Literal["parquet", "csv", "jsonl", "json", "empty"]
     text: TextFile
     delimiter: str = ","
     header: tuple[str, ...] = ()
     header_line: int = 0
-    is_windows: bool = False
+    is_cp1252: bool = False
 
 
-def sniff(file: File, dialect: Dialect) -> Layout:
+def sniff(file: File, options: ReadOptions) -> FileLayout:
     with file.location.open() as raw:
         magic = raw.read(4)
     if magic == b"PAR1":
-        return Layout("parquet", TextFile(file))
+        return FileLayout("parquet", TextFile(file))
     text = TextFile(file, next((name for mark, name in COMPRESSIONS.items() if magic.startswith(mark)), None))
     head = next(text.chunks(), b"")[:HEAD_BYTES]
-    for mark, what in FOREIGN.items():
+    for mark, what in UNSUPPORTED_FORMATS.items():
         if head.startswith(mark):
             raise InputError(f"{file} is {what}.")
-    if encoding := dialect.settings.encoding or _wide_encoding(head):
+    if encoding := options.settings.encoding or _wide_encoding(head):
         text = replace(text, encoding=encoding)
         head = next(text.chunks(), b"")[:HEAD_BYTES]
     if len(head) == HEAD_BYTES:
         head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head.decode(errors="ignore").encode()
-    is_windows = _is_windows(head, file, dialect.naming.section)
-    return replace(_shape(tidy(head).decode(), text, dialect), is_windows=is_windows)
+    is_cp1252 = _is_cp1252(head, file, options.column_names.section)
+    return replace(_text_layout(normalize_text(head).decode(), text, options), is_cp1252=is_cp1252)
 
 
 def _wide_encoding(head: bytes) -> str | None:
-    for mark, name in MARKS.items():
+    for mark, name in BYTE_ORDER_MARKS.items():
         if head.startswith(mark):
             return name
     if re.match(rb"(?:[^\0]\0){4}", head):
@@ -82,8 +82,8 @@ def _wide_encoding(head: bytes) -> str | None:
     return "utf-16-be" if re.match(rb"(?:\0[^\0]){4}", head) else None
 
 
-def _is_windows(head: bytes, file: File, section: str) -> bool:
-    """Western text has an accent here and there. Whole words of high bytes are another script's encoding."""
+def _is_cp1252(head: bytes, file: File, section: str) -> bool:
+    """Whether it is Windows-1252, where high bytes are scattered accents. Long runs of them mean another script."""
     if b"\0" in head[:16]:
         raise InputError(f"{file} is not CSV, TSV, JSON or Parquet. Export it as one of those.")
     if is_utf8(head):
@@ -101,34 +101,41 @@ def _is_windows(head: bytes, file: File, section: str) -> bool:
     return True
 
 
-def _shape(head: str, text: TextFile, dialect: Dialect) -> Layout:
+def _text_layout(head: str, text: TextFile, options: ReadOptions) -> FileLayout:
     start = head.lstrip()
     if not start:
-        return Layout("empty", text)
+        return FileLayout("empty", text)
     if _is_json_lines(start):
-        return Layout("jsonl", text)
+        return FileLayout("jsonl", text)
     if re.match(r'\{\s*["}]|\[\s*[{\]]', start):
-        return Layout("json", text)
-    delimiters = dialect.settings.delimiter or DELIMITERS
+        return FileLayout("json", text)
+    delimiters = options.settings.delimiter or DELIMITERS
     lines = head.split("\n", HEADER_LINES)[:HEADER_LINES]
-    if header := dialect.settings.header:
+    if header := options.settings.header:
         first = start.partition("\n")[0]
-        return Layout("csv", text, min(delimiters, key=lambda mark: abs(first.count(mark) + 1 - len(header))), header)
-    options = [
-        Layout("csv", text, delimiter, _cells(line, delimiter), number)
+        return FileLayout(
+            "csv", text, min(delimiters, key=lambda mark: abs(first.count(mark) + 1 - len(header))), header
+        )
+    candidates = [
+        FileLayout("csv", text, delimiter, _cells(line, delimiter), number)
         for number, line in enumerate(lines, start=1)
         for delimiter in delimiters
         if line.strip()
     ]
-    if not options:
+    if not candidates:
         raise InputError(f"{text.file} has no header in its first {HEADER_LINES} lines. Remove the blank ones.")
-    known = set(dialect.naming.wanted({cell for option in options for cell in option.header}))
-    best = max(options, key=lambda option: len(known.intersection(option.header)))
+    known = set(options.column_names.wanted({cell for candidate in candidates for cell in candidate.header}))
+    best = max(candidates, key=lambda candidate: len(known.intersection(candidate.header)))
     if len(known.intersection(best.header)) > 1:
         return best
     # One known word proves nothing: it may be a value.
-    top = next((option.header_line for option in options if len(option.header) > 1), options[0].header_line)
-    return max((option for option in options if option.header_line == top), key=lambda option: len(option.header))
+    top = next(
+        (candidate.header_line for candidate in candidates if len(candidate.header) > 1), candidates[0].header_line
+    )
+    return max(
+        (candidate for candidate in candidates if candidate.header_line == top),
+        key=lambda candidate: len(candidate.header),
+    )
 
 
 def _is_json_lines(head: str) -> bool:

@@ -1,4 +1,4 @@
-"""Everything about the input that is settled before the graph runs."""
+"""Plans the reading of the input before the Beam graph runs: its files, splits, columns and inferred settings."""
 
 import hashlib
 from collections.abc import Sequence
@@ -7,16 +7,16 @@ from typing import Any
 
 from personaworlds.pipeline.config import without_expressions
 from personaworlds.pipeline.inputs.files import File, find_files
-from personaworlds.pipeline.inputs.layout import Dialect
-from personaworlds.pipeline.inputs.meanings import settle_meanings
+from personaworlds.pipeline.inputs.inference import infer_settings
+from personaworlds.pipeline.inputs.layout import ReadOptions
 from personaworlds.pipeline.inputs.presets import PRESETS, recognized, with_preset
-from personaworlds.pipeline.inputs.splits import Split, make_splits
-from personaworlds.pipeline.inputs.survey import Sample, require, settle_columns
+from personaworlds.pipeline.inputs.sample import InputSample, require, resolve_columns
+from personaworlds.pipeline.inputs.splits import InputSplit, make_splits
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.release import SourceSettings
-from personaworlds.transforms.engagements.rows.names import Naming, fold
-from personaworlds.transforms.engagements.rows.records import Columns
+from personaworlds.transforms.engagements.rows.headers import ColumnNames, fold
+from personaworlds.transforms.engagements.rows.records import ColumnMapping
 from personaworlds.transforms.engagements.rows.standard import ITEM_COLUMNS, LogRules, standard_items, standard_rows
 from personaworlds.transforms.engagements.rows.values import as_text
 
@@ -27,20 +27,20 @@ REQUIRED = ("user_id", "object_id", "interaction_time", "interaction_type")
 class InputPlan:
     """It goes into the job graph, so it holds paths, headers and settings, and nothing from any row."""
 
-    splits: tuple[Split, ...]
-    item_splits: tuple[Split, ...]
+    splits: tuple[InputSplit, ...]
+    item_splits: tuple[InputSplit, ...]
     notes: tuple[str, ...]
     """Sentences for the build to print."""
     detected: dict[str, Any]
     """For the manifest."""
     fingerprint: str
-    """Of each file's place, size and time of change."""
+    """A hash of each file's path, size and modification time."""
     n_bytes: int
     source: SourceSettings
-    dialect: Dialect
+    options: ReadOptions
     rules: LogRules
-    item_dialect: Dialect
-    item_columns: Columns
+    item_options: ReadOptions
+    item_columns: ColumnMapping
 
     @property
     def expressions(self) -> tuple[str, ...]:
@@ -52,23 +52,25 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
     preset = PRESETS.get(settings.input.preset or "", {})
     log_settings = with_preset(settings.input, preset.get("input", {}))
     item_settings = with_preset(settings.items, preset.get("items", {}))
-    dialect = Dialect(Naming.of(log_settings, has_catalogue=bool(items)), log_settings, preset.get("impressions"))
-    item_dialect = Dialect(Naming.of(item_settings), item_settings)
+    options = ReadOptions(
+        ColumnNames.of(log_settings, has_catalogue=bool(items)), log_settings, preset.get("impressions")
+    )
+    item_options = ReadOptions(ColumnNames.of(item_settings), item_settings)
 
     files, item_files, notes = _files(inputs, items)
-    splits, item_splits = make_splits(files, dialect), make_splits(item_files, item_dialect)
-    log = Sample.of(splits, dialect)
-    columns = settle_columns(log, REQUIRED if items else (*REQUIRED, "object_text"))
-    catalogue = Sample.of(item_splits, item_dialect) if items else None
-    item_columns = settle_columns(catalogue, ITEM_COLUMNS) if catalogue else Columns(item_dialect.naming)
+    splits, item_splits = make_splits(files, options), make_splits(item_files, item_options)
+    log = InputSample.of(splits, options)
+    columns = resolve_columns(log, REQUIRED if items else (*REQUIRED, "object_text"))
+    catalogue = InputSample.of(item_splits, item_options) if items else None
+    item_columns = resolve_columns(catalogue, ITEM_COLUMNS) if catalogue else ColumnMapping(item_options.column_names)
 
     known = settings.input.preset or recognized(log.header, catalogue.header if catalogue else ())
-    rules, assumed = settle_meanings(log, LogRules(columns, log_settings), is_movielens=known == "movielens")
+    rules, assumed = infer_settings(log, LogRules(columns, log_settings), is_movielens=known == "movielens")
     _try_log(log, rules)
     if catalogue:
         _try_catalogue(catalogue, item_columns)
 
-    notes += [*_remarks(log, "log"), *(_remarks(catalogue, "catalogue") if catalogue else ()), *assumed]
+    notes += [*_notes(log, "log"), *(_notes(catalogue, "catalogue") if catalogue else ()), *assumed]
     return InputPlan(
         splits=splits,
         item_splits=item_splits,
@@ -77,15 +79,15 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
         fingerprint=hashlib.sha256(repr((files, item_files)).encode(errors="replace")).hexdigest(),
         n_bytes=sum(file.size for file in files + item_files),
         source=SourceSettings(**PRESETS[known]["source"]) if known else SourceSettings(),
-        dialect=dialect,
+        options=options,
         rules=rules,
-        item_dialect=item_dialect,
+        item_options=item_options,
         item_columns=item_columns,
     )
 
 
 def _files(inputs: Sequence[str], items: str | None) -> tuple[list[File], list[File], list[str]]:
-    """The log's files, the catalogue's, and a note of any passed over."""
+    """The log's files, the catalogue's, and a note that lists any skipped files."""
     if not inputs:
         raise InputError("No input was given. Name a file, a folder or a glob.")
     files, others = find_files(inputs)
@@ -97,45 +99,46 @@ def _files(inputs: Sequence[str], items: str | None) -> tuple[list[File], list[F
     return files, item_files, [f"Passed over, as not CSV, TSV, JSON or Parquet by name: {listed}."] if names else []
 
 
-def _try_log(log: Sample, rules: LogRules) -> None:
+def _try_log(log: InputSample, rules: LogRules) -> None:
     """A stray file, a broken expression or an unknown signal should stop the build now, not on a worker."""
     for layout, records in zip(log.layouts, log.records, strict=True):
         require(REQUIRED, rules.columns, records, layout)
     standard_rows(log.records[0], rules, lambda line: f"{log.file}, line {line}")
 
 
-def _try_catalogue(catalogue: Sample, columns: Columns) -> None:
-    if not any(standard_items(records, columns)["reason"].has_nulls() for records in catalogue.further()):
+def _try_catalogue(catalogue: InputSample, columns: ColumnMapping) -> None:
+    if not any(standard_items(records, columns)["reason"].has_nulls() for records in catalogue.read_more()):
         raise InputError(f"{catalogue.file} has no row with both an id and a text. Check items.columns.")
 
 
-def _headers(sample: Sample) -> dict[str, list[str]]:
-    naming = sample.dialect.naming
+def _headers(sample: InputSample) -> dict[str, list[str]]:
+    column_names = sample.options.column_names
     found = {
-        column: list(naming.mapped.get(column) or naming.found(column, sample.header)) for column in naming.aliases
+        column: list(column_names.mapped.get(column) or column_names.found(column, sample.header))
+        for column in column_names.aliases
     }
     return {column: names for column, names in found.items() if names}
 
 
-def _remarks(sample: Sample, what: str) -> list[str]:
+def _notes(sample: InputSample, what: str) -> list[str]:
     guessed = [
         f"{column} from {' + '.join(names)}"
         for column, names in _headers(sample).items()
-        if column not in sample.dialect.naming.mapped and fold(names[0]) != fold(column)
+        if column not in sample.options.column_names.mapped and fold(names[0]) != fold(column)
     ]
-    remarks = [f"The {what} gives {', '.join(guessed)}."] if guessed else []
+    notes = [f"The {what} gives {', '.join(guessed)}."] if guessed else []
     for column, names in _headers(sample).items():
         values = sample.records[0].columns.get(names[0])
         if column.endswith("_id") and values is not None and as_text(values).str.contains(r"^[0-9]+\.0$").any():
-            remarks.append(f"The {what} has {column} values that end in .0. Ids are text, so 7.0 does not match 7.")
-    if any(layout.is_windows for layout in sample.layouts):
-        setting = f"{sample.dialect.naming.section}.encoding"
-        remarks.append(f"The {what} is not UTF-8 and is read as Windows-1252; {setting} changes that.")
-    return remarks
+            notes.append(f"The {what} has {column} values that end in .0. Ids are text, so 7.0 does not match 7.")
+    if any(layout.is_cp1252 for layout in sample.layouts):
+        setting = f"{sample.options.column_names.section}.encoding"
+        notes.append(f"The {what} is not UTF-8 and is read as Windows-1252; {setting} changes that.")
+    return notes
 
 
 def _detected(
-    log: Sample, catalogue: Sample | None, rules: LogRules, item_columns: Columns, known: str | None
+    log: InputSample, catalogue: InputSample | None, rules: LogRules, item_columns: ColumnMapping, known: str | None
 ) -> dict[str, Any]:
     return {
         "dataset": known,

@@ -1,4 +1,4 @@
-"""A split as batches of standard rows, with every other row counted under its reason."""
+"""Reads a split as batches of standard rows, and counts the dropped rows by reason."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,10 +8,10 @@ from functools import partial
 import polars as pl
 
 from personaworlds.pipeline.inputs.plan import REQUIRED, InputPlan
-from personaworlds.pipeline.inputs.splits import SPLIT_ROWS, PieceReader, Split
-from personaworlds.pipeline.inputs.survey import require
+from personaworlds.pipeline.inputs.sample import require
+from personaworlds.pipeline.inputs.splits import SPLIT_ROWS, InputSplit, PieceReader
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.engagements.rows.records import Columns, Records
+from personaworlds.transforms.engagements.rows.records import ColumnMapping, Records
 from personaworlds.transforms.engagements.rows.standard import (
     BAD_REASONS,
     HINTS,
@@ -21,8 +21,8 @@ from personaworlds.transforms.engagements.rows.standard import (
     standard_rows,
 )
 
-# So few bad rows are forgiven in a log of any size.
-HANDFUL = 10
+# This many bad rows are allowed in a log of any size.
+ALWAYS_ALLOWED = 10
 # A worker cannot see the other splits. It gives up alone when most of its rows are bad, and they are
 # more than the whole input is allowed, taking that to be at most this many full splits.
 SPLITS_ASSUMED = 20
@@ -38,17 +38,17 @@ class Batch:
     """`file`, `line` and `reason` of each row dropped for one of `BAD_REASONS`."""
 
 
-def read_split(split: Split, plan: InputPlan) -> Iterator[Batch]:
+def read_split(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
     """Batches of `user_id`, `object_id`, `ts`, `signal`, `object_text`, `user_text` and `platform`."""
     share = plan.rules.settings.max_bad_share
     allowed = share * SPLIT_ROWS * min(len(plan.splits), SPLITS_ASSUMED)
     seen, bad = 0, 0
     for piece in split.pieces:
-        reader = PieceReader(piece, plan.dialect)
-        standardize = partial(standard_rows, rules=plan.rules, place=partial(_place, reader))
+        reader = PieceReader(piece, plan.options)
+        standardize = partial(standard_rows, rules=plan.rules, locate=partial(_locate, reader))
         for batch in _batches(reader, plan.rules.columns, REQUIRED, standardize, ROW_COLUMNS):
             seen, bad = seen + batch.rows_in, bad + len(batch.bad)
-            if len(batch.bad) and bad > max(allowed, HANDFUL, seen * max(share, 0.5)):
+            if len(batch.bad) and bad > max(allowed, ALWAYS_ALLOWED, seen * max(share, 0.5)):
                 file, line, reason = batch.bad.row(0)
                 raise InputError(
                     f"Stopped early: {bad:,} of {seen:,} rows read are bad, such as {file}, line {line} "
@@ -57,11 +57,11 @@ def read_split(split: Split, plan: InputPlan) -> Iterator[Batch]:
             yield batch
 
 
-def read_items(split: Split, plan: InputPlan) -> Iterator[Batch]:
+def read_items(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
     """Batches of `object_id` and `object_text`."""
     standardize = partial(standard_items, columns=plan.item_columns)
     for piece in split.pieces:
-        reader = PieceReader(piece, plan.item_dialect)
+        reader = PieceReader(piece, plan.item_options)
         yield from _batches(reader, plan.item_columns, ITEM_COLUMNS[:1], standardize, ITEM_COLUMNS)
 
 
@@ -70,28 +70,28 @@ def check_bad_rows(rows_in: int, dropped: Mapping[str, int], plan: InputPlan, re
     counts = Counter({reason: count for reason, count in sorted(dropped.items()) if count})
     bad = Counter({reason: count for reason, count in counts.items() if reason in BAD_REASONS})
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
-    cure = "Loosen input.where, input.signals, input.since, input.until or input.sample."
+    advice = "Loosen input.where, input.signals, input.since, input.until or input.sample."
     if bad:
         commonest = bad.most_common(1)[0][0]
-        cure = f"For {commonest}, {HINTS[commonest]}. {report} gives the file, line and reason of each bad row."
+        advice = f"For {commonest}, {HINTS[commonest]}. {report} gives the file, line and reason of each bad row."
     if rows_in == counts.total():
         file = plan.splits[0].pieces[0].file
-        raise InputError(f"{file} has no usable row: of {rows_in:,} read, all were dropped ({reasons}). {cure}")
+        raise InputError(f"{file} has no usable row: of {rows_in:,} read, all were dropped ({reasons}). {advice}")
     share = plan.rules.settings.max_bad_share
-    if bad.total() > max(share * rows_in, HANDFUL if share else 0):
+    if bad.total() > max(share * rows_in, ALWAYS_ALLOWED if share else 0):
         raise InputError(
             f"{bad.total():,} of {rows_in:,} rows are bad ({bad.total() / rows_in:.1%}), more than "
-            f"input.max_bad_share = {share:g} allows. Dropped: {reasons}. {cure}"
+            f"input.max_bad_share = {share:g} allows. Dropped: {reasons}. {advice}"
         )
 
 
-def _place(reader: PieceReader, line: int) -> str:
+def _locate(reader: PieceReader, line: int) -> str:
     return f"{reader.piece.file}, line {line + reader.lines_before()}"
 
 
 def _batches(
     reader: PieceReader,
-    columns: Columns,
+    columns: ColumnMapping,
     required: Sequence[str],
     standardize: Callable[[Records], pl.DataFrame],
     names: Sequence[str],

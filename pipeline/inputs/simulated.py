@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.simulation import ITEM_PREFIX, FeedSpec, simulate
 
-# Fixed, because the chunks are part of what a seed means. A chunk takes well under a gigabyte.
+# Fixed, because changing them changes the feed that a seed gives. A chunk takes well under a gigabyte.
 CHUNK_ROWS, CHUNK_USERS = 1_000_000, 20_000
 # Small enough that a build can split the file between its workers.
 ROW_GROUP_ROWS = 250_000

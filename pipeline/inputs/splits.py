@@ -1,4 +1,4 @@
-"""The input as pieces of work of similar size, and the records in each."""
+"""Divides the input into splits of similar size, and reads the records of each."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,8 @@ import polars as pl
 
 from personaworlds.pipeline.inputs.delimited import delimited_records
 from personaworlds.pipeline.inputs.files import File, reading
-from personaworlds.pipeline.inputs.layout import Dialect, Layout, sniff
-from personaworlds.pipeline.inputs.objects import array_records, line_records
+from personaworlds.pipeline.inputs.json_rows import array_records, line_records
+from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions, sniff
 from personaworlds.pipeline.inputs.parquet import parquet_records, row_group_sizes
 from personaworlds.transforms.engagements.rows.records import Records
 
@@ -32,30 +32,30 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Split:
-    """What one worker reads in one go: a piece of a large file, or several small files."""
+class InputSplit:
+    """One worker's unit of work: a range of a large file, or several small files."""
 
     pieces: tuple[Piece, ...]
 
 
-def make_splits(files: Sequence[File], dialect: Dialect) -> tuple[Split, ...]:
+def make_splits(files: Sequence[File], options: ReadOptions) -> tuple[InputSplit, ...]:
     bundles: list[list[Piece]] = []
     room = 0
     for file in files:
-        for piece, weight in _pieces(file, dialect):
+        for piece, weight in _pieces(file, options):
             if weight > room or not bundles:
                 bundles.append([])
                 room = SPLIT_BYTES
             bundles[-1].append(piece)
             room -= weight
-    return tuple(Split(tuple(bundle)) for bundle in bundles)
+    return tuple(InputSplit(tuple(bundle)) for bundle in bundles)
 
 
-def _pieces(file: File, dialect: Dialect) -> list[tuple[Piece, int]]:
-    """Each with its weight, in bytes of text."""
+def _pieces(file: File, options: ReadOptions) -> list[tuple[Piece, int]]:
+    """The file's pieces, each with its estimated size in bytes of text."""
     if file.size > SMALL_FILE:
         with reading(file):
-            layout = sniff(file, dialect)
+            layout = sniff(file, options)
             if layout.format == "parquet":
                 return _row_groups(file)
         if layout.format in ("csv", "jsonl") and layout.text.is_seekable:
@@ -78,10 +78,10 @@ def _row_groups(file: File) -> list[tuple[Piece, int]]:
 class PieceReader:
     """The records of a piece. Their lines count from the piece's start; `lines_before` makes them the file's."""
 
-    def __init__(self, piece: Piece, dialect: Dialect) -> None:
-        self.piece, self.dialect = piece, dialect
+    def __init__(self, piece: Piece, options: ReadOptions) -> None:
+        self.piece, self.options = piece, options
         with reading(piece.file):
-            self.layout: Layout = sniff(piece.file, dialect)
+            self.layout: FileLayout = sniff(piece.file, options)
         self._start = 0
 
     def lines_before(self) -> int:
@@ -95,23 +95,23 @@ class PieceReader:
             for records in filter(len, self._parsed(size or BLOCK_BYTES)):
                 from_path = {
                     name: pl.repeat(partitions[name], len(records), dtype=pl.String, eager=True)
-                    for name in self.dialect.naming.wanted(partitions)
+                    for name in self.options.column_names.wanted(partitions)
                 }
-                yield _one_per_impression(replace(records, columns=from_path | records.columns), self.dialect)
+                yield _one_per_impression(replace(records, columns=from_path | records.columns), self.options)
 
     def _parsed(self, size: int) -> Iterator[Records]:
-        piece, layout, naming = self.piece, self.layout, self.dialect.naming
+        piece, layout, column_names = self.piece, self.layout, self.options.column_names
         if layout.format == "parquet":
-            return parquet_records(piece.file, piece.start, piece.end, max(size // BYTES_PER_ROW, 1), naming)
+            return parquet_records(piece.file, piece.start, piece.end, max(size // BYTES_PER_ROW, 1), column_names)
         if layout.format == "json":
-            return array_records(layout.text, naming)
-        delimiter = layout.delimiter.encode() if layout.format == "csv" and self.dialect.settings.quoted else None
+            return array_records(layout.text, column_names)
+        delimiter = layout.delimiter.encode() if layout.format == "csv" and self.options.settings.quoted else None
         self._start, end = self._range(delimiter)
         # A row of impressions becomes dozens of rows.
-        blocks = layout.text.blocks(self._start, end, size // 8 if self.dialect.impressions else size, delimiter)
+        blocks = layout.text.blocks(self._start, end, size // 8 if self.options.impressions else size, delimiter)
         if layout.format == "csv":
-            return delimited_records(blocks, layout, self.dialect, skip=0 if piece.start else layout.header_line)
-        return line_records(blocks, naming)
+            return delimited_records(blocks, layout, self.options, skip=0 if piece.start else layout.header_line)
+        return line_records(blocks, column_names)
 
     def _range(self, delimiter: bytes | None) -> tuple[int, int | None]:
         """Where no row start is provable, the piece before reads on and this one reads nothing."""
@@ -125,13 +125,13 @@ class PieceReader:
         return start, next(end for end in ends if end is not None)
 
 
-def _one_per_impression(records: Records, dialect: Dialect) -> Records:
+def _one_per_impression(records: Records, options: ReadOptions) -> Records:
     """MIND's `N12-1 N34-0` as two rows with `news_id` and `clicked`."""
-    if dialect.impressions not in records.columns:
+    if options.impressions not in records.columns:
         return records
-    shown = records.columns[dialect.impressions].str.extract_all(r"\S+").to_frame("shown").with_row_index("row")
+    shown = records.columns[options.impressions].str.extract_all(r"\S+").to_frame("shown").with_row_index("row")
     shown = shown.explode("shown", empty_as_null=True, keep_nulls=True)
     pair = shown["shown"].str.split_exact("-", 1).struct.rename_fields(["news_id", "clicked"]).struct.unnest()
     columns = {name: values.gather(shown["row"]) for name, values in records.columns.items()} | pair.to_dict()
-    faults = None if records.faults is None else records.faults.gather(shown["row"])
-    return Records(columns, records.lines.gather(shown["row"]), faults)
+    errors = None if records.errors is None else records.errors.gather(shown["row"])
+    return Records(columns, records.lines.gather(shown["row"]), errors)

@@ -9,7 +9,7 @@ from personaworlds.transforms.topics import Embedder
 from tests.needs import shared_data
 
 
-def test_planted_tastes_are_found_in_unseen_words_where_counting_to_three_fails():
+def test_planted_tastes_are_found_in_unseen_words_where_the_evidence_rule_alone_fails():
     ((log, measure),) = planted(FeedSpec(users=150, made_up_words=True), [11], Embedder.lexical())
     ours, counted = (
         {name: part / max(whole, 1) for name, (part, whole) in measure(made(log)).items()}
@@ -25,7 +25,7 @@ def test_planted_tastes_are_found_in_unseen_words_where_counting_to_three_fails(
     assert counted["Likes: precision"] < 0.2
 
 
-def test_likes_foretell_later_ratings():
+def test_likes_predict_later_ratings():
     ((log, measure),) = movielens(shared_data("movielens-small").parent, Embedder.lexical())
     figures = {name: part / whole for name, (part, whole) in measure(product(log)).items()}
     assert figures["Lift on later positives"] >= 2 and figures["Users with a like"] >= 0.35

@@ -35,7 +35,7 @@ def test_topics_match_by_items_or_terms_and_never_by_id():
     assert match_topics(old, new, shared) == {0: 1, 1: 0}
 
 
-def test_a_topic_that_split_lives_on_in_its_likest_part():
+def test_a_topic_that_split_matches_its_most_similar_part():
     shared = shared_members(members("abcde"), members("ab", "cde"), "item_id")
     assert match_topics(topics(["sport"]), topics(["golf"], ["tennis"]), shared) == {0: 1}
 

@@ -1,4 +1,8 @@
-"""What is true of each user, when, and on what evidence. Only observed rows count, and no model is asked."""
+"""Claims about each user's interests, habits and motives, from observed rows alone and without a language model.
+
+`history` indexes the rows, `hypothesis_tests` finds the claims, and `evidence_rule` keeps those that cite enough items.
+`states` and `dynamics` then follow each claim through time, and `statements` words it.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -7,26 +11,26 @@ import polars as pl
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.vocabulary import Polarity
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.claims.dynamics import with_course
-from personaworlds.transforms.claims.findings import RELATION, Findings, together
-from personaworlds.transforms.claims.habits import find_habits
-from personaworlds.transforms.claims.history import History, read_history
-from personaworlds.transforms.claims.interests import find_interests
-from personaworlds.transforms.claims.ledger import open_ledger
-from personaworlds.transforms.claims.motives import find_motives
-from personaworlds.transforms.claims.rule import well_supported
-from personaworlds.transforms.claims.significance import q_values
+from personaworlds.transforms.claims.dynamics import with_dynamics
+from personaworlds.transforms.claims.evidence_rule import well_supported
+from personaworlds.transforms.claims.findings import RELATION, Findings, concat_findings
+from personaworlds.transforms.claims.history import ShardHistories, index_histories
+from personaworlds.transforms.claims.hypothesis_tests.habits import find_habits
+from personaworlds.transforms.claims.hypothesis_tests.interests import find_interests
+from personaworlds.transforms.claims.hypothesis_tests.motives import find_motives
+from personaworlds.transforms.claims.hypothesis_tests.significance import q_values
+from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import count_user_topics
 from personaworlds.transforms.claims.statements import with_statements
-from personaworlds.transforms.claims.states import follow, superseded_at, with_counts
+from personaworlds.transforms.claims.states import claim_states, superseded_at, with_counts
 from personaworlds.transforms.engagements.shard import TIME, Shard
 
-# The tails of the tests are approximations, and mean nothing beyond this.
+# The tests' tail probabilities are approximations, and are not reliable below this.
 SMALLEST_Q = 1e-12
 
 
 @dataclass(frozen=True)
 class Claims:
-    """The four tables, with `user` for `user_id` and, in `evidence`, the row `obs` for `seq`."""
+    """The four claim tables, with `user` in place of `user_id` and, in `evidence`, the row `obs` in place of `seq`."""
 
     claims: pl.DataFrame
     evidence: pl.DataFrame
@@ -36,30 +40,30 @@ class Claims:
 
 def find_claims(shard: Shard, settings: Settings) -> Claims:
     rule = settings.claims
-    history = read_history(shard, keep_sensitive=settings.privacy.sensitive == "keep")
-    ledger, edges = open_ledger(history), history.period_edges()
+    history = index_histories(shard, keep_sensitive=settings.privacy.sensitive == "keep")
+    counts, edges = count_user_topics(history), history.period_edges()
 
-    interests = well_supported(history, find_interests(ledger, edges, rule), rule.min_support)
+    interests = well_supported(history, find_interests(counts, edges, rule), rule.min_support)
     likes = interests.claims.filter(pl.col("polarity") == Polarity.LIKE)
     likes = likes.select("claim", "user", "onset", topic_id=pl.col("topic_ids").list.first())
-    traits = find_habits(ledger, likes.select("user", "topic_id"), rule.fdr)
+    traits = find_habits(counts, likes.select("user", "topic_id"), rule.fdr)
     if settings.privacy.motives:
-        traits += find_motives(ledger, likes, rule.fdr)
-    findings = together([interests, well_supported(history, together(traits), rule.min_support)])
-    findings = _closed(history, _discoveries(findings, rule.fdr))
+        traits += find_motives(counts, likes, rule.fdr)
+    findings = concat_findings([interests, well_supported(history, concat_findings(traits), rule.min_support)])
+    findings = _without_later_evidence(history, _significant(findings, rule.fdr))
 
-    claims = with_statements(shard, with_course(history, findings, edges), findings.cited)
-    return _tables(claims, findings, with_counts(history, follow(history, findings), findings.cited))
+    claims = with_statements(shard, with_dynamics(history, findings, edges), findings.cited)
+    return _tables(claims, findings, with_counts(history, claim_states(history, findings), findings.cited))
 
 
-def _discoveries(findings: Findings, fdr: float) -> Findings:
-    """Ranks the habits and motives with the interests, which have passed already and keep the better of two rates."""
+def _significant(findings: Findings, fdr: float) -> Findings:
+    """Controls each user's false discovery rate over all kinds of claim. An interest keeps its lower q-value."""
     claims = findings.claims.with_columns(q_value=pl.min_horizontal("q_value", q_values()))
-    return findings.only(claims.filter((pl.col("q_value") <= fdr).fill_null(True)))
+    return findings.subset(claims.filter((pl.col("q_value") <= fdr).fill_null(True)))
 
 
-def _closed(history: History, findings: Findings) -> Findings:
-    """A superseded claim cites nothing later."""
+def _without_later_evidence(history: ShardHistories, findings: Findings) -> Findings:
+    """Drops the evidence that comes after a claim was superseded."""
     cited = findings.cited.with_columns(ts=history.rows["ts"].gather(findings.cited["obs"]))
     cited = cited.join(superseded_at(history, findings), on="claim", how="left")
     return replace(findings, cited=cited.filter((pl.col("ts") < pl.col("until")).fill_null(True)).drop("ts", "until"))

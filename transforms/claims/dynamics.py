@@ -1,4 +1,4 @@
-"""Each claim's course over the whole history: in which periods it was on, and what that pattern is called."""
+"""Labels each claim's dynamics (emerging, bursting, ...) by fitting a two-state, on-off model to its periods."""
 
 import numpy as np
 import polars as pl
@@ -6,94 +6,101 @@ from numpy.typing import NDArray
 
 from personaworlds.schemas.vocabulary import Dynamics, Horizon, Kind, Link
 from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, group_sums
+from personaworlds.transforms.claims.evidence_rule import LONG_TERM_DAYS, supporting_rows
 from personaworlds.transforms.claims.findings import Findings
-from personaworlds.transforms.claims.history import DAY, PERIODS, History
-from personaworlds.transforms.claims.rule import LONG_TERM_DAYS, supporting_rows
-from personaworlds.transforms.claims.significance import TINY
+from personaworlds.transforms.claims.history import DAY, PERIODS, ShardHistories
+from personaworlds.transforms.claims.hypothesis_tests.significance import TINY
 from personaworlds.transforms.engagements.shard import TIME
 
-# The two-state models tried, as multiples of the claim's overall figures: its pace of returns when on and when off,
-# and its response when on. Off, the response is the user's usual one.
+# The models tried, as multiples of the claim's overall figures: its rate of returns when on and when off, and its
+# response when on. When off, the response is the user's usual one.
 MODELS = np.array(
     [
-        *((pace, pace / drop, 1) for pace in (1.1, 1.4, 1.8, 2.4, 3.2, 4.5, 6.5) for drop in (4, 16)),
+        *(
+            (return_rate, return_rate / drop, 1)
+            for return_rate in (1.1, 1.4, 1.8, 2.4, 3.2, 4.5, 6.5)
+            for drop in (4, 16)
+        ),
         *((1, 1, response) for response in (1.5, 2, 3, 6)),
     ]
 )
-# In log-likelihood: the price of changing at all, and of each switch.
-CHANGE_PRICE, SWITCH_PRICE = 2.0, 2.25
-# As parts of the history: how near to an end counts as reaching it, and the longest burst at an end and inside.
+# Log-likelihood penalties: for having any change point, and for each switch.
+CHANGE_PENALTY, SWITCH_PENALTY = 2.0, 2.25
+# As fractions of the history: how near to an end counts as reaching it, and the longest burst at an end and inside.
 EDGE, EDGE_BURST, INNER_BURST = 0.13, 0.2, 0.4
 # Claims judged at a time, which bounds memory.
 BATCH = 2_000
 
 
-def with_course(history: History, findings: Findings, edges: IntArray) -> pl.DataFrame:
+def with_dynamics(history: ShardHistories, findings: Findings, edges: IntArray) -> pl.DataFrame:
     """The claims with `dynamics`, `horizon` and `expected_end`."""
     claims = findings.claims.sort("claim")
     bounds = edges[claims["user"].to_numpy()]
     timed = history.has_timeline(claims["user"].to_numpy(), bounds[:, -1])
     rows = history.n_rows(bounds[:, :-1], bounds[:, 1:])
-    sums = _by_period(history, claims, findings.trail, edges)
-    # A habit is put to the test whether it holds or not, so the pace of its trials says nothing.
-    paced = (claims["kind"] != Kind.HABIT).to_numpy()
+    sums = _by_period(history, claims, findings.stretch_stats, edges)
+    # A habit has trials whether it holds or not, so their frequency says nothing about it.
+    uses_rate = (claims["kind"] != Kind.HABIT).to_numpy()
     on = np.ones(rows.shape, dtype=bool)
     for batch in np.array_split(np.flatnonzero(timed), 1 + timed.sum() // BATCH):
-        on[batch] = _spells(paced[batch], rows[batch], *(values[batch] for values in sums))
+        on[batch] = _on_periods(uses_rate[batch], rows[batch], *(values[batch] for values in sums))
     on &= rows > 0
     first, last = on.argmax(axis=1), PERIODS - on[:, ::-1].argmax(axis=1)
     each = np.arange(len(claims))
     claims = claims.with_columns(
         pattern=pl.Series(np.where(timed, _pattern(on, rows), Dynamics.UNKNOWN.value), dtype=pl.String),
-        spell_start=bounds[each, first],
-        spell_stop=bounds[each, last],
+        on_start=bounds[each, first],
+        on_stop=bounds[each, last],
     )
     return _labelled(history, findings, claims)
 
 
-def _by_period(history: History, claims: pl.DataFrame, trail: pl.DataFrame, edges: IntArray) -> list[FloatArray]:
-    """Claims by periods: returns, lean and variance."""
-    trail = trail.sort("claim", "stretch")
-    stretch = trail["stretch"].to_numpy()
+def _by_period(
+    history: ShardHistories, claims: pl.DataFrame, stretch_stats: pl.DataFrame, edges: IntArray
+) -> list[FloatArray]:
+    """Three matrices of claims by periods: returns, residuals and variances."""
+    stretch_stats = stretch_stats.sort("claim", "stretch")
+    stretch = stretch_stats["stretch"].to_numpy()
     period = (np.searchsorted(edges[:, :-1].ravel(), stretch, side="right") - 1) % PERIODS
-    claim = np.searchsorted(claims["claim"].to_numpy(), trail["claim"].to_numpy())
-    lean, variance = trail["lean"].to_numpy(), trail["variance"].to_numpy() + TINY
+    claim = np.searchsorted(claims["claim"].to_numpy(), stretch_stats["claim"].to_numpy())
+    residual, variance = stretch_stats["residual"].to_numpy(), stretch_stats["variance"].to_numpy() + TINY
 
     def total(values: FloatArray) -> FloatArray:
         return group_sums(claim, values, len(claims))[claim]
 
-    # A mark that is rare by chance and common here scatters far more than chance would.
-    scatter = total((lean - variance * total(lean) / total(variance)) ** 2) / total(variance)
-    columns = (trail["returns"].to_numpy(), lean, variance * np.maximum(scatter, 1))
+    # Corrects for overdispersion: an outcome that is rare under the null but common here varies far more than
+    # predicted.
+    dispersion = total((residual - variance * total(residual) / total(variance)) ** 2) / total(variance)
+    columns = (stretch_stats["returns"].to_numpy(), residual, variance * np.maximum(dispersion, 1))
     return [
         group_sums(claim * PERIODS + period, values, len(claims) * PERIODS).reshape(-1, PERIODS) for values in columns
     ]
 
 
-def _spells(
-    paced: BoolArray, rows: FloatArray, returns: FloatArray, lean: FloatArray, variance: FloatArray
+def _on_periods(
+    uses_rate: BoolArray, rows: FloatArray, returns: FloatArray, residual: FloatArray, variance: FloatArray
 ) -> BoolArray:
-    """Whether each claim is on in each period, by its likeliest model and path; always, unless change pays."""
+    """Whether each claim is on in each period: always, unless a path with changes is likelier by `CHANGE_PENALTY`."""
 
     def overall(values: FloatArray) -> FloatArray:
         return np.cumsum(values, axis=1)[:, -1:]
 
-    pace = overall(returns) / overall(rows)
-    response = np.maximum(overall(lean) / np.maximum(overall(variance), TINY), 0)
+    return_rate = overall(returns) / overall(rows)
+    response = np.maximum(overall(residual) / np.maximum(overall(variance), TINY), 0)
 
-    def fit(pace_factor: FloatArray, response_factor: FloatArray) -> FloatArray:
+    def fit(rate_factor: FloatArray, response_factor: FloatArray) -> FloatArray:
         """Periods by claims by models: the log-likelihood."""
-        rate, shift = pace * pace_factor, response * response_factor
-        by_pace = returns.T[:, :, None] * np.log(rate) - rows.T[:, :, None] * rate
-        return paced[:, None] * by_pace + lean.T[:, :, None] * shift - variance.T[:, :, None] * shift**2 / 2
+        rate, shift = return_rate * rate_factor, response * response_factor
+        by_returns = returns.T[:, :, None] * np.log(rate) - rows.T[:, :, None] * rate
+        return uses_rate[:, None] * by_returns + residual.T[:, :, None] * shift - variance.T[:, :, None] * shift**2 / 2
 
     on, off = fit(MODELS[:, 0], MODELS[:, 2]), fit(MODELS[:, 1], np.zeros(1))
     steady = np.cumsum(fit(np.ones(1), np.ones(1)), axis=0)[-1]
     score, path = _best_paths(on, off)
     model = score.argmax(axis=1)[:, None]
-    changes = np.take_along_axis(score, model, axis=1) - CHANGE_PRICE > steady
-    spells = (np.take_along_axis(path, model, axis=1) >> np.arange(PERIODS)) & 1 == 1
-    return spells | ~changes | ~spells.any(axis=1, keepdims=True)
+    changes = np.take_along_axis(score, model, axis=1) - CHANGE_PENALTY > steady
+    is_on = (np.take_along_axis(path, model, axis=1) >> np.arange(PERIODS)) & 1 == 1
+    return is_on | ~changes | ~is_on.any(axis=1, keepdims=True)
 
 
 def _best_paths(on: FloatArray, off: FloatArray) -> tuple[FloatArray, IntArray]:
@@ -101,11 +108,11 @@ def _best_paths(on: FloatArray, off: FloatArray) -> tuple[FloatArray, IntArray]:
     if_on, if_off = np.zeros(on.shape[1:]), np.zeros(on.shape[1:])
     on_path, off_path = np.zeros(on.shape[1:], dtype=np.int64), np.zeros(on.shape[1:], dtype=np.int64)
     for period in range(PERIODS):
-        starts, stops = if_off - SWITCH_PRICE > if_on, if_on - SWITCH_PRICE > if_off
+        starts, stops = if_off - SWITCH_PENALTY > if_on, if_on - SWITCH_PENALTY > if_off
         on_path, off_path = np.where(starts, off_path, on_path) | 1 << period, np.where(stops, on_path, off_path)
         if_on, if_off = (
-            np.maximum(if_on, if_off - SWITCH_PRICE) + on[period],
-            np.maximum(if_off, if_on - SWITCH_PRICE) + off[period],
+            np.maximum(if_on, if_off - SWITCH_PENALTY) + on[period],
+            np.maximum(if_off, if_on - SWITCH_PENALTY) + off[period],
         )
     return np.maximum(if_on, if_off), np.where(if_on >= if_off, on_path, off_path)
 
@@ -126,13 +133,13 @@ def _pattern(on: BoolArray, rows: FloatArray) -> NDArray[np.str_]:
     return np.select(list(patterns.values()), [pattern.value for pattern in patterns], Dynamics.DIMINISHING.value)
 
 
-def _labelled(history: History, findings: Findings, claims: pl.DataFrame) -> pl.DataFrame:
-    in_spell = pl.col("ts").filter(pl.col("stretch") >= pl.col("spell_start"), pl.col("stretch") < pl.col("spell_stop"))
+def _labelled(history: ShardHistories, findings: Findings, claims: pl.DataFrame) -> pl.DataFrame:
+    while_on = pl.col("ts").filter(pl.col("stretch") >= pl.col("on_start"), pl.col("stretch") < pl.col("on_stop"))
     support = (
         supporting_rows(history, findings.cited)
-        .join(claims.select("claim", "spell_start", "spell_stop"), on="claim")
+        .join(claims.select("claim", "on_start", "on_stop"), on="claim")
         .group_by("claim")
-        .agg(days=pl.col("day").n_unique(), first=in_spell.min(), last=in_spell.max())
+        .agg(days=pl.col("day").n_unique(), first=while_on.min(), last=while_on.max())
     )
     shifts = findings.links.filter(pl.col("relation") == Link.SHIFTS_TO)
     pattern, enduring = pl.col("pattern"), pl.col("lasting") & (pl.col("days") >= LONG_TERM_DAYS)
@@ -147,15 +154,16 @@ def _labelled(history: History, findings: Findings, claims: pl.DataFrame) -> pl.
     )
     short = pl.col("dynamics") == Dynamics.BURSTING
     horizon = pl.when(short).then(pl.lit(Horizon.SHORT_TERM.value)).when(enduring).then(pl.lit(Horizon.LONG_TERM.value))
-    # A spell is given half as long again, and a day at least, so that nothing is graded as expired too early.
+    # The end is put off by half the burst's length, and by a day at least, so that nothing is graded as expired too
+    # early.
     grace = pl.max_horizontal((pl.col("last") - pl.col("first")) // 2, DAY)
-    held = pl.Series(history.end[claims["onset"].to_numpy()])
+    onset_time = pl.Series(history.end[claims["onset"].to_numpy()])
     return (
-        claims.with_columns(held=held)
+        claims.with_columns(onset_time=onset_time)
         .join(support, on="claim")
         .with_columns(dynamics=dynamics)
         .with_columns(
             horizon=horizon.otherwise(pl.lit(Horizon.UNKNOWN.value)),
-            expected_end=pl.when(short).then(pl.max_horizontal("last", "held") + grace).cast(TIME),
+            expected_end=pl.when(short).then(pl.max_horizontal("last", "onset_time") + grace).cast(TIME),
         )
     )

@@ -1,4 +1,4 @@
-"""What each kind of test hands on, so that interests, habits and motives are followed through time alike."""
+"""The common result of every test, so that later steps treat interests, habits and motives alike."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ CLAIMS = pl.Schema(
         "trait": pl.String,
         "polarity": pl.String,
         "topic_ids": pl.List(pl.Int64),
-        "cost": pl.Float64,
+        "weighted_p": pl.Float64,
         "q_value": pl.Float64,
         "effect": pl.Float64,
         "basis": pl.String,
@@ -25,24 +25,29 @@ CLAIMS = pl.Schema(
         "hour": pl.Int64,
     }
 )
-"""`claim` is a hash of the user and of what is claimed. `cost` is null where no test was run. `lasting` tells that no
-one sitting explains it. `onset` is the stretch after which its test first held, on the stretches from `since`.
-`hour` is when a daily rhythm begins."""
+"""`claim` is a hash of the user and of what is claimed.
+
+`weighted_p` is the p-value over its test's share of the error budget, and null where no test was run. `lasting` says
+that no single session explains the claim. `onset` is the stretch after which its test first passed, on the stretches
+from `since`. `hour` is when a daily rhythm begins.
+"""
 
 CITED = pl.Schema({"claim": pl.UInt64, "obs": pl.UInt32, "supports": pl.Boolean})
 
-TRAIL = pl.Schema(
+STRETCH_STATS = pl.Schema(
     {
         "claim": pl.UInt64,
         "stretch": pl.Int64,
         "supported": pl.Boolean,
         "returns": pl.Float64,
-        "lean": pl.Float64,
+        "residual": pl.Float64,
         "variance": pl.Float64,
     }
 )
-"""A row per stretch with evidence. `returns` is how often the subject came up, and `lean` the support there beyond
-what the user's usual rate gives."""
+"""A row for each claim and stretch with evidence.
+
+`returns` is how often the subject came up, and `residual` is the support beyond what the user's usual rate predicts.
+"""
 
 LINKS = pl.Schema({"claim": pl.UInt64, "other": pl.UInt64, "relation": pl.String})
 
@@ -53,32 +58,35 @@ RELATION = pl.when("supports").then(pl.lit(Relation.SUPPORTS.value)).otherwise(p
 class Findings:
     claims: pl.DataFrame
     cited: pl.DataFrame
-    trail: pl.DataFrame
+    stretch_stats: pl.DataFrame
     links: pl.DataFrame
 
-    def only(self, claims: pl.DataFrame) -> "Findings":
-        """These claims, without anything that concerns the rest."""
+    def subset(self, claims: pl.DataFrame) -> "Findings":
+        """Keeps these claims, and drops the evidence and links of the others."""
         if len(claims) == len(self.claims):
             return replace(self, claims=claims)
         gone = self.claims.join(claims, on="claim", how="anti")["claim"].implode()
         kept = ~pl.col("claim").is_in(gone)
         links = self.links.filter(kept, ~pl.col("other").is_in(gone))
-        return Findings(claims, self.cited.filter(kept), self.trail.filter(kept), links)
+        return Findings(claims, self.cited.filter(kept), self.stretch_stats.filter(kept), links)
 
 
-def found(
-    claims: pl.DataFrame, cited: pl.DataFrame, trail: pl.DataFrame, links: pl.DataFrame | None = None
+def make_findings(
+    claims: pl.DataFrame, cited: pl.DataFrame, stretch_stats: pl.DataFrame, links: pl.DataFrame | None = None
 ) -> Findings:
+    """Casts each frame to its schema. Missing columns are null, and extra ones are dropped."""
     links = pl.DataFrame(schema=LINKS) if links is None else links
-    return Findings(_shaped(claims, CLAIMS), _shaped(cited, CITED), _shaped(trail, TRAIL), _shaped(links, LINKS))
-
-
-def together(findings: Sequence[Findings]) -> Findings:
     return Findings(
-        *(pl.concat(getattr(each, name) for each in findings) for name in ("claims", "cited", "trail", "links"))
+        _conform(claims, CLAIMS), _conform(cited, CITED), _conform(stretch_stats, STRETCH_STATS), _conform(links, LINKS)
     )
 
 
-def _shaped(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+def concat_findings(findings: Sequence[Findings]) -> Findings:
+    return Findings(
+        *(pl.concat(getattr(each, name) for each in findings) for name in ("claims", "cited", "stretch_stats", "links"))
+    )
+
+
+def _conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     absent = {name: pl.lit(None) for name in schema if name not in frame.columns}
     return frame.with_columns(**absent).select(schema.names()).cast(schema)

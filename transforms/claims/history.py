@@ -1,8 +1,8 @@
-"""The users' histories in the units that the tests count.
+"""Indexes a shard's observed rows in the units that the tests count.
 
-A *stretch* is a session, or a piece of a long one: the span over which a user's mood is taken to hold. Stretches are
-numbered through the shard, so a window of one user's history is a range of them. An *encounter* is everything that a
-user did with one item in one stretch.
+A *stretch* is a session, or a piece of a long one, within which the user's baseline rate of positives is taken to be
+constant. Stretches are numbered through the shard, so a window of one user's history is a range of them. An *encounter*
+is everything that a user did with one item in one stretch.
 """
 
 from dataclasses import dataclass
@@ -15,17 +15,17 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, PrefixSums, group_start, is_group_start
 from personaworlds.transforms.engagements.shard import Shard
 
-# Twice a usual session. Longer ones drift in mood, and would meet every common topic.
+# Twice a usual session. In longer ones the baseline drifts, and every common topic would appear.
 STRETCH_ROWS = 32
-# A like or a hide says twice as much as watching or skipping.
+# An explicit signal, such as a like or a hide, weighs twice as much as watching or skipping.
 EXPLICIT_WEIGHT = 2.0
-# An item counts in full this many times, and ever less from then on, so that no replay drowns out the rest.
+# An item counts in full this many times and less after that, so that replays cannot outweigh the other rows.
 FULL_ENCOUNTERS = 3
-# Below these a history is a few sittings, in which change cannot be told from chance.
+# With fewer days or sessions, change over time cannot be told from noise.
 TIMELINE_DAYS, TIMELINE_SESSIONS = 3, 6
-# A history's course is read in this many periods of equal activity, be it eight days or twenty years long.
+# Dynamics are judged over this many periods of equal activity, whether a history is eight days or twenty years long.
 PERIODS = 24
-# Below this many users, the population's shares are a few people's tastes.
+# With fewer users, the population's topic shares reflect only a few people's interests.
 SMALL_POPULATION = 10
 # A user with this much of the log has no population to be compared with.
 LONE_SHARE = 0.9
@@ -33,7 +33,9 @@ DAY = 86_400_000_000
 
 
 @dataclass(frozen=True)
-class History:
+class ShardHistories:
+    """The `PrefixSums` are over stretches, so they give a total for any window of a user's history."""
+
     shard: Shard
     keeps_sensitive: bool
     user_keys: keyed_random.Bits
@@ -41,8 +43,11 @@ class History:
     rows: pl.DataFrame
     """`obs`, `user`, `stretch`, `ts` (microseconds), `item`, `positive`, `explicit`, `citable`."""
     encounters: pl.DataFrame
-    """The most telling of those rows, with `place` (its row number), `n_rows`, `counted` (less for a replay), `weight`,
-    `fresh` (a new item) and `second_thought` (an item met before, with the other sign)."""
+    """One of those rows for each encounter.
+
+    Also `position` (its row number), `n_rows`, `counted` (below 1 for a replay), `weight`, `first_time` (the user's
+    first encounter with the item) and `sign_change` (its sign differs from the last encounter with the item).
+    """
     item_topics: pl.DataFrame
     """`item`, `topic_id`, for the items and topics that a claim may rest on."""
     first: IntArray
@@ -51,15 +56,15 @@ class History:
     """Each stretch's user."""
     end: IntArray
     """The time of each stretch's last row."""
-    opens_session: BoolArray
+    starts_session: BoolArray
     n_rows: PrefixSums
     n_rows_squared: PrefixSums
     session_rows_squared: PrefixSums
     n_sessions: PrefixSums
     n_days: PrefixSums
     n_encounters: PrefixSums
-    n_fresh: PrefixSums
-    n_second_thoughts: PrefixSums
+    n_first_time: PrefixSums
+    n_sign_changes: PrefixSums
     weight: PrefixSums
     positive_weight: PrefixSums
 
@@ -67,29 +72,29 @@ class History:
     def small_population(self) -> bool:
         return self.shard.population.n_users < SMALL_POPULATION
 
-    def alone(self, user: IntArray) -> BoolArray:
+    def is_lone_user(self, user: IntArray) -> BoolArray:
         return self.n_rows(self.first[user], self.first[user + 1]) >= LONE_SHARE * self.shard.population.n_events
 
     def has_timeline(self, user: IntArray, stop: IntArray) -> BoolArray:
         first = self.first[user]
         return (self.n_days(first, stop) >= TIMELINE_DAYS) & (self.n_sessions(first, stop) >= TIMELINE_SESSIONS)
 
-    def sittings(self, user: IntArray, stop: IntArray) -> FloatArray:
-        """The number of equal sessions that the history so far is worth."""
+    def effective_sessions(self, user: IntArray, stop: IntArray) -> FloatArray:
+        """The effective number of sessions so far (Kish's formula), which is lower when their sizes are unequal."""
         first = self.first[user]
         return self.n_rows(first, stop) ** 2 / np.maximum(self.session_rows_squared(first, stop), 1)
 
     @cached_property
-    def repeat_worth(self) -> FloatArray:
-        """After each stretch, what meeting an item again tells: 0 if the user answers as before, 1 if afresh."""
+    def repeat_independence(self) -> FloatArray:
+        """After each stretch, how independent the user's responses to one item are: 0 if they never change, up to 1."""
         prefix = self.first[self.user], np.arange(len(self.user)) + 1
         rate = self.positive_weight(*prefix) / self.weight(*prefix)
-        afresh = 2 * rate * (1 - rate) * (self.n_encounters(*prefix) - self.n_fresh(*prefix))
-        return np.minimum(self.n_second_thoughts(*prefix) / (afresh + 1), 1)
+        changes_if_independent = 2 * rate * (1 - rate) * (self.n_encounters(*prefix) - self.n_first_time(*prefix))
+        return np.minimum(self.n_sign_changes(*prefix) / (changes_if_independent + 1), 1)
 
     def period_edges(self) -> IntArray:
         """Users by periods: the stretch at which each begins, and then where the last ends. Sessions stay whole."""
-        starts = np.flatnonzero(self.opens_session)
+        starts = np.flatnonzero(self.starts_session)
         stops, user = np.append(starts[1:], len(self.user)), self.user[starts]
         middle = self.n_rows(self.first[user], starts) + self.n_rows(starts, stops) / 2
         period = (PERIODS * middle / self.n_rows(self.first[user], self.first[user + 1])).astype(np.int64)
@@ -97,29 +102,29 @@ class History:
         return np.append(starts, len(self.user))[np.searchsorted(user * PERIODS + period, wanted)]
 
 
-def read_history(shard: Shard, keep_sensitive: bool) -> History:
+def index_histories(shard: Shard, keep_sensitive: bool) -> ShardHistories:
     observed = shard.observed
     user, ts = observed["user"].to_numpy().astype(np.int64), observed["ts"].to_physical().to_numpy()
-    opens_session = is_group_start(user, observed["session"].to_numpy())
-    in_session = np.arange(len(user)) - group_start(opens_session)
-    opens_stretch = in_session % STRETCH_ROWS == 0
-    starts = np.flatnonzero(opens_stretch)
-    stretch = np.cumsum(opens_stretch) - 1
+    starts_session = is_group_start(user, observed["session"].to_numpy())
+    in_session = np.arange(len(user)) - group_start(starts_session)
+    starts_stretch = in_session % STRETCH_ROWS == 0
+    starts = np.flatnonzero(starts_stretch)
+    stretch = np.cumsum(starts_stretch) - 1
     citable = np.ones(len(shard.items), dtype=bool) if keep_sensitive else ~_sensitive_items(shard)
     rows = observed.select("obs", "item", "positive", "explicit").with_columns(
         user=user, stretch=stretch, ts=ts, citable=citable[observed["item"].to_numpy()]
     )
     encounters = _encounters(rows)
-    met_in = encounters["stretch"].to_numpy()
+    encounter_stretch = encounters["stretch"].to_numpy()
 
     def of_rows(values: IntArray | BoolArray) -> PrefixSums:
         return PrefixSums(np.bincount(stretch, values, len(starts)))
 
     def of_encounters(values: pl.Series) -> PrefixSums:
-        return PrefixSums(np.bincount(met_in, values.to_numpy(), len(starts)))
+        return PrefixSums(np.bincount(encounter_stretch, values.to_numpy(), len(starts)))
 
     sizes = np.bincount(stretch, minlength=len(starts))
-    return History(
+    return ShardHistories(
         shard=shard,
         keeps_sensitive=keep_sensitive,
         user_keys=keyed_random.hash_pseudonym(shard.users["user_id"]),
@@ -131,15 +136,15 @@ def read_history(shard: Shard, keep_sensitive: bool) -> History:
         first=np.searchsorted(user[starts], np.arange(len(shard.users) + 1)),
         user=user[starts],
         end=ts[starts + sizes - 1],
-        opens_session=opens_session[starts],
+        starts_session=starts_session[starts],
         n_rows=PrefixSums(sizes),
         n_rows_squared=PrefixSums(sizes**2),
         session_rows_squared=of_rows(2 * in_session + 1),
-        n_sessions=of_rows(opens_session),
+        n_sessions=of_rows(starts_session),
         n_days=of_rows(is_group_start(user, ts // DAY)),
-        n_encounters=PrefixSums(np.bincount(met_in, minlength=len(starts))),
-        n_fresh=of_encounters(encounters["fresh"]),
-        n_second_thoughts=of_encounters(encounters["second_thought"]),
+        n_encounters=PrefixSums(np.bincount(encounter_stretch, minlength=len(starts))),
+        n_first_time=of_encounters(encounters["first_time"]),
+        n_sign_changes=of_encounters(encounters["sign_change"]),
         weight=of_encounters(encounters["weight"]),
         positive_weight=of_encounters(encounters["weight"] * encounters["positive"]),
     )
@@ -153,21 +158,21 @@ def _sensitive_items(shard: Shard) -> BoolArray:
 
 
 def _encounters(rows: pl.DataFrame) -> pl.DataFrame:
-    """Where an item was seen and then liked, the like speaks for both: explicit before implicit, then positive."""
+    """One row stands for an item in a stretch: explicit before implicit, then positive before negative."""
     user, item, stretch, positive, explicit = (
         rows[name].to_numpy() for name in ("user", "item", "stretch", "positive", "explicit")
     )
     order = np.argsort((item.astype(np.int64) * len(rows) + stretch) * 4 + 2 * ~explicit + ~positive, kind="stable")
     first = np.flatnonzero(is_group_start(item[order], stretch[order]))
-    telling = order[first]
-    fresh = is_group_start(item[telling], user[telling])
-    nth = 1 + np.arange(len(telling)) - group_start(fresh)
+    chosen = order[first]
+    first_time = is_group_start(item[chosen], user[chosen])
+    nth = 1 + np.arange(len(chosen)) - group_start(first_time)
     counted = np.minimum(FULL_ENCOUNTERS / nth, 1) ** 2
-    encounters = rows[telling].with_columns(
+    encounters = rows[chosen].with_columns(
         n_rows=np.diff(first, append=len(rows)),
-        fresh=fresh,
-        second_thought=is_group_start(positive[telling]) & ~fresh,
+        first_time=first_time,
+        sign_change=is_group_start(positive[chosen]) & ~first_time,
         counted=counted,
-        weight=counted * np.where(explicit[telling], EXPLICIT_WEIGHT, 1),
+        weight=counted * np.where(explicit[chosen], EXPLICIT_WEIGHT, 1),
     )
-    return encounters.sort("obs").with_row_index("place")
+    return encounters.sort("obs").with_row_index("position")

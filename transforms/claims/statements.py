@@ -1,4 +1,4 @@
-"""Puts each claim into words."""
+"""Words each claim's statement, from the templates in `statements.toml`."""
 
 import tomllib
 from functools import cache
@@ -9,12 +9,13 @@ import polars as pl
 from personaworlds.schemas.tables.topics import Domain
 from personaworlds.schemas.vocabulary import Kind, Polarity
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.claims.habits import RHYTHM_HOURS
+from personaworlds.transforms.claims.hypothesis_tests.habits import RHYTHM_HOURS
 from personaworlds.transforms.engagements.shard import Shard
 
-# A topic's narrower theme is named only when it is true of the user: of most of their first supporting items.
+# A topic's detail is named only if most of the claim's first supporting items, up to this many, mention it.
 DETAIL_ITEMS = 20
-# No one is "a fan of" what they openly reject this often. A skip says less, as most of any feed may be skipped.
+# A like with this share of explicit negatives is worded as mixed. Skips do not count, as most of any feed may be
+# skipped.
 MIXED_SHARE = 1 / 3
 
 
@@ -30,7 +31,7 @@ def with_statements(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> 
     )
     claims = claims.join(about, on="claim", how="left").with_columns(
         pl.col("sensitive").fill_null(False),
-        rule=pl.coalesce("trait", _qualified(shard, cited), "polarity"),
+        rule=pl.coalesce("trait", _hedged_rule(shard, cited), "polarity"),
         domain=pl.when(pl.col("kind") == Kind.INTEREST).then("domain").otherwise(pl.lit(Domain.OTHER.value)),
     )
     claims = claims.join(_templates(), on=["rule", "domain"])
@@ -47,8 +48,8 @@ def with_statements(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> 
     )
 
 
-def _qualified(shard: Shard, cited: pl.DataFrame) -> pl.Expr:
-    """The rule for a like or dislike that much of its own evidence speaks against; else null."""
+def _hedged_rule(shard: Shard, cited: pl.DataFrame) -> pl.Expr:
+    """The template rule for a like or dislike that much of its own evidence contradicts; null for the others."""
     rejects = ~cited["supports"] & shard.observed["explicit"].gather(cited["obs"])
     shares = cited.with_columns(rejects=rejects).group_by("claim").agg(pl.col("supports", "rejects").mean())
 
@@ -75,13 +76,15 @@ def _listed(names: pl.Expr) -> pl.Expr:
 
 
 def _detailed(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> pl.Series:
-    """The likes whose supporting items bear out their topic's detail."""
+    """The likes whose supporting items mostly mention their topic's detail."""
 
-    def squeezed(text: pl.Expr) -> pl.Expr:
+    def without_spaces(text: pl.Expr) -> pl.Expr:
         return text.str.to_lowercase().str.replace_all(" ", "", literal=True)
 
     likes = claims.filter(pl.col("polarity") == Polarity.LIKE).drop_nulls("detail")
-    likes = likes.select("claim", detail=squeezed(pl.col("detail").str.strip_prefix("the ").str.strip_suffix("s")))
+    likes = likes.select(
+        "claim", detail=without_spaces(pl.col("detail").str.strip_prefix("the ").str.strip_suffix("s"))
+    )
     support = (
         cited.filter("supports")
         .join(likes, on="claim")
@@ -91,7 +94,7 @@ def _detailed(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> pl.Ser
     return (
         support.with_columns(text=text)
         .group_by("claim")
-        .agg(share=squeezed(pl.col("text")).str.contains(pl.col("detail"), literal=True).mean())
+        .agg(share=without_spaces(pl.col("text")).str.contains(pl.col("detail"), literal=True).mean())
         .filter(pl.col("share") > 0.5)["claim"]
     )
 

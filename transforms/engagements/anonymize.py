@@ -1,4 +1,4 @@
-"""From rows of the log to pseudonymized, scrubbed engagements with no duplicates."""
+"""Replaces the log's ids with pseudonyms, scrubs its texts and shifts its times."""
 
 from collections import Counter
 
@@ -7,8 +7,9 @@ import polars as pl
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.vocabulary import Signal
 from personaworlds.transforms import privacy
+from personaworlds.transforms.engagements.deduplicate import deduplicate
 from personaworlds.transforms.engagements.shard import TIME
-from personaworlds.transforms.privacy.packing import numbered
+from personaworlds.transforms.privacy.packing import dictionary_encode
 
 
 def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -21,35 +22,32 @@ def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.Da
         "signal": rows["signal"].cast(pl.Enum(Signal)),
         "user_text": privacy.scrub_user_text(rows["user_text"], settings.privacy).cast(pl.String),
         "platform": rows["platform"].cast(pl.String),
-        # Two messages that differ only in what was scrubbed are still two rows.
-        "typed": privacy.packed_pseudonyms(rows["user_text"], "item", b"typed:" + key),
+        # A hash of the raw text, so that two messages that differ only in what was scrubbed are not duplicates.
+        "user_text_hash": privacy.packed_pseudonyms(rows["user_text"], "item", b"typed:" + key),
     }
     return pl.DataFrame(engagements), texts
 
 
 def anonymize_items(rows: pl.DataFrame, key: bytes) -> tuple[pl.Series, pl.DataFrame]:
     """Each row's packed `item_id`, and each item's texts, scrubbed once however many rows repeat them."""
-    raw_ids, places = numbered(rows["object_id"].cast(pl.String))
-    item_ids = privacy.pseudonyms_of_distinct(raw_ids, "item", key).gather(places)
+    raw_ids, indices = dictionary_encode(rows["object_id"].cast(pl.String))
+    item_ids = privacy.pseudonyms_of_distinct(raw_ids, "item", key).gather(indices)
     texts = pl.DataFrame({"item_id": item_ids, "text": rows["object_text"].cast(pl.String)})
     # Most rows repeat their item's first text, and comparing is much quicker than hashing.
-    first = texts[places.arg_unique().sort()]
-    others = texts.filter(texts["text"].ne_missing(first["text"].gather(places))).unique()
+    first = texts[indices.arg_unique().sort()]
+    others = texts.filter(texts["text"].ne_missing(first["text"].gather(indices))).unique()
     texts = pl.concat([first, others]).filter(pl.col("text") != "")
     return item_ids, texts.with_columns(text=privacy.scrub_contacts(texts["text"]))
 
 
 def at_midnight(engagements: pl.DataFrame) -> bool:
+    """Whether the log has dates only, with no times of day."""
     return bool((engagements["ts"] == engagements["ts"].dt.truncate("1d")).all())
 
 
 def tidy(
     engagements: pl.DataFrame, key: bytes, settings: Settings, dates_only: bool
 ) -> tuple[pl.DataFrame, Counter[str]]:
-    """Some users' whole histories, less duplicates and rows past the limit, with their times moved."""
-    distinct = kept = engagements.unique()
-    limit = settings.input.max_rows_per_user
-    if len(distinct) > limit:
-        kept = distinct.sort(pl.all()).filter(pl.int_range(pl.len()).over("user_id") < limit)
-    dropped = Counter(duplicate=len(engagements) - len(distinct), too_many_rows=len(distinct) - len(kept))
-    return privacy.move_times(kept.drop("typed"), key, settings.privacy, dates_only), +dropped
+    """Deduplicates some users' whole histories and shifts their times. Also returns the dropped rows by reason."""
+    kept, dropped = deduplicate(engagements, settings.input.max_rows_per_user)
+    return privacy.move_times(kept.drop("user_text_hash"), key, settings.privacy, dates_only), dropped

@@ -1,4 +1,4 @@
-"""What the whole cohort's engagements say about each item. Each function takes any partition of the items."""
+"""Aggregates the population's engagements by item and topic. Each function takes any partition of the items."""
 
 from collections import Counter
 
@@ -11,24 +11,24 @@ from personaworlds.transforms.text.tags import extract_tags
 
 COUNTS = ("n_items", "n_events", "n_positive")
 
-# A feed's trending shelf is short, and an item that only a few met would point at them.
+# A feed's trending list is short, and an item with fewer users than this would identify them.
 TRENDING_PER_DAY = 5
 TRENDING_USERS = 3
 
 
 def user_item_events(engagements: pl.DataFrame) -> pl.DataFrame:
-    """Who met which item on which day, and whether it went well."""
+    """`item_id`, `user_id`, `day` and `positive` for each engagement."""
     return engagements.select(
         "item_id", "user_id", day=pl.col("ts").dt.date(), positive=pl.col("signal").is_in(POSITIVE)
     )
 
 
-def count_items(met: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
-    """The items that someone met, with their text. The rest of a catalogue is never published."""
+def count_items(events: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
+    """The counts and text of each item that has an engagement. The rest of a catalogue is never published."""
     # An item with several texts takes the smallest, so the order of rows does not matter.
     smallest = texts.group_by("item_id").agg(pl.col("text").min())
     return (
-        met.group_by("item_id")
+        events.group_by("item_id")
         .agg(n_users=pl.col("user_id").n_unique(), n_events=pl.len(), n_positive=pl.col("positive").sum())
         .cast({pl.UInt32: pl.Int64})
         .join(smallest, on="item_id", how="left")
@@ -37,24 +37,27 @@ def count_items(met: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def term_users(guarded: pl.DataFrame, met: pl.DataFrame, settings: PrivacySettings) -> pl.DataFrame:
-    """For each name that only a crowd may keep, users who met it: as many as it takes to prove a crowd."""
+def term_users(guarded: pl.DataFrame, events: pl.DataFrame, settings: PrivacySettings) -> pl.DataFrame:
+    """For each guarded term, up to `privacy.crowd` of the users who saw it, which is enough to show k-anonymity."""
     return (
-        guarded.join(met.select("item_id", "user_id"), on="item_id")
+        guarded.join(events.select("item_id", "user_id"), on="item_id")
         .group_by("term")
         .agg(pl.col("user_id").unique().head(settings.crowd))
         .explode("user_id")
     )
 
 
-def k_anonymous_terms(all_witnesses: pl.DataFrame | pl.LazyFrame, settings: PrivacySettings) -> pl.Series:
-    users = all_witnesses.lazy().group_by("term").agg(pl.col("user_id").n_unique())
+def k_anonymous_terms(all_term_users: pl.DataFrame | pl.LazyFrame, settings: PrivacySettings) -> pl.Series:
+    """The terms that at least `privacy.crowd` distinct users saw, from every partition's `term_users`."""
+    users = all_term_users.lazy().group_by("term").agg(pl.col("user_id").n_unique())
     return users.filter(pl.col("user_id") >= settings.crowd).collect()["term"].sort()
 
 
-def redact(items: pl.DataFrame, guarded: pl.DataFrame, crowded: pl.Series, settings: PrivacySettings) -> pl.DataFrame:
+def redact(
+    items: pl.DataFrame, guarded: pl.DataFrame, k_anonymous: pl.Series, settings: PrivacySettings
+) -> pl.DataFrame:
     """Items as they may be published, with `tags`, `sensitive` and the reason, if any, for which they are `dropped`."""
-    redacted = privacy.redact_items(items.select("item_id", "text", "n_users"), crowded, settings, guarded)
+    redacted = privacy.redact_items(items.select("item_id", "text", "n_users"), k_anonymous, settings, guarded)
     items = items.drop("text").join(redacted, on="item_id").sort("item_id")
     return items.with_columns(tags=extract_tags(items["text"]))
 
@@ -75,7 +78,7 @@ def kept(items: pl.DataFrame) -> pl.DataFrame:
 
 
 def dropped_rows(items: pl.DataFrame) -> Counter[str]:
-    """Engagements that go with their item, by reason."""
+    """How many engagements are dropped with their item, by reason."""
     return Counter(dict(items.drop_nulls("dropped").group_by("dropped").agg(pl.col("n_events").sum()).iter_rows()))
 
 
@@ -98,10 +101,10 @@ def with_counts(topics: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def trending(items: pl.DataFrame, met: pl.DataFrame) -> pl.DataFrame:
+def trending(items: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     popular = items.filter(pl.col("n_users") >= TRENDING_USERS, ~pl.col("sensitive"))
     return top_trending(
-        met.filter("positive")
+        events.filter("positive")
         .join(popular, on="item_id", how="semi")
         .group_by("day", "item_id")
         .agg(n_users=pl.col("user_id").n_unique().cast(pl.Int64))

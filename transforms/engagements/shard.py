@@ -1,4 +1,4 @@
-"""What the per-user stages are given: some users' whole histories, and the few facts that the cohort shares."""
+"""The input of the per-user stages: some users' whole histories, and statistics of the whole population."""
 
 from dataclasses import dataclass
 
@@ -33,7 +33,7 @@ class PopulationStats:
     topics: pl.DataFrame
     """The `topics` table, whose row number is its `topic_id`."""
     trending: pl.DataFrame
-    """`day` (Date), `item_id`, `text`, `tags`, `n_users`: items that several users responded well to that day."""
+    """`day` (Date), `item_id`, `text`, `tags`, `n_users`: items with positives from several users that day."""
     n_users: int
     n_events: int
     n_positive: int
@@ -50,7 +50,7 @@ class Shard:
     """Frames whose row numbers (`user`, `item`, `obs`, all UInt32) stand in for ids, as they join faster."""
 
     users: pl.DataFrame
-    """`user`, `user_id`, `user_seed` (UInt64: the key of the user's invented choices), in order of `user_id`."""
+    """`user`, `user_id`, `user_seed` (UInt64: the key of the user's random choices), in order of `user_id`."""
     observed: pl.DataFrame
     """`obs`, `user`, `ts`, `session` (from 0 per user), `item`, `signal` (an Enum), `positive`, `explicit`,
     `user_text`, `platform`, in order of user and time. Within one instant the order is arbitrary but fixed."""

@@ -1,7 +1,7 @@
-"""Pseudonyms, scrubbed text and moved times, and measures of what can still be told from them."""
+"""Pseudonyms (`keys`), scrubbing (`contacts`, `user_text`, `item_text`), time shifts, erasure and linkability."""
 
 from personaworlds.transforms.privacy.contacts import find_contacts, scrub_contacts
-from personaworlds.transforms.privacy.items import guarded_terms, redact_items
+from personaworlds.transforms.privacy.item_text import guarded_terms, redact_items
 from personaworlds.transforms.privacy.keys import (
     PUBLIC_KEY,
     check_key,
@@ -12,7 +12,7 @@ from personaworlds.transforms.privacy.keys import (
 )
 from personaworlds.transforms.privacy.linkability import match_probes, pick_probes, uniqueness
 from personaworlds.transforms.privacy.sensitive import is_sensitive
-from personaworlds.transforms.privacy.spacy_people import check_spacy_model
+from personaworlds.transforms.privacy.spacy_ner import check_spacy_model
 from personaworlds.transforms.privacy.times import move_times
 from personaworlds.transforms.privacy.user_text import scrub_user_text
 from personaworlds.transforms.text.placeholders import count_redactions

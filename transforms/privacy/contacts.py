@@ -2,22 +2,22 @@
 
 import polars as pl
 
+from personaworlds.transforms.privacy.contact_patterns import CLOSE, OPEN, contact_patterns, replace_patterns
 from personaworlds.transforms.privacy.presidio import entries, replace_recognized
-from personaworlds.transforms.privacy.shapes import CLOSE, OPEN, replace_shapes, shapes
 from personaworlds.transforms.text.placeholders import REDACTED
 
 # Characters that hide a detail from a pattern but not from a reader: zero-width, full-width and styled ones.
 INVISIBLE = f"[\u00ad\u200b\u200c\u200e\u200f\u202a-\u202e\u2060\ufeff{OPEN}{CLOSE}]"
-DISGUISED = f"{INVISIBLE}|[\u2000-\u200a\u202f\ufe6b\uff01-\uff5e\U0001d400-\U0001d7ff]"
+OBFUSCATED = f"{INVISIBLE}|[\u2000-\u200a\u202f\ufe6b\uff01-\uff5e\U0001d400-\U0001d7ff]"
 
-# A placeholder can uncover a neighbour, as in "@one@two". Ordinary text needs no second round.
+# Replacing one detail can expose the next, as in "@one@two". Ordinary text needs no second round.
 MAX_ROUNDS = 3
 
 
 def scrub_contacts(texts: pl.Series, typed: bool = False) -> pl.Series:
-    """Nulls stay null. `typed` adds the looser address shapes, meant for what users typed."""
+    """Nulls stay null. `typed` adds the looser address patterns, meant for what users typed."""
     texts = texts.cast(pl.String)
-    plain = _undisguised(texts)
+    plain = _normalized(texts)
     hinted = plain.str.contains(_any_hint()).arg_true()
     if hinted.is_empty():
         return texts
@@ -28,7 +28,7 @@ def scrub_contacts(texts: pl.Series, typed: bool = False) -> pl.Series:
 
 def find_contacts(texts: pl.Series) -> pl.Series:
     """Whether each text holds something that can only be a contact detail. False for nulls."""
-    plain = _undisguised(texts.cast(pl.String))
+    plain = _normalized(texts.cast(pl.String))
     found = plain.str.contains(_any_hint(certain=True)).fill_null(False)
     hinted = found.arg_true()
     if hinted.is_empty():
@@ -36,8 +36,8 @@ def find_contacts(texts: pl.Series) -> pl.Series:
     return found.scatter(hinted, _replace_certain(plain.gather(hinted)) != plain.gather(hinted))
 
 
-def settle(texts: pl.Series) -> pl.Series:
-    """Replace what new placeholders have uncovered. A text that validation would still refuse goes whole."""
+def rescan(texts: pl.Series) -> pl.Series:
+    """Replaces details that new placeholders have exposed. A text that would still fail a check is redacted whole."""
     for rounds_left in reversed(range(MAX_ROUNDS + 1)):
         rows = find_contacts(texts).arg_true()
         if rows.is_empty():
@@ -47,28 +47,30 @@ def settle(texts: pl.Series) -> pl.Series:
 
 
 def _any_hint(certain: bool = False) -> str:
-    """Most texts have no hint of any kind, and cost this one scan."""
-    hints = [shape.hint for shape in shapes() if shape.certain or not certain]
-    screens = [] if certain else [entry["screen"] for entry in entries().values()]
+    """A cheap prefilter for all patterns. Most texts do not match it, and cost only this one scan."""
+    hints = [entry.hint for entry in contact_patterns() if entry.certain or not certain]
+    screens = [] if certain else [recognizer["screen"] for recognizer in entries().values()]
     return "|".join(f"(?:{hint})" for hint in hints + screens)
 
 
 def _scrub(texts: pl.Series, typed: bool) -> pl.Series:
-    texts = replace_shapes(texts, (shape for shape in shapes() if shape.first))
+    texts = replace_patterns(texts, (entry for entry in contact_patterns() if entry.first))
     texts = replace_recognized(texts)
-    texts = replace_shapes(texts, (shape for shape in shapes() if not shape.first and (typed or not shape.typed)))
-    return settle(texts)
+    texts = replace_patterns(
+        texts, (entry for entry in contact_patterns() if not entry.first and (typed or not entry.typed))
+    )
+    return rescan(texts)
 
 
 def _replace_certain(texts: pl.Series) -> pl.Series:
-    return replace_shapes(texts, (shape for shape in shapes() if shape.certain))
+    return replace_patterns(texts, (entry for entry in contact_patterns() if entry.certain))
 
 
-def _undisguised(texts: pl.Series) -> pl.Series:
+def _normalized(texts: pl.Series) -> pl.Series:
     wide = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
-    disguised = wide.filter(texts.gather(wide).str.contains(DISGUISED))
-    if disguised.is_empty():
+    obfuscated = wide.filter(texts.gather(wide).str.contains(OBFUSCATED))
+    if obfuscated.is_empty():
         return texts
     return texts.clone().scatter(
-        disguised, texts.gather(disguised).str.replace_all(INVISIBLE, "").str.normalize("NFKC")
+        obfuscated, texts.gather(obfuscated).str.replace_all(INVISIBLE, "").str.normalize("NFKC")
     )

@@ -1,4 +1,4 @@
-"""Taking users out of finished tables, with the items only they met and whatever points at either."""
+"""Deletes users from finished tables, with the items that only they saw and every reference to either."""
 
 from collections.abc import Iterator, Mapping
 
@@ -13,7 +13,7 @@ _observed = pl.col("origin") == Origin.OBSERVED
 
 
 def items_of(frames: Frames, tables: Mapping[str, Table], users: pl.Series) -> pl.DataFrame:
-    """Each `item_id` that these users' rows in one shard point at, and whether one of them `really_met` it."""
+    """Each `item_id` that these users' rows in one shard refer to, and `really_met`: whether an observed one does."""
     theirs = pl.col("user_id").is_in(users.implode())
     pointed_at = pl.concat(
         _values(frames[table.name].filter(theirs)[column.name])
@@ -21,47 +21,47 @@ def items_of(frames: Frames, tables: Mapping[str, Table], users: pl.Series) -> p
         for column in table.columns
         if table.per_user and column.references == "items.item_id"
     )
-    met = frames["events"].filter(theirs, _observed)["item_id"]
+    observed = frames["events"].filter(theirs, _observed)["item_id"]
     ids = pointed_at.drop_nulls().unique().sort()
-    return pl.DataFrame({"item_id": ids, "really_met": ids.is_in(met.implode())})
+    return pl.DataFrame({"item_id": ids, "really_met": ids.is_in(observed.implode())})
 
 
 def not_met_by_others(items: pl.DataFrame, events: pl.DataFrame, users: pl.Series) -> pl.DataFrame:
-    """Those of `items_of` that nobody else in these events keeps in the release.
+    """The rows of `items_of` that no other user's events keep in the release.
 
-    A generated event cannot keep an item that the users really met: with no observed event left, it would be known
-    for theirs.
+    Another user's generated event cannot keep an item that these users really saw: with no observed event left, the
+    item could be traced to them.
     """
     others = events.filter(~pl.col("user_id").is_in(users.implode())).join(items, on="item_id")
     return items.join(others.filter(_observed | ~pl.col("really_met")), on="item_id", how="anti")
 
 
 def erase(frames: Frames, tables: Mapping[str, Table], ids: pl.Series) -> Frames:
-    """The tables of one shard that change when these user and item pseudonyms go, with their rows in the same order.
+    """The tables of one shard that change when these user and item pseudonyms are deleted, with rows in their order.
 
-    A pseudonym is too long to occur by chance, so every column of text is searched, whatever it declares.
+    A pseudonym is too long to occur by accident, so every text column is searched, whatever it declares.
     """
     left = dict(frames)
     for name, frame in frames.items():
         for column in tables[name].columns:
             if frame.schema[column.name] in (pl.String, pl.List(pl.String)):
-                left[name] = _cut(left[name], column, _rows_with(left[name], column, ids.to_frame("id")))
-    while _cut_loose_ends(frames, left, tables):
+                left[name] = _remove(left[name], column, _rows_with(left[name], column, ids.to_frame("id")))
+    while _remove_dangling_references(frames, left, tables):
         pass
     return {name: frame for name, frame in left.items() if frame is not frames[name]}
 
 
-def _cut_loose_ends(before: Frames, left: Frames, tables: Mapping[str, Table]) -> bool:
-    """Cut the references to rows that are no longer in `left`. Whether there were any."""
+def _remove_dangling_references(before: Frames, left: Frames, tables: Mapping[str, Table]) -> bool:
+    """Removes the references to rows that are no longer in `left`. Returns whether there were any."""
     found = False
     for table, column, target, target_column in _references(tables):
         if table.name in left and target.name in left and len(left[target.name]) < len(before[target.name]):
             same_user = table.per_user and target.per_user and target_column != "user_id"
             key = [pl.col(target_column).alias("id"), *([pl.col("user_id")] if same_user else [])]
             was, now = (rows[target.name].select(key) for rows in (before, left))
-            loose = _rows_with(left[table.name], column, was.join(now, on=was.columns, how="anti"))
-            left[table.name] = _cut(left[table.name], column, loose)
-            found |= loose.any()
+            dangling = _rows_with(left[table.name], column, was.join(now, on=was.columns, how="anti"))
+            left[table.name] = _remove(left[table.name], column, dangling)
+            found |= dangling.any()
     return found
 
 
@@ -81,8 +81,8 @@ def _rows_with(frame: pl.DataFrame, column: Column, gone: pl.DataFrame) -> pl.Se
     return pl.repeat(False, len(frame), eager=True).scatter(hits.unique().sort(), True)
 
 
-def _cut(frame: pl.DataFrame, column: Column, hit: pl.Series) -> pl.DataFrame:
-    """A single nullable value becomes null. Otherwise the row goes: its other columns may quote what is gone."""
+def _remove(frame: pl.DataFrame, column: Column, hit: pl.Series) -> pl.DataFrame:
+    """Nulls a single nullable value. Otherwise drops the row, since its other columns may quote what was deleted."""
     if not hit.any():
         return frame
     if column.nullable and frame.schema[column.name] != pl.List:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from personaworlds.transforms.privacy.lexicon import look_up, word_lists
-from personaworlds.transforms.privacy.runs import split_runs
+from personaworlds.transforms.privacy.segmentation import split_runs
 from personaworlds.transforms.privacy.tokens import after, after_initial, before
 
 usage, word, gap, letters = pl.col("usage"), pl.col("word"), pl.col("gap"), pl.col("letters")
@@ -11,24 +11,24 @@ given, family, capital = pl.col("given"), pl.col("family"), pl.col("capital")
 common = pl.col("common_given") | pl.col("common_family")
 name_like = usage.is_in(["proper", "unknown"])
 
-# Inside a run of letters, an uncommon name is there by accident when it is shorter: one part, or both together.
+# In a run of letters, a shorter uncommon name is taken as a coincidence: the minimum for one part, and for both.
 UNLISTED_LETTERS, RARE_NAME_LETTERS = 6, 9
-# Real words run together are longer than this on average.
-SCRAP_LETTERS = 4
-# The commonest words, such as "the" and "for", are short too, and make a phrase.
-GRAMMAR_RANK = 100
+# Pieces that are shorter than this on average are fragments, not real words.
+FRAGMENT_LETTERS = 4
+# Function words within this rank, such as "the" and "for", are short too, but show that the run is a phrase.
+FUNCTION_WORD_RANK = 100
 
 
 def find_full_names(words: pl.DataFrame) -> pl.DataFrame:
     """`row`, `first`, `last`, `term`, from `split_words`. `first` and `last` are row numbers of `words`."""
     written = pl.col("written")
-    glued = (letters == 0) | ((usage == "unknown") & written.str.contains(r"\p{Ll}{2}\p{Lu}\p{Ll}"))
-    runs = words.with_row_index("at").filter(glued, written.str.len_chars() > 1)
+    run_together = (letters == 0) | ((usage == "unknown") & written.str.contains(r"\p{Ll}{2}\p{Lu}\p{Ll}"))
+    runs = words.with_row_index("at").filter(run_together, written.str.len_chars() > 1)
     inside = runs.join(names_in_runs(runs["written"].unique()), on="written")
     return pl.concat([_spaced_names(words), inside.select("row", first="at", last="at", term="term")])
 
 
-def within(names: pl.DataFrame) -> pl.Expr:
+def in_names(names: pl.DataFrame) -> pl.Expr:
     """Whether a row of `words` is part of one of the names."""
     positions = names.select(pl.int_ranges("first", pl.col("last") + 1).explode()).to_series()
     return pl.int_range(pl.len()).is_in(positions.drop_nulls().implode())
@@ -39,15 +39,15 @@ def names_in_runs(runs: pl.Series) -> pl.DataFrame:
     if runs.is_empty():
         return pl.DataFrame(schema={"written": pl.String, "term": pl.String})
     words = look_up(split_runs(runs))
-    hopeful = words.filter((given | family) & (usage != "ordinary"))
-    words = words.join(hopeful, on="row", how="semi", maintain_order="left").with_columns(
+    candidates = words.filter((given | family) & (usage != "ordinary"))
+    words = words.join(candidates, on="row", how="semi", maintain_order="left").with_columns(
         gap=pl.when(pl.col("row").is_first_distinct()).then(pl.lit("")).otherwise(pl.lit(" ")),
         # Without capitals to go by, a word must be set apart or be known as a name.
         capital=pl.col("part").is_unique() | common | name_like | (family & (usage != "ordinary")),
         letters=pl.when(word.str.contains(r"^\p{L}")).then(word.str.len_chars()).otherwise(0),
     )
     names = _spaced_names(words)
-    names = names.filter(_no_accident(words[names["first"]], words[names["last"]], words)).select(
+    names = names.filter(_not_coincidence(words[names["first"]], words[names["last"]], words)).select(
         "row", "first", "term"
     )
     compounds = _compound_names(words)
@@ -57,18 +57,18 @@ def names_in_runs(runs: pl.Series) -> pl.DataFrame:
     return pl.DataFrame({"written": runs.gather(names["row"]), "term": names["term"]}).unique()
 
 
-def _no_accident(first: pl.DataFrame, last: pl.DataFrame, words: pl.DataFrame) -> pl.Series:
-    """Any strange word can be cut into two short names of some language, as "omakase" is into Oma Kase."""
+def _not_coincidence(first: pl.DataFrame, last: pl.DataFrame, words: pl.DataFrame) -> pl.Series:
+    """Rejects coincidences: any unknown word can be cut into two short names, as "omakase" is into Oma Kase."""
     set_apart = first["part"] != last["part"]
     long = first["letters"] + last["letters"] >= RARE_NAME_LETTERS
     usual = first["common_given"] & last["common_family"]
     half_usual = (first["common_given"] | last["common_family"]) & (first["letters"] > 2) & (last["letters"] > 2)
-    leaves_scraps = first["part"].is_in(words.filter(letters == 1, ~word.is_in(["s", "a", "i"]))["part"].implode())
-    return set_apart | usual | ((long | half_usual) & ~leaves_scraps)
+    leaves_fragments = first["part"].is_in(words.filter(letters == 1, ~word.is_in(["s", "a", "i"]))["part"].implode())
+    return set_apart | usual | ((long | half_usual) & ~leaves_fragments)
 
 
 def _compound_names(words: pl.DataFrame) -> pl.DataFrame:
-    """A given name, and after it a family name that the splitter took for two words: "harriet thistle wood"."""
+    """A given name followed by a family name that the segmenter took for two words: "harriet thistle wood"."""
     one_run = pl.col("part") == pl.col("part").shift(-2)
     ending = word.is_in(word_lists("cues.txt")["family_endings"])
     found = given & name_like & (letters > 3) & one_run & after((letters > 2) & after(ending))
@@ -77,18 +77,18 @@ def _compound_names(words: pl.DataFrame) -> pl.DataFrame:
 
 
 def _unlisted_names(words: pl.DataFrame) -> pl.DataFrame:
-    """A given name, and after it a family name that the splitter could spell only in scraps: "jane quack en bush"."""
+    """A given name followed by a family name that the segmenter broke into fragments: "jane quack en bush"."""
     opens = given & name_like & (letters >= pl.when("common_given").then(4).otherwise(UNLISTED_LETTERS))
     rests = words.join(words.filter(opens), on="part", how="semi", maintain_order="left")
-    grammar = (pl.col("rank") < GRAMMAR_RANK) & (letters > 2)
+    grammar = (pl.col("rank") < FUNCTION_WORD_RANK) & (letters > 2)
     found = (
         rests.filter(opens.cum_max().over("part"))
         .group_by("row", "part")
         .agg(word, rest=letters.slice(1), phrase=grammar.any())
     )
     rest = pl.col("rest").list
-    scraps = found.filter(~pl.col("phrase"), rest.sum() >= UNLISTED_LETTERS, rest.mean() < SCRAP_LETTERS)
-    return scraps.select("row", term=word.list.join(""))
+    fragments = found.filter(~pl.col("phrase"), rest.sum() >= UNLISTED_LETTERS, rest.mean() < FRAGMENT_LETTERS)
+    return fragments.select("row", term=word.list.join(""))
 
 
 def _spaced_names(words: pl.DataFrame) -> pl.DataFrame:
@@ -107,7 +107,7 @@ def _spaced_names(words: pl.DataFrame) -> pl.DataFrame:
 
 
 def _ends_name() -> pl.Expr:
-    """Whether a word and the one before it are a full name: the surer one part is, the less is asked of the other."""
+    """Whether a word and the one before it are a full name. The surer one part is, the less the other needs to be."""
     common_given, common_family = pl.col("common_given"), pl.col("common_family")
     sure_given = before(given & name_like)
     likely_given = before((given & (usage == "either")) | (common_given & (capital | (usage != "ordinary"))))

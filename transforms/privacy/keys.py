@@ -1,4 +1,4 @@
-"""Keyed pseudonyms."""
+"""Pseudonyms and other values derived from the secret key, by HMAC-SHA256."""
 
 import hashlib
 import hmac
@@ -10,12 +10,12 @@ import polars as pl
 import pyarrow as pa
 
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.privacy.packing import numbered
+from personaworlds.transforms.privacy.packing import dictionary_encode
 
 PUBLIC_KEY = b"personaworlds-public-key-format-1"
 """The key of the `public` preset. It hides nothing, and lets anyone rebuild the same release."""
 
-# Raw ids are easy to guess, so the key alone stands between a pseudonym and its owner.
+# Raw ids are easy to guess, so only the key protects a pseudonym.
 MIN_KEY_BYTES = 16
 
 PSEUDONYM_BYTES = 10
@@ -40,12 +40,12 @@ def pseudonyms(ids: pl.Series, kind: Literal["user", "item"], key: bytes) -> pl.
 
 
 def packed_pseudonyms(ids: pl.Series, kind: Literal["user", "item"], key: bytes) -> pl.Series:
-    distinct, places = numbered(ids.cast(pl.String))
-    return pseudonyms_of_distinct(distinct, kind, key).gather(places).alias(ids.name)
+    distinct, indices = dictionary_encode(ids.cast(pl.String))
+    return pseudonyms_of_distinct(distinct, kind, key).gather(indices).alias(ids.name)
 
 
 def pseudonyms_of_distinct(ids: pl.Series, kind: Literal["user", "item"], key: bytes) -> pl.Series:
-    """Packed, and with no search for repeats."""
+    """`packed_pseudonyms` for ids that are already distinct and not null."""
     digests = _digests(ids.cast(pl.Binary).to_list(), f"{kind}:".encode(), key)
     heads = np.frombuffer(digests, dtype=np.uint8).reshape(-1, 32)[:, :PSEUDONYM_BYTES].tobytes()
     return pl.Series(pa.Array.from_buffers(pa.binary(PSEUDONYM_BYTES), len(ids), [None, pa.py_buffer(heads)]))

@@ -1,4 +1,4 @@
-"""What is known of single words: whether they are listed as names, and how English usually writes them."""
+"""The scrubber's lexicon: whether a word is listed as a name, how common it is, and how it is usually capitalized."""
 
 import importlib
 import pkgutil
@@ -18,7 +18,7 @@ have one, a `thing` is known as no person (Monday, Spain, Sony), and the rest ar
 
 
 def folded(word: pl.Expr) -> pl.Expr:
-    """One spelling for "O'Néill" and "oneill", also in styled letters, which have no lower case of their own."""
+    """One spelling for "O'Néill" and "oneill". It also normalizes styled letters, which have no lower case."""
     return word.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[\p{M}'’]", "")
 
 
@@ -43,11 +43,11 @@ def lexicon() -> pl.DataFrame:
 
 def look_up(words: pl.DataFrame) -> pl.DataFrame:
     """Adds the lexicon's columns for the folded `word`, keeping the order."""
-    return _filled(words.join(entries_near(words["word"]), on="word", how="left", maintain_order="left"))
+    return _filled(words.join(lexicon_subset(words["word"]), on="word", how="left", maintain_order="left"))
 
 
-def entries_near(words: pl.Series) -> pl.DataFrame:
-    """A part of the lexicon with all of these words that it has. Joining the whole would hash it anew every time."""
+def lexicon_subset(words: pl.Series) -> pl.DataFrame:
+    """A subset of the lexicon with all of these words that it has. Joining the whole would rehash it each time."""
     places = lexicon()["word"].search_sorted(words.unique()).unique()
     return lexicon()[places.filter(places < len(lexicon()))]
 

@@ -1,7 +1,7 @@
-"""How many users someone could pick out who knows a few things they did, and on which days.
+"""Measures re-identification risk: how many users are unique given a few known (item, day) pairs.
 
-A probe is such knowledge about one user. Each shard picks probes for its own users, each shard counts its users
-who fit any shard's probes, and a user is unique when only one user in all fits.
+A probe is such pairs for one user. Each shard picks probes for its own users, then counts its users who match any
+shard's probes. A user is unique when exactly one user in the whole log matches.
 """
 
 from typing import Any
@@ -40,16 +40,16 @@ def pick_probes(events: pl.DataFrame, n_users: int) -> pl.DataFrame:
 
 
 def match_probes(events: pl.DataFrame, probes: pl.DataFrame) -> pl.DataFrame:
-    """`probe`, `known`, `n_users`: how many of this shard's users fit each probe's first `known` pairs."""
+    """`probe`, `known`, `n_users`: how many of this shard's users match each probe's first `known` pairs."""
     pairs = _pairs(events.filter(pl.col("item_id").is_in(probes["item_id"].implode())))
-    fitting = probes.filter(rank=0).join(pairs, on=["item_id", "day"]).select("probe", "user_id")
+    matching = probes.filter(rank=0).join(pairs, on=["item_id", "day"]).select("probe", "user_id")
     counts = []
     for rank in range(1, max(KNOWN_PAIRS)):
-        asked = fitting.join(probes.filter(rank=rank), on="probe")
+        asked = matching.join(probes.filter(rank=rank), on="probe")
         ruled_out = asked.join(pairs, on=["user_id", "item_id", "day"], how="anti")
-        fitting = fitting.join(ruled_out, on=["probe", "user_id"], how="anti")
+        matching = matching.join(ruled_out, on=["probe", "user_id"], how="anti")
         if rank + 1 in KNOWN_PAIRS:
-            counts.append(fitting.group_by("probe").agg(known=pl.lit(rank + 1), n_users=pl.len().cast(pl.Int64)))
+            counts.append(matching.group_by("probe").agg(known=pl.lit(rank + 1), n_users=pl.len().cast(pl.Int64)))
     return pl.concat(counts).sort("probe", "known")
 
 

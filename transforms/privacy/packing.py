@@ -18,7 +18,7 @@ def unpacked(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.col(name).bin.encode("hex") for name in IDS if frame.schema.get(name) == pl.Binary)
 
 
-def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct values, and each value's place among them. A null has no place."""
+def dictionary_encode(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct values, and each value's index among them. A null has a null index."""
     coded = pc.dictionary_encode(values.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()))
     return pl.Series(coded.dictionary), pl.Series(coded.indices)

@@ -1,4 +1,4 @@
-"""Presidio's recognizers behind a vectorized screen, without a language model or a network call."""
+"""Runs Presidio's recognizers behind a vectorized prefilter, without a language model or a network call."""
 
 import logging
 import re
@@ -25,7 +25,7 @@ _loading = threading.Lock()
 
 @cache
 def entries() -> dict[str, dict[str, str]]:
-    """The `kind` and `screen` of each recognizer, by its class name."""
+    """The `kind` and `screen` (prefilter pattern) of each recognizer, by its class name."""
     return tomllib.loads(files(__package__).joinpath("recognizers.toml").read_text(encoding="utf-8"))
 
 
@@ -56,7 +56,7 @@ def _scrub(text: str, names: list[str]) -> str:
 
 
 def recognize(text: str, name: str) -> Iterator[Span]:
-    """What one recognizer finds, unscreened."""
+    """What one recognizer finds, without the prefilter."""
     kind = entries()[name]["kind"]
     for offset in range(0, max(len(text) - OVERLAP, 1), WINDOW - OVERLAP):
         window = text[offset : offset + WINDOW]
@@ -90,6 +90,6 @@ def _recognizers() -> dict[str, Any]:
     recognizers = {name: getattr(predefined_recognizers, name)() for name in entries()}
     # The stock check of an address's domain downloads the public suffix list. Any domain is private enough.
     recognizers["EmailRecognizer"].validate_result = lambda _: True
-    # No region: numbers with a country code. National ones, of any country, are left to their shape.
+    # With no region, only numbers with a country code match. National ones are left to `contact_patterns.toml`.
     recognizers["PhoneRecognizer"].supported_regions = ("ZZ",)
     return recognizers

@@ -1,12 +1,12 @@
-"""Tells from an item's own words whether it is about health, sexuality, religion, politics or hardship."""
+"""Flags an item whose own words are about health, sexuality, religion, politics or hardship."""
 
 from functools import cache
 
 import polars as pl
 
-from personaworlds.transforms.privacy.item_texts import ItemTexts
+from personaworlds.transforms.privacy.hashtag_index import HashtagIndex
 from personaworlds.transforms.privacy.lexicon import word_lists
-from personaworlds.transforms.privacy.runs import split_runs
+from personaworlds.transforms.privacy.segmentation import split_runs
 
 # An entry this long is not inside a hashtag by accident, as "sex" is in #Essex, so it needs no word breaks around it.
 UNMISTAKABLE_LETTERS = 10
@@ -14,10 +14,10 @@ UNMISTAKABLE_LETTERS = 10
 
 def is_sensitive(texts: pl.Series) -> pl.Series:
     """False for nulls."""
-    return sensitive_items(ItemTexts(texts))
+    return sensitive_items(HashtagIndex(texts))
 
 
-def sensitive_items(items: ItemTexts) -> pl.Series:
+def sensitive_items(items: HashtagIndex) -> pl.Series:
     by_words = items.plain_rows.filter(_has_entry(items.texts.gather(items.plain_rows)))
     rows = pl.concat([by_words, items.rows_with(_sensitive_hashtags(items.hashtags))])
     return pl.repeat(False, len(items.texts), eager=True).scatter(rows, True).alias("sensitive")
@@ -25,17 +25,19 @@ def sensitive_items(items: ItemTexts) -> pl.Series:
 
 def _sensitive_hashtags(hashtags: pl.Series) -> pl.Series:
     stems = sorted({entry.replace(" ", "") for entry in _entries(harmless=False)})
-    hashtags = hashtags.filter(_squashed(hashtags).str.contains_any(stems))
+    hashtags = hashtags.filter(_without_underscores(hashtags).str.contains_any(stems))
     if hashtags.is_empty():
         return hashtags
-    meant = _squashed(hashtags).str.replace_many([entry.replace(" ", "") for entry in _entries(harmless=True)], [" "])
-    unmistakable = meant.str.contains_any([stem for stem in stems if len(stem) >= UNMISTAKABLE_LETTERS])
+    without_harmless = _without_underscores(hashtags).str.replace_many(
+        [entry.replace(" ", "") for entry in _entries(harmless=True)], [" "]
+    )
+    unmistakable = without_harmless.str.contains_any([stem for stem in stems if len(stem) >= UNMISTAKABLE_LETTERS])
     words = split_runs(hashtags).group_by("row").agg("word").sort("row")["word"]
     as_words = _has_entry(words.list.join(" ")) | _has_entry(hashtags)
-    return hashtags.filter(unmistakable | (as_words & meant.str.contains_any(stems)))
+    return hashtags.filter(unmistakable | (as_words & without_harmless.str.contains_any(stems)))
 
 
-def _squashed(hashtags: pl.Series) -> pl.Series:
+def _without_underscores(hashtags: pl.Series) -> pl.Series:
     return hashtags.str.to_lowercase().str.replace_all("_", "", literal=True)
 
 
@@ -46,7 +48,7 @@ def _has_entry(texts: pl.Series) -> pl.Series:
 
 @cache
 def _entries(harmless: bool) -> list[str]:
-    """Every form of each entry, with a space wherever a word must end."""
+    """Every form of each entry in `sensitive.txt`, with a space wherever a word boundary is required."""
     lists = [words for heading, words in word_lists("sensitive.txt").items() if (heading == "harmless") == harmless]
     spellings = {entry.replace("_", joint) for words in lists for entry in words for joint in (" ", "")}
     forms = {f" {entry[:-1]}" if "*" in entry else f" {entry}{end} " for entry in spellings for end in ("", "s")}

@@ -1,4 +1,4 @@
-"""Moves and coarsens times, so that a moment seen elsewhere does not point at a row."""
+"""Shifts and coarsens timestamps, so that a time known from elsewhere does not identify a row."""
 
 import polars as pl
 
@@ -16,8 +16,10 @@ def move_times(engagements: pl.DataFrame, key: bytes, privacy: PrivacySettings, 
     ts = pl.col("ts")
     if privacy.max_shift_minutes and not dates_only and engagements.height:
         users = engagements["user_id"].unique()
-        reach = privacy.max_shift_minutes * 60
-        seconds = (keyed_numbers(users.bin.encode("hex"), "shift", key) % (2 * reach + 1)).cast(pl.Int64) - reach
+        max_shift = privacy.max_shift_minutes * 60
+        seconds = (keyed_numbers(users.bin.encode("hex"), "shift", key) % (2 * max_shift + 1)).cast(
+            pl.Int64
+        ) - max_shift
         ts += pl.duration(seconds=pl.col("user_id").replace_strict(users, seconds, return_dtype=pl.Int64))
     if privacy.time_step != "exact":
         ts = ts.dt.truncate(STEPS[privacy.time_step])

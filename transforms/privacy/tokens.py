@@ -1,4 +1,4 @@
-"""Texts as rows of words, and back again."""
+"""The scrubber's view of texts: a row for each word with its lexicon entry, from which the text can be rebuilt."""
 
 import polars as pl
 
@@ -9,16 +9,16 @@ from personaworlds.transforms.text.tags import HASH_SIGNS, HASHTAG
 # An apostrophe joins O'Neill and don't, but the 's of Jane's belongs to the next gap.
 WORD = r"\p{L}[\p{L}\p{M}]*(?:['’](?:\p{L}{2,}|[tmdTMD]))?"
 GAP = rf"(?:{PLACEHOLDER}|['’][sS](?-u:\b)|[^\p{{L}}{HASH_SIGNS}])*"
-# Added to each text, so that its last gap has a word to go with, and no rule sees past its end.
-CLOSING = "#"
+# A sentinel token at the end of each text, which carries its last gap and keeps rules from seeing the next text.
+SENTINEL = "#"
 
 
 def split_words(texts: pl.Series) -> pl.DataFrame:
     """A row for each word and hashtag, in order: `row` (its text), `gap` (what precedes it) and `written`.
 
-    Also the lexicon's columns, `capital`, `shouted` and `letters`, which is 0 for a hashtag.
+    Also the lexicon's columns, `capital`, `all_caps` and `letters`, which is 0 for a hashtag.
     """
-    by_text = (texts + CLOSING).str.extract_all(rf"{GAP}(?:{HASHTAG}|{WORD}|[{HASH_SIGNS}])")
+    by_text = (texts + SENTINEL).str.extract_all(rf"{GAP}(?:{HASHTAG}|{WORD}|[{HASH_SIGNS}])")
     tokens = by_text.to_frame("token").with_row_index("row").explode("token").drop_nulls()
     token, written = pl.col("token"), pl.col("written")
     distinct = (
@@ -28,7 +28,7 @@ def split_words(texts: pl.Series) -> pl.DataFrame:
             gap=token.str.strip_suffix(written),
             word=folded(written.str.strip_chars_start(HASH_SIGNS)),
             capital=written.str.contains(rf"^[{HASH_SIGNS}]?\p{{Lu}}"),
-            shouted=written.str.contains(r"^\p{Lu}{2,}$"),
+            all_caps=written.str.contains(r"^\p{Lu}{2,}$"),
             letters=pl.when(written.str.contains(r"^\p{L}")).then(written.str.len_chars()).otherwise(0),
         )
     )
@@ -43,16 +43,16 @@ def join_words(words: pl.DataFrame, hidden: pl.Expr) -> pl.DataFrame:
     piece = pl.when(continues).then(pl.lit("")).when(hides).then(gap + PERSON).otherwise(gap + written)
     pieces = words.with_columns(hides=hidden).select("row", text=piece)
     texts = pieces.group_by("row", maintain_order=True).agg("text")
-    return texts.with_columns(pl.col("text").list.join("").str.strip_suffix(CLOSING))
+    return texts.with_columns(pl.col("text").list.join("").str.strip_suffix(SENTINEL))
 
 
-def before(fact: pl.Expr) -> pl.Expr:
-    """Whether it holds of the word before."""
-    return fact.shift(fill_value=False)
+def before(condition: pl.Expr) -> pl.Expr:
+    """Whether the condition holds for the previous word."""
+    return condition.shift(fill_value=False)
 
 
-def after(fact: pl.Expr) -> pl.Expr:
-    return fact.shift(-1, fill_value=False)
+def after(condition: pl.Expr) -> pl.Expr:
+    return condition.shift(-1, fill_value=False)
 
 
 def after_initial() -> pl.Expr:

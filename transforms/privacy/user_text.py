@@ -5,19 +5,19 @@ from string import ascii_lowercase
 import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy.contacts import scrub_contacts, settle
-from personaworlds.transforms.privacy.full_names import find_full_names, within
+from personaworlds.transforms.privacy.contacts import rescan, scrub_contacts
+from personaworlds.transforms.privacy.full_names import find_full_names, in_names
 from personaworlds.transforms.privacy.lexicon import word_lists
-from personaworlds.transforms.privacy.spacy_people import replace_people
-from personaworlds.transforms.privacy.strange_words import strange_words
+from personaworlds.transforms.privacy.spacy_ner import replace_people
 from personaworlds.transforms.privacy.tokens import after, after_initial, before, join_words, split_words
+from personaworlds.transforms.privacy.unknown_words import unexplained_words
 
 usage, word, gap, capital = pl.col("usage"), pl.col("word"), pl.col("gap"), pl.col("capital")
 letters, name = pl.col("letters"), pl.col("name")
 listed = pl.col("given") | pl.col("family")
 common = pl.col("common_given") | pl.col("common_family")
 
-DRAWN_OUT = "|".join(["haha", "lolo", *(letter * 3 for letter in ascii_lowercase)])
+ELONGATED = "|".join(["haha", "lolo", *(letter * 3 for letter in ascii_lowercase)])
 
 
 def scrub_user_text(texts: pl.Series, privacy: PrivacySettings) -> pl.Series:
@@ -29,44 +29,44 @@ def scrub_user_text(texts: pl.Series, privacy: PrivacySettings) -> pl.Series:
     scrubbed = scrub_contacts(distinct, typed=True)
     if privacy.spacy_model:
         scrubbed = replace_people(scrubbed, privacy.spacy_model)
-    return texts.replace_strict(distinct, settle(_without_names(scrubbed)), return_dtype=pl.String)
+    return texts.replace_strict(distinct, rescan(_without_names(scrubbed)), return_dtype=pl.String)
 
 
 def _without_names(texts: pl.Series) -> pl.Series:
     words = split_words(texts)
     words = words.with_columns(
-        name=within(find_full_names(words)) | _name_by_itself(strange_words(words)) | _announced()
+        name=in_names(find_full_names(words)) | _name_by_itself(unexplained_words(words)) | _follows_cue()
     )
     words = words.with_columns(name=name | _rest_of_name())
     return join_words(words, name | _joins_names())["text"]
 
 
-def _name_by_itself(strange: pl.Expr) -> pl.Expr:
-    """The less often a word is anything but a name, the less its spelling and place need to say."""
-    titled = capital & ~pl.col("shouted")
-    fresh_start = ~before(word != "") | gap.str.contains(r"[.!?\n\d]")
+def _name_by_itself(unexplained: pl.Expr) -> pl.Expr:
+    """Whether a word is a name on its own. The more often it is a name, the less its case and position must show."""
+    titled = capital & ~pl.col("all_caps")
+    starts_sentence = ~before(word != "") | gap.str.contains(r"[.!?\n\d]")
     stands_out = (
-        titled & ~fresh_start & ~before(capital & (letters > 1) & ~fresh_start) & ~after(capital & (gap == " "))
+        titled & ~starts_sentence & ~before(capital & (letters > 1) & ~starts_sentence) & ~after(capital & (gap == " "))
     )
-    names_a_thing = before(word.is_in(word_lists("cues.txt")["determiners"])) & (gap == " ")
+    after_determiner = before(word.is_in(word_lists("cues.txt")["determiners"])) & (gap == " ")
     on_a_list = (
         (usage == "proper")
         | ((usage == "unknown") & (titled | (letters > 2)))
-        | ((usage == "either") & (titled | (pl.col("common_given") & ~names_a_thing)))
+        | ((usage == "either") & (titled | (pl.col("common_given") & ~after_determiner)))
         | ((usage == "ordinary") & common & stands_out)
     )
     on_none = (
         ((usage == "proper") & (letters > 2))
-        | ((usage == "unknown") & (titled | strange))
+        | ((usage == "unknown") & (titled | unexplained))
         | ((usage == "either") & stands_out)
     )
-    as_word = (letters > 1) & ~word.str.contains(DRAWN_OUT) & ((listed & on_a_list) | (on_none & ~names_a_thing))
+    as_word = (letters > 1) & ~word.str.contains(ELONGATED) & ((listed & on_a_list) | (on_none & ~after_determiner))
     as_hashtag = (letters == 0) & common & (usage == "proper")
     return as_word | as_hashtag
 
 
-def _announced() -> pl.Expr:
-    """After "Dr", "my name is" or "thanks"."""
+def _follows_cue() -> pl.Expr:
+    """Whether a word follows a cue such as "Dr", "my name is" or "thanks"."""
     cues = word_lists("cues.txt")
     certain = before(word.is_in(cues["titles"]) | ((word == "is") & before(word == "name")))
     likely = before(word.is_in(cues["introductions"]))
@@ -77,7 +77,7 @@ def _announced() -> pl.Expr:
 
 
 def _rest_of_name() -> pl.Expr:
-    """A doubtful word next to a name."""
+    """Whether an ambiguous word is next to a name, and so part of it."""
     adjacent = gap.is_in([" ", "-"]) | after_initial()
     doubtful = (letters > 1) & ((usage == "unknown") | ((usage != "ordinary") & (capital | listed)))
     particle = word.is_in(word_lists("cues.txt")["particles"]) & (gap == " ")

@@ -1,4 +1,4 @@
-"""A seeded, clearly synthetic hashtag feed, with the truth that was planted in it."""
+"""A seeded, clearly synthetic hashtag feed, with its planted ground truth."""
 
 from dataclasses import dataclass
 
@@ -7,11 +7,11 @@ import polars as pl
 
 from personaworlds.schemas.vocabulary import Signal
 from personaworlds.transforms.arrays import IntArray
-from personaworlds.transforms.simulation.catalogue import Catalogue
-from personaworlds.transforms.simulation.people import invent_people
-from personaworlds.transforms.simulation.scrolling import DAY, scroll
+from personaworlds.transforms.simulation.catalogue import SimulatedCatalogue
+from personaworlds.transforms.simulation.rows import DAY, simulate_rows
 from personaworlds.transforms.simulation.spec import FeedSpec
 from personaworlds.transforms.simulation.truth import planted_habits, planted_motives, planted_tastes
+from personaworlds.transforms.simulation.users import draw_users
 
 __all__ = ["Feed", "FeedSpec", "simulate"]
 
@@ -32,30 +32,30 @@ class Feed:
 
 def simulate(spec: FeedSpec) -> Feed:
     rng = np.random.default_rng([spec.seed, spec.first_user, 1])
-    catalogue = Catalogue(spec)
-    people = invent_people(spec, catalogue, rng)
-    scrolled = scroll(spec, catalogue, people, rng)
+    catalogue = SimulatedCatalogue(spec)
+    users = draw_users(spec, catalogue, rng)
+    simulated = simulate_rows(spec, catalogue, users, rng)
 
     user_ids = _ids(USER_PREFIX, spec.first_user + np.arange(spec.users), digits=6)
-    items, item = np.unique(scrolled.item, return_inverse=True)
+    items, item = np.unique(simulated.item, return_inverse=True)
     item_ids = _ids(ITEM_PREFIX, items, digits=8)
     rows = pl.DataFrame(
         {
-            "user_id": user_ids.gather(scrolled.user),
+            "user_id": user_ids.gather(simulated.user),
             "object_id": item_ids.gather(item),
-            "interaction_time": START + (scrolled.second // DAY * DAY if spec.dates_only else scrolled.second),
-            "interaction_type": pl.Series(list(map(str, SIGNALS))).gather(2 * scrolled.positive + scrolled.explicit),
+            "interaction_time": START + (simulated.second // DAY * DAY if spec.dates_only else simulated.second),
+            "interaction_type": pl.Series(list(map(str, SIGNALS))).gather(2 * simulated.positive + simulated.explicit),
             "object_text": catalogue.texts(items).gather(item),
         }
     )
     truth = {
         "topics": catalogue.topics(),
         "item_topics": pl.DataFrame({"object_id": item_ids, "topic": catalogue.topic_of(items)}),
-        "tastes": planted_tastes(people.tastes, user_ids, START, spec.days * DAY),
-        "habits": planted_habits(people, user_ids),
-        "motives": planted_motives(people, user_ids),
+        "tastes": planted_tastes(users.tastes, user_ids, START, spec.days * DAY),
+        "habits": planted_habits(users, user_ids),
+        "motives": planted_motives(users, user_ids),
     }
-    return Feed(rows if spec.negatives else rows.filter(scrolled.positive), truth)
+    return Feed(rows if spec.negatives else rows.filter(simulated.positive), truth)
 
 
 def _ids(prefix: str, numbers: IntArray, digits: int) -> pl.Series:

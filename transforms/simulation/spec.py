@@ -13,9 +13,9 @@ class FeedSpec:
     rows_per_user: int = 1100
     """The mean. Users differ."""
     items: int | None = None
-    """The size of the catalogue. Rows favour some items, so fewer are ever seen."""
+    """The size of the catalogue. Popularity is skewed, so fewer items are ever seen."""
     tastes: bool = True
-    """Without tastes there is no interest or motive to find."""
+    """Whether interests and motives are planted."""
     topic_run: float = 0.25
     """The chance that a row stays on the topic of the row before it in its session."""
     negatives: bool = True
@@ -35,5 +35,5 @@ class FeedSpec:
 
     @property
     def catalogue_size(self) -> int:
-        """By default an item per row or, for a few users, enough that none keeps meeting the same ones."""
+        """By default an item per row or, for a few users, enough that none keeps seeing the same ones."""
         return self.items or max(self.users * self.rows_per_user, min(self.rows_per_user**2 // 40, 1_000_000))

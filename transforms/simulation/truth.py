@@ -1,14 +1,14 @@
-"""What was planted, as frames."""
+"""The planted ground truth, as tables."""
 
 import numpy as np
 import polars as pl
 
 from personaworlds.schemas.vocabulary import Dynamics, Polarity
-from personaworlds.transforms.simulation.people import MOTIVE_SLOTS, MOTIVES, People, Tastes
+from personaworlds.transforms.simulation.users import MOTIVE_SLOTS, MOTIVES, PlantedInterests, SimulatedUsers
 
 
-def planted_tastes(tastes: Tastes, user_ids: pl.Series, start: int, span: int) -> pl.DataFrame:
-    """A row per stance. A reversal is two: the `reversed` one, then its opposite, which is `emerging`."""
+def planted_tastes(tastes: PlantedInterests, user_ids: pl.Series, start: int, span: int) -> pl.DataFrame:
+    """A row per interest. A reversal is two: the `reversed` one, then its opposite, which is `emerging`."""
     user, slot = np.nonzero(tastes.share)
     held = pl.DataFrame(
         {"user_id": user_ids.gather(user), "like": tastes.effect[user, slot] > 0}
@@ -36,23 +36,23 @@ def planted_tastes(tastes: Tastes, user_ids: pl.Series, start: int, span: int) -
     )
 
 
-def planted_habits(people: People, user_ids: pl.Series) -> pl.DataFrame:
-    users = pl.DataFrame({"user_id": user_ids, "peak_hour": people.peak_hour.round(2), "utc_offset": people.utc_offset})
-    having = {"daily_rhythm": ~np.isnan(people.peak_hour), "explorer": people.explorer, "loyalist": people.loyalist}
+def planted_habits(users: SimulatedUsers, user_ids: pl.Series) -> pl.DataFrame:
+    rhythms = pl.DataFrame({"user_id": user_ids, "peak_hour": users.peak_hour.round(2), "utc_offset": users.utc_offset})
+    having = {"daily_rhythm": ~np.isnan(users.peak_hour), "explorer": users.explorer, "loyalist": users.loyalist}
     return (
-        pl.concat(users.filter(has).with_columns(habit=pl.lit(habit)) for habit, has in having.items())
+        pl.concat(rhythms.filter(has).with_columns(habit=pl.lit(habit)) for habit, has in having.items())
         .select("user_id", "habit", pl.when(pl.col("habit") == "daily_rhythm").then("peak_hour"), "utc_offset")
         .sort("user_id", "habit")
     )
 
 
-def planted_motives(people: People, user_ids: pl.Series) -> pl.DataFrame:
-    """A row per motive and topic that it works through."""
-    user = np.repeat(np.flatnonzero(people.motive >= 0), MOTIVE_SLOTS)
+def planted_motives(users: SimulatedUsers, user_ids: pl.Series) -> pl.DataFrame:
+    """A row for each motive and topic that it applies to."""
+    user = np.repeat(np.flatnonzero(users.motive >= 0), MOTIVE_SLOTS)
     return pl.DataFrame(
         {
             "user_id": user_ids.gather(user),
-            "motive": pl.Series(MOTIVES).gather(people.motive[user]),
-            "topic": people.tastes.topic[user, np.arange(len(user)) % MOTIVE_SLOTS],
+            "motive": pl.Series(MOTIVES).gather(users.motive[user]),
+            "topic": users.tastes.topic[user, np.arange(len(user)) % MOTIVE_SLOTS],
         }
     )

@@ -22,7 +22,7 @@ class Topic:
 class Vocabulary:
     topics: tuple[Topic, ...]
     generic: tuple[str, ...]
-    flavours: dict[str, tuple[str, ...]]
+    cues: dict[str, tuple[str, ...]]
     """For each motive that shows in text, the tags that show it."""
 
 
@@ -36,12 +36,12 @@ def english() -> Vocabulary:
             for tags in siblings
         ),
         generic=tuple(data["generic"].split(", ")),
-        flavours={motive: tuple(tags.split(", ")) for motive, tags in data["flavours"].items()},
+        cues={motive: tuple(tags.split(", ")) for motive, tags in data["cues"].items()},
     )
 
 
 def made_up(seed: int) -> Vocabulary:
-    """The English vocabulary's shape, with every topic's and parent's tag replaced by a word of no language."""
+    """The English vocabulary, with every topic's and parent's tag replaced by a made-up word."""
     real = english()
     tags = list(dict.fromkeys(tag for topic in real.topics for tag in (topic.parent, *topic.tags)))
     word_for = dict(zip(tags, made_up_words(len(tags), syllables=3, seed=seed), strict=True))

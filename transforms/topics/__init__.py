@@ -1,4 +1,4 @@
-"""Tags, embeddings and the topics that all users share."""
+"""The topic model: learns and names the topics that all users share, and assigns items to them."""
 
 from personaworlds.transforms.topics.assignment import assign_topics
 from personaworlds.transforms.topics.embedder import Embedder

@@ -1,4 +1,4 @@
-"""Places items on a model's topics. An item's place never depends on the other items."""
+"""Assigns items to a model's topics. An item's topics never depend on the other items."""
 
 import numpy as np
 import polars as pl
@@ -7,7 +7,7 @@ from personaworlds.transforms.topics.embedder import Embedder
 from personaworlds.transforms.topics.facets import is_catalogued, item_facets, meeting
 from personaworlds.transforms.topics.groups import NONE
 from personaworlds.transforms.topics.model import TopicModel
-from personaworlds.transforms.topics.terms import Bags, item_terms
+from personaworlds.transforms.topics.terms import DocTermMatrix, item_terms
 
 # Bounds the memory that items' and terms' vectors take.
 BATCH_SIZE = 50_000
@@ -27,7 +27,7 @@ def assign_topics(items: pl.DataFrame, model: TopicModel, embedder: Embedder) ->
 
 def _by_genre(items: pl.DataFrame, model: TopicModel) -> pl.DataFrame:
     rules = model.genre_rules
-    met = meeting(Bags.of(item_facets(items), len(items)), rules["requires"]).tocoo()
+    met = meeting(DocTermMatrix.of(item_facets(items), len(items)), rules["requires"]).tocoo()
     return pl.DataFrame(
         {"item_id": items["item_id"].gather(met.row), "topic_id": rules["topic_id"].gather(met.col), "weight": met.data}
     )
@@ -35,10 +35,10 @@ def _by_genre(items: pl.DataFrame, model: TopicModel) -> pl.DataFrame:
 
 def _by_terms(items: pl.DataFrame, model: TopicModel, embedder: Embedder) -> pl.DataFrame:
     """By the vote of an item's terms, and where that is unclear, by its meaning."""
-    bags = Bags.of(item_terms(items), len(items))
-    topics, fit = model.voices(bags.terms).vote(bags.matrix)
+    doc_terms = DocTermMatrix.of(item_terms(items), len(items))
+    topics, fit = model.term_votes(doc_terms.terms).vote(doc_terms.matrix)
     unclear = np.flatnonzero(topics == NONE)
-    rest = bags.only(unclear)
+    rest = doc_terms.only(unclear)
     topics[unclear], fit[unclear] = model.centres().within_reach(rest.vectors(model.weights(rest.terms), embedder))
     places = pl.DataFrame({"item_id": items["item_id"], "topic_id": topics, "weight": fit.round(3).clip(0.001, 1)})
     return places.filter(topics != NONE)

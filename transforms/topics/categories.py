@@ -1,4 +1,4 @@
-"""Matches topics to the taxonomy, by the keywords that their items use and by meaning. In doubt, there is no match."""
+"""Matches topics to the taxonomy's categories, by keywords and by embedding. A doubtful topic gets no category."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,7 +13,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.topics.embedder import DIMENSIONS, Embedder, Vectors, products, unit
 from personaworlds.transforms.topics.groups import membership
 from personaworlds.transforms.topics.taxonomy import Taxonomy
-from personaworlds.transforms.topics.terms import Bags, as_term, positions, term_vectors, term_words
+from personaworlds.transforms.topics.terms import DocTermMatrix, as_term, positions, term_vectors, term_words
 
 # A category's name says more about it than any one keyword.
 NAME_WEIGHT = 2
@@ -74,10 +74,13 @@ class Keywords:
     def has(self, terms: pl.Series) -> NDArray[np.bool_]:
         return pl.select(singular(pl.lit(terms)).is_in(self.phrases["key"].implode())).to_series().to_numpy()
 
-    def marks(self, bags: Bags) -> Vectors:
+    def marks(self, doc_terms: DocTermMatrix) -> Vectors:
         """For each item, an arbitrary direction that stands for the categories whose keywords it uses; else zero."""
         signs = keyed_random.below(2, "category", np.arange(len(self.taxonomy))[:, None], np.arange(DIMENSIONS)) * 2 - 1
-        return unit((bags.matrix @ self._hits(bags.terms, bags.words)).astype(np.float32) @ signs.astype(np.float32))
+        return unit(
+            (doc_terms.matrix @ self._hits(doc_terms.terms, doc_terms.words)).astype(np.float32)
+            @ signs.astype(np.float32)
+        )
 
     def _hits(self, terms: pl.Series, words: pl.DataFrame) -> sparse.csr_array:
         """Terms by categories: 1 where a term is a keyword, less where it only holds one."""

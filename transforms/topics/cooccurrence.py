@@ -1,4 +1,4 @@
-"""Finds topics by the company that terms keep, which needs no knowledge of their language.
+"""Clusters items by the co-occurrence of their terms, which needs no knowledge of their language.
 
 Items start in many small, pure groups. Then, by turns, each item moves to the group that explains its terms best,
 and groups that use the same terms merge. Siblings share only their parent's tags, too few to merge on.
@@ -10,7 +10,7 @@ from scipy import sparse
 
 from personaworlds.transforms.topics.groups import NONE, Grouping, at_least, membership, only, sizes
 from personaworlds.transforms.topics.merging import LEAST_OVERLAP, merge_overlapping
-from personaworlds.transforms.topics.term_votes import LEAST_LIFT, Voices
+from personaworlds.transforms.topics.term_votes import LEAST_LIFT, TermVotes
 
 # The overlap that a merge needs in each round. The surest go first.
 OVERLAPS = (0.75, 0.65, 0.55, 0.5, 0.45, 0.4, *[LEAST_OVERLAP] * 4)
@@ -24,21 +24,21 @@ LEAST_OWNED = 0.45
 ENOUGH_OWNED = 0.6
 
 
-def group_by_company(bags: sparse.csr_array, min_items: int) -> Grouping:
+def group_by_cooccurrence(doc_terms: sparse.csr_array, min_items: int) -> Grouping:
     """Groups of at least `min_items` items, from a matrix of items by terms."""
-    groups = at_least(2, _first_groups(bags))
+    groups = at_least(2, _first_groups(doc_terms))
     for overlap in OVERLAPS:
-        groups = merge_overlapping(bags, groups, overlap)
-        votes = Voices.of(bags, groups).vote(bags, least_voice=0)[0]
+        groups = merge_overlapping(doc_terms, groups, overlap)
+        votes = TermVotes.of(doc_terms, groups).vote(doc_terms, least_vote=0)[0]
         groups = at_least(2, np.where(votes == NONE, groups, votes))
     for _ in range(2):
-        groups = at_least(min_items, Voices.of(bags, groups).vote(bags)[0])
+        groups = at_least(min_items, TermVotes.of(doc_terms, groups).vote(doc_terms)[0])
     return groups
 
 
-def _first_groups(bags: sparse.csr_array) -> Grouping:
+def _first_groups(doc_terms: sparse.csr_array) -> Grouping:
     """Groups each item by the rarer term of its most telling pair, as that is seldom a parent or a stray tag."""
-    entries, counts = bags.tocoo(), bags.sum(axis=0).astype(np.int64)
+    entries, counts = doc_terms.tocoo(), doc_terms.sum(axis=0).astype(np.int64)
     terms = (
         pl.DataFrame({"item": entries.row, "term": entries.col, "n": counts[entries.col]})
         .filter(pl.col("n") >= 3)
@@ -46,7 +46,7 @@ def _first_groups(bags: sparse.csr_array) -> Grouping:
         .with_columns(place=pl.int_range(pl.len()).over("item"))
         .filter(pl.col("place") < MOST_PAIRED_TERMS)
     )
-    seen, expected = pl.col("seen"), pl.col("n") * pl.col("n_right") / bags.shape[0]
+    seen, expected = pl.col("seen"), pl.col("n") * pl.col("n_right") / doc_terms.shape[0]
     best = (
         terms.join(terms, on="item")
         .filter(pl.col("place") < pl.col("place_right"))
@@ -58,16 +58,16 @@ def _first_groups(bags: sparse.csr_array) -> Grouping:
         .group_by("item")
         .agg(pl.col("term").min())
     )
-    groups = np.full(bags.shape[0], NONE)
+    groups = np.full(doc_terms.shape[0], NONE)
     groups[best["item"].to_numpy()] = best["term"].to_numpy()
     return groups
 
 
-def with_own_terms(bags: sparse.csr_array, groups: Grouping) -> Grouping:
+def with_own_terms(doc_terms: sparse.csr_array, groups: Grouping) -> Grouping:
     """Dissolve the groups whose recurring terms belong elsewhere: they gather stray, generic or parent tags."""
-    together = (membership(groups) @ bags).tocoo()
+    together = (membership(groups) @ doc_terms).tocoo()
     recurrences = together.data.astype(np.float64) - 1
-    share = together.data / bags.sum(axis=0)[together.col]
+    share = together.data / doc_terms.sum(axis=0)[together.col]
     owned, every = (
         np.bincount(together.row, weights, together.shape[0]) for weights in (recurrences * share, recurrences)
     )

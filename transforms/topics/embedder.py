@@ -1,4 +1,4 @@
-"""Turns words into vectors: from a table of meanings where it has the word, else from the word's spelling."""
+"""Word embeddings: from a pretrained table where it has the word, else from the word's spelling."""
 
 import io
 from dataclasses import dataclass

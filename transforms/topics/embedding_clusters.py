@@ -1,4 +1,4 @@
-"""Finds topics by what items mean, for those whose terms are too rare to keep company."""
+"""Clusters items by their embeddings, for those whose terms are too rare for co-occurrence."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -1,11 +1,11 @@
-"""Reads a catalogue's `Title (year) | Genre|Genre` as facets, and places titles on the topics that require them."""
+"""Reads a catalogue's `Title (year) | Genre|Genre` as facets, and matches titles to the topics that require them."""
 
 import polars as pl
 from scipy import sparse
 
 from personaworlds.transforms.text.placeholders import PLACEHOLDER
 from personaworlds.transforms.text.tags import FIELD_SEPARATOR, HASH_SIGNS
-from personaworlds.transforms.topics.terms import Bags, positions, word_list
+from personaworlds.transforms.topics.terms import DocTermMatrix, positions, word_list
 
 GENRE, DECADE, BEFORE, SERIES = "genre:", "decade:", "before:", "series:"
 
@@ -53,13 +53,15 @@ def item_facets(items: pl.DataFrame) -> pl.DataFrame:
     ).drop_nulls()
 
 
-def meeting(bags: Bags, requirements: pl.Series) -> sparse.csr_array:
+def meeting(doc_terms: DocTermMatrix, requirements: pl.Series) -> sparse.csr_array:
     """Items by requirements: 1 where an item has all the facets in the list."""
     needs = [(number, facet) for number, required in enumerate(requirements.to_list()) for facet in _any_of(required)]
     frame = pl.DataFrame(needs, {"number": pl.Int64, "facet": pl.String}, orient="row")
-    frame = frame.with_columns(column=positions(frame["facet"], bags.terms), one=1.0).drop_nulls()
+    frame = frame.with_columns(column=positions(frame["facet"], doc_terms.terms), one=1.0).drop_nulls()
     places = frame["column"].to_numpy(), frame["number"].to_numpy()
-    met = bags.matrix @ sparse.csr_array((frame["one"].to_numpy(), places), (len(bags.terms), len(requirements)))
+    met = doc_terms.matrix @ sparse.csr_array(
+        (frame["one"].to_numpy(), places), (len(doc_terms.terms), len(requirements))
+    )
     met.data = (met.data == requirements.list.len().to_numpy()[met.indices]).astype(float)
     met.eliminate_zeros()
     return met

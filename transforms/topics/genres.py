@@ -26,7 +26,7 @@ from personaworlds.transforms.topics.facets import (
     meeting,
     title,
 )
-from personaworlds.transforms.topics.terms import Bags
+from personaworlds.transforms.topics.terms import DocTermMatrix
 
 # Below this share of the catalogue's events, no user has enough of a genre's era to show a taste.
 LEAST_SHARE = 0.004
@@ -57,30 +57,30 @@ class Rule:
 class Catalogue:
     items: pl.DataFrame
     facets: pl.DataFrame
-    bags: Bags
+    doc_terms: DocTermMatrix
     shares: NDArray[np.float64]
     """Each item's share of the events."""
 
     def values(self, prefix: str, min_items: int = 1) -> list[str]:
         """The facets of one sort, rarest first."""
-        counted = pl.DataFrame({"facet": self.bags.terms, "n": self.bags.counts})
+        counted = pl.DataFrame({"facet": self.doc_terms.terms, "n": self.doc_terms.counts})
         found = counted.filter(pl.col("facet").str.starts_with(prefix), pl.col("n") >= min_items)
         return found.sort("n", "facet")["facet"].to_list()
 
     def measure(self, mixes: list[tuple[str, ...]]) -> dict[tuple[str, ...], tuple[float, float]]:
         """Each mix's number of titles and share of events."""
-        met = meeting(self.bags, pl.Series([list(mix) for mix in mixes], dtype=pl.List(pl.String)))
+        met = meeting(self.doc_terms, pl.Series([list(mix) for mix in mixes], dtype=pl.List(pl.String)))
         return dict(zip(mixes, zip(met.sum(axis=0), self.shares @ met, strict=True), strict=True))
 
     @property
     def is_of_films(self) -> bool:
-        return bool(self.bags.terms.is_in([GENRE + genre for genre in _wording()["film_genres"]]).any())
+        return bool(self.doc_terms.terms.is_in([GENRE + genre for genre in _wording()["film_genres"]]).any())
 
 
 def learn_rules(items: pl.DataFrame, min_items: int) -> pl.DataFrame:
     """A topic per row, with the fields of `Rule`."""
     facets, events = item_facets(items), items["n_events"].to_numpy()
-    catalogue = Catalogue(items, facets, Bags.of(facets, len(items)), events / max(events.sum(), 1))
+    catalogue = Catalogue(items, facets, DocTermMatrix.of(facets, len(items)), events / max(events.sum(), 1))
     films = catalogue.is_of_films
     rules = [*(_named(mix, films) for mix in _mixes(catalogue, min_items)), *_series(catalogue, min_items)]
     texts = pl.List(pl.String)

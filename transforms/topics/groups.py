@@ -1,4 +1,4 @@
-"""Array steps on groups of items. A grouping gives each item a group number from 0, or NONE."""
+"""Array operations on cluster assignments. A grouping gives each item a group number from 0, or NONE."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -10,7 +10,7 @@ from scipy import sparse
 from personaworlds.schemas.settings.topics import TopicsSettings
 from personaworlds.schemas.tables.topics import TOPIC_RULES, TOPIC_TERMS, TOPICS
 from personaworlds.transforms.topics.categories import Keywords
-from personaworlds.transforms.topics.cooccurrence import group_by_company, with_own_terms
+from personaworlds.transforms.topics.cooccurrence import group_by_cooccurrence, with_own_terms
 from personaworlds.transforms.topics.embedder import GRID, Embedder, Vectors, unit
 from personaworlds.transforms.topics.embedding_clusters import Centres, group_by_meaning
 from personaworlds.transforms.topics.facets import has_genres, is_catalogued, item_facets, meeting
@@ -21,13 +21,13 @@ from personaworlds.transforms.topics.model import ONE_OFF_WEIGHT, TopicModel, te
 from personaworlds.transforms.topics.naming import name_topics, topic_profiles
 from personaworlds.transforms.topics.stock_phrases import stock_phrase_lengths
 from personaworlds.transforms.topics.taxonomy import Taxonomy
-from personaworlds.transforms.topics.term_votes import Voices
-from personaworlds.transforms.topics.terms import Bags, as_term, item_terms
+from personaworlds.transforms.topics.term_votes import TermVotes
+from personaworlds.transforms.topics.terms import DocTermMatrix, as_term, item_terms
 
 # The smallest topic then has a dozen examples in a full sample.
 SAMPLE_SIZE, SMALLEST_SHARE = 60_000, 1 / 5000
 # Fewer items share terms by accident too often; they may still make a topic by their meaning.
-LEAST_COMPANY = 6
+LEAST_COOCCURRENCE_ITEMS = 6
 # A term recurs from this many items. Up to this share of the items, all that recur are equally telling.
 RECURRING, COMMON_SHARE = 3, 0.002
 # Cats and dogs mean nearly the same to an embedder. While topics form, the taxonomy's keywords help to part them.
@@ -56,32 +56,32 @@ def _topics_of_terms(
     items: pl.DataFrame, min_items: int, keywords: Keywords, embedder: Embedder
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     pairs = item_terms(items)
-    bags = Bags.of(pairs, len(items))
-    is_tag = bags.terms.is_in(pairs.filter("is_tag")["term"].unique().implode()).to_numpy()
-    phrase_lengths = stock_phrase_lengths(bags.matrix, is_word=~is_tag)
-    weights = (_rarity(bags.counts, len(items)) / phrase_lengths).round(3)
-    vectors = bags.vectors(weights, embedder)
+    doc_terms = DocTermMatrix.of(pairs, len(items))
+    is_tag = doc_terms.terms.is_in(pairs.filter("is_tag")["term"].unique().implode()).to_numpy()
+    phrase_lengths = stock_phrase_lengths(doc_terms.matrix, is_word=~is_tag)
+    weights = (_rarity(doc_terms.counts, len(items)) / phrase_lengths).round(3)
+    vectors = doc_terms.vectors(weights, embedder)
 
-    marked = unit(vectors + MARK_WEIGHT * keywords.marks(bags))
-    groups = _group(bags.matrix[:, phrase_lengths == 1], marked, min_items)
-    groups = largest_first(_without_accidents(bags, groups, is_tag, keywords))
+    marked = unit(vectors + MARK_WEIGHT * keywords.marks(doc_terms))
+    groups = _group(doc_terms.matrix[:, phrase_lengths == 1], marked, min_items)
+    groups = largest_first(_without_accidents(doc_terms, groups, is_tag, keywords))
 
     centres = Centres.of(vectors, groups)
-    topics = name_topics(topic_profiles(bags, groups), centres.vectors, items["text"], keywords, embedder)
+    topics = name_topics(topic_profiles(doc_terms, groups), centres.vectors, items["text"], keywords, embedder)
     topics = topics.with_columns(
         sensitive=pl.col("sensitive") | _mostly(membership(groups), items["sensitive"].to_numpy()),
         n_examples=sizes(groups),
         centre=pl.Series((centres.vectors * GRID).astype(np.int64)).arr.to_list(),
         reach=centres.reach,
     )
-    return topics, terms_table(bags.terms, weights, Voices.of(bags.matrix, groups))
+    return topics, terms_table(doc_terms.terms, weights, TermVotes.of(doc_terms.matrix, groups))
 
 
 def _topics_of_genres(items: pl.DataFrame, min_items: int, keywords: Keywords, embedder: Embedder) -> pl.DataFrame:
     rules = learn_rules(items, min_items)
     kinds = rules.with_row_index("topic_id").select("topic_id", term=as_term(pl.col("kind")), weight=1.0)
     topics = rules.hstack(keywords.match(kinds, len(rules), embedder).select("category", "domain", "sensitive"))
-    members = meeting(Bags.of(item_facets(items), len(items)), rules["requires"]).T
+    members = meeting(DocTermMatrix.of(item_facets(items), len(items)), rules["requires"]).T
     return topics.with_columns(sensitive=pl.col("sensitive") | _mostly(members, items["sensitive"].to_numpy()))
 
 
@@ -92,23 +92,25 @@ def _rarity(counts: NDArray[np.int64], n_items: int) -> NDArray[np.float64]:
     return np.where(counts < RECURRING, ONE_OFF_WEIGHT, rarity)
 
 
-def _group(bags: sparse.csr_array, vectors: Vectors, min_items: int) -> Grouping:
+def _group(doc_terms: sparse.csr_array, vectors: Vectors, min_items: int) -> Grouping:
     """Shared terms decide where there are enough of them, and meaning decides where there are not."""
-    groups = group_by_company(bags, max(min_items, LEAST_COMPANY))
+    groups = group_by_cooccurrence(doc_terms, max(min_items, LEAST_COOCCURRENCE_ITEMS))
     groups = group_by_meaning(vectors, groups, min_items)
     for _ in range(3):
-        groups = merge_overlapping(bags, groups, LEAST_OVERLAP)
-    return with_own_terms(bags, groups)
+        groups = merge_overlapping(doc_terms, groups, LEAST_OVERLAP)
+    return with_own_terms(doc_terms, groups)
 
 
-def _without_accidents(bags: Bags, groups: Grouping, is_tag: NDArray[np.bool_], keywords: Keywords) -> Grouping:
+def _without_accidents(
+    doc_terms: DocTermMatrix, groups: Grouping, is_tag: NDArray[np.bool_], keywords: Keywords
+) -> Grouping:
     """A topic of prose must be carried by a keyword or by two other words. Texts share one by chance."""
     members = membership(groups)
-    together = (members @ bags.matrix).tocoo()
+    together = (members @ doc_terms.matrix).tocoo()
     carries = together.data >= np.maximum(2, CARRYING_SHARE * sizes(groups)[together.row])
-    worth = carries * np.where(keywords.has(bags.terms)[together.col], 2, together.data >= RECURRING)
+    worth = carries * np.where(keywords.has(doc_terms.terms)[together.col], 2, together.data >= RECURRING)
     is_carried = np.bincount(together.row, worth, together.shape[0]) >= 2
-    return only(is_carried | _mostly(members, bags.matrix @ is_tag > 0).to_numpy(), groups)
+    return only(is_carried | _mostly(members, doc_terms.matrix @ is_tag > 0).to_numpy(), groups)
 
 
 def _mostly(members: sparse.sparray, flags: NDArray[np.bool_]) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Tells two parts of one topic, which merge, from siblings, which stay apart."""
+"""Merges clusters that are parts of one topic, and keeps sibling topics apart."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,10 @@ LEAST_BESIDES_PARENT = 0.2
 SIBLING_WEIGHT, FOREIGN_RATE = 0.2, 0.2
 
 
-def merge_overlapping(bags: sparse.csr_array, groups: Grouping, least_overlap: float) -> Grouping:
+def merge_overlapping(doc_terms: sparse.csr_array, groups: Grouping, least_overlap: float) -> Grouping:
     """Each group joins the larger group with which it shares most of its terms, if that is enough."""
-    size, together = sizes(groups), membership(groups) @ bags
-    profiles = _profiles(bags, together, size)
+    size, together = sizes(groups), membership(groups) @ doc_terms
+    profiles = _profiles(doc_terms, together, size)
     overlaps = (profiles.sqrt() @ profiles.sqrt().T).tocoo()
     rank = np.argsort(np.argsort(size, kind="stable"))
     enough = (overlaps.data >= least_overlap) & (rank[overlaps.col] > rank[overlaps.row])
@@ -35,10 +35,10 @@ def merge_overlapping(bags: sparse.csr_array, groups: Grouping, least_overlap: f
     return at_least(1, renamed(groups, np.where(stays[partner], partner, np.arange(len(partner)))))
 
 
-def _profiles(bags: sparse.csr_array, together: sparse.csr_array, size: NDArray[np.int64]) -> sparse.csr_array:
+def _profiles(doc_terms: sparse.csr_array, together: sparse.csr_array, size: NDArray[np.int64]) -> sparse.csr_array:
     """How each group's weight is spread over the terms that recur in it more than in the corpus."""
-    entries, n_items = together.tocoo(), bags.shape[0]
-    count, total = entries.data.astype(np.float64), bags.sum(axis=0).astype(np.float64)[entries.col]
+    entries, n_items = together.tocoo(), doc_terms.shape[0]
+    count, total = entries.data.astype(np.float64), doc_terms.sum(axis=0).astype(np.float64)[entries.col]
     kept = (count >= 2) & (count >= LEAST_SHARE * total) & (count / size[entries.row] > total / n_items)
     group, weight = entries.row[kept], (count * np.log1p(n_items / total))[kept]
     return sparse.csr_array((weight / np.bincount(group, weight)[group], (group, entries.col[kept])), together.shape)

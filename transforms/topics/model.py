@@ -1,4 +1,4 @@
-"""All that it takes to place an item, in three tables that a release publishes and a later build can reuse."""
+"""The learned topic model, as three tables that a release publishes and a later build can reuse."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from personaworlds.schemas.table import Table
 from personaworlds.schemas.tables.topics import POPULATION_COUNTS, TOPIC_RULES, TOPIC_TERMS, TOPICS
 from personaworlds.transforms.topics.embedder import DIMENSIONS, GRID
 from personaworlds.transforms.topics.embedding_clusters import Centres
-from personaworlds.transforms.topics.term_votes import Voices
+from personaworlds.transforms.topics.term_votes import TermVotes
 from personaworlds.transforms.topics.terms import positions
 
 # A term that hardly recurs is as often a name or a slip as a subject. The model does not list such terms.
@@ -44,7 +44,7 @@ class TopicModel:
         vectors = rules["centre"].explode().to_numpy().reshape(len(rules), DIMENSIONS).astype(np.float32)
         return Centres(vectors / np.float32(GRID), rules["reach"].to_numpy())
 
-    def voices(self, terms: pl.Series) -> Voices:
+    def term_votes(self, terms: pl.Series) -> TermVotes:
         """What the given terms say. One that the model has not met says nothing."""
         sizes = self.rules.drop_nulls("reach")["n_examples"].to_numpy()
         said = (
@@ -54,15 +54,15 @@ class TopicModel:
         )
         places, shape = (said["row"].to_numpy(), said["topic_ids"].to_numpy()), (len(terms), len(sizes))
         shares, evidence = (sparse.csr_array((said[name].to_numpy(), places), shape) for name in ("shares", "evidence"))
-        return Voices(shares, evidence, sizes)
+        return TermVotes(shares, evidence, sizes)
 
     def weights(self, terms: pl.Series) -> NDArray[np.float64]:
         return self.terms["weight"].gather(positions(terms, self.terms["term"])).fill_null(ONE_OFF_WEIGHT).to_numpy()
 
 
-def terms_table(terms: pl.Series, weights: NDArray[np.float64], voices: Voices) -> pl.DataFrame:
+def terms_table(terms: pl.Series, weights: NDArray[np.float64], term_votes: TermVotes) -> pl.DataFrame:
     """The terms that speak for a topic or are common enough to be discounted."""
-    shares, evidence = voices.shares.tocoo(), voices.evidence.tocoo()
+    shares, evidence = term_votes.shares.tocoo(), term_votes.evidence.tocoo()
     said = pl.DataFrame({"row": shares.row, "topic_ids": shares.col, "shares": shares.data, "evidence": evidence.data})
     return (
         pl.DataFrame({"term": terms, "weight": weights})

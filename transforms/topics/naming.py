@@ -11,7 +11,7 @@ from personaworlds.transforms.topics.categories import Keywords, singular
 from personaworlds.transforms.topics.embedder import Embedder, Vectors, unit
 from personaworlds.transforms.topics.groups import Grouping, membership, sizes
 from personaworlds.transforms.topics.spelling import as_subject, spellings
-from personaworlds.transforms.topics.terms import Bags, term_vectors, word_list
+from personaworlds.transforms.topics.terms import DocTermMatrix, term_vectors, word_list
 
 N_TERMS = 10
 # Terms past these are too rare to change a topic's category.
@@ -57,18 +57,18 @@ class Term:
         return self.closeness + COVERAGE_MERIT * self.coverage + READING_MERIT * reads_well
 
 
-def topic_profiles(bags: Bags, groups: Grouping) -> pl.DataFrame:
+def topic_profiles(doc_terms: DocTermMatrix, groups: Grouping) -> pl.DataFrame:
     """`topic_id`, `term`, `coverage` (of the topic's items), `share` (of the term's items), `weight`; best first."""
-    together = (membership(groups) @ bags.matrix).tocoo()
+    together = (membership(groups) @ doc_terms.matrix).tocoo()
     n = together.data.astype(np.float64)
     return (
         pl.DataFrame(
             {
                 "topic_id": together.row.astype(np.int64),
-                "term": bags.terms.gather(together.col),
+                "term": doc_terms.terms.gather(together.col),
                 "n": n,
                 "coverage": n / sizes(groups)[together.row],
-                "share": n / bags.counts[together.col],
+                "share": n / doc_terms.counts[together.col],
             }
         )
         .with_columns(weight=pl.col("coverage") * pl.col("share").sqrt() * (pl.col("n") - 0.5) / pl.col("n"))

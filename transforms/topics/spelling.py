@@ -1,4 +1,4 @@
-"""Writes terms as a reader would: in words, and in lower case but for names."""
+"""Spells terms for display: split into words, and in lower case except for names."""
 
 from functools import cache
 

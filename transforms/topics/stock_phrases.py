@@ -1,4 +1,4 @@
-"""Finds wording that many texts repeat, such as "subscribe for weekly updates", which is no subject of theirs."""
+"""Finds boilerplate that many texts repeat, such as "subscribe for weekly updates", so that it makes no topic."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +12,15 @@ LEAST_OVERLAP = 0.7
 MOST_WORDS = 2000
 
 
-def stock_phrase_lengths(bags: sparse.csr_array, is_word: NDArray[np.bool_]) -> NDArray[np.int64]:
+def stock_phrase_lengths(doc_terms: sparse.csr_array, is_word: NDArray[np.bool_]) -> NDArray[np.int64]:
     """For each term, how many words its stock phrase has; 1 for a term that stands on its own."""
-    counts = bags.sum(axis=0) * is_word
+    counts = doc_terms.sum(axis=0) * is_word
     common = np.argsort(-counts, kind="stable")[:MOST_WORDS]
     common = common[counts[common] >= LEAST_TEXTS]
-    words = bags[:, common]
+    words = doc_terms[:, common]
     together = (words.T @ words).tocoo()
     either = counts[common][together.row] + counts[common][together.col] - together.data
     n_words = np.bincount(together.row[together.data >= LEAST_OVERLAP * either], minlength=len(common))
-    lengths = np.ones(bags.shape[1], np.int64)
+    lengths = np.ones(doc_terms.shape[1], np.int64)
     lengths[common] = np.where(n_words >= LEAST_WORDS, n_words, 1)
     return lengths

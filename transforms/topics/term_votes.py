@@ -1,4 +1,4 @@
-"""What terms say about groups of items, and how an item's terms vote on its group."""
+"""Term statistics for each cluster, and the naive Bayes vote that assigns an item to a cluster by its terms."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,11 +14,11 @@ LEAST_LIFT = 1.5
 # ...and that holds this share of the term's items, which rules out generic and stray tags.
 LEAST_SHARE = 0.02
 # The shares of the terms that speak for an item's group must add up to this: a parent's tag has only a part.
-LEAST_VOICE = 0.8
+LEAST_VOTE = 0.8
 
 
 @dataclass(frozen=True)
-class Voices:
+class TermVotes:
     """Both matrices have a row per term and a column per group, and an entry where the term speaks for the group."""
 
     shares: sparse.csr_array
@@ -28,10 +28,10 @@ class Voices:
     sizes: NDArray[np.int64]
 
     @classmethod
-    def of(cls, bags: sparse.csr_array, groups: Grouping) -> Self:
-        together = (membership(groups) @ bags).tocoo()
+    def of(cls, doc_terms: sparse.csr_array, groups: Grouping) -> Self:
+        together = (membership(groups) @ doc_terms).tocoo()
         group, term, count = together.row, together.col, together.data.astype(np.float64)
-        size, total = sizes(groups)[group], bags.sum(axis=0).astype(np.float64)[term]
+        size, total = sizes(groups)[group], doc_terms.sum(axis=0).astype(np.float64)[term]
         # Less one, so that no item is evidence for its own place.
         rate = (count - 1) / size
         speaks = (rate * (len(groups) - size) > LEAST_LIFT * (total - count)) & (count >= LEAST_SHARE * total)
@@ -41,14 +41,14 @@ class Voices:
         )
         return cls(shares, evidence, sizes(groups))
 
-    def vote(self, bags: sparse.csr_array, least_voice: float = LEAST_VOICE) -> tuple[Grouping, NDArray[np.float64]]:
+    def vote(self, doc_terms: sparse.csr_array, least_vote: float = LEAST_VOTE) -> tuple[Grouping, NDArray[np.float64]]:
         """Each item's likeliest group by naive Bayes, if two of its terms speak for it; and the share that do."""
-        scores = bags @ self.evidence
+        scores = doc_terms @ self.evidence
         scores.data += np.log(self.sizes)[scores.indices]
         groups = best_per_row(scores)
-        n_terms = np.diff(bags.indptr)
+        n_terms = np.diff(doc_terms.indptr)
         item = np.repeat(np.arange(len(groups)), n_terms)
         asked = groups[item] != NONE
-        shares = self.shares[bags.indices[asked], groups[item[asked]]] if asked.any() else np.zeros(0)
-        voice, n_voices = (np.bincount(item[asked], values, len(groups)) for values in (shares, shares > 0))
-        return np.where((n_voices >= 2) & (voice >= least_voice), groups, NONE), n_voices / np.maximum(n_terms, 1)
+        shares = self.shares[doc_terms.indices[asked], groups[item[asked]]] if asked.any() else np.zeros(0)
+        total_share, n_votes = (np.bincount(item[asked], values, len(groups)) for values in (shares, shares > 0))
+        return np.where((n_votes >= 2) & (total_share >= least_vote), groups, NONE), n_votes / np.maximum(n_terms, 1)

@@ -1,4 +1,4 @@
-"""Describes each item by its terms: its tags, and where it has hardly any, the words of its text."""
+"""The document-term matrix. An item's terms are its tags and, if it has hardly any, the words of its text."""
 
 import tomllib
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ def item_terms(items: pl.DataFrame) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
-class Bags:
+class DocTermMatrix:
     """Which item has which term."""
 
     terms: pl.Series
@@ -122,7 +122,7 @@ def term_vectors(terms: pl.Series, embedder: Embedder) -> Vectors:
 
 def _recipes(words: pl.DataFrame, n_terms: int, embedder: Embedder) -> tuple[sparse.csr_array, Vectors]:
     """Terms by words, and the words' vectors. A term is the sum of its words, but weighs no more than one."""
-    bags = Bags.of(words.rename({"word": "term"}), n_terms)
-    vectors = embedder.embed(bags.terms)
-    scale = 1 / np.sqrt(np.maximum(bags.matrix @ lengths(vectors) ** 2, 1))
-    return bags.matrix.multiply(scale[:, None]).tocsr(), vectors
+    doc_terms = DocTermMatrix.of(words.rename({"word": "term"}), n_terms)
+    vectors = embedder.embed(doc_terms.terms)
+    scale = 1 / np.sqrt(np.maximum(doc_terms.matrix @ lengths(vectors) ** 2, 1))
+    return doc_terms.matrix.multiply(scale[:, None]).tocsr(), vectors

@@ -1,4 +1,4 @@
-"""Bad rows are counted and placed; bad files are refused with their cure."""
+"""Bad rows are counted and placed; bad files are refused with a fix."""
 
 import gzip
 import json
@@ -6,7 +6,7 @@ import json
 import polars as pl
 import pytest
 
-from personaworlds.pipeline.inputs import text
+from personaworlds.pipeline.inputs import text_file
 from personaworlds.schemas.errors import InputError
 from tests.logs import HEADER, ROWS, as_csv, read_log, write
 
@@ -65,7 +65,7 @@ def test_the_share_of_bad_rows(tmp_path, good, bad, share, passes):
             read_log(path, max_bad_share=share)
 
 
-def test_a_hopeless_split_stops_early(tmp_path):
+def test_a_mostly_bad_split_stops_early(tmp_path):
     with pytest.raises(InputError, match=r"Stopped early.*line 2 .*input\.time_format"):
         read_log(write(tmp_path / "log.csv", as_csv([BAD_TIME] * 6000)))
 
@@ -90,7 +90,7 @@ REFUSALS = {
 
 
 @pytest.mark.parametrize("case", REFUSALS)
-def test_refusal_names_the_file_and_the_cure(tmp_path, case):
+def test_refusal_names_the_file_and_the_fix(tmp_path, case):
     content, message = REFUSALS[case]
     with pytest.raises(InputError, match=f"export.*{message}"):
         read_log(write(tmp_path / "export", content))
@@ -128,6 +128,6 @@ def test_a_catalogue_without_texts_is_refused(tmp_path):
 
 
 def test_an_endless_row_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "MAX_ROW_BYTES", 2 << 20)
+    monkeypatch.setattr(text_file, "MAX_ROW_BYTES", 2 << 20)
     with pytest.raises(InputError, match="row of over 2 MB"):
         read_log(write(tmp_path / "log.csv", as_csv() + "x" * (4 << 20)))

@@ -24,7 +24,7 @@ def test_each_file_is_read_once(folder, names):
     assert read_log(*(folder / name for name in names)).rows == EXPECTED
 
 
-def test_files_passed_over_are_named(folder):
+def test_skipped_files_are_named(folder):
     assert "README.md" in read_log(folder).plan.notes[0]
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 import pytest
 from pydantic import ValidationError
 
-from personaworlds.pipeline.inputs import survey
+from personaworlds.pipeline.inputs import sample
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.input import InputSettings
 from tests.logs import HEADER, as_csv, read_log, write
@@ -97,14 +97,14 @@ def test_ambiguous_dates_are_refused(tmp_path, times):
 
 
 def test_the_deciding_date_may_lie_beyond_the_sample(tmp_path, monkeypatch):
-    monkeypatch.setattr(survey, "SAMPLE_BYTES", 100)
-    monkeypatch.setattr("personaworlds.pipeline.inputs.cuts.REACH", 100)
-    monkeypatch.setattr("personaworlds.pipeline.inputs.text.REACH", 100)
+    monkeypatch.setattr(sample, "SAMPLE_BYTES", 100)
+    monkeypatch.setattr("personaworlds.pipeline.inputs.row_boundaries.MAX_FIELD_BYTES", 100)
+    monkeypatch.setattr("personaworlds.pipeline.inputs.text_file.MAX_FIELD_BYTES", 100)
     log = read_log(log_of(tmp_path, ["01/02/2024"] * 50 + ["13/02/2024"]))
     assert {ts.month for ts in log.frame["ts"]} == {2}
 
 
-def test_five_stars_are_assumed_aloud(tmp_path):
+def test_five_stars_are_assumed_with_a_note(tmp_path):
     log = read_log(log_of(tmp_path, signals=["0.5", "2", "2.5", "3.5", "4", "5.0", "#DIV/0!"]))
     assert log.frame["signal"].to_list() == [
         *["explicit_negative"] * 2,

@@ -11,7 +11,7 @@ from personaworlds.transforms.claims import find_claims
 from personaworlds.transforms.engagements.shard import make_shard
 from personaworlds.transforms.simulation import FeedSpec
 from tests.planted import planted_shard
-from tests.stories import CROWD, ME, TURN, meeting, story
+from tests.scenarios import ME, OTHERS, TURN, on_topic_rows, scenario
 
 
 def remade(shard, change, seed=0):
@@ -62,14 +62,14 @@ def test_runs_without_tastes_leave_nothing_long_term():
         ME.with_columns(name=pl.lit(None, pl.String)),
         ME.with_columns(positive=False),
         ME.with_columns(positive=True, explicit=True, name=pl.lit("everything")),
-        meeting("golf", TURN == 2, positive=True).with_columns(interaction_time=ME["interaction_time"][0]),
+        on_topic_rows("golf", TURN == 2, positive=True).with_columns(interaction_time=ME["interaction_time"][0]),
         ME.with_columns(object_id=pl.lit("one"), name=pl.lit("one")),
     ],
     ids=["one row", "no topics", "only negatives", "one topic", "one instant", "one item"],
 )
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_odd_logs_give_well_formed_tables(rows):
-    shard = story(rows, crowd=CROWD.clear())
+    shard = scenario(rows, others=OTHERS.clear())
     for each in (shard, replace(shard, observed=shard.observed.clear(), users=shard.users.clear())):
         found = find_claims(each, Settings())
         for table, frame in zip(TABLES, vars(found).values(), strict=True):

@@ -69,11 +69,11 @@ def test_a_detail_becomes_its_placeholder(kind, detail):
     assert scrub(f"see {detail} for more") == f"see <{kind}> for more"
 
 
-def test_a_number_inside_a_hashtag_goes():
+def test_a_number_inside_a_hashtag_is_removed():
     assert scrub("#call2025550143now #202_555_0143") == "#call<PHONE>now #<PHONE>"
 
 
-def test_the_assistant_shields_no_handle():
+def test_the_assistants_handle_exempts_no_other():
     assert scrub("@ai @jane @ai") == "@ai <HANDLE> @ai"
 
 
@@ -99,7 +99,7 @@ def test_a_detail_is_found_wherever_it_lies_in_a_long_text():
 
 
 def test_presidio_is_not_imported_for_ordinary_text():
-    program = f"""import sys, polars, transforms.privacy as privacy
+    program = f"""import sys, polars, personaworlds.transforms.privacy as privacy
 privacy.scrub_contacts(polars.Series({HARMLESS[:2] + HARMLESS[3:]!r}))
 sys.exit("presidio_analyzer" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

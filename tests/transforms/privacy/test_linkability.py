@@ -33,7 +33,7 @@ def test_shards_together_count_what_comparing_every_two_users_does(n_shards):
         assert 0 < report[f"given_{n}_pairs"]["unique_users"] == alone < len(histories)
 
 
-def test_twins_are_not_unique_but_a_loner_with_one_row_is():
+def test_identical_users_are_not_unique_but_a_user_with_one_row_is():
     log = events("a a b b c".split(), "x y x y x".split(), [1, 1, 1, 1, 2])  # noqa: SIM905
     assert uniqueness(match_probes(log, pick_probes(log, 3)))["given_4_pairs"] == {"unique_users": 1, "share": 0.3333}
 

@@ -18,7 +18,7 @@ from personaworlds.transforms.privacy import (
     scrub_contacts,
     scrub_user_text,
 )
-from personaworlds.transforms.privacy.shapes import shapes
+from personaworlds.transforms.privacy.contact_patterns import contact_patterns
 from personaworlds.transforms.privacy.tokens import join_words, split_words
 
 GLUE = [*" \n.,:;/-_+()@#<>'x0٣é\u200b\xa0＠", "", "", " ", " ", " at ", "::", ".de", "<URL>", "1999", "Jane", " Road "]
@@ -31,32 +31,32 @@ RARE_DETAILS = [
 
 
 @pytest.fixture(scope="module")
-def hostile():
+def garbled():
     """Contact details, whole, cut and garbled, glued together in every way."""
-    fake, dice = Faker(["en_US", "en_GB", "de_DE"]), random.Random(0)
+    fake, rng = Faker(["en_US", "en_GB", "de_DE"]), random.Random(0)
     fake.seed_instance(0)
     makers = "email phone_number url domain_name credit_card_number iban ipv4 ipv6 ssn address name"
 
     def piece():
-        text = dice.choice(RARE_DETAILS) if dice.random() < 0.4 else getattr(fake, dice.choice(makers.split()))()
-        cut = dice.randrange(len(text))
-        return dice.choice([text, text, text.lower(), text[:cut], text[:cut] + dice.choice(GLUE) + text[cut:]])
+        text = rng.choice(RARE_DETAILS) if rng.random() < 0.4 else getattr(fake, rng.choice(makers.split()))()
+        cut = rng.randrange(len(text))
+        return rng.choice([text, text, text.lower(), text[:cut], text[:cut] + rng.choice(GLUE) + text[cut:]])
 
-    return pl.Series(["".join(piece() + dice.choice(GLUE) for _ in range(dice.randint(1, 3))) for _ in range(1500)])
+    return pl.Series(["".join(piece() + rng.choice(GLUE) for _ in range(rng.randint(1, 3))) for _ in range(1500)])
 
 
 @pytest.mark.parametrize("name", presidio.entries())
-def test_the_screen_hides_nothing_that_presidio_would_find(hostile, name):
-    passed = presidio.screen(hostile)[name]
-    assert any(any(presidio.recognize(text, name)) for text in hostile.filter(passed))
-    assert [text for text in hostile.filter(~passed) if any(presidio.recognize(text, name))] == []
+def test_the_screen_hides_nothing_that_presidio_would_find(garbled, name):
+    passed = presidio.screen(garbled)[name]
+    assert any(any(presidio.recognize(text, name)) for text in garbled.filter(passed))
+    assert [text for text in garbled.filter(~passed) if any(presidio.recognize(text, name))] == []
 
 
-@pytest.mark.parametrize("shape", shapes(), ids=lambda shape: shape.kind)
-def test_a_hint_hides_nothing_that_its_shape_would_find(hostile, shape):
-    found = hostile.filter(hostile.str.contains(f"(?x){shape.pattern}"))
+@pytest.mark.parametrize("shape", contact_patterns(), ids=lambda entry: entry.kind)
+def test_a_hint_hides_nothing_that_its_pattern_would_find(garbled, entry):
+    found = garbled.filter(garbled.str.contains(f"(?x){entry.pattern}"))
     assert len(found)
-    assert found.filter(~found.str.contains(shape.hint)).to_list() == []
+    assert found.filter(~found.str.contains(entry.hint)).to_list() == []
 
 
 def scrubbed_every_way(texts):
@@ -70,15 +70,15 @@ def scrubbed_every_way(texts):
     ]
 
 
-def test_the_rescan_never_fires_on_scrubbed_text(hostile):
-    assert find_contacts(hostile).mean() > 0.5
-    for texts in scrubbed_every_way(hostile):
+def test_the_rescan_never_fires_on_scrubbed_text(garbled):
+    assert find_contacts(garbled).mean() > 0.5
+    for texts in scrubbed_every_way(garbled):
         assert not find_contacts(texts).any()
         assert (texts == "<REDACTED>").mean() < 0.01
 
 
-def test_a_text_is_scrubbed_the_same_whatever_comes_with_it(hostile):
-    texts = hostile.head(300)
+def test_a_text_is_scrubbed_the_same_whatever_comes_with_it(garbled):
+    texts = garbled.head(300)
     for together, apart in zip(scrubbed_every_way(texts), scrubbed_every_way(texts[::-2]), strict=True):
         assert together[::-2].to_list() == apart.to_list()
 

@@ -12,7 +12,7 @@ def scrub(texts, **settings):
     return scrub_user_text(pl.Series(texts, dtype=pl.String), PrivacySettings(**settings)).to_list()
 
 
-def test_names_go_however_they_are_written():
+def test_names_are_removed_however_they_are_written():
     expected = {
         "Jane Doe's party, ask jane@example.org": "<PERSON>'s party, ask <EMAIL>",
         "lunch with priya and tom": "lunch with <PERSON> and <PERSON>",

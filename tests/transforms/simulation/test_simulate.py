@@ -44,7 +44,7 @@ def test_the_truth_describes_the_rows(feed):
 
     usual = rows.join(feed.truth["tastes"], on=["user_id", "topic"], how="anti").select(POSITIVE.mean()).item()
     rates = dict(rows.join(steady, on=["user_id", "topic"]).group_by("polarity").agg(POSITIVE.mean()).rows())
-    # Moods flatten the planted +1.2 and -3.
+    # Session baselines flatten the planted +1.2 and -3.
     assert 0.7 < logit(rates["like"]) - logit(usual) < 1.2 and -3 < logit(rates["dislike"]) - logit(usual) < -2
 
 
@@ -56,7 +56,7 @@ def test_an_item_has_two_to_four_tags_of_its_topic(feed):
         assert 2 <= len(written & {tag.replace(" ", "") for tag in tags}) <= 5
 
 
-def test_the_switches():
+def test_the_options_change_the_feed():
     small = {"users": 5, "rows_per_user": 100}
     assert simulate(FeedSpec(**small, negatives=False)).rows.select(POSITIVE.all()).item()
     assert (simulate(FeedSpec(**small, dates_only=True)).rows["interaction_time"] % 86_400 == 0).all()

@@ -31,7 +31,7 @@ def test_a_word_outside_the_table_gets_its_spelling():
     assert np.array_equal(embedder_of_kinds().embed(unknown), LEXICAL.embed(unknown))
 
 
-def test_an_embedder_survives_the_trip_to_a_worker():
+def test_an_embedder_survives_serialization():
     words = pl.Series(["oak", "zorbling"])
     for embedder in (embedder_of_kinds(), LEXICAL):
         copy = Embedder.from_bytes(embedder.to_bytes())

@@ -49,6 +49,6 @@ def test_only_the_category_is_required():
         ("category\ncurling\n\nCurling", "line 4: the category 'Curling' is listed twice"),
     ],
 )
-def test_a_bad_file_is_told_by_line_and_cure(text, message):
+def test_a_bad_file_is_reported_with_its_line_and_fix(text, message):
     with pytest.raises(InputError, match=message):
         load_taxonomy(text)

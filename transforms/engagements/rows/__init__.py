@@ -1,1 +1,1 @@
-"""From a file's own columns and spellings to standard rows."""
+"""Standardizes a file's rows: maps its columns, parses times and signals, and gives each bad row a reason."""

@@ -8,11 +8,11 @@ import polars as pl
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.rows.values import as_number, as_text, is_absent
 
-Kind = Literal["text", "integer", "number"]
+OperandType = Literal["text", "integer", "number"]
 
 
-def kind_of(values: pl.Series) -> Kind:
-    """How expressions should see a column of text, judged by a sample. A few stray values do not decide it."""
+def infer_type(values: pl.Series) -> OperandType:
+    """The type that expressions see for a text column, inferred from a sample. A few stray values do not decide it."""
     text = as_text(values)
     present = text.filter(~is_absent(text))
     numbers = as_number(present)
@@ -21,16 +21,16 @@ def kind_of(values: pl.Series) -> Kind:
     return "integer" if len(present) and not present.str.contains("[0-9][.,eE]").any() else "number"
 
 
-def typed(values: pl.Series, kind: Kind) -> tuple[pl.Series, pl.Series]:
-    """The column as its kind, and where a value does not fit that."""
+def cast_operand(values: pl.Series, kind: OperandType) -> tuple[pl.Series, pl.Series]:
+    """The column cast to that type, and a mask of the values that cannot be."""
     if values.dtype != pl.String or kind == "text":
         return as_text(values) if values.dtype == pl.String else values, pl.repeat(False, len(values), eager=True)
     text = as_text(values)
     numbers = as_number(text)
-    unfit = numbers.is_null() & ~is_absent(text)
+    not_a_number = numbers.is_null() & ~is_absent(text)
     if kind == "integer" and (numbers == numbers.floor()).all():
-        return text.cast(pl.Int64, strict=False).fill_null(numbers.cast(pl.Int64, strict=False)), unfit
-    return numbers, unfit
+        return text.cast(pl.Int64, strict=False).fill_null(numbers.cast(pl.Int64, strict=False)), not_a_number
+    return numbers, not_a_number
 
 
 def evaluate(expression: str, columns: Mapping[str, pl.Series], height: int, setting: str) -> pl.Series:
@@ -43,7 +43,7 @@ def evaluate(expression: str, columns: Mapping[str, pl.Series], height: int, set
         database.execute("SET TimeZone = 'UTC'")
         try:
             parsed = duckdb.SQLExpression(expression)
-            # A condition that failed quietly would filter rows, so it fails aloud.
+            # An error in a condition is raised, since a null would silently filter the row out.
             guarded = f"CAST(({parsed}) AS BOOLEAN)" if setting == "input.where" else f"TRY({parsed})"
             query = database.from_arrow(rows).select(duckdb.SQLExpression(guarded))
         except duckdb.Error as error:

@@ -1,12 +1,12 @@
-"""A file's rows under its own headers, and how the standard columns are drawn from them."""
+"""A batch of raw rows under a file's own headers, and the mapping that extracts the standard columns from it."""
 
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from personaworlds.transforms.engagements.rows.expressions import Kind, evaluate, typed
-from personaworlds.transforms.engagements.rows.names import Naming, mentions, named
-from personaworlds.transforms.engagements.rows.values import as_text, joined
+from personaworlds.transforms.engagements.rows.expressions import OperandType, cast_operand, evaluate
+from personaworlds.transforms.engagements.rows.headers import ColumnNames, matching_headers, mentions
+from personaworlds.transforms.engagements.rows.values import as_text, join_fields
 
 # Expressions for these see numbers as numbers. Those for ids and texts see the file's own text, zeros and all.
 NUMERIC = ("interaction_time", "interaction_type", "where")
@@ -17,7 +17,7 @@ class Records:
     columns: dict[str, pl.Series]
     lines: pl.Series
     """Where each row starts in its file."""
-    faults: pl.Series | None = None
+    errors: pl.Series | None = None
     """Why a row could not be parsed; null for the rest."""
     keyed: bool = False
     """Each row names its own fields, as in JSON, so some rows may lack a column."""
@@ -30,67 +30,67 @@ class Records:
 
 
 @dataclass(frozen=True)
-class Columns:
-    """The recipe for each standard column."""
+class ColumnMapping:
+    """How to get each standard column: from a header, or from an expression."""
 
-    naming: Naming
+    column_names: ColumnNames
     computed: tuple[str, ...] = ()
     """The mapped names that are expressions."""
-    operands: dict[str, Kind] = field(default_factory=dict)
+    operands: dict[str, OperandType] = field(default_factory=dict)
     """The headers that expressions mention."""
 
     def has(self, column: str, headers: list[str]) -> bool:
-        return bool(self.naming.found(column, headers)) or self.is_computed(column)
+        return bool(self.column_names.found(column, headers)) or self.is_computed(column)
 
     def is_computed(self, column: str) -> bool:
-        return any(name in self.computed for name in self.naming.mapped.get(column, ()))
+        return any(name in self.computed for name in self.column_names.mapped.get(column, ()))
 
     def get(self, column: str, records: Records) -> pl.Series:
         """A standard column's raw values; all null if the rows lack it."""
-        for group in self.naming.choices(column):
+        for group in self.column_names.choices(column):
             parts = [part for name in group if (part := self._part(name, column, records)) is not None]
             if parts:
-                return joined(parts) if column == "object_text" else parts[0]
+                return join_fields(parts) if column == "object_text" else parts[0]
         return records.nulls()
 
     def times(self, records: Records) -> pl.Series:
-        """`interaction_time`, in which a bare clock is completed by a `date` column."""
-        times, dates = self.get("interaction_time", records), named("date", records.columns)
+        """`interaction_time`. A time of day without a date takes it from a `date` column."""
+        times, dates = self.get("interaction_time", records), matching_headers("date", records.columns)
         if not dates or times.dtype not in (pl.String, pl.Time):
             return times
         date, time = pl.lit(as_text(records.columns[dates[0]])), pl.lit(as_text(times))
         return pl.select(pl.when(time.str.contains("^[0-9]{1,2}:")).then(date + " " + time).otherwise(time))[:, 0]
 
     def passes(self, records: Records) -> pl.Series:
-        if self.naming.where is None:
+        if self.column_names.where is None:
             return pl.repeat(True, len(records), eager=True)
-        return self._computed(self.naming.where, "where", records).fill_null(False)
+        return self._computed(self.column_names.where, "where", records).fill_null(False)
 
-    def unfit(self, records: Records) -> pl.Series:
+    def not_a_number(self, records: Records) -> pl.Series:
         """Rows where an expression needs a number and finds something else."""
-        unfit = pl.repeat(False, len(records), eager=True)
+        not_a_number = pl.repeat(False, len(records), eager=True)
         for header, kind in self.operands.items():
-            unfit |= typed(_operand(header, records), kind)[1]
-        return unfit
+            not_a_number |= cast_operand(_operand(header, records), kind)[1]
+        return not_a_number
 
     def _part(self, name: str, column: str, records: Records) -> pl.Series | None:
         if name in self.computed:
             return self._computed(name, column, records)
-        spellings = named(name, records.columns)[: None if records.keyed else 1]
+        spellings = matching_headers(name, records.columns)[: None if records.keyed else 1]
         return _first_of([records.columns[header] for header in spellings]) if spellings else None
 
     def _computed(self, expression: str, column: str, records: Records) -> pl.Series:
         operands = {
-            header: typed(_operand(header, records), kind if column in NUMERIC else "text")[0]
+            header: cast_operand(_operand(header, records), kind if column in NUMERIC else "text")[0]
             for header, kind in self.operands.items()
             if mentions(expression, header)
         }
-        setting = "input.where" if column == "where" else f"{self.naming.section}.columns.{column}"
+        setting = "input.where" if column == "where" else f"{self.column_names.section}.columns.{column}"
         return evaluate(expression, operands, len(records), setting)
 
 
 def _operand(header: str, records: Records) -> pl.Series:
-    spellings = named(header, records.columns)
+    spellings = matching_headers(header, records.columns)
     return records.columns[spellings[0]] if spellings else records.nulls()
 
 

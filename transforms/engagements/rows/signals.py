@@ -1,4 +1,4 @@
-"""Action words and ratings as signals."""
+"""Maps action words and ratings to signals."""
 
 import re
 
@@ -6,7 +6,7 @@ import polars as pl
 
 from personaworlds.schemas.settings.input import InputSettings, Ratings
 from personaworlds.schemas.vocabulary import Signal
-from personaworlds.transforms.engagements.rows.names import WORDS, fold
+from personaworlds.transforms.engagements.rows.headers import WORDS, fold
 from personaworlds.transforms.engagements.rows.values import as_number, is_absent
 
 IGNORE = "ignore"
@@ -50,19 +50,19 @@ def _rated(value: str, rating: float | None, rule: Ratings, stars: bool) -> str 
     return Signal.IMPLICIT_POSITIVE.value
 
 
-def shown(value: str) -> str:
-    """A value for a message, if it looks like a keyword or a small number rather than an id or a sentence."""
+def quoted_if_safe(value: str) -> str:
+    """Quotes a value for an error message, but only a keyword or a small number, never an id or a sentence."""
     harmless = re.fullmatch(r"[A-Za-z][A-Za-z_-]{0,23}|[a-z]{1,12} [a-z]{1,12}|-?[0-9]{1,3}([.,][0-9]{1,3})?", value)
     return f'"{value}"' if harmless else "a value"
 
 
-def unknown_signal(value: str) -> str:
-    """What is wrong with this value, and the cure."""
-    example = shown(value) if shown(value).startswith('"') else '"VALUE"'
+def unknown_signal_message(value: str) -> str:
+    """The error message for a value that is no known signal, with how to fix it."""
+    example = quoted_if_safe(value) if quoted_if_safe(value).startswith('"') else '"VALUE"'
     mapping = f'map each value under [input.signals], as in {example} = "implicit_positive" (or "ignore")'
     if as_number(pl.Series([value]))[0] is None:
-        return f"{shown(value)} is not a known signal. Check input.columns.interaction_type, or {mapping}."
+        return f"{quoted_if_safe(value)} is not a known signal. Check input.columns.interaction_type, or {mapping}."
     return (
-        f"interaction_type holds {shown(value)}, on a rating scale that is unclear. "
+        f"interaction_type holds {quoted_if_safe(value)}, on a rating scale that is unclear. "
         f"Set input.ratings.like_from and input.ratings.dislike_up_to, or {mapping}."
     )

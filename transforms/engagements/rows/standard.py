@@ -1,4 +1,4 @@
-"""Standard rows from a file's records, each with the reason it is dropped, if it is."""
+"""Converts a file's records to standard rows, and gives each row that must be dropped its reason."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,10 +8,16 @@ import polars as pl
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.input import InputSettings
 from personaworlds.schemas.vocabulary import Platform
-from personaworlds.transforms.engagements.rows.records import Columns, Records
-from personaworlds.transforms.engagements.rows.signals import IGNORE, UNKNOWN, read_signals, shown, unknown_signal
+from personaworlds.transforms.engagements.rows.records import ColumnMapping, Records
+from personaworlds.transforms.engagements.rows.signals import (
+    IGNORE,
+    UNKNOWN,
+    quoted_if_safe,
+    read_signals,
+    unknown_signal_message,
+)
 from personaworlds.transforms.engagements.rows.times import read_times
-from personaworlds.transforms.engagements.rows.values import as_prose, as_text
+from personaworlds.transforms.engagements.rows.values import as_normalized_text, as_text
 from personaworlds.transforms.keyed_random import hash_text, uniform
 
 # Far above any real id or post, yet small enough that no later stage can stall on one row.
@@ -39,14 +45,14 @@ ITEM_COLUMNS = ("object_id", "object_text")
 class LogRules:
     """Everything that decides how a row of the log is read."""
 
-    columns: Columns
+    columns: ColumnMapping
     settings: InputSettings
     stars: bool = False
     """The rating thresholds were assumed, and so hold only on a five-star scale."""
 
 
-def standard_rows(records: Records, rules: LogRules, place: Callable[[int], str]) -> pl.DataFrame:
-    """`ROW_COLUMNS`, with `line` and `reason`. `place` words a line for a message."""
+def standard_rows(records: Records, rules: LogRules, locate: Callable[[int], str]) -> pl.DataFrame:
+    """`ROW_COLUMNS`, with `line` and `reason`. `locate` gives a line's file and number for an error message."""
     columns, settings = rules.columns, rules.settings
     time, action = columns.times(records), as_text(columns.get("interaction_type", records))
     rows = pl.DataFrame(
@@ -56,7 +62,7 @@ def standard_rows(records: Records, rules: LogRules, place: Callable[[int], str]
             "ts": read_times(time, settings),
             "signal": read_signals(action, settings, rules.stars),
             "object_text": columns.get("object_text", records),
-            "user_text": as_prose(columns.get("user_text", records)),
+            "user_text": as_normalized_text(columns.get("user_text", records)),
             "platform": as_text(columns.get("platform", records)).str.to_lowercase(),
             "action": action,
             "line": records.lines,
@@ -66,7 +72,7 @@ def standard_rows(records: Records, rules: LogRules, place: Callable[[int], str]
     rows = rows.with_columns(
         reason=_first_reason(
             records,
-            bad_number=columns.unfit(records),
+            bad_number=columns.not_a_number(records),
             filtered=~columns.passes(records),
             ignored=pl.col("signal") == IGNORE,
             no_user=pl.col("user_id").is_null(),
@@ -81,11 +87,11 @@ def standard_rows(records: Records, rules: LogRules, place: Callable[[int], str]
             not_sampled=settings.sample < 1 and _unsampled(rows["user_id"], settings.sample),
         )
     )
-    _refuse_unknown_words(rows, place)
+    _refuse_unknown_values(rows, locate)
     return rows.drop("action")
 
 
-def standard_items(records: Records, columns: Columns) -> pl.DataFrame:
+def standard_items(records: Records, columns: ColumnMapping) -> pl.DataFrame:
     """`ITEM_COLUMNS`, with `line` and `reason`."""
     items = pl.DataFrame(
         {
@@ -106,8 +112,8 @@ def standard_items(records: Records, columns: Columns) -> pl.DataFrame:
 
 
 def _first_reason(records: Records, **tests: pl.Expr | pl.Series | bool) -> pl.Expr:
-    faults = pl.lit(records.nulls() if records.faults is None else records.faults)
-    reason = pl.when(faults.is_not_null()).then(faults)
+    errors = pl.lit(records.nulls() if records.errors is None else records.errors)
+    reason = pl.when(errors.is_not_null()).then(errors)
     for name, fails in tests.items():
         if fails is not False:
             reason = reason.when(fails).then(pl.lit(name))  # type: ignore[assignment]
@@ -126,14 +132,14 @@ def _unsampled(users: pl.Series, share: float) -> pl.Series:
     return pl.Series(uniform("sample of users", hash_text(users.fill_null(""))) >= share)
 
 
-def _refuse_unknown_words(rows: pl.DataFrame, place: Callable[[int], str]) -> None:
-    """Dropping a whole kind of engagement would bend every claim, so the user must say what it means."""
+def _refuse_unknown_values(rows: pl.DataFrame, locate: Callable[[int], str]) -> None:
+    """Dropping a whole kind of engagement would bias every claim, so an unknown signal or platform is an error."""
     kept = pl.col("reason").is_null()
     for line, action in rows.filter(kept, pl.col("signal") == UNKNOWN).select("line", "action").head(1).rows():
-        raise InputError(f"{place(line)}: {unknown_signal(action)}")
-    strange = ~pl.col("platform").is_in([platform.value for platform in Platform])
-    for line, platform in rows.filter(kept, strange).select("line", "platform").head(1).rows():
+        raise InputError(f"{locate(line)}: {unknown_signal_message(action)}")
+    unknown = ~pl.col("platform").is_in([platform.value for platform in Platform])
+    for line, platform in rows.filter(kept, unknown).select("line", "platform").head(1).rows():
         raise InputError(
-            f"{place(line)}: {shown(platform)} is not a platform. "
+            f"{locate(line)}: {quoted_if_safe(platform)} is not a platform. "
             f"Make input.columns.platform give one of {', '.join(Platform)}, or nothing."
         )

@@ -1,4 +1,4 @@
-"""Times in any common spelling. Each value is read by itself, and one that cannot be read is null."""
+"""Parses timestamps in any common format. Each value is parsed by itself, and one that cannot be is null."""
 
 from datetime import UTC, datetime
 
@@ -6,10 +6,10 @@ import polars as pl
 
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.input import TIME_UNITS, InputSettings
-from personaworlds.transforms.engagements.rows.names import WORDS
-from personaworlds.transforms.engagements.rows.values import as_number, as_text, on_calendar
+from personaworlds.transforms.engagements.rows.headers import WORDS
+from personaworlds.transforms.engagements.rows.values import as_number, as_text, in_calendar_range
+from personaworlds.transforms.engagements.shard import TIME
 
-INSTANT = pl.Datetime("us", "UTC")
 MICROS = {"seconds": 10**6, "milliseconds": 10**3, "microseconds": 1}
 # Outside these years a time is a placeholder such as 0 or 9999-12-31. Within them, a number's size gives its unit.
 EARLIEST, LATEST = datetime(1980, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
@@ -31,67 +31,67 @@ NOISE = r"^'|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?|\bat\b|\(.*\)$|\[.*\]$
 
 def read_times(values: pl.Series, settings: InputSettings) -> pl.Series:
     if isinstance(values.dtype, pl.Datetime | pl.Date):
-        return _plausible(_typed(on_calendar(values), settings.timezone))
+        return _in_range(_from_temporal(in_calendar_range(values), settings.timezone))
     text, form = as_text(values), settings.time_format
     if form in TIME_UNITS:
-        return _counted(text, form, settings.timezone)
+        return _from_unit(text, form, settings.timezone)
     if form:
-        return _plausible(_patterned(text, form, settings.timezone))
-    times = pl.repeat(None, len(text), dtype=INSTANT, eager=True)
+        return _in_range(_from_pattern(text, form, settings.timezone))
+    times = pl.repeat(None, len(text), dtype=TIME, eager=True)
     has_clock = text.str.contains(":", literal=True)
-    for read, may_fit in ((_unix, ~has_clock), (_iso, has_clock), (_spelled, text.is_not_null())):
+    for read, may_fit in ((_unix, ~has_clock), (_iso, has_clock), (_free_form, text.is_not_null())):
         unread = (times.is_null() & may_fit).arg_true()
         if len(unread):
-            found = _plausible(read(text.gather(unread), settings))
-            times = times.to_physical().scatter(unread, found.to_physical()).cast(INSTANT)
+            found = _in_range(read(text.gather(unread), settings))
+            times = times.to_physical().scatter(unread, found.to_physical()).cast(TIME)
     return times
 
 
 def year_last_dates(text: pl.Series) -> pl.DataFrame:
-    """The two numbers of each date like 01/02/2024, whose order its writer chose, and whether dots part them."""
+    """The `first` and `second` numbers of each date like 01/02/2024, and whether it is `dotted`."""
     dates = text.str.to_lowercase().str.replace_all(NOISE, "").str.strip_chars()
     parts = dates.str.extract_groups(YEAR_LAST).struct.unnest().select("first", "second").cast(pl.Int32)
     return parts.with_columns(dotted=dates.str.contains(r"^[0-9]+\.")).drop_nulls()
 
 
-def _plausible(times: pl.Series) -> pl.Series:
+def _in_range(times: pl.Series) -> pl.Series:
     return pl.select(pl.when(pl.lit(times).is_between(EARLIEST, LATEST, closed="left")).then(times)).to_series()
 
 
 def _from_local(times: pl.Series, zone: str) -> pl.Series:
-    """An hour that a clock change repeats is its first pass; one that it skips is no time."""
+    """Local times as UTC. A time that a clock change repeats is its first occurrence; one that it skips is null."""
     local = times.dt.cast_time_unit("us")
     if zone != "UTC":
-        local = _plausible(local.dt.replace_time_zone("UTC")).dt.replace_time_zone(None)
+        local = _in_range(local.dt.replace_time_zone("UTC")).dt.replace_time_zone(None)
     return local.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null").dt.convert_time_zone("UTC")
 
 
-def _typed(values: pl.Series, zone: str) -> pl.Series:
+def _from_temporal(values: pl.Series, zone: str) -> pl.Series:
     if not isinstance(values.dtype, pl.Datetime):
-        return values.cast(INSTANT, strict=False)
+        return values.cast(TIME, strict=False)
     if values.dtype.time_zone:
         return values.dt.convert_time_zone("UTC").dt.cast_time_unit("us")
     return _from_local(values, zone)
 
 
-def _patterned(text: pl.Series, pattern: str, zone: str) -> pl.Series:
+def _from_pattern(text: pl.Series, pattern: str, zone: str) -> pl.Series:
     try:
         times = text.str.to_datetime(pattern, strict=False, time_unit="us")
     except pl.exceptions.PolarsError:
         raise InputError("input.time_format is not a pattern for a time. Use one such as %d/%m/%Y %H:%M.") from None
     has_clock = any(code in pattern for code in ("%H", "%I", "%T", "%R", "%X", "%r", "%k", "%l", "%c"))
-    return _typed(times, zone if has_clock else "UTC")
+    return _from_temporal(times, zone if has_clock else "UTC")
 
 
-def _counted(text: pl.Series, unit: str, zone: str) -> pl.Series:
-    """Times in a unit that the user named, which may then lie close to 1970, though not on it."""
+def _from_unit(text: pl.Series, unit: str, zone: str) -> pl.Series:
+    """Numeric times in a unit that the user named. These may be close to 1970, but not zero."""
     if unit == "excel":
         days = as_number(text)
         clocks = ((days - EXCEL_DAYS_TO_1970) * 86_400).round().cast(pl.Int64, strict=False).clip(0, 2**33) * 10**6
         local = _from_local(clocks.cast(pl.Datetime("us")), zone)
-        return _plausible(clocks.cast(INSTANT).zip_with(days == days.floor(), local))
+        return _in_range(clocks.cast(TIME).zip_with(days == days.floor(), local))
     micros = _in_micros(_numbers(text), unit)
-    return pl.select(pl.when(micros.is_between(1, int(LATEST.timestamp()) * 10**6)).then(micros.cast(INSTANT)))[:, 0]
+    return pl.select(pl.when(micros.is_between(1, int(LATEST.timestamp()) * 10**6)).then(micros.cast(TIME)))[:, 0]
 
 
 def _numbers(text: pl.Series) -> tuple[pl.Expr, pl.Expr]:
@@ -121,38 +121,38 @@ def _unix(text: pl.Series, _: InputSettings) -> pl.Series:
     size, latest = numbers[1], LATEST.timestamp() * 1e6
     factor = pl.coalesce(pl.when(size < latest / per_unit).then(float(per_unit)) for per_unit in MICROS.values())
     micros = (size * factor).round().cast(pl.Int64, strict=False)
-    return pl.select(micros.fill_null(_in_micros(numbers, "nanoseconds")).cast(INSTANT)).to_series()
+    return pl.select(micros.fill_null(_in_micros(numbers, "nanoseconds")).cast(TIME)).to_series()
 
 
 def _iso(text: pl.Series, settings: InputSettings) -> pl.Series:
-    """The usual machine spellings, which are much quicker to read than the rest."""
+    """ISO 8601, which is much faster to parse than the other formats."""
     text = text.str.replace(" ", "T", literal=True)
-    zoned = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False, time_unit="us", cache=False).cast(INSTANT)
+    zoned = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False, time_unit="us", cache=False).cast(TIME)
     if not zoned.has_nulls():
         return zoned
     local = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", strict=False, time_unit="us", cache=False)
     return zoned.fill_null(_from_local(local, settings.timezone))
 
 
-def _spelled(text: pl.Series, settings: InputSettings) -> pl.Series:
-    """A date in digits or English words, with or without a clock. Anything left over makes it unreadable."""
+def _free_form(text: pl.Series, settings: InputSettings) -> pl.Series:
+    """A date in digits or English words, with or without a time of day. Any other text makes it null."""
     distinct = text.unique()
-    tidy = (
+    cleaned = (
         distinct.str.to_lowercase()
         .str.replace_all(NOISE, "")
         .str.replace(r"^([0-9]{8})[t _]?([0-9]{2})([0-9]{2})([0-9]{2})([.z+-]|$)", "$1 $2:$3:$4$5")
     )
-    day = _day(tidy.str.replace(CLOCK, " ").str.replace_all(r"[\s,]+", " ").str.strip_chars(), settings.day_first)
-    clock = tidy.str.extract_groups(CLOCK).struct.unnest().select(micros=_clock(), east=_offset(), zone="zone")
+    day = _day(cleaned.str.replace(CLOCK, " ").str.replace_all(r"[\s,]+", " ").str.strip_chars(), settings.day_first)
+    clock = cleaned.str.extract_groups(CLOCK).struct.unnest().select(micros=_clock(), east=_offset(), zone="zone")
     wall = day.cast(pl.Datetime("us")).to_physical() + clock["micros"]
     times = pl.select(
-        pl.when(~tidy.str.contains(CLOCK))
-        .then(day.cast(INSTANT))
+        pl.when(~cleaned.str.contains(CLOCK))
+        .then(day.cast(TIME))
         .when(clock["zone"].is_null() & clock["east"].is_null())
         .then(_from_local(wall.cast(pl.Datetime("us")), settings.timezone))
-        .otherwise((wall - clock["east"]).cast(INSTANT))
+        .otherwise((wall - clock["east"]).cast(TIME))
     ).to_series()
-    return text.replace_strict(distinct, times, return_dtype=INSTANT)
+    return text.replace_strict(distinct, times, return_dtype=TIME)
 
 
 def _day(dates: pl.Series, day_first: bool | None) -> pl.Series:
@@ -181,7 +181,7 @@ def _clock() -> pl.Expr:
 
 
 def _offset() -> pl.Expr:
-    """Microseconds east of UTC, where the time says."""
+    """Microseconds east of UTC, or null if the time gives no zone."""
     offset = pl.coalesce("offset", pl.col("zone").replace_strict(WORDS["zones"], default=None, return_dtype=pl.String))
     parts = offset.str.extract_groups(r"^([+-])([0-9]{1,2}?):?([0-9]{2})?$").struct
     minutes = parts.field("2").cast(pl.Int64) * 60 + parts.field("3").cast(pl.Int64).fill_null(0)

@@ -1,10 +1,10 @@
-"""Any column as text or as numbers, so that a value reads the same from every format."""
+"""Converts any column to text or to numbers, so that a value reads the same from every file format."""
 
 import polars as pl
 
-from personaworlds.transforms.engagements.rows.names import WORDS
+from personaworlds.transforms.engagements.rows.headers import WORDS
+from personaworlds.transforms.text.tags import FIELD_SEPARATOR
 
-FIELD_JOINER = " | "
 PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 CALENDAR_DAYS = 3_000_000  # From 1970 to just past the year 9999.
 
@@ -18,7 +18,7 @@ def as_text(values: pl.Series) -> pl.Series:
     if values.dtype == pl.Binary:
         values = _decoded(values)
     elif values.dtype in (pl.Date, pl.Datetime):
-        values = on_calendar(values)
+        values = in_calendar_range(values)
     elif values.dtype.is_float():
         values = values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     text = values.cast(pl.String).str.strip_chars()
@@ -26,8 +26,8 @@ def as_text(values: pl.Series) -> pl.Series:
     return pl.select(pl.when(~empty).then(text)).to_series() if empty.any() else text
 
 
-def on_calendar(times: pl.Series) -> pl.Series:
-    """Null for stand-ins such as a database's "infinity", on which polars would panic or overflow."""
+def in_calendar_range(times: pl.Series) -> pl.Series:
+    """Nulls out-of-range times such as a database's "infinity", on which polars would panic or overflow."""
     per_day = 86_400 * PER_SECOND[times.dtype.time_unit] if isinstance(times.dtype, pl.Datetime) else 1
     days = times.to_physical() // per_day
     return pl.select(pl.when(days.abs() < CALENDAR_DAYS).then(times)).to_series()
@@ -68,8 +68,8 @@ def is_absent(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().is_in(WORDS["no_number"]).fill_null(True)
 
 
-def as_prose(values: pl.Series) -> pl.Series:
-    """Text with one spelling for each accent, space and line end, whichever system wrote it."""
+def as_normalized_text(values: pl.Series) -> pl.Series:
+    """Text with normalized accents (NFC), spaces and line ends."""
     text = as_text(values)
     if text.str.contains("\r", literal=True).any():
         text = text.str.replace_all("\r\n?", "\n")
@@ -79,10 +79,10 @@ def as_prose(values: pl.Series) -> pl.Series:
     return text.scatter(wide, text.gather(wide).str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
 
 
-def joined(columns: list[pl.Series]) -> pl.Series:
-    """Several texts of an item as one, in which the fields can still be told apart."""
-    texts = [pl.lit(as_prose(column)) for column in columns]
+def join_fields(columns: list[pl.Series]) -> pl.Series:
+    """An item's text fields as one text, with `FIELD_SEPARATOR` between them."""
+    texts = [pl.lit(as_normalized_text(column)) for column in columns]
     present = [pl.when(text != blank for blank in WORDS["no_text"]).then(text) for text in texts]
     if len(present) == 1:
         return pl.select(present).to_series()
-    return as_text(pl.select(pl.concat_str(present, separator=FIELD_JOINER, ignore_nulls=True)).to_series())
+    return as_text(pl.select(pl.concat_str(present, separator=FIELD_SEPARATOR, ignore_nulls=True)).to_series())

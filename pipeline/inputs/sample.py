@@ -1,0 +1,165 @@
+"""Samples the input on the launcher, and resolves the column mapping from the sample.
+
+It reads the first rows of a few pieces, and reads on only while something is undecided. A later row that contradicts an
+inference is an error or a bad row, and is never misread.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from itertools import islice
+
+import polars as pl
+
+from personaworlds.pipeline.inputs.files import File, reading
+from personaworlds.pipeline.inputs.json_rows import first_keys
+from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
+from personaworlds.pipeline.inputs.parquet import parquet_header
+from personaworlds.pipeline.inputs.splits import InputSplit, PieceReader
+from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.engagements.rows.expressions import OperandType, infer_type
+from personaworlds.transforms.engagements.rows.headers import ColumnNames, fold, matching_headers, mentions
+from personaworlds.transforms.engagements.rows.records import NUMERIC, ColumnMapping, Records
+
+SAMPLED_PIECES = 8
+SAMPLE_BYTES = 1 << 18
+# What is still undecided after this many rows is left for the user to set.
+MAX_ROWS_READ = 5_000_000
+
+
+@dataclass(frozen=True)
+class InputSample:
+    splits: Sequence[InputSplit]
+    options: ReadOptions
+    layouts: list[FileLayout]
+    records: list[Records]
+    header: list[str]
+    """Every column of the sampled files."""
+
+    @classmethod
+    def of(cls, splits: Sequence[InputSplit], options: ReadOptions) -> "InputSample":
+        pieces = [piece for split in splits for piece in split.pieces]
+        step = -(-len(pieces) // SAMPLED_PIECES)
+        layouts, records, header = [], [], dict[str, None]()
+        for offset in range(step):
+            for piece in [*pieces[offset::step], *pieces[-1:] * (step > 1)]:
+                reader = PieceReader(piece, options)
+                for first in islice(reader.records(SAMPLE_BYTES), 1):
+                    layouts.append(reader.layout)
+                    records.append(first)
+                    header |= dict.fromkeys([*full_header(reader.layout), *first.columns])
+            if records:
+                return cls(splits, options, layouts, records, list(header))
+        raise InputError(f"{_first_of(splits)} has no rows, so there is no usable row to build from. Check the export.")
+
+    @property
+    def file(self) -> File:
+        return self.layouts[0].text.file
+
+    @property
+    def may_have_more_columns(self) -> bool:
+        """Whether rows beyond the sample may have other columns."""
+        files = {piece.file for split in self.splits for piece in split.pieces}
+        return len(files) > len(self.layouts) or any(records.keyed for records in self.records)
+
+    def read_more(self) -> Iterator[Records]:
+        """The sample, and then the input from its start, up to the limit."""
+        yield from self.records
+        rows = 0
+        for piece in (piece for split in self.splits for piece in split.pieces):
+            for records in PieceReader(piece, self.options).records():
+                yield records
+                if (rows := rows + len(records)) > MAX_ROWS_READ:
+                    return
+
+
+def _first_of(splits: Sequence[InputSplit]) -> str:
+    files = {piece.file for split in splits for piece in split.pieces}
+    return str(min(files)) + (", like every other input file," if len(files) > 1 else "")
+
+
+def full_header(layout: FileLayout) -> list[str]:
+    with reading(layout.text.file):
+        if layout.format == "parquet":
+            return parquet_header(layout.text.file)
+        return list(layout.header) if layout.format == "csv" else first_keys(layout.text)
+
+
+def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMapping:
+    """Tell headers from expressions, and refuse an input that lacks a column."""
+    column_names = sample.options.column_names
+    mapped = [name for names in column_names.mapped.values() for name in names]
+    # A single word can only be meant as a header.
+    words = [name for name in mapped if re.fullmatch(r"[^\W\d][\w.-]*", name)]
+
+    def lacking(header: list[str]) -> list[tuple[str, str]]:
+        unfound = [
+            (column, "")
+            for column in required
+            if column not in column_names.mapped and not column_names.found(column, header)
+        ]
+        misnamed = [(column, name) for column, names in column_names.mapped.items() for name in names if name in words]
+        return [(column, name) for column, name in misnamed if not matching_headers(name, header)] + unfound
+
+    header = list(sample.header)
+    for records in sample.read_more() if sample.may_have_more_columns else ():
+        header += [name for name in records.columns if name not in header]
+        if not lacking(header):
+            break
+    for column, name in lacking(header):
+        raise missing_column(sample.file, column, header, column_names, name)
+    computed = [name for name in mapped if not matching_headers(name, header)]
+    return ColumnMapping(column_names, tuple(computed), _operands(sample, header, computed))
+
+
+def require(required: Sequence[str], columns: ColumnMapping, records: Records, layout: FileLayout) -> None:
+    """Each table must have the columns that make a row. A JSON row without them is just a bad row."""
+    for column in required:
+        if not records.keyed and not columns.has(column, list(records.columns)):
+            raise missing_column(layout.text.file, column, full_header(layout), columns.column_names)
+
+
+def _operands(sample: InputSample, header: list[str], computed: list[str]) -> dict[str, OperandType]:
+    column_names = sample.options.column_names
+    where = [column_names.where] if column_names.where else []
+    numeric = [name for column in NUMERIC for name in column_names.mapped.get(column, ()) if name in computed] + where
+    ids = column_names.folded_names("user_id", "object_id") if numeric else set()
+    operands: dict[str, OperandType] = {}
+    for name in header:
+        if not any(mentions(expression, name) for expression in computed + where) or matching_headers(name, operands):
+            continue
+        is_numeric = fold(name) not in ids and any(mentions(expression, name) for expression in numeric)
+        operands[name] = infer_type(_first_values(sample, name)) if is_numeric else "text"
+    return operands
+
+
+def _first_values(sample: InputSample, name: str) -> pl.Series:
+    """A sparse column may be empty throughout the sample."""
+    columns = (
+        records.columns[header] for records in sample.read_more() for header in matching_headers(name, records.columns)
+    )
+    return next((values for values in columns if values.count()), pl.Series(dtype=pl.String))
+
+
+def missing_column(
+    file: File, column: str, header: Sequence[str], column_names: ColumnNames, name: str = ""
+) -> InputError:
+    setting = f"{column_names.section}.columns.{column}"
+    problem = f'has no column "{name}", which {setting} names' if name else f"has no {column} column"
+    # The first row of a file without a header is somebody's data.
+    if (
+        any(re.search(r"^[0-9]+$|[0-9]{3}|[@#]|.{60}", cell) for cell in header)
+        and len(column_names.wanted(header)) < 2
+    ):
+        advice = (
+            f"Its first row does not look like a header: add one, or list the names in {column_names.section}.header"
+        )
+        return InputError(f"{file} {problem}. {advice}. For MIND, set input.preset=mind.")
+    nearest = get_close_matches(name or column, header, n=1, cutoff=0.8)
+    advice = f"Name the right one with --set {setting}={nearest[0] if nearest else 'HEADER'}"
+    if column == "object_text" and column_names.section == "input":
+        advice += ", or give a catalogue with --items"
+    if column == "interaction_type":
+        advice += f", or give every row one signal with --set {setting}=implicit_positive"
+    return InputError(f"{file} {problem}. Its columns are: {', '.join(filter(None, header[:40]))}. {advice}.")

@@ -1,0 +1,39 @@
+"""The evidence rule: whatever its test says, a claim must cite enough distinct items and days before it starts."""
+
+import polars as pl
+
+from personaworlds.schemas.vocabulary import Kind
+from personaworlds.transforms.claims.findings import Findings
+from personaworlds.transforms.claims.history import DAY, ShardHistories
+
+# Part of the format.
+LONG_TERM_DAYS = 3
+# A motive infers more than a like does, so it needs this many times the items, over more days.
+MOTIVE_BREADTH, MOTIVE_DAYS = 3, 4
+
+
+def supporting_rows(history: ShardHistories, cited: pl.DataFrame) -> pl.DataFrame:
+    """`claim`, `obs`, `stretch`, `item`, `ts`, `day`."""
+    support = cited.filter("supports").select("claim", "obs")
+    rows = history.rows.select("stretch", "item", "ts")[support["obs"]]
+    return support.hstack(rows).with_columns(day=pl.col("ts") // DAY)
+
+
+def well_supported(history: ShardHistories, findings: Findings, min_support: int) -> Findings:
+    """The claims that cite enough distinct items and days, with each onset delayed until the claim does."""
+    support, kind = supporting_rows(history, findings.cited), pl.col("kind")
+    needs = {
+        "item": pl.when(kind == Kind.MOTIVE).then(MOTIVE_BREADTH * min_support).otherwise(min_support),
+        "day": kind.replace_strict({Kind.MOTIVE.value: MOTIVE_DAYS, Kind.HABIT.value: LONG_TERM_DAYS}, default=1),
+    }
+    claims = findings.claims
+    for distinct, needed in needs.items():
+        firsts = support.group_by("claim", distinct).agg(pl.col("stretch").min())
+        reached = firsts.group_by("claim").agg(reached=pl.col("stretch").sort())
+        claims = (
+            claims.join(reached, on="claim")
+            .filter(pl.col("reached").list.len() >= needed)
+            .with_columns(onset=pl.max_horizontal("onset", pl.col("reached").list.get(needed - 1)))
+            .drop("reached")
+        )
+    return findings.subset(claims)

@@ -1,0 +1,104 @@
+"""Tests three habits: a daily rhythm, exploring niche topics, and loyalty to a few interests."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from personaworlds.schemas.tables.claims import Trait
+from personaworlds.schemas.vocabulary import Kind
+from personaworlds.transforms.arrays import is_group_start
+from personaworlds.transforms.claims.findings import Findings
+from personaworlds.transforms.claims.history import DAY, ShardHistories
+from personaworlds.transforms.claims.hypothesis_tests.significance import HABITS_SHARE
+from personaworlds.transforms.claims.hypothesis_tests.trait_test import trait_findings
+from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
+
+HOUR = DAY // 24
+SHARE = HABITS_SHARE / 3
+RATE, EXPECTED = pl.col("rate"), pl.col("expected_rate")
+
+# Being awake by day is no habit: a rhythm must beat sessions spread evenly over a waking day, and hold most of them.
+RHYTHM_HOURS, WAKING_HOURS, RHYTHM_RATE = 6, 16, 0.55
+# The niche is the least popular topics that together make up this share of the population's rows.
+NICHE_SHARE = 0.2
+EXPLORER_LIFT, EXPLORER_TOPICS = 1.75, 10
+# A loyalist gives most of their positives to this few interests, which hold little of the population's.
+LOYALIST_TOPICS, LOYALIST_RATE, LOYALIST_POPULATION = 6, 0.5, 0.25
+
+
+def find_habits(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> list[Findings]:
+    """`likes` has `user` and `topic_id`."""
+    history, population = counts.history, counts.history.shard.population
+    habits = [] if population.dates_only else [daily_rhythm(history, fdr)]
+    if not history.small_population:
+        habits.append(explorer(counts, likes, fdr))
+    return [*habits, loyalist(counts, likes, fdr)]
+
+
+def daily_rhythm(history: ShardHistories, fdr: float) -> Findings:
+    """Each hour of a session is a trial, cited by its first row: does it fall in the user's busiest hours?"""
+    rows = history.rows.filter("citable")
+    session = np.cumsum(history.starts_session)[rows["stretch"].to_numpy()]
+    starts = rows.filter(is_group_start(session, rows["ts"].to_numpy() // HOUR))
+    user, hour = starts["user"].to_numpy(), starts["ts"].to_numpy() // HOUR % 24
+    counts = np.bincount(user * 24 + hour, minlength=24 * len(history.user_keys)).reshape(-1, 24)
+    # Among equally busy windows, the one that has the sessions in its middle.
+    weights = [1000 + min(offset, RHYTHM_HOURS - 1 - offset) for offset in range(RHYTHM_HOURS)]
+    begins = np.argmax(sum(weight * np.roll(counts, -offset, axis=1) for offset, weight in enumerate(weights)), axis=1)
+    trials = starts.with_columns(supports=(hour - begins[user]) % 24 < RHYTHM_HOURS, chance=RHYTHM_HOURS / WAKING_HOURS)
+    # A multiple-testing correction: the window was the best of 24, of which about half are plausible in a waking day.
+    rhythm = trait_findings(history, Kind.HABIT, Trait.DAILY_RHYTHM, trials, RATE >= RHYTHM_RATE, SHARE / 12, fdr)
+    return replace(rhythm, claims=rhythm.claims.with_columns(hour=begins[rhythm.claims["user"].to_numpy()]))
+
+
+def explorer(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> Findings:
+    """Each positive that starts a run outside the user's likes is a trial: is its topic in the niche?"""
+    history = counts.history
+    topics = history.shard.population.topics.select("topic_id", "n_events", "sensitive").sort("n_events", "topic_id")
+    topics = topics.filter(~pl.col("sensitive") | history.keeps_sensitive).with_columns(
+        supports=pl.col("n_events").cum_sum() <= NICHE_SHARE * pl.col("n_events").sum()
+    )
+    topics = topics.with_columns(pl.col("topic_id").cast(pl.Int64), niche=pl.col("n_events") * pl.col("supports"))
+    liked = likes.join(topics, on="topic_id").group_by("user").agg(pl.col("n_events", "niche").sum())
+    niche, everything = (topics[name].sum() - pl.col(name).fill_null(0) for name in ("niche", "n_events"))
+    trials = (
+        counts.encounters.filter("positive", "starts_run", "first_time")
+        .select("obs", "user", "stretch", "topic_id")
+        .join(likes, on=["user", "topic_id"], how="anti")
+        .join(topics.select("topic_id", "supports"), on="topic_id")
+        .sort("obs", "supports", "topic_id")
+        .filter(pl.col("obs").is_first_distinct())
+        .filter(pl.col("topic_id").filter("supports").n_unique().over("user") >= EXPLORER_TOPICS)
+        .join(liked, on="user", how="left")
+        .with_columns(chance=niche / everything)
+    )
+    return trait_findings(history, Kind.HABIT, Trait.EXPLORER, trials, RATE >= EXPLORER_LIFT * EXPECTED, SHARE, fdr)
+
+
+def loyalist(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> Findings:
+    """Each positive is a trial: is it on one of the user's few commonest likes?"""
+    history, population = counts.history, counts.history.shard.population
+    positives = (
+        counts.encounters.filter("positive").select("obs", "user", "topic_id").join(likes, on=["user", "topic_id"])
+    )
+    favourites = (
+        positives.group_by("user", "topic_id")
+        .len()
+        .sort("user", "len", "topic_id", descending=[False, True, False])
+        .filter(pl.int_range(pl.len()).over("user") < LOYALIST_TOPICS)
+    )
+    popular = population.topics["n_events"].gather(favourites["topic_id"])
+    loyal = (
+        favourites.with_columns(popular=popular)
+        .group_by("user")
+        .agg(pl.col("popular").sum(), pl.col("len").sum(), topic_ids="topic_id")
+        .filter((pl.col("popular") <= LOYALIST_POPULATION * population.n_events) | history.small_population)
+        .join(history.encounters.filter("positive", "citable").group_by("user").len("all"), on="user")
+        .filter(pl.col("len") > LOYALIST_RATE * pl.col("all"))
+    )
+    on_favourite = positives.join(favourites, on=["user", "topic_id"])["obs"].implode()
+    trials = history.encounters.filter("positive", "citable", pl.col("user").is_in(loyal["user"].implode()))
+    trials = trials.with_columns(supports=pl.col("obs").is_in(on_favourite), chance=LOYALIST_RATE)
+    habit = trait_findings(history, Kind.HABIT, Trait.LOYALIST, trials, RATE > LOYALIST_RATE, SHARE, fdr)
+    return replace(habit, claims=habit.claims.update(loyal.select("user", "topic_ids"), on="user"))

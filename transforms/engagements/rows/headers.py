@@ -1,0 +1,87 @@
+"""Matches a file's headers to the standard columns, by the settings or by known aliases."""
+
+import re
+import tomllib
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import files
+
+from personaworlds.schemas.settings.input import InputSettings, ItemsSettings
+from personaworlds.schemas.vocabulary import Signal
+
+WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """One spelling for `userId`, `User ID` and `user_id`."""
+    return re.sub(r"[\s_.\-\ufeff]+", "", name.casefold()) or name
+
+
+def mentions(expression: str, header: str) -> bool:
+    """Whether an expression may refer to this header, outside its string literals."""
+    code = re.sub(r"""("[^"]*")|'[^']*'""", r"\1", expression)
+    return bool(header) and re.search(rf"(?<!\w){re.escape(header)}(?![\w(])", code, re.IGNORECASE) is not None
+
+
+def matching_headers(name: str, headers: Collection[str]) -> list[str]:
+    """The headers that equal this name once folded, the exact match first."""
+    return sorted((header for header in headers if fold(header) == fold(name)), key=lambda h: (h != name, h))
+
+
+@dataclass(frozen=True)
+class ColumnNames:
+    """The header names to look for, for each standard column of a log or a catalogue."""
+
+    section: str
+    mapped: dict[str, tuple[str, ...]]
+    aliases: dict[str, list[str | list[str]]]
+    where: str | None = None
+
+    @classmethod
+    def of(cls, settings: InputSettings | ItemsSettings, has_catalogue: bool = False) -> "ColumnNames":
+        mapped = {column: (to,) if isinstance(to, str) else to for column, to in settings.columns if to}
+        if isinstance(settings, ItemsSettings):
+            return cls("items", mapped, WORDS["catalogue"])
+        if settings.columns.interaction_type in list(Signal):
+            mapped["interaction_type"] = (f"'{settings.columns.interaction_type}'",)
+        # Beside a catalogue, a log's `text` or `title` is as likely to be a user's review as the item's text.
+        aliases = WORDS["log"] | ({"object_text": ["object_text"]} if has_catalogue else {})
+        return cls("input", mapped, aliases, settings.where)
+
+    @property
+    def expressions(self) -> list[str]:
+        """Every setting that may be an expression."""
+        return [name for names in self.mapped.values() for name in names] + ([self.where] if self.where else [])
+
+    def choices(self, column: str) -> list[tuple[str, ...]]:
+        """The groups of names that may hold a standard column, best first."""
+        if column in self.mapped:
+            return [self.mapped[column]]
+        return [(alias,) if isinstance(alias, str) else tuple(alias) for alias in self.aliases[column]]
+
+    def found(self, column: str, headers: Collection[str]) -> list[str]:
+        """The headers of the best group that is present."""
+        groups = ([h for name in group for h in matching_headers(name, headers)[:1]] for group in self.choices(column))
+        return next(filter(None, groups), [])
+
+    def folded_names(self, *columns: str) -> set[str]:
+        """Every folded name that may hold these standard columns."""
+        return {fold(name) for column in columns for group in self.choices(column) for name in group}
+
+    def may_hold(self, header: str) -> bool:
+        """Whether a nested field of this one, such as `user.id` of `user`, may be wanted."""
+        is_prefix = any(
+            name.startswith(fold(header)) and name != fold(header) for name in self.folded_names(*self.aliases)
+        )
+        return is_prefix or any(mentions(expression, header) for expression in self.expressions)
+
+    def wanted(self, headers: Iterable[str]) -> list[str]:
+        """The headers to read. No other column is loaded."""
+        folded_names = self.folded_names(*self.aliases)
+        return [
+            h
+            for h in headers
+            if fold(h) in folded_names or any(mentions(expression, h) for expression in self.expressions)
+        ]

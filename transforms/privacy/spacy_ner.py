@@ -1,0 +1,53 @@
+"""Optional named-entity recognition of people in user text, by the spaCy model that the settings name."""
+
+import re
+import threading
+from functools import cache
+from typing import Any
+
+import polars as pl
+
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.transforms.text.placeholders import PLACEHOLDER, REDACTED, Span, replace_spans
+
+# What spaCy's pipelines call a person, from language to language.
+PERSON_LABELS = {"PERSON", "PER", "PRS", "PS", "persName"}
+
+# spaCy does not promise that a pipeline can be shared between threads.
+_in_use = threading.Lock()
+
+
+def check_spacy_model(privacy: PrivacySettings) -> None:
+    """Refuse a model that cannot be loaded before any work is done."""
+    if privacy.spacy_model and privacy.user_text != "drop":
+        _load(privacy.spacy_model)
+
+
+def replace_people(texts: pl.Series, model: str) -> pl.Series:
+    with _in_use:
+        nlp = _load(model)
+        return pl.Series([_replace(text, nlp) for text in texts], dtype=pl.String)
+
+
+def _replace(text: str, nlp: Any) -> str:
+    """One text at a time, as a batch could change the result."""
+    try:
+        people = [entity for entity in nlp(text).ents if entity.label_ in PERSON_LABELS]
+    except Exception:  # The text was not checked. The error may quote it, so is not logged.
+        return REDACTED
+    placeholders = [Span(*found.span(), found[0].strip("<>")) for found in re.finditer(PLACEHOLDER, text)]
+    return replace_spans(text, placeholders + [Span(person.start_char, person.end_char, "PERSON") for person in people])
+
+
+@cache
+def _load(model: str) -> Any:
+    import spacy
+
+    try:
+        return spacy.load(model)
+    except (OSError, ValueError, ImportError, AttributeError) as error:
+        raise InputError(
+            f"privacy.spacy_model: spaCy cannot load {model!r}. Install that model on every worker, give its folder, "
+            "or leave the setting out."
+        ) from error
