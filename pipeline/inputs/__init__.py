@@ -2,14 +2,10 @@
 
 from personaworlds.pipeline.inputs.plan import InputPlan, plan_inputs
 from personaworlds.pipeline.inputs.read import Batch, check_bad_rows, read_items, read_split
-from personaworlds.pipeline.inputs.splits import InputSplit
-from personaworlds.transforms.engagements.rows.standard import BAD_REASONS
 
 __all__ = [
-    "BAD_REASONS",
     "Batch",
     "InputPlan",
-    "InputSplit",
     "check_bad_rows",
     "plan_inputs",
     "read_items",

@@ -17,7 +17,7 @@ def delimited_records(
     blocks: Iterable[bytes], layout: FileLayout, options: ReadOptions, skip: int
 ) -> Iterator[Records]:
     """Records from blocks of whole rows, less the first `skip` lines."""
-    wanted = options.column_names.wanted(layout.header) + ([options.impressions] if options.impressions else [])
+    wanted = options.finder.wanted(layout.header) + ([options.impressions] if options.impressions else [])
     positions = {name: layout.header.index(name) for name in wanted if name in layout.header}
     _refuse_repeats(layout, options)
     line = 1
@@ -33,8 +33,8 @@ def delimited_records(
 
 
 def _refuse_repeats(layout: FileLayout, options: ReadOptions) -> None:
-    for column in options.column_names.aliases:
-        for name in options.column_names.found(column, layout.header):
+    for column in options.finder.aliases:
+        for name in options.finder.found(column, layout.header):
             if layout.header.count(name) > 1:
                 raise InputError(f'{layout.text.file} has two columns named "{name}". Rename one.')
 

@@ -91,7 +91,7 @@ def _day_first(sample: InputSample, columns: ColumnMapping, times: pl.Series) ->
 
 def _has_five_stars(sample: InputSample, rules: LogRules) -> bool:
     """A column called rating whose numbers reach above 4 and stay within 0.5 to 5."""
-    found = rules.columns.column_names.found("interaction_type", sample.header)
+    found = rules.columns.finder.found("interaction_type", sample.header)
     if not any(matching_headers(name, found) for name in WORDS["rating_headers"]):
         return False
     for records in sample.read_more():

@@ -12,7 +12,7 @@ import pyarrow.json
 
 from personaworlds.pipeline.inputs.text_file import MAX_ROW_BYTES, TextFile, normalize_text
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.engagements.rows.headers import ColumnNames
+from personaworlds.transforms.engagements.rows.headers import HeaderFinder
 from personaworlds.transforms.engagements.rows.records import Records
 from personaworlds.transforms.engagements.rows.values import as_text
 
@@ -26,19 +26,19 @@ MAX_DEPTH = 4
 ARROW_TYPES = {str: pa.string(), type(None): pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
-def line_records(blocks: Iterable[bytes], column_names: ColumnNames) -> Iterator[Records]:
+def line_records(blocks: Iterable[bytes], finder: HeaderFinder) -> Iterator[Records]:
     first = 1
     for block in blocks:
         n_lines = block.count(b"\n")
-        if (columns := _parse_uniform(block, n_lines, column_names)) is not None:
+        if (columns := _parse_uniform(block, n_lines, finder)) is not None:
             yield Records(columns, pl.int_range(first, first + n_lines, eager=True), keyed=True)
         else:
             lines = enumerate(block.decode().split("\n"), first)
-            yield _records([(number, _parsed(line)) for number, line in lines if line.strip()], column_names)
+            yield _records([(number, _parsed(line)) for number, line in lines if line.strip()], finder)
         first += n_lines
 
 
-def _parse_uniform(block: bytes, n_lines: int, column_names: ColumnNames) -> dict[str, pl.Series] | None:
+def _parse_uniform(block: bytes, n_lines: int, finder: HeaderFinder) -> dict[str, pl.Series] | None:
     """The fast path, for a block whose lines all have the flat keys and types of its first."""
     if not block.startswith(b"{") or block.count(b"}\n{") != n_lines - 1:
         return None
@@ -54,7 +54,7 @@ def _parse_uniform(block: bytes, n_lines: int, column_names: ColumnNames) -> dic
         table.validate(full=True)
     except (KeyError, ValueError, RecursionError):
         return None
-    columns = {name: as_text(pl.Series(table[name])) for name in column_names.wanted(schema.names)}
+    columns = {name: as_text(pl.Series(table[name])) for name in finder.wanted(schema.names)}
     return columns if len(table) == n_lines else None
 
 
@@ -71,7 +71,7 @@ def _parsed(line: str) -> Any:
         return None
 
 
-def array_records(text: TextFile, column_names: ColumnNames) -> Iterator[Records]:
+def array_records(text: TextFile, finder: HeaderFinder) -> Iterator[Records]:
     """The objects of an array, or objects spread over lines, a chunk of the file at a time."""
     pending, line, is_wrapped, is_closed = "", 1, False, True
     for index, piece in enumerate(_pieces(text)):
@@ -97,7 +97,7 @@ def array_records(text: TextFile, column_names: ColumnNames) -> Iterator[Records
             numbered.append((line, value))
         line, pending = line + pending.count("\n", counted, position), pending[position:]
         if numbered:
-            yield _records(numbered, column_names)
+            yield _records(numbered, finder)
         if len(pending) > MAX_ROW_BYTES:
             break
     if pending.strip() or not is_closed:
@@ -126,21 +126,21 @@ def _pieces(text: TextFile) -> Iterator[str]:
     yield normalize_text(rest).decode()[:-1]
 
 
-def _records(numbered: list[tuple[int, Any]], column_names: ColumnNames) -> Records:
+def _records(numbered: list[tuple[int, Any]], finder: HeaderFinder) -> Records:
     rows = [row if isinstance(row, dict) else {} for _, row in numbered]
     errors = pl.Series([None if isinstance(row, dict) else "bad_json" for _, row in numbered], dtype=pl.String)
     lines = pl.Series([number for number, _ in numbered], dtype=pl.Int64)
-    return Records(dict(_columns(rows, "", column_names)), lines, errors, keyed=True)
+    return Records(dict(_columns(rows, "", finder)), lines, errors, keyed=True)
 
 
-def _columns(rows: list[dict[str, Any]], prefix: str, column_names: ColumnNames) -> Iterator[tuple[str, pl.Series]]:
+def _columns(rows: list[dict[str, Any]], prefix: str, finder: HeaderFinder) -> Iterator[tuple[str, pl.Series]]:
     keys = {prefix + key: key for key in sorted(set(chain.from_iterable(rows)))}
-    for name in column_names.wanted(keys):
+    for name in finder.wanted(keys):
         yield name, _texts([row.get(keys[name]) for row in rows])
     for name, key in keys.items():
-        if prefix.count(".") < MAX_DEPTH and column_names.may_hold(name):
+        if prefix.count(".") < MAX_DEPTH and finder.may_hold(name):
             inner = [value if isinstance(value := row.get(key), dict) else {} for row in rows]
-            yield from _columns(inner, name + ".", column_names)
+            yield from _columns(inner, name + ".", finder)
 
 
 def _texts(values: list[Any]) -> pl.Series:

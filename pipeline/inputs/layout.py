@@ -11,7 +11,7 @@ from personaworlds.pipeline.inputs.json_rows import rows_start
 from personaworlds.pipeline.inputs.text_file import TextFile, is_utf8, normalize_text
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.input import FileSettings
-from personaworlds.transforms.engagements.rows.headers import ColumnNames
+from personaworlds.transforms.engagements.rows.headers import HeaderFinder
 
 HEAD_BYTES = 1 << 18
 # How far down a header is sought, below titles and export notes.
@@ -38,7 +38,7 @@ UNSUPPORTED_FORMATS = {
 class ReadOptions:
     """What the settings and the preset say about a log's or a catalogue's files."""
 
-    column_names: ColumnNames
+    finder: HeaderFinder
     settings: FileSettings
     impressions: str | None = None
     """The column that lists several `item-clicked` pairs in each row."""
@@ -69,7 +69,7 @@ def sniff(file: File, options: ReadOptions) -> FileLayout:
         head = next(text.chunks(), b"")[:HEAD_BYTES]
     if len(head) == HEAD_BYTES:
         head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head.decode(errors="ignore").encode()
-    is_cp1252 = _is_cp1252(head, file, options.column_names.section)
+    is_cp1252 = _is_cp1252(head, file, options.finder.section)
     return replace(_text_layout(normalize_text(head).decode(), text, options), is_cp1252=is_cp1252)
 
 
@@ -124,7 +124,7 @@ def _text_layout(head: str, text: TextFile, options: ReadOptions) -> FileLayout:
     ]
     if not candidates:
         raise InputError(f"{text.file} has no header in its first {HEADER_LINES} lines. Remove the blank ones.")
-    known = set(options.column_names.wanted({cell for candidate in candidates for cell in candidate.header}))
+    known = set(options.finder.wanted({cell for candidate in candidates for cell in candidate.header}))
     best = max(candidates, key=lambda candidate: len(known.intersection(candidate.header)))
     if len(known.intersection(best.header)) > 1:
         return best

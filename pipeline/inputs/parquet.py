@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from personaworlds.pipeline.inputs.files import File
-from personaworlds.transforms.engagements.rows.headers import ColumnNames
+from personaworlds.transforms.engagements.rows.headers import HeaderFinder
 from personaworlds.transforms.engagements.rows.records import Records
 
 
@@ -22,11 +22,11 @@ def parquet_header(file: File) -> list[str]:
         return list(_flat(pq.read_schema(raw).empty_table()).column_names)
 
 
-def parquet_records(file: File, start: int, end: int | None, size: int, column_names: ColumnNames) -> Iterator[Records]:
+def parquet_records(file: File, start: int, end: int | None, size: int, finder: HeaderFinder) -> Iterator[Records]:
     """Rows count from 1, in place of lines."""
     with file.location.open() as raw:
         parquet = pq.ParquetFile(raw, buffer_size=1 << 20, pre_buffer=False)
-        wanted = column_names.wanted(_flat(parquet.schema_arrow.empty_table()).column_names)
+        wanted = finder.wanted(_flat(parquet.schema_arrow.empty_table()).column_names)
         groups = range(parquet.num_row_groups)[start:end]
         first = 1 + sum(parquet.metadata.row_group(group).num_rows for group in range(start))
         for batch in parquet.iter_batches(size, groups, wanted, use_threads=False) if groups else ():

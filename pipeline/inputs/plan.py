@@ -15,7 +15,7 @@ from personaworlds.pipeline.inputs.splits import InputSplit, make_splits
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.release import SourceSettings
-from personaworlds.transforms.engagements.rows.headers import ColumnNames, fold
+from personaworlds.transforms.engagements.rows.headers import HeaderFinder, fold
 from personaworlds.transforms.engagements.rows.records import ColumnMapping
 from personaworlds.transforms.engagements.rows.standard import ITEM_COLUMNS, LogRules, standard_items, standard_rows
 from personaworlds.transforms.engagements.rows.values import as_text
@@ -53,16 +53,16 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
     log_settings = with_preset(settings.input, preset.get("input", {}))
     item_settings = with_preset(settings.items, preset.get("items", {}))
     options = ReadOptions(
-        ColumnNames.of(log_settings, has_catalogue=bool(items)), log_settings, preset.get("impressions")
+        HeaderFinder.of(log_settings, has_catalogue=bool(items)), log_settings, preset.get("impressions")
     )
-    item_options = ReadOptions(ColumnNames.of(item_settings), item_settings)
+    item_options = ReadOptions(HeaderFinder.of(item_settings), item_settings)
 
     files, item_files, notes = _files(inputs, items)
     splits, item_splits = make_splits(files, options), make_splits(item_files, item_options)
     log = InputSample.of(splits, options)
     columns = resolve_columns(log, REQUIRED if items else (*REQUIRED, "object_text"))
     catalogue = InputSample.of(item_splits, item_options) if items else None
-    item_columns = resolve_columns(catalogue, ITEM_COLUMNS) if catalogue else ColumnMapping(item_options.column_names)
+    item_columns = resolve_columns(catalogue, ITEM_COLUMNS) if catalogue else ColumnMapping(item_options.finder)
 
     known = settings.input.preset or recognized(log.header, catalogue.header if catalogue else ())
     rules, assumed = infer_settings(log, LogRules(columns, log_settings), is_movielens=known == "movielens")
@@ -112,10 +112,9 @@ def _try_catalogue(catalogue: InputSample, columns: ColumnMapping) -> None:
 
 
 def _headers(sample: InputSample) -> dict[str, list[str]]:
-    column_names = sample.options.column_names
+    finder = sample.options.finder
     found = {
-        column: list(column_names.mapped.get(column) or column_names.found(column, sample.header))
-        for column in column_names.aliases
+        column: list(finder.mapped.get(column) or finder.found(column, sample.header)) for column in finder.aliases
     }
     return {column: names for column, names in found.items() if names}
 
@@ -124,7 +123,7 @@ def _notes(sample: InputSample, what: str) -> list[str]:
     guessed = [
         f"{column} from {' + '.join(names)}"
         for column, names in _headers(sample).items()
-        if column not in sample.options.column_names.mapped and fold(names[0]) != fold(column)
+        if column not in sample.options.finder.mapped and fold(names[0]) != fold(column)
     ]
     notes = [f"The {what} gives {', '.join(guessed)}."] if guessed else []
     for column, names in _headers(sample).items():
@@ -132,7 +131,7 @@ def _notes(sample: InputSample, what: str) -> list[str]:
         if column.endswith("_id") and values is not None and as_text(values).str.contains(r"^[0-9]+\.0$").any():
             notes.append(f"The {what} has {column} values that end in .0. Ids are text, so 7.0 does not match 7.")
     if any(layout.is_cp1252 for layout in sample.layouts):
-        setting = f"{sample.options.column_names.section}.encoding"
+        setting = f"{sample.options.finder.section}.encoding"
         notes.append(f"The {what} is not UTF-8 and is read as Windows-1252; {setting} changes that.")
     return notes
 

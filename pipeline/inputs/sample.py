@@ -19,7 +19,7 @@ from personaworlds.pipeline.inputs.parquet import parquet_header
 from personaworlds.pipeline.inputs.splits import InputSplit, PieceReader
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.rows.expressions import OperandType, infer_type
-from personaworlds.transforms.engagements.rows.headers import ColumnNames, fold, matching_headers, mentions
+from personaworlds.transforms.engagements.rows.headers import HeaderFinder, fold, matching_headers, mentions
 from personaworlds.transforms.engagements.rows.records import NUMERIC, ColumnMapping, Records
 
 SAMPLED_PIECES = 8
@@ -88,18 +88,16 @@ def full_header(layout: FileLayout) -> list[str]:
 
 def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMapping:
     """Tell headers from expressions, and refuse an input that lacks a column."""
-    column_names = sample.options.column_names
-    mapped = [name for names in column_names.mapped.values() for name in names]
+    finder = sample.options.finder
+    mapped = [name for names in finder.mapped.values() for name in names]
     # A single word can only be meant as a header.
     words = [name for name in mapped if re.fullmatch(r"[^\W\d][\w.-]*", name)]
 
     def lacking(header: list[str]) -> list[tuple[str, str]]:
         unfound = [
-            (column, "")
-            for column in required
-            if column not in column_names.mapped and not column_names.found(column, header)
+            (column, "") for column in required if column not in finder.mapped and not finder.found(column, header)
         ]
-        misnamed = [(column, name) for column, names in column_names.mapped.items() for name in names if name in words]
+        misnamed = [(column, name) for column, names in finder.mapped.items() for name in names if name in words]
         return [(column, name) for column, name in misnamed if not matching_headers(name, header)] + unfound
 
     header = list(sample.header)
@@ -108,23 +106,23 @@ def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMappi
         if not lacking(header):
             break
     for column, name in lacking(header):
-        raise missing_column(sample.file, column, header, column_names, name)
+        raise missing_column(sample.file, column, header, finder, name)
     computed = [name for name in mapped if not matching_headers(name, header)]
-    return ColumnMapping(column_names, tuple(computed), _operands(sample, header, computed))
+    return ColumnMapping(finder, tuple(computed), _operands(sample, header, computed))
 
 
 def require(required: Sequence[str], columns: ColumnMapping, records: Records, layout: FileLayout) -> None:
     """Each table must have the columns that make a row. A JSON row without them is just a bad row."""
     for column in required:
         if not records.keyed and not columns.has(column, list(records.columns)):
-            raise missing_column(layout.text.file, column, full_header(layout), columns.column_names)
+            raise missing_column(layout.text.file, column, full_header(layout), columns.finder)
 
 
 def _operands(sample: InputSample, header: list[str], computed: list[str]) -> dict[str, OperandType]:
-    column_names = sample.options.column_names
-    where = [column_names.where] if column_names.where else []
-    numeric = [name for column in NUMERIC for name in column_names.mapped.get(column, ()) if name in computed] + where
-    ids = column_names.folded_names("user_id", "object_id") if numeric else set()
+    finder = sample.options.finder
+    where = [finder.where] if finder.where else []
+    numeric = [name for column in NUMERIC for name in finder.mapped.get(column, ()) if name in computed] + where
+    ids = finder.folded_names("user_id", "object_id") if numeric else set()
     operands: dict[str, OperandType] = {}
     for name in header:
         if not any(mentions(expression, name) for expression in computed + where) or matching_headers(name, operands):
@@ -142,23 +140,16 @@ def _first_values(sample: InputSample, name: str) -> pl.Series:
     return next((values for values in columns if values.count()), pl.Series(dtype=pl.String))
 
 
-def missing_column(
-    file: File, column: str, header: Sequence[str], column_names: ColumnNames, name: str = ""
-) -> InputError:
-    setting = f"{column_names.section}.columns.{column}"
+def missing_column(file: File, column: str, header: Sequence[str], finder: HeaderFinder, name: str = "") -> InputError:
+    setting = f"{finder.section}.columns.{column}"
     problem = f'has no column "{name}", which {setting} names' if name else f"has no {column} column"
     # The first row of a file without a header is somebody's data.
-    if (
-        any(re.search(r"^[0-9]+$|[0-9]{3}|[@#]|.{60}", cell) for cell in header)
-        and len(column_names.wanted(header)) < 2
-    ):
-        advice = (
-            f"Its first row does not look like a header: add one, or list the names in {column_names.section}.header"
-        )
+    if any(re.search(r"^[0-9]+$|[0-9]{3}|[@#]|.{60}", cell) for cell in header) and len(finder.wanted(header)) < 2:
+        advice = f"Its first row does not look like a header: add one, or list the names in {finder.section}.header"
         return InputError(f"{file} {problem}. {advice}. For MIND, set input.preset=mind.")
     nearest = get_close_matches(name or column, header, n=1, cutoff=0.8)
     advice = f"Name the right one with --set {setting}={nearest[0] if nearest else 'HEADER'}"
-    if column == "object_text" and column_names.section == "input":
+    if column == "object_text" and finder.section == "input":
         advice += ", or give a catalogue with --items"
     if column == "interaction_type":
         advice += f", or give every row one signal with --set {setting}=implicit_positive"

@@ -95,23 +95,23 @@ class PieceReader:
             for records in filter(len, self._parsed(size or BLOCK_BYTES)):
                 from_path = {
                     name: pl.repeat(partitions[name], len(records), dtype=pl.String, eager=True)
-                    for name in self.options.column_names.wanted(partitions)
+                    for name in self.options.finder.wanted(partitions)
                 }
                 yield _one_per_impression(replace(records, columns=from_path | records.columns), self.options)
 
     def _parsed(self, size: int) -> Iterator[Records]:
-        piece, layout, column_names = self.piece, self.layout, self.options.column_names
+        piece, layout, finder = self.piece, self.layout, self.options.finder
         if layout.format == "parquet":
-            return parquet_records(piece.file, piece.start, piece.end, max(size // BYTES_PER_ROW, 1), column_names)
+            return parquet_records(piece.file, piece.start, piece.end, max(size // BYTES_PER_ROW, 1), finder)
         if layout.format == "json":
-            return array_records(layout.text, column_names)
+            return array_records(layout.text, finder)
         delimiter = layout.delimiter.encode() if layout.format == "csv" and self.options.settings.quoted else None
         self._start, end = self._range(delimiter)
         # A row of impressions becomes dozens of rows.
         blocks = layout.text.blocks(self._start, end, size // 8 if self.options.impressions else size, delimiter)
         if layout.format == "csv":
             return delimited_records(blocks, layout, self.options, skip=0 if piece.start else layout.header_line)
-        return line_records(blocks, column_names)
+        return line_records(blocks, finder)
 
     def _range(self, delimiter: bytes | None) -> tuple[int, int | None]:
         """Where no row start is provable, the piece before reads on and this one reads nothing."""

@@ -14,7 +14,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.claims.dynamics import with_dynamics
 from personaworlds.transforms.claims.evidence_rule import well_supported
 from personaworlds.transforms.claims.findings import RELATION, Findings, concat_findings
-from personaworlds.transforms.claims.history import ShardHistories, index_histories
+from personaworlds.transforms.claims.history import HistoryIndex, index_histories
 from personaworlds.transforms.claims.hypothesis_tests.habits import find_habits
 from personaworlds.transforms.claims.hypothesis_tests.interests import find_interests
 from personaworlds.transforms.claims.hypothesis_tests.motives import find_motives
@@ -62,7 +62,7 @@ def _significant(findings: Findings, fdr: float) -> Findings:
     return findings.subset(claims.filter((pl.col("q_value") <= fdr).fill_null(True)))
 
 
-def _without_later_evidence(history: ShardHistories, findings: Findings) -> Findings:
+def _without_later_evidence(history: HistoryIndex, findings: Findings) -> Findings:
     """Drops the evidence that comes after a claim was superseded."""
     cited = findings.cited.with_columns(ts=history.rows["ts"].gather(findings.cited["obs"]))
     cited = cited.join(superseded_at(history, findings), on="claim", how="left")

@@ -8,7 +8,7 @@ from personaworlds.schemas.vocabulary import Dynamics, Horizon, Kind, Link
 from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, group_sums
 from personaworlds.transforms.claims.evidence_rule import LONG_TERM_DAYS, supporting_rows
 from personaworlds.transforms.claims.findings import Findings
-from personaworlds.transforms.claims.history import DAY, PERIODS, ShardHistories
+from personaworlds.transforms.claims.history import DAY, PERIODS, HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import TINY
 from personaworlds.transforms.engagements.shard import TIME
 
@@ -32,7 +32,7 @@ EDGE, EDGE_BURST, INNER_BURST = 0.13, 0.2, 0.4
 BATCH = 2_000
 
 
-def with_dynamics(history: ShardHistories, findings: Findings, edges: IntArray) -> pl.DataFrame:
+def with_dynamics(history: HistoryIndex, findings: Findings, edges: IntArray) -> pl.DataFrame:
     """The claims with `dynamics`, `horizon` and `expected_end`."""
     claims = findings.claims.sort("claim")
     bounds = edges[claims["user"].to_numpy()]
@@ -55,23 +55,20 @@ def with_dynamics(history: ShardHistories, findings: Findings, edges: IntArray) 
     return _labelled(history, findings, claims)
 
 
-def _by_period(
-    history: ShardHistories, claims: pl.DataFrame, stretch_stats: pl.DataFrame, edges: IntArray
-) -> list[FloatArray]:
+def _by_period(history: HistoryIndex, claims: pl.DataFrame, stats: pl.DataFrame, edges: IntArray) -> list[FloatArray]:
     """Three matrices of claims by periods: returns, residuals and variances."""
-    stretch_stats = stretch_stats.sort("claim", "stretch")
-    stretch = stretch_stats["stretch"].to_numpy()
+    stats = stats.sort("claim", "stretch")
+    stretch = stats["stretch"].to_numpy()
     period = (np.searchsorted(edges[:, :-1].ravel(), stretch, side="right") - 1) % PERIODS
-    claim = np.searchsorted(claims["claim"].to_numpy(), stretch_stats["claim"].to_numpy())
-    residual, variance = stretch_stats["residual"].to_numpy(), stretch_stats["variance"].to_numpy() + TINY
+    claim = np.searchsorted(claims["claim"].to_numpy(), stats["claim"].to_numpy())
+    residual, variance = stats["residual"].to_numpy(), stats["variance"].to_numpy() + TINY
 
     def total(values: FloatArray) -> FloatArray:
         return group_sums(claim, values, len(claims))[claim]
 
-    # Corrects for overdispersion: an outcome that is rare under the null but common here varies far more than
-    # predicted.
+    # Corrects for overdispersion: an outcome that is rare under the null but common here has a larger variance.
     dispersion = total((residual - variance * total(residual) / total(variance)) ** 2) / total(variance)
-    columns = (stretch_stats["returns"].to_numpy(), residual, variance * np.maximum(dispersion, 1))
+    columns = (stats["returns"].to_numpy(), residual, variance * np.maximum(dispersion, 1))
     return [
         group_sums(claim * PERIODS + period, values, len(claims) * PERIODS).reshape(-1, PERIODS) for values in columns
     ]
@@ -133,7 +130,7 @@ def _pattern(on: BoolArray, rows: FloatArray) -> NDArray[np.str_]:
     return np.select(list(patterns.values()), [pattern.value for pattern in patterns], Dynamics.DIMINISHING.value)
 
 
-def _labelled(history: ShardHistories, findings: Findings, claims: pl.DataFrame) -> pl.DataFrame:
+def _labelled(history: HistoryIndex, findings: Findings, claims: pl.DataFrame) -> pl.DataFrame:
     while_on = pl.col("ts").filter(pl.col("stretch") >= pl.col("on_start"), pl.col("stretch") < pl.col("on_stop"))
     support = (
         supporting_rows(history, findings.cited)

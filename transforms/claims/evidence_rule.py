@@ -4,7 +4,7 @@ import polars as pl
 
 from personaworlds.schemas.vocabulary import Kind
 from personaworlds.transforms.claims.findings import Findings
-from personaworlds.transforms.claims.history import DAY, ShardHistories
+from personaworlds.transforms.claims.history import DAY, HistoryIndex
 
 # Part of the format.
 LONG_TERM_DAYS = 3
@@ -12,14 +12,14 @@ LONG_TERM_DAYS = 3
 MOTIVE_BREADTH, MOTIVE_DAYS = 3, 4
 
 
-def supporting_rows(history: ShardHistories, cited: pl.DataFrame) -> pl.DataFrame:
+def supporting_rows(history: HistoryIndex, cited: pl.DataFrame) -> pl.DataFrame:
     """`claim`, `obs`, `stretch`, `item`, `ts`, `day`."""
     support = cited.filter("supports").select("claim", "obs")
     rows = history.rows.select("stretch", "item", "ts")[support["obs"]]
     return support.hstack(rows).with_columns(day=pl.col("ts") // DAY)
 
 
-def well_supported(history: ShardHistories, findings: Findings, min_support: int) -> Findings:
+def well_supported(history: HistoryIndex, findings: Findings, min_support: int) -> Findings:
     """The claims that cite enough distinct items and days, with each onset delayed until the claim does."""
     support, kind = supporting_rows(history, findings.cited), pl.col("kind")
     needs = {

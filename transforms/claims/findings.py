@@ -72,12 +72,12 @@ class Findings:
 
 
 def make_findings(
-    claims: pl.DataFrame, cited: pl.DataFrame, stretch_stats: pl.DataFrame, links: pl.DataFrame | None = None
+    claims: pl.DataFrame, cited: pl.DataFrame, stats: pl.DataFrame, links: pl.DataFrame | None = None
 ) -> Findings:
     """Casts each frame to its schema. Missing columns are null, and extra ones are dropped."""
     links = pl.DataFrame(schema=LINKS) if links is None else links
     return Findings(
-        _conform(claims, CLAIMS), _conform(cited, CITED), _conform(stretch_stats, STRETCH_STATS), _conform(links, LINKS)
+        _conform(claims, CLAIMS), _conform(cited, CITED), _conform(stats, STRETCH_STATS), _conform(links, LINKS)
     )
 
 

@@ -33,7 +33,7 @@ DAY = 86_400_000_000
 
 
 @dataclass(frozen=True)
-class ShardHistories:
+class HistoryIndex:
     """The `PrefixSums` are over stretches, so they give a total for any window of a user's history."""
 
     shard: Shard
@@ -102,7 +102,7 @@ class ShardHistories:
         return np.append(starts, len(self.user))[np.searchsorted(user * PERIODS + period, wanted)]
 
 
-def index_histories(shard: Shard, keep_sensitive: bool) -> ShardHistories:
+def index_histories(shard: Shard, keep_sensitive: bool) -> HistoryIndex:
     observed = shard.observed
     user, ts = observed["user"].to_numpy().astype(np.int64), observed["ts"].to_physical().to_numpy()
     starts_session = is_group_start(user, observed["session"].to_numpy())
@@ -124,7 +124,7 @@ def index_histories(shard: Shard, keep_sensitive: bool) -> ShardHistories:
         return PrefixSums(np.bincount(encounter_stretch, values.to_numpy(), len(starts)))
 
     sizes = np.bincount(stretch, minlength=len(starts))
-    return ShardHistories(
+    return HistoryIndex(
         shard=shard,
         keeps_sensitive=keep_sensitive,
         user_keys=keyed_random.hash_pseudonym(shard.users["user_id"]),

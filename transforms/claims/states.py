@@ -8,7 +8,7 @@ import polars as pl
 from personaworlds.schemas.vocabulary import Link, State
 from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, PrefixSums, group_start, is_group_start
 from personaworlds.transforms.claims.findings import Findings
-from personaworlds.transforms.claims.history import DAY, ShardHistories
+from personaworlds.transforms.claims.history import DAY, HistoryIndex
 from personaworlds.transforms.engagements.shard import TIME
 
 STATES = (State.ACTIVE, State.CHALLENGED, State.FADED)
@@ -26,7 +26,7 @@ VARIANCE_FLOOR = 0.25
 REVIEWED_STRETCHES = 128
 
 
-def claim_states(history: ShardHistories, findings: Findings) -> pl.DataFrame:
+def claim_states(history: HistoryIndex, findings: Findings) -> pl.DataFrame:
     """`claim`, `valid_from` (microseconds) and `state`, a row per change."""
     claims = findings.claims.sort("claim")
     onset = claims["onset"].to_numpy()
@@ -41,21 +41,19 @@ def claim_states(history: ShardHistories, findings: Findings) -> pl.DataFrame:
         }
     )
     ends = superseded_at(history, findings)
-    before_end = states.join(ends, on="claim", how="left").filter(
-        (pl.col("valid_from") < pl.col("until")).fill_null(True)
-    )
+    live = states.join(ends, on="claim", how="left").filter((pl.col("valid_from") < pl.col("until")).fill_null(True))
     ended = ends.select("claim", valid_from="until", state=pl.lit(State.SUPERSEDED.value))
-    return pl.concat([before_end.drop("until"), ended])
+    return pl.concat([live.drop("until"), ended])
 
 
-def superseded_at(history: ShardHistories, findings: Findings) -> pl.DataFrame:
+def superseded_at(history: HistoryIndex, findings: Findings) -> pl.DataFrame:
     """`claim`, `until`: a claim ends when its opposite starts."""
     shifts = findings.links.filter(pl.col("relation") == Link.SHIFTS_TO)
     shifts = shifts.join(findings.claims.select(other="claim", onset="onset"), on="other")
     return shifts.select("claim", until=pl.Series(history.end[shifts["onset"].to_numpy()] + 1))
 
 
-def with_counts(history: ShardHistories, states: pl.DataFrame, cited: pl.DataFrame) -> pl.DataFrame:
+def with_counts(history: HistoryIndex, states: pl.DataFrame, cited: pl.DataFrame) -> pl.DataFrame:
     """Adds `valid_to`, and the numbers of supporting and contradicting rows before each state."""
     cited = cited.with_columns(ts=history.rows["ts"].gather(cited["obs"])).sort("claim", "obs")
     running = cited.select(
@@ -73,7 +71,7 @@ def with_counts(history: ShardHistories, states: pl.DataFrame, cited: pl.DataFra
     )
 
 
-def _reviews(history: ShardHistories) -> IntArray:
+def _reviews(history: HistoryIndex) -> IntArray:
     """The stretches after which claims are reviewed, less any that ends at the same time as the next."""
     nth = np.arange(len(history.user)) - history.first[history.user]
     tick = np.where(
@@ -84,11 +82,11 @@ def _reviews(history: ShardHistories) -> IntArray:
 
 
 def _changes(
-    history: ShardHistories, claims: pl.DataFrame, stretch_stats: pl.DataFrame
+    history: HistoryIndex, claims: pl.DataFrame, stats: pl.DataFrame
 ) -> Iterator[tuple[IntArray, IntArray, IntArray]]:
     """Claim, stretch and new state. All claims have their first review together, then their second, and so on."""
     user, onset = claims["user"].to_numpy(), claims["onset"].to_numpy()
-    sums = _EvidenceSums(history, claims, stretch_stats)
+    sums = _EvidenceSums(history, claims, stats)
     fading, challenge, state = _FadeDetector(sums, onset), _ChallengeDetector(sums, onset), np.full(len(claims), ACTIVE)
     reviews = _reviews(history)
     next_review, last_review = (
@@ -110,18 +108,16 @@ def _changes(
 class _EvidenceSums:
     """Prefix sums over `stretch_stats`. A claim's evidence so far is the rows from `first_row` up to `until`."""
 
-    def __init__(self, history: ShardHistories, claims: pl.DataFrame, stretch_stats: pl.DataFrame) -> None:
-        stretch_stats = stretch_stats.sort("claim", "stretch")
-        stretch, self._width = stretch_stats["stretch"].to_numpy(), len(history.user) + 1
-        self._keys = (
-            np.searchsorted(claims["claim"].to_numpy(), stretch_stats["claim"].to_numpy()) * self._width + stretch
-        )
+    def __init__(self, history: HistoryIndex, claims: pl.DataFrame, stats: pl.DataFrame) -> None:
+        stats = stats.sort("claim", "stretch")
+        stretch, self._width = stats["stretch"].to_numpy(), len(history.user) + 1
+        self._keys = np.searchsorted(claims["claim"].to_numpy(), stats["claim"].to_numpy()) * self._width + stretch
         self.history, self.claims, self.since = history, np.arange(len(claims)), claims["since"].to_numpy()
         self.first_row = self.until(self.claims, self.since - 1)
         self.supported, self.residual, self.variance = (
-            PrefixSums(stretch_stats[name]) for name in ("supported", "residual", "variance")
+            PrefixSums(stats[name]) for name in ("supported", "residual", "variance")
         )
-        self.last_support = history.end[stretch[group_start(stretch_stats["supported"].to_numpy())]]
+        self.last_support = history.end[stretch[group_start(stats["supported"].to_numpy())]]
 
     def until(self, claim: IntArray, stretch: IntArray) -> IntArray:
         return np.searchsorted(self._keys, claim * self._width + stretch + 1)

@@ -9,6 +9,8 @@ from importlib.resources import files
 
 import polars as pl
 
+from personaworlds.transforms.text.columns import map_where
+
 # Unicode sets these two aside for a program's own use. `contacts` strips them from the texts that it scrubs.
 OPEN, CLOSE = "\ufdd0", "\ufdd1"
 
@@ -26,12 +28,6 @@ class ContactPattern:
     typed: bool = False
 
     def replace(self, texts: pl.Series) -> pl.Series:
-        hinted = texts.str.contains(self.hint).arg_true()
-        if hinted.is_empty():
-            return texts
-        return texts.clone().scatter(hinted, self._replace(texts.gather(hinted)))
-
-    def _replace(self, texts: pl.Series) -> pl.Series:
         if self.unless is None:
             return texts.str.replace_all(f"(?x){self.pattern}", f"${{before}}<{self.kind}>${{after}}")
         # The engine has no look-around. So both patterns are matched and bracketed, and an empty bracket marks a
@@ -56,5 +52,5 @@ def contact_patterns() -> tuple[ContactPattern, ...]:
 
 def replace_patterns(texts: pl.Series, chosen: Iterable[ContactPattern]) -> pl.Series:
     for entry in chosen:
-        texts = entry.replace(texts)
+        texts = map_where(texts, texts.str.contains(entry.hint), entry.replace)
     return texts

@@ -4,6 +4,7 @@ import polars as pl
 
 from personaworlds.transforms.privacy.contact_patterns import CLOSE, OPEN, contact_patterns, replace_patterns
 from personaworlds.transforms.privacy.presidio import entries, replace_recognized
+from personaworlds.transforms.text.columns import map_non_ascii, map_where
 from personaworlds.transforms.text.placeholders import REDACTED
 
 # Characters that hide a detail from a pattern but not from a reader: zero-width, full-width and styled ones.
@@ -18,22 +19,15 @@ def scrub_contacts(texts: pl.Series, typed: bool = False) -> pl.Series:
     """Nulls stay null. `typed` adds the looser address patterns, meant for what users typed."""
     texts = texts.cast(pl.String)
     plain = _normalized(texts)
-    hinted = plain.str.contains(_any_hint()).arg_true()
-    if hinted.is_empty():
-        return texts
-    scrubbed = _scrub(plain.gather(hinted), typed)
-    changed = scrubbed != plain.gather(hinted)
-    return texts.clone().scatter(hinted.filter(changed), scrubbed.filter(changed))
+    scrubbed = map_where(plain, plain.str.contains(_any_hint()), lambda hinted: _scrub(hinted, typed))
+    # A text without contact details keeps its own characters.
+    return scrubbed.zip_with(scrubbed.ne_missing(plain), texts)
 
 
 def find_contacts(texts: pl.Series) -> pl.Series:
     """Whether each text holds something that can only be a contact detail. False for nulls."""
     plain = _normalized(texts.cast(pl.String))
-    found = plain.str.contains(_any_hint(certain=True)).fill_null(False)
-    hinted = found.arg_true()
-    if hinted.is_empty():
-        return found
-    return found.scatter(hinted, _replace_certain(plain.gather(hinted)) != plain.gather(hinted))
+    return map_where(plain, plain.str.contains(_any_hint(certain=True)), _replace_certain).ne_missing(plain)
 
 
 def rescan(texts: pl.Series) -> pl.Series:
@@ -56,10 +50,8 @@ def _any_hint(certain: bool = False) -> str:
 def _scrub(texts: pl.Series, typed: bool) -> pl.Series:
     texts = replace_patterns(texts, (entry for entry in contact_patterns() if entry.first))
     texts = replace_recognized(texts)
-    texts = replace_patterns(
-        texts, (entry for entry in contact_patterns() if not entry.first and (typed or not entry.typed))
-    )
-    return rescan(texts)
+    others = (entry for entry in contact_patterns() if not entry.first and (typed or not entry.typed))
+    return rescan(replace_patterns(texts, others))
 
 
 def _replace_certain(texts: pl.Series) -> pl.Series:
@@ -67,10 +59,7 @@ def _replace_certain(texts: pl.Series) -> pl.Series:
 
 
 def _normalized(texts: pl.Series) -> pl.Series:
-    wide = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
-    obfuscated = wide.filter(texts.gather(wide).str.contains(OBFUSCATED))
-    if obfuscated.is_empty():
-        return texts
-    return texts.clone().scatter(
-        obfuscated, texts.gather(obfuscated).str.replace_all(INVISIBLE, "").str.normalize("NFKC")
-    )
+    def normalize(some: pl.Series) -> pl.Series:
+        return some.str.replace_all(INVISIBLE, "").str.normalize("NFKC")
+
+    return map_non_ascii(texts, lambda wide: map_where(wide, wide.str.contains(OBFUSCATED), normalize))

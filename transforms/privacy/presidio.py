@@ -12,6 +12,7 @@ from typing import Any
 
 import polars as pl
 
+from personaworlds.transforms.text.columns import map_where
 from personaworlds.transforms.text.placeholders import REDACTED, Span, replace_spans
 
 # Below this lie Presidio's "very weak" guesses, such as any nine digits for a social security number.
@@ -36,14 +37,9 @@ def screen(texts: pl.Series) -> pl.DataFrame:
 
 def replace_recognized(texts: pl.Series) -> pl.Series:
     screened = screen(texts)
-    candidates = screened.select(pl.any_horizontal(pl.all())).to_series().arg_true()
-    if candidates.is_empty():
-        return texts
-    scrubbed = [
-        _scrub(text, [name for name, passed in row.items() if passed])
-        for text, row in zip(texts.gather(candidates), screened[candidates].iter_rows(named=True), strict=True)
-    ]
-    return texts.clone().scatter(candidates, pl.Series(scrubbed, dtype=pl.String))
+    is_candidate = screened.select(pl.any_horizontal(pl.all())).to_series()
+    names = ([name for name, passed in row.items() if passed] for row in screened.filter(is_candidate).to_dicts())
+    return map_where(texts, is_candidate, lambda some: pl.Series(map(_scrub, some, names), dtype=pl.String))
 
 
 def _scrub(text: str, names: list[str]) -> str:

@@ -52,7 +52,7 @@ def test_the_screen_hides_nothing_that_presidio_would_find(garbled, name):
     assert [text for text in garbled.filter(~passed) if any(presidio.recognize(text, name))] == []
 
 
-@pytest.mark.parametrize("shape", contact_patterns(), ids=lambda entry: entry.kind)
+@pytest.mark.parametrize("entry", contact_patterns(), ids=lambda entry: entry.kind)
 def test_a_hint_hides_nothing_that_its_pattern_would_find(garbled, entry):
     found = garbled.filter(garbled.str.contains(f"(?x){entry.pattern}"))
     assert len(found)

@@ -9,7 +9,7 @@ from personaworlds.schemas.tables.claims import Trait
 from personaworlds.schemas.vocabulary import Kind
 from personaworlds.transforms.arrays import is_group_start
 from personaworlds.transforms.claims.findings import Findings
-from personaworlds.transforms.claims.history import DAY, ShardHistories
+from personaworlds.transforms.claims.history import DAY, HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import HABITS_SHARE
 from personaworlds.transforms.claims.hypothesis_tests.trait_test import trait_findings
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
@@ -36,7 +36,7 @@ def find_habits(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> lis
     return [*habits, loyalist(counts, likes, fdr)]
 
 
-def daily_rhythm(history: ShardHistories, fdr: float) -> Findings:
+def daily_rhythm(history: HistoryIndex, fdr: float) -> Findings:
     """Each hour of a session is a trial, cited by its first row: does it fall in the user's busiest hours?"""
     rows = history.rows.filter("citable")
     session = np.cumsum(history.starts_session)[rows["stretch"].to_numpy()]

@@ -13,7 +13,7 @@ from personaworlds.schemas.tables.claims import Trait
 from personaworlds.schemas.vocabulary import Kind, Link
 from personaworlds.transforms.arrays import group_cumsum, group_start, is_group_start
 from personaworlds.transforms.claims.findings import Findings
-from personaworlds.transforms.claims.history import ShardHistories
+from personaworlds.transforms.claims.history import HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import MOTIVES_SHARE
 from personaworlds.transforms.claims.hypothesis_tests.trait_test import running_test, trait_findings
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
@@ -61,7 +61,7 @@ def find_motives(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> li
     ]
 
 
-def _feed_users(history: ShardHistories) -> pl.Series:
+def _feed_users(history: HistoryIndex) -> pl.Series:
     """The users whose log is a feed, so that an explicit signal is a public act and not merely a higher rating."""
     skips = (~pl.col("positive") & ~pl.col("explicit")).any()
     users = history.encounters.group_by("user").agg(has_feed=skips | (pl.col("explicit").mean() <= RARELY_EXPLICIT))
@@ -79,7 +79,7 @@ def _trials(positives: pl.DataFrame, liked: pl.DataFrame, feature: np.ndarray) -
 
 
 def _motive(
-    history: ShardHistories, trait: Trait, trials: pl.DataFrame, large_enough: pl.Expr, likes: pl.DataFrame, fdr: float
+    history: HistoryIndex, trait: Trait, trials: pl.DataFrame, large_enough: pl.Expr, likes: pl.DataFrame, fdr: float
 ) -> Findings:
     rates = trials.group_by("like", "user").agg(
         rate=pl.col("supports").mean(), expected_rate=pl.col("chance").mean().round(6)
@@ -108,7 +108,7 @@ def _motive(
     return replace(motive, claims=claims.select(motive.claims.columns), links=links)
 
 
-def _cued_items(history: ShardHistories, positives: pl.DataFrame) -> dict[Trait, np.ndarray]:
+def _cued_items(history: HistoryIndex, positives: pl.DataFrame) -> dict[Trait, np.ndarray]:
     """For each motive that shows in text, whether each of the shard's items has one of its cues."""
     shard, rules = history.shard, _rules()
     items = shard.items.select("item", "text")[positives["item"].unique()]

@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 from personaworlds.schemas.settings.claims import ClaimsSettings
 from personaworlds.schemas.tables.claims import Basis
 from personaworlds.transforms.arrays import FloatArray, IntArray
-from personaworlds.transforms.claims.history import ShardHistories
+from personaworlds.transforms.claims.history import HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import TINY
 from personaworlds.transforms.claims.hypothesis_tests.stances import LEAST_LIFT
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
@@ -23,7 +23,7 @@ SHORT_HISTORY = 300
 LIKES_WANTED = 3
 
 
-def basis_of(history: ShardHistories, user: IntArray) -> NDArray[np.str_]:
+def basis_of(history: HistoryIndex, user: IntArray) -> NDArray[np.str_]:
     basis = Basis.SMALL_COHORT if history.small_population else Basis.COHORT
     return np.where(history.is_lone_user(user), Basis.OWN_HISTORY.value, basis.value)
 

@@ -8,7 +8,7 @@ from personaworlds.schemas.vocabulary import Kind
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import PrefixSums, group_cumsum, group_start, is_group_start
 from personaworlds.transforms.claims.findings import Findings, make_findings
-from personaworlds.transforms.claims.history import ShardHistories
+from personaworlds.transforms.claims.history import HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import TINY, binomial_z, normal_sf
 from personaworlds.transforms.claims.hypothesis_tests.small_logs import basis_of
 
@@ -25,7 +25,7 @@ def running_test(trials: pl.DataFrame, key: str) -> pl.DataFrame:
     n, hits, expected = span[1] - span[0], PrefixSums(trials["supports"])(*span), PrefixSums(trials["chance"])(*span)
     start, design_effect = group_start(is_group_start(keys[first])), 1 + INTRA_SESSION_CORRELATION * (n - 1)
     n_so_far, hits_so_far, expected_so_far = (group_cumsum(values, start) for values in (n, hits, expected))
-    effective_share = n_so_far / group_cumsum(n * design_effect, start)
+    shrink = n_so_far / group_cumsum(n * design_effect, start)
     return pl.DataFrame(
         {
             key: keys[first],
@@ -37,20 +37,14 @@ def running_test(trials: pl.DataFrame, key: str) -> pl.DataFrame:
             "variance": expected * (1 - expected / n) * design_effect,
             "rate": hits_so_far / n_so_far,
             "expected_rate": np.maximum(expected_so_far / n_so_far, TINY),
-            "p": normal_sf(
-                binomial_z(hits_so_far * effective_share, n_so_far * effective_share, expected_so_far / n_so_far)
-            ),
+            "p": normal_sf(binomial_z(hits_so_far * shrink, n_so_far * shrink, expected_so_far / n_so_far)),
             "last": np.append(is_group_start(keys[first])[1:], True)[: len(first)],
         }
     )
 
 
-def trait_claim(history: ShardHistories, trait: Trait, rows: pl.DataFrame) -> pl.Series:
-    return pl.Series("claim", keyed_random.bits(trait.value, history.user_keys[rows["user"].to_numpy()]))
-
-
 def trait_findings(
-    history: ShardHistories,
+    history: HistoryIndex,
     kind: Kind,
     trait: Trait,
     trials: pl.DataFrame,
@@ -67,7 +61,7 @@ def trait_findings(
     claims = tests.filter("last", large_enough).join(held, on="user", how="left")
     user = claims["user"].to_numpy()
     claims = claims.with_columns(
-        trait_claim(history, trait, claims),
+        claim=pl.Series(keyed_random.bits(trait.value, history.user_keys[user])),
         kind=pl.lit(kind.value),
         trait=pl.lit(trait.value),
         topic_ids=pl.lit([], pl.List(pl.Int64)),

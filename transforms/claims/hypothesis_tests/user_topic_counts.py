@@ -17,7 +17,7 @@ from personaworlds.transforms.arrays import (
     group_sums,
     is_group_start,
 )
-from personaworlds.transforms.claims.history import ShardHistories
+from personaworlds.transforms.claims.history import HistoryIndex
 
 # A stretch's baseline is read from its other rows plus this many at the user's usual rate. It suits baselines whose
 # spread is about one in log-odds, and `_overdispersion` makes up for stronger ones.
@@ -48,7 +48,7 @@ class Responses:
 
 @dataclass(frozen=True)
 class UserTopicCounts:
-    history: ShardHistories
+    history: HistoryIndex
     user: IntArray
     """Each pair's user. Pairs are in order of user and topic."""
     topic: IntArray
@@ -80,7 +80,7 @@ class UserTopicCounts:
 
 
 def usual_rate(
-    history: ShardHistories, user: IntArray, stop: IntArray, weight: FloatArray, positive_weight: FloatArray
+    history: HistoryIndex, user: IntArray, stop: IntArray, weight: FloatArray, positive_weight: FloatArray
 ) -> FloatArray:
     """The user's rate of positives so far, leaving out a topic's own weights."""
     population, first = history.shard.population, history.first[user]
@@ -90,7 +90,7 @@ def usual_rate(
     )
 
 
-def count_user_topics(history: ShardHistories) -> UserTopicCounts:
+def count_user_topics(history: HistoryIndex) -> UserTopicCounts:
     encounters = _topic_encounters(history)
     user, topic, stretch, starts_run = (
         encounters[name].to_numpy() for name in ("user", "topic_id", "stretch", "starts_run")
@@ -125,7 +125,7 @@ def count_user_topics(history: ShardHistories) -> UserTopicCounts:
     )
 
 
-def _topic_encounters(history: ShardHistories) -> pl.DataFrame:
+def _topic_encounters(history: HistoryIndex) -> pl.DataFrame:
     encounters = history.encounters.drop("ts", "explicit", "citable", "sign_change").join(
         history.item_topics, on="item"
     )
@@ -140,7 +140,7 @@ def _topic_encounters(history: ShardHistories) -> pl.DataFrame:
 
 
 def _responses(
-    history: ShardHistories,
+    history: HistoryIndex,
     stretch: IntArray,
     start: IntArray,
     weight: FloatArray,
@@ -170,7 +170,7 @@ def _responses(
     )
 
 
-def _excess_returns(history: ShardHistories, stretch: IntArray, start: IntArray, runs: FloatArray) -> FloatArray:
+def _excess_returns(history: HistoryIndex, stretch: IntArray, start: IntArray, runs: FloatArray) -> FloatArray:
     earlier_rows = history.n_rows(history.first[history.user[stretch]], stretch)
     pace = PrefixSums(runs)(start, np.arange(len(start))) / np.maximum(earlier_rows, 1)
     expected_others = np.minimum(pace * (history.n_rows(stretch, stretch + 1) - 1), MOST_RETURNS - 1)
@@ -179,7 +179,7 @@ def _excess_returns(history: ShardHistories, stretch: IntArray, start: IntArray,
 
 
 def _overdispersion(
-    history: ShardHistories,
+    history: HistoryIndex,
     stretch: IntArray,
     start: IntArray,
     weight: FloatArray,

@@ -5,7 +5,7 @@ from math import factorial
 import numpy as np
 
 from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
-from personaworlds.transforms.claims.history import ShardHistories
+from personaworlds.transforms.claims.history import HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import TINY, two_sample_z
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import MOST_RETURNS
 from personaworlds.transforms.claims.hypothesis_tests.windows import Window
@@ -22,7 +22,7 @@ BINGE_CAUTION = 1.5
 LONE_MARGIN, LONE_CONFIDENCE = 3.0, 100.0
 
 
-def has_many_sessions(history: ShardHistories, user: IntArray, stop: IntArray) -> BoolArray:
+def has_many_sessions(history: HistoryIndex, user: IntArray, stop: IntArray) -> BoolArray:
     return history.effective_sessions(user, stop) >= MANY_SESSIONS
 
 

@@ -31,7 +31,7 @@ def matching_headers(name: str, headers: Collection[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class ColumnNames:
+class HeaderFinder:
     """The header names to look for, for each standard column of a log or a catalogue."""
 
     section: str
@@ -40,7 +40,7 @@ class ColumnNames:
     where: str | None = None
 
     @classmethod
-    def of(cls, settings: InputSettings | ItemsSettings, has_catalogue: bool = False) -> "ColumnNames":
+    def of(cls, settings: InputSettings | ItemsSettings, has_catalogue: bool = False) -> "HeaderFinder":
         mapped = {column: (to,) if isinstance(to, str) else to for column, to in settings.columns if to}
         if isinstance(settings, ItemsSettings):
             return cls("items", mapped, WORDS["catalogue"])

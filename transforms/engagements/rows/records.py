@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from personaworlds.transforms.engagements.rows.expressions import OperandType, cast_operand, evaluate
-from personaworlds.transforms.engagements.rows.headers import ColumnNames, matching_headers, mentions
+from personaworlds.transforms.engagements.rows.headers import HeaderFinder, matching_headers, mentions
 from personaworlds.transforms.engagements.rows.values import as_text, join_fields
 
 # Expressions for these see numbers as numbers. Those for ids and texts see the file's own text, zeros and all.
@@ -33,21 +33,21 @@ class Records:
 class ColumnMapping:
     """How to get each standard column: from a header, or from an expression."""
 
-    column_names: ColumnNames
+    finder: HeaderFinder
     computed: tuple[str, ...] = ()
     """The mapped names that are expressions."""
     operands: dict[str, OperandType] = field(default_factory=dict)
     """The headers that expressions mention."""
 
     def has(self, column: str, headers: list[str]) -> bool:
-        return bool(self.column_names.found(column, headers)) or self.is_computed(column)
+        return bool(self.finder.found(column, headers)) or self.is_computed(column)
 
     def is_computed(self, column: str) -> bool:
-        return any(name in self.computed for name in self.column_names.mapped.get(column, ()))
+        return any(name in self.computed for name in self.finder.mapped.get(column, ()))
 
     def get(self, column: str, records: Records) -> pl.Series:
         """A standard column's raw values; all null if the rows lack it."""
-        for group in self.column_names.choices(column):
+        for group in self.finder.choices(column):
             parts = [part for name in group if (part := self._part(name, column, records)) is not None]
             if parts:
                 return join_fields(parts) if column == "object_text" else parts[0]
@@ -62,9 +62,9 @@ class ColumnMapping:
         return pl.select(pl.when(time.str.contains("^[0-9]{1,2}:")).then(date + " " + time).otherwise(time))[:, 0]
 
     def passes(self, records: Records) -> pl.Series:
-        if self.column_names.where is None:
+        if self.finder.where is None:
             return pl.repeat(True, len(records), eager=True)
-        return self._computed(self.column_names.where, "where", records).fill_null(False)
+        return self._computed(self.finder.where, "where", records).fill_null(False)
 
     def not_a_number(self, records: Records) -> pl.Series:
         """Rows where an expression needs a number and finds something else."""
@@ -85,7 +85,7 @@ class ColumnMapping:
             for header, kind in self.operands.items()
             if mentions(expression, header)
         }
-        setting = "input.where" if column == "where" else f"{self.column_names.section}.columns.{column}"
+        setting = "input.where" if column == "where" else f"{self.finder.section}.columns.{column}"
         return evaluate(expression, operands, len(records), setting)
 
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from personaworlds.transforms.engagements.rows.headers import WORDS
+from personaworlds.transforms.text.columns import map_non_ascii
 from personaworlds.transforms.text.tags import FIELD_SEPARATOR
 
 PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -73,10 +74,7 @@ def as_normalized_text(values: pl.Series) -> pl.Series:
     text = as_text(values)
     if text.str.contains("\r", literal=True).any():
         text = text.str.replace_all("\r\n?", "\n")
-    wide = (text.str.len_bytes() != text.str.len_chars()).arg_true()
-    if wide.is_empty():
-        return text
-    return text.scatter(wide, text.gather(wide).str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
+    return map_non_ascii(text, lambda wide: wide.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
 
 
 def join_fields(columns: list[pl.Series]) -> pl.Series:
