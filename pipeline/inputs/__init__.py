@@ -3,11 +3,4 @@
 from personaworlds.pipeline.inputs.plan import InputPlan, plan_inputs
 from personaworlds.pipeline.inputs.read import Batch, check_bad_rows, read_items, read_split
 
-__all__ = [
-    "Batch",
-    "InputPlan",
-    "check_bad_rows",
-    "plan_inputs",
-    "read_items",
-    "read_split",
-]
+__all__ = ["Batch", "InputPlan", "check_bad_rows", "plan_inputs", "read_items", "read_split"]
