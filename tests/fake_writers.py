@@ -33,6 +33,6 @@ def using(url, **settings):
 
 
 @contextmanager
-def desk_with(answer, **settings):
+def filler_with(answer, **settings):
     with fake_server(answer) as server:
         yield SlotFiller(Model(ModelSettings(model="fake", base_url=server.url, **settings), MemoryCache())), server

@@ -12,7 +12,7 @@ from personaworlds.schemas.tables.topics import Domain
 from personaworlds.schemas.vocabulary import POSITIVE, Signal
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import ENGAGEMENTS, TIME, PopulationStats, make_shard
-from personaworlds.transforms.world.context.build import set_scene
+from personaworlds.transforms.world.context.build import build_context
 from personaworlds.transforms.world.life import generate_life
 
 START = datetime(2026, 3, 2, tzinfo=UTC)
@@ -126,9 +126,9 @@ def claims_of(shard):
     )
 
 
-def backdrop(shard=None, **settings):
+def context(shard=None, **settings):
     shard = shard or shard_of(engagements())
-    return set_scene(shard, claims_of(shard), Settings(**settings))
+    return build_context(shard, claims_of(shard), Settings(**settings))
 
 
 def life(shard=None, **settings):

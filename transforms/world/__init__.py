@@ -1,1 +1,1 @@
-"""Each user's life on six platforms: the observed events, with generated events around them."""
+"""Each user's life on every platform: the observed events, with generated events around them. See `life.py`."""

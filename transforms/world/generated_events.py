@@ -1,10 +1,11 @@
-"""What a generator returns: events that have no `seq` yet, and the rows that hang on them."""
+"""What a generator returns: events that have no `seq` yet, and the rows that refer to them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import polars as pl
 
+from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms.engagements.shard import TIME
 
 _KEY = (("user", pl.UInt32()), ("ref", pl.UInt64()))
@@ -22,7 +23,7 @@ ITEMS = pl.Schema([*_texts("item_id", "text", "content_type", "creator"), ("tags
 
 @dataclass(frozen=True)
 class GeneratedEvents:
-    """`ref` names an event within its user: 64 bits from `chance`, or the `ref` of an observed event.
+    """`ref` names an event within its user: 64 bits from `keyed_random`, or the `ref` of an observed event.
 
     Frames may have more columns than their schema, which are dropped, or fewer, which are null.
     """
@@ -35,9 +36,14 @@ class GeneratedEvents:
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     """Further tables by name. The timeline turns `ref` into `seq`, and any `x_ref` into `x_seq`."""
 
+    def retractions(self) -> pl.DataFrame:
+        """The citations that retract a claim, with their event's `ts`."""
+        retracting = self.citations.filter(pl.col("relation") == Relation.RETRACTS)
+        return retracting.join(self.events.select("user", "ref", "ts"), on=["user", "ref"])
 
-def together(parts: Iterable[GeneratedEvents]) -> GeneratedEvents:
-    """Several generators' happenings as one, in the schemas above."""
+
+def merge_generated(parts: Iterable[GeneratedEvents]) -> GeneratedEvents:
+    """Several generators' results as one, in the schemas above."""
     parts = list(parts)
     names = dict.fromkeys(name for part in parts for name in part.tables)
     return GeneratedEvents(

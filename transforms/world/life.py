@@ -1,4 +1,4 @@
-"""One life per user: the observed events on six platforms, with generated events around them."""
+"""Runs the generators in order, and merges their events with the observed ones into one timeline per user."""
 
 from dataclasses import dataclass
 
@@ -11,18 +11,18 @@ from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import Shard
-from personaworlds.transforms.world import conversations
-from personaworlds.transforms.world.calendar import keep_calendar
-from personaworlds.transforms.world.context.build import set_scene
+from personaworlds.transforms.world.calendar import calendar_events
+from personaworlds.transforms.world.context.build import build_context
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.generated_events import GeneratedEvents, together
+from personaworlds.transforms.world.conversations.generate import generate_conversations
+from personaworlds.transforms.world.generated_events import GeneratedEvents, merge_generated
 from personaworlds.transforms.world.social import feeds
-from personaworlds.transforms.world.social.messaging import direct_messages
-from personaworlds.transforms.world.timeline import Timeline, interleave, transcribe
+from personaworlds.transforms.world.social.direct_messages import direct_messages
+from personaworlds.transforms.world.timeline import Timeline, build_timeline, messages_table
 
 
 @dataclass(frozen=True)
-class Life:
+class GeneratedLife:
     tables: dict[str, pl.DataFrame]
     """By name, with `user` for `user_id`. `items` holds the generated items only, and `users` has no `split`."""
     seq_of_obs: NDArray[np.int64]
@@ -31,45 +31,46 @@ class Life:
     """`user`, `claim_id`, `seq` and `relation`: where a claim is expressed or retracted."""
 
 
-def generate_life(shard: Shard, claims: Claims, settings: Settings) -> Life:
-    backdrop = set_scene(shard, claims, settings)
-    happenings = _generate(backdrop, settings)
-    timeline = interleave(backdrop, happenings)
-    return Life(
-        tables={name: _declared(name, frame) for name, frame in _tables(backdrop, happenings, timeline).items()},
+def generate_life(shard: Shard, claims: Claims, settings: Settings) -> GeneratedLife:
+    context = build_context(shard, claims, settings)
+    generated = _generate(context, settings)
+    timeline = build_timeline(context, generated)
+    return GeneratedLife(
+        tables={name: _declared_columns(name, frame) for name, frame in _tables(context, generated, timeline).items()},
         seq_of_obs=timeline.seq_of_obs,
-        citations=timeline.numbered(happenings.citations).unique().sort("user", "seq", "claim_id", "relation"),
+        citations=timeline.numbered(generated.citations).unique().sort("user", "seq", "claim_id", "relation"),
     )
 
 
-def _generate(backdrop: WorldContext, settings: Settings) -> GeneratedEvents:
-    chats = conversations.converse(backdrop, settings)
-    backdrop = backdrop.after(chats)
-    generators = (keep_calendar, direct_messages, feeds.own_posts, feeds.directives, feeds.ads, feeds.trending)
-    so_far = together([chats, *(generate(backdrop) for generate in generators)])
-    left = backdrop.people.with_columns(n=_count(backdrop, so_far)).select(
-        "user", n=pl.max_horizontal(pl.col("allowance") - pl.col("n"), pl.col("allowance").clip(upper_bound=1))
+def _generate(context: WorldContext, settings: Settings) -> GeneratedEvents:
+    chats = generate_conversations(context, settings)
+    context = context.with_retractions(chats.retractions())
+    generators = (calendar_events, direct_messages, feeds.own_posts, feeds.directives, feeds.ads, feeds.trending)
+    generated = merge_generated([chats, *(generate(context) for generate in generators)])
+    # Friends' posts fill what is left of each user's budget.
+    left = context.people.with_columns(n=_events_per_user(context, generated)).select(
+        "user", n=pl.max_horizontal(pl.col("event_budget") - pl.col("n"), pl.col("event_budget").clip(upper_bound=1))
     )
-    return together([so_far, feeds.friends_posts(backdrop, left)])
+    return merge_generated([generated, feeds.friends_posts(context, left)])
 
 
-def _count(backdrop: WorldContext, happenings: GeneratedEvents) -> NDArray[np.int64]:
-    return np.bincount(happenings.events["user"].to_numpy(), minlength=backdrop.people.height)
+def _events_per_user(context: WorldContext, generated: GeneratedEvents) -> NDArray[np.int64]:
+    return np.bincount(generated.events["user"].to_numpy(), minlength=context.people.height)
 
 
-def _tables(backdrop: WorldContext, happenings: GeneratedEvents, timeline: Timeline) -> dict[str, pl.DataFrame]:
+def _tables(context: WorldContext, generated: GeneratedEvents, timeline: Timeline) -> dict[str, pl.DataFrame]:
     return {
-        "users": backdrop.people,
-        "profiles": backdrop.people.with_columns(n_generated=_count(backdrop, happenings)),
-        "contacts": backdrop.contacts,
-        "stays": backdrop.stays,
-        "items": happenings.items.with_columns(origin=pl.lit(Origin.GENERATED)),
+        "users": context.people,
+        "profiles": context.people.with_columns(n_generated=_events_per_user(context, generated)),
+        "contacts": context.contacts,
+        "stays": context.stays,
+        "items": generated.items.with_columns(origin=pl.lit(Origin.GENERATED)),
         "events": timeline.events,
-        "messages": transcribe(backdrop.observed, happenings.messages, timeline),
-        **{name: timeline.numbered(frame) for name, frame in happenings.tables.items()},
+        "messages": messages_table(context.observed, generated.messages, timeline),
+        **{name: timeline.numbered(frame) for name, frame in generated.tables.items()},
     }
 
 
-def _declared(name: str, frame: pl.DataFrame) -> pl.DataFrame:
+def _declared_columns(name: str, frame: pl.DataFrame) -> pl.DataFrame:
     wanted = ("user" if column.name == "user_id" else column.name for column in TABLES[name].columns)
     return frame.select(column for column in wanted if column in frame.columns)

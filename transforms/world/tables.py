@@ -8,16 +8,16 @@ from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.vocabulary import Origin, Relation, Split
 from personaworlds.transforms.claims import Claims, find_claims
 from personaworlds.transforms.engagements.shard import Shard
-from personaworlds.transforms.world.life import Life, generate_life
-from personaworlds.transforms.world.platforms import add_display_fields
-from personaworlds.transforms.writing.llm.rewording import reworded
+from personaworlds.transforms.world.life import GeneratedLife, generate_life
+from personaworlds.transforms.world.platforms.display_fields import add_display_fields
+from personaworlds.transforms.world.rewording.apply import apply_rewordings
 
 # Percentiles of a user's hash at which the training and validation splits end. They are part of the format.
 TRAIN_END, VALIDATION_END = 80, 90
 
 
 def world_tables(shard: Shard, own_items: pl.DataFrame, settings: Settings) -> dict[str, pl.DataFrame]:
-    """Every per-user table, and `items`: the observed `own_items` followed by those invented for these users."""
+    """Every per-user table, and `items`: the observed `own_items` followed by those generated for these users."""
     claims = find_claims(shard, settings)
     life = generate_life(shard, claims, settings)
     tables = life.tables | _claim_tables(claims, life)
@@ -25,7 +25,7 @@ def world_tables(shard: Shard, own_items: pl.DataFrame, settings: Settings) -> d
     observed_items = add_display_fields(own_items).with_columns(origin=pl.lit(Origin.OBSERVED))
     tables["items"] = pl.concat(conform(items, TABLES["items"]) for items in (observed_items, tables["items"]))
     tables = {name: conform(_with_user_ids(frame, shard), TABLES[name]) for name, frame in tables.items()}
-    return reworded(tables, shard)
+    return apply_rewordings(tables, shard)
 
 
 def split_of(user_id: str) -> pl.Expr:
@@ -49,7 +49,7 @@ def conform(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
     return (frame if frame.is_sorted(order) else frame.sort(order)).select(schema.names())
 
 
-def _claim_tables(claims: Claims, life: Life) -> dict[str, pl.DataFrame]:
+def _claim_tables(claims: Claims, life: GeneratedLife) -> dict[str, pl.DataFrame]:
     observed = claims.evidence.with_columns(seq=pl.Series(life.seq_of_obs[claims.evidence["obs"].to_numpy()]))
     cited = [
         rows.select("user", "claim_id", "seq", pl.col("relation").cast(pl.String))

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from personaworlds.schemas.platforms import ADD_ENTRY
 from personaworlds.schemas.vocabulary import Origin, PlatformOrigin
 from personaworlds.transforms.engagements.shard import session_numbers
 from personaworlds.transforms.world.context.world_context import WorldContext
@@ -28,50 +29,56 @@ class Timeline:
         return rows
 
 
-def interleave(backdrop: WorldContext, happenings: GeneratedEvents) -> Timeline:
-    """At one instant observed events come first, in the shard's order."""
-    observed, items = backdrop.observed, backdrop.shard.items
-    real = observed.select("user", "ref", "ts", "platform", "action", "signal", "platform_origin").with_columns(
+def build_timeline(context: WorldContext, generated: GeneratedEvents) -> Timeline:
+    """Sorts all events by user and time. At one instant observed events come first, in the shard's order."""
+    observed, items = context.observed, context.shard.items
+    from_log = observed.select("user", "ref", "ts", "platform", "action", "signal", "platform_origin").with_columns(
         items["item_id"].gather(observed["item"]),
-        _entry_ids(backdrop),
+        _entry_ids(context),
         pl.col("signal").cast(pl.String),
         origin=pl.lit(Origin.OBSERVED),
     )
-    invented = happenings.events.sort("ref").with_columns(
+    added = generated.events.sort("ref").with_columns(
         origin=pl.lit(Origin.GENERATED), platform_origin=pl.lit(PlatformOrigin.ASSIGNED)
     )
     events = (
-        pl.concat([real, invented], how="diagonal")
+        pl.concat([from_log, added], how="diagonal")
         .sort("user", "ts", maintain_order=True)
         .with_columns(seq=pl.int_range(pl.len()).over("user"), session=session_numbers())
     )
     seq_of_obs = events["seq"].filter(events["origin"] == Origin.OBSERVED).to_numpy()
-    # Few observed events have anything hanging on them, and joins against all of them would dominate the cost.
-    is_cited = pl.col("signal").is_null() | pl.col("ref").is_in(_cited(observed, happenings).implode())
-    return Timeline(events, seq_of_obs, events.select("user", "ref", "seq", "signal").filter(is_cited).drop("signal"))
+    # Few observed events are referred to by other rows, and joins against all of them would dominate the cost.
+    is_referenced = pl.col("signal").is_null() | pl.col("ref").is_in(_referenced(observed, generated).implode())
+    return Timeline(
+        events, seq_of_obs, events.select("user", "ref", "seq", "signal").filter(is_referenced).drop("signal")
+    )
 
 
-def transcribe(observed: pl.DataFrame, generated: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
+def messages_table(observed: pl.DataFrame, written: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
     """The `messages` table. What the user really typed opens its event."""
     typed = observed.drop_nulls("user_text").select(
         "user", "ref", speaker=pl.lit("user"), text="user_text", origin=pl.lit(Origin.OBSERVED)
     )
-    written = generated.with_columns(pl.col("writer").fill_null("built_in"), origin=pl.lit(Origin.GENERATED))
+    written = written.with_columns(pl.col("writer").fill_null("built_in"), origin=pl.lit(Origin.GENERATED))
     messages = timeline.numbered(pl.concat([typed, written], how="diagonal")).sort("user", "seq", "turn")
     row = pl.int_range(pl.len())
     opens = ((pl.col("seq") != pl.col("seq").shift()) | (pl.col("user") != pl.col("user").shift())).fill_null(True)
     return messages.with_columns(turn=row - pl.when(opens).then(row).forward_fill())
 
 
-def _entry_ids(backdrop: WorldContext) -> pl.Series:
+def _entry_ids(context: WorldContext) -> pl.Series:
     """An observed event has a `thread_id` only if it adds a calendar entry."""
-    adding = backdrop.observed.select("obs", "ref", "action").filter(action="add_entry").join(backdrop.diary, on="ref")
-    blank = pl.repeat(None, backdrop.observed.height, dtype=pl.String, eager=True)
-    return blank.scatter(adding["obs"], adding["entry_id"]).alias("thread_id")
+    adding = (
+        context.observed.select("obs", "ref", "action")
+        .filter(action=ADD_ENTRY)
+        .join(context.calendar_changes, on="ref")
+    )
+    nulls = pl.repeat(None, context.observed.height, dtype=pl.String, eager=True)
+    return nulls.scatter(adding["obs"], adding["entry_id"]).alias("thread_id")
 
 
-def _cited(observed: pl.DataFrame, happenings: GeneratedEvents) -> pl.Series:
-    frames = (happenings.messages, happenings.citations, *happenings.tables.values())
+def _referenced(observed: pl.DataFrame, generated: GeneratedEvents) -> pl.Series:
+    frames = (generated.messages, generated.citations, *generated.tables.values())
     typed = observed["ref"].filter(observed["user_text"].is_not_null())
     refs = [column.cast(pl.UInt64) for frame in frames for column in frame.select(pl.col("^(.+_)?ref$"))]
     return pl.concat([typed, *refs])

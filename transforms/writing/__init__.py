@@ -1,1 +1,1 @@
-"""Turns planned lines into text: by a grammar, or by a language model."""
+"""Turns planned lines into text, by a grammar or by a language model. It knows nothing of the world's tables."""

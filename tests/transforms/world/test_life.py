@@ -64,7 +64,7 @@ def test_a_life_does_not_depend_on_who_else_is_in_the_shard(shard, lived):
 
 
 def test_the_seed_changes_what_is_invented():
-    names = [set(lives.backdrop(lives.shard_of(lives.engagements(), seed=seed)).people["name"]) for seed in (0, 1)]
+    names = [set(lives.context(lives.shard_of(lives.engagements(), seed=seed)).people["name"]) for seed in (0, 1)]
     assert not names[0] & names[1]
 
 

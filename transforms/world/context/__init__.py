@@ -1,1 +1,1 @@
-"""What is fixed about each life before any event is generated."""
+"""What is fixed about each user before any event is generated."""

@@ -3,6 +3,7 @@
 import polars as pl
 
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.as_of import join_latest
 from personaworlds.transforms.engagements.shard import TIME
 
 MINUTE = 60
@@ -18,13 +19,13 @@ def seconds(count: pl.Expr | int) -> pl.Expr:
     return pl.duration(seconds=count, time_unit="us")
 
 
-def between(low: float, high: float, purpose: str, key: str = "ref") -> pl.Expr:
-    """A whole number from `low` to `high`, even on a log scale, as waits are."""
+def log_uniform(low: float, high: float, purpose: str, key: str = "ref") -> pl.Expr:
+    """A whole number from `low` to `high`, log-uniformly distributed, as waiting times are."""
     return (low * (high / low) ** keyed_random.uniform_expr(purpose, key)).cast(pl.Int64)
 
 
 def waking_seconds(ts: pl.Expr) -> pl.Expr:
-    """A clock that stands still at night, for a user with this row's `utc_offset`."""
+    """A time as a count of waking seconds, which skips the nights of a user with this row's `utc_offset`."""
     since_waking = ts.dt.epoch("s") + pl.col("utc_offset") - WAKES
     return since_waking // DAY * AWAKE + (since_waking % DAY).clip(upper_bound=AWAKE)
 
@@ -37,20 +38,20 @@ def after_waking(ts: pl.Expr, wait: pl.Expr) -> pl.Expr:
     return from_waking_seconds(waking_seconds(ts) + wait)
 
 
-def part_way(start: pl.Expr, end: pl.Expr, purpose: str) -> pl.Expr:
-    """A waking moment well inside a span, and after its start even if the user is awake for only a second of it."""
+def time_within(start: pl.Expr, end: pl.Expr, purpose: str) -> pl.Expr:
+    """A waking time well inside a span, and after its start even if the user is awake for only a second of it."""
     length = waking_seconds(end) - waking_seconds(start)
     wait = (length * (0.2 + 0.6 * keyed_random.uniform_expr(purpose, "ref"))).cast(pl.Int64)
     return after_waking(start, wait.clip(lower_bound=1))
 
 
-def repeated(rows: pl.DataFrame, name: str = "nth") -> pl.DataFrame:
+def repeat_rows(rows: pl.DataFrame, name: str = "nth") -> pl.DataFrame:
     """Each row `n` times, numbered from 0."""
     return rows.filter(pl.col("n") > 0).with_columns(pl.int_ranges("n").alias(name)).explode(name)
 
 
-def moments(people: pl.DataFrame, purpose: str) -> pl.DataFrame:
-    """One moment in each of `n` equal parts of a user's waking life."""
+def sample_times(people: pl.DataFrame, purpose: str) -> pl.DataFrame:
+    """A stratified sample of times: one in each of `n` equal parts of a user's waking hours."""
     first, last = waking_seconds(pl.col("from_ts")) + 1, waking_seconds(pl.col("to_ts"))
     spans = people.select(
         "user", "user_seed", "utc_offset", pl.col("n").cast(pl.Int64), first=first, length=last - first
@@ -58,21 +59,15 @@ def moments(people: pl.DataFrame, purpose: str) -> pl.DataFrame:
     progress = (pl.col("nth") + keyed_random.uniform_expr("moment", "ref")) / pl.col("n")
     ts = from_waking_seconds(pl.col("first") + (progress * pl.col("length")).cast(pl.Int64))
     return (
-        repeated(spans.sort("user"))
+        repeat_rows(spans.sort("user"))
         .with_columns(ref=keyed_random.bits_expr(purpose, "user_seed", "nth"))
         .select("user", "user_seed", "nth", "n", "ref", ts=ts)
     )
 
 
-def locate(rows: pl.DataFrame, stays: pl.DataFrame, at: str, *columns: str) -> pl.DataFrame:
+def with_location(rows: pl.DataFrame, stays: pl.DataFrame, at: str, *columns: str) -> pl.DataFrame:
     """Adds columns of the stay in which each row's user is at that time."""
-    found = (
-        rows.select("user", at=at)
-        .with_row_index("row")
-        .sort("user", "at")
-        .join_asof(stays, left_on="at", right_on="from_ts", by="user", check_sortedness=False)
-        .sort("row")
-    )
+    found = join_latest(rows.select("user", at=at), stays, at="at", since="from_ts")
     return rows.with_columns(found.select(columns))
 
 

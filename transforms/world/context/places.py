@@ -1,18 +1,18 @@
-"""A home whose clocks fit the user's active hours, and trips from it."""
+"""A home city whose time zone fits the user's active hours, and trips from it."""
 
 import numpy as np
 import polars as pl
 
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.shard import TIME
-from personaworlds.transforms.world import words
+from personaworlds.transforms.random_choice import weighted_column
+from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock, gazetteer
 from personaworlds.transforms.world.context.clock import DAY, HOUR
-from personaworlds.transforms.world.platforms.actions import weighted
 
-# How odd it is to be active in each local hour from midnight on.
-ODDNESS = np.array([4, 7, 9, 10, 10, 8, 4, 1, *[0] * 15, 1])
-# A zone fits if the mean oddness of the user's events there is within this of the best zone's.
+# The penalty for being active in each local hour, from midnight on.
+HOUR_PENALTY = np.array([4, 7, 9, 10, 10, 8, 4, 1, *[0] * 15, 1])
+# A zone fits if the mean penalty of the user's events there is within this of the best zone's.
 TOLERANCE = 0.15
 # Room to book a trip, take it and be home again.
 DAYS_PER_TRIP = 9
@@ -27,26 +27,26 @@ def find_homes(observed: pl.DataFrame, user_seed: keyed_random.Bits) -> pl.DataF
     zones, first = np.unique(cities["utc_offset"].to_numpy() // HOUR, return_index=True)
     hour = observed["user"].to_numpy().astype(np.int64) * 24 + observed["ts"].dt.hour().to_numpy()
     activity = np.bincount(hour, minlength=len(user_seed) * 24).reshape(-1, 24)
-    oddness = activity @ ODDNESS[(np.arange(24)[:, None] + zones) % 24] / activity.sum(axis=1, keepdims=True)
-    fits = oddness <= oddness.min(axis=1, keepdims=True) + TOLERANCE
+    penalty = activity @ HOUR_PENALTY[(np.arange(24)[:, None] + zones) % 24] / activity.sum(axis=1, keepdims=True)
+    fits = penalty <= penalty.min(axis=1, keepdims=True) + TOLERANCE
 
     weights = cities["weight"].to_numpy()
-    zone_weights, running = np.add.reduceat(weights, first), weights.cumsum()
-    zone = weighted(
+    zone_weights, cumulative = np.add.reduceat(weights, first), weights.cumsum()
+    zone = weighted_column(
         fits * zone_weights.astype(float), np.arange(len(user_seed)), keyed_random.uniform("home zone", user_seed)
     )
-    mark = (running - weights)[first][zone] + keyed_random.below(zone_weights[zone], "home city", user_seed)
-    home = np.searchsorted(running, mark, side="right")
+    draw = (cumulative - weights)[first][zone] + keyed_random.below(zone_weights[zone], "home city", user_seed)
+    home = np.searchsorted(cumulative, draw, side="right")
     return cities.select("utc_offset", "locale", home_city="city")[home].with_columns(home=home)
 
 
 def plan_trips(people: pl.DataFrame) -> pl.DataFrame:
     """`user`, `ref`, `booked_at`, `from_ts`, `to_ts`, `place` and `home`: at most one in each part of a life."""
-    keenness = pl.col("mobility").replace_strict(words.listing("traits")["mobility"], return_dtype=pl.Float64)
-    wanted = (keenness * pl.col("allowance") / 10 + keyed_random.uniform_expr("trips", "user_seed")).cast(pl.Int64)
+    trip_rate = pl.col("mobility").replace_strict(word_lists.listing("traits")["mobility"], return_dtype=pl.Float64)
+    wanted = (trip_rate * pl.col("event_budget") / 10 + keyed_random.uniform_expr("trips", "user_seed")).cast(pl.Int64)
     first_day = (pl.col("from_ts").dt.epoch("s") + pl.col("utc_offset")) // DAY + 1
     whole_days = pl.col("days") - 1
-    parts = clock.repeated(
+    parts = clock.repeat_rows(
         people.select("user", "user_seed", "home", "utc_offset", "days", first_day=first_day, n=wanted).with_columns(
             n=pl.min_horizontal("n", whole_days // DAYS_PER_TRIP)
         )
@@ -58,15 +58,15 @@ def plan_trips(people: pl.DataFrame) -> pl.DataFrame:
     notice = 2 + keyed_random.below(np.minimum(leaves - 1, 40), "notice", ref)
     day = (parts["first_day"] + parts["nth"] * parts["length"]).to_numpy() + leaves
 
-    def at_home(days: np.ndarray, earliest: int, latest: int, step: int, purpose: str) -> pl.Series:
+    def home_time(days: np.ndarray, earliest: int, latest: int, step: int, purpose: str) -> pl.Series:
         second = earliest * HOUR + keyed_random.below((latest - earliest) * HOUR // step, purpose, ref) * step
         return pl.Series((days * DAY + second - parts["utc_offset"].to_numpy()) * 1_000_000).cast(TIME)
 
     # Travel is over by mid-afternoon, so every evening lies within one stay.
     return parts.select("user", "user_seed", "nth", "ref", "home").with_columns(
-        booked_at=at_home(day - notice, 9, 21, 1, "booking"),
-        from_ts=at_home(day, 9, 13, HOUR // 2, "leaving"),
-        to_ts=at_home(day + nights, 12, 15, HOUR // 2, "returning"),
+        booked_at=home_time(day - notice, 9, 21, 1, "booking"),
+        from_ts=home_time(day, 9, 13, HOUR // 2, "leaving"),
+        to_ts=home_time(day + nights, 12, 15, HOUR // 2, "returning"),
         place=gazetteer.destinations()[
             parts["home"].to_numpy(), keyed_random.below(gazetteer.DESTINATIONS, "where", ref)
         ],

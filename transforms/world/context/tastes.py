@@ -1,4 +1,4 @@
-"""Which claims generated text may voice at a time, and with which of the user's own items."""
+"""Which interest claims generated text may express at a time, and which of the user's items it may quote."""
 
 from dataclasses import dataclass, replace
 
@@ -9,61 +9,61 @@ from numpy.typing import NDArray
 from personaworlds.schemas.vocabulary import Kind, Relation, State
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.claims import Claims
-from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE
+from personaworlds.transforms.writing.grammar.mentions import speakable_topics
 
-Numbers = NDArray[np.int64]
-
-# Looking at a bounded number of a user's spells keeps the work linear for users with thousands.
-SPELLS_TRIED = 24
+# Trying a bounded number of a user's intervals keeps the work linear for users with thousands.
+MAX_INTERVALS_TRIED = 24
 # People talk about what they saw lately.
 RECENT_ITEMS = 12
 
 
 @dataclass(frozen=True)
-class Tastes:
-    spells: pl.DataFrame
-    """`user`, `claim_id`, `polarity`, `topic_id`, `since`, `until`: when a like or dislike may be voiced. Its rows
+class InterestIndex:
+    intervals: pl.DataFrame
+    """`user`, `claim_id`, `polarity`, `topic_id`, `since`, `until`: when a like or dislike may be expressed. Its rows
     of `support` run from `first` to `end`."""
     support: pl.DataFrame
     """`ts`, `obs`, `item`, `item_id`: the quotable supporting events, in order of claim and time."""
-    met: pl.DataFrame
-    """`user`, `topic_id`, `since`: when each user first met each speakable topic, in order of user and topic."""
+    first_seen: pl.DataFrame
+    """`user`, `topic_id`, `since`: when each user first saw each quotable topic, in order of user and topic."""
 
-    def withholding(self, retractions: pl.DataFrame) -> "Tastes":
-        """Ends each claim's spells at its first retraction (`claim_id`, `ts`)."""
+    def with_retractions(self, retractions: pl.DataFrame) -> "InterestIndex":
+        """Ends each claim's intervals at its first retraction (`claim_id`, `ts`)."""
         withheld = retractions.group_by("claim_id").agg(withheld=pl.col("ts").min())
-        spells = (
-            self.spells.join(withheld, on="claim_id", how="left", maintain_order="left")
+        intervals = (
+            self.intervals.join(withheld, on="claim_id", how="left", maintain_order="left")
             .with_columns(until=pl.min_horizontal("until", "withheld"))
             .drop("withheld")
         )
-        return replace(self, spells=spells.filter(_lasts()))
+        return replace(self, intervals=intervals.filter(_is_nonempty()))
 
     def choose(self, rows: pl.DataFrame, purpose: str, polarity: str | None) -> pl.DataFrame:
-        spells = self.spells if polarity is None else self.spells.filter(pl.col("polarity") == polarity)
-        chosen = _take(spells.drop("user", "since"), _running(spells, rows, purpose))
+        """See `WorldContext.with_interest`."""
+        intervals = self.intervals if polarity is None else self.intervals.filter(pl.col("polarity") == polarity)
+        chosen = _take(intervals.drop("user", "since"), _active_interval(intervals, rows, purpose))
         first, end = (chosen[bound].fill_null(0).to_numpy() for bound in ("first", "end"))
         count = _count_before(self.support["ts"], first, end, rows["ts"])
         back = keyed_random.below(np.minimum(count, RECENT_ITEMS), f"{purpose} item", rows["ref"].to_numpy())
         quoted = _take(self.support.drop("ts"), np.where(count > 0, first + count - 1 - back, -1))
         return rows.with_columns(*chosen.drop("first", "end"), *quoted)
 
-    def familiar(self, rows: pl.DataFrame, key: str) -> pl.Series:
-        """Any topic in each row's user's log, liked or not. Null if met only later: it may not have existed yet."""
-        first, end = ranges(self.met, rows)
+    def seen_topic(self, rows: pl.DataFrame, key: str) -> pl.Series:
+        """Any topic in each row's user's log, liked or not. Null if first seen later: it may not have existed yet."""
+        first, end = user_ranges(self.first_seen, rows)
         found = _take(
-            self.met, np.where(first < end, first + keyed_random.below(end - first, "topic", rows[key].to_numpy()), -1)
+            self.first_seen,
+            np.where(first < end, first + keyed_random.below(end - first, "topic", rows[key].to_numpy()), -1),
         )
         return found.select(pl.when(pl.col("since") < rows["ts"]).then("topic_id")).to_series()
 
 
-def find_tastes(claims: Claims, observed: pl.DataFrame, items: pl.DataFrame, topics: pl.DataFrame) -> Tastes:
-    """The active spells of interests that are not sensitive, from their first quotable item on."""
-    is_speakable = pl.col("topic_id").is_in(speakable_topics(topics)["topic_id"].cast(pl.Int64).implode())
+def index_interests(claims: Claims, observed: pl.DataFrame, items: pl.DataFrame, topics: pl.DataFrame) -> InterestIndex:
+    """The active intervals of interests that are not sensitive, from their first quotable item on."""
+    is_quotable = pl.col("topic_id").is_in(speakable_topics(topics)["topic_id"].cast(pl.Int64).implode())
     interests = (
         claims.claims.filter(pl.col("kind") == Kind.INTEREST, ~pl.col("sensitive"), pl.col("polarity").is_not_null())
         .select("user", "claim_id", "polarity", topic_id=pl.col("topic_ids").list.first().cast(pl.Int64))
-        .filter(is_speakable)
+        .filter(is_quotable)
     )
     interests = interests.with_row_index("claim")
     cited = claims.evidence.filter(pl.col("relation") == Relation.SUPPORTS).select("claim_id", "obs")
@@ -76,56 +76,49 @@ def find_tastes(claims: Claims, observed: pl.DataFrame, items: pl.DataFrame, top
     )
     row = pl.col("row")
     extents = support.group_by("claim").agg(first_ts=pl.col("ts").min(), first=row.min(), end=row.max() + 1)
-    spells = (
+    intervals = (
         claims.states.filter(pl.col("state") == State.ACTIVE)
         .select("claim_id", "valid_from", until="valid_to")
         .join(interests.join(extents, on="claim"), on="claim_id")
         .with_columns(since=pl.max_horizontal("valid_from", "first_ts"))
-        .filter(_lasts())
+        .filter(_is_nonempty())
         .select("user", "claim_id", "polarity", "topic_id", "since", "until", "first", "end")
         .sort("user", "since", "topic_id", "claim_id")
     )
     quotes = support.select("ts", "obs", "item").with_columns(items["item_id"].gather(support["item"]))
-    met = observed.group_by("user", "topic_id").agg(since=pl.col("ts").min()).filter(is_speakable)
-    return Tastes(spells, quotes, met.sort("user", "topic_id"))
+    first_seen = observed.group_by("user", "topic_id").agg(since=pl.col("ts").min()).filter(is_quotable)
+    return InterestIndex(intervals, quotes, first_seen.sort("user", "topic_id"))
 
 
-def has_words(text: pl.Expr) -> pl.Expr:
-    """Whether text has words and no scrubbed part."""
-    return text.str.contains(r"\p{L}") & ~text.str.contains(r"<[A-Z_]+>")
-
-
-def speakable_topics(topics: pl.DataFrame) -> pl.DataFrame:
-    return topics.filter(~pl.col("sensitive"), has_words(pl.col("label")), ~pl.col("label").str.contains(UNQUOTABLE))
-
-
-def ranges(table: pl.DataFrame, rows: pl.DataFrame) -> tuple[Numbers, Numbers]:
+def user_ranges(table: pl.DataFrame, rows: pl.DataFrame) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Where the rows of each row's user start and end, in a table that is in order of user."""
     owners, user = table["user"].to_numpy(), rows["user"].to_numpy()
     return np.searchsorted(owners, user), np.searchsorted(owners, user, side="right")
 
 
-def _lasts() -> pl.Expr:
+def _is_nonempty() -> pl.Expr:
     return pl.col("until").is_null() | (pl.col("since") < pl.col("until"))
 
 
-def _running(spells: pl.DataFrame, rows: pl.DataFrame, purpose: str) -> Numbers:
-    """For each row, the row number of one of the user's spells that holds at its time, or -1."""
-    first, end = ranges(spells, rows)
-    begun = _count_before(spells["since"], first, end, rows["ts"])
-    ends = spells["until"].to_physical().fill_null(np.iinfo(np.int64).max).to_numpy()
+def _active_interval(intervals: pl.DataFrame, rows: pl.DataFrame, purpose: str) -> NDArray[np.int64]:
+    """For each row, the row number of one of the user's intervals that holds at its time, or -1."""
+    first, end = user_ranges(intervals, rows)
+    begun = _count_before(intervals["since"], first, end, rows["ts"])
+    ends = intervals["until"].to_physical().fill_null(np.iinfo(np.int64).max).to_numpy()
     now = rows["ts"].to_physical().to_numpy()
     start = keyed_random.below(begun, purpose, rows["ref"].to_numpy())
     chosen = np.full(rows.height, -1)
-    for attempt in range(SPELLS_TRIED):
+    for attempt in range(MAX_INTERVALS_TRIED):
         seeking = np.flatnonzero((chosen < 0) & (attempt < begun))
         tried = first[seeking] + (start[seeking] + attempt) % begun[seeking]
         chosen[seeking] = np.where(now[seeking] < ends[tried], tried, -1)
     return chosen
 
 
-def _count_before(times: pl.Series, first: Numbers, end: Numbers, now: pl.Series) -> Numbers:
-    """How many of each sorted range of `times` come before its `now`: all the binary searches at once."""
+def _count_before(
+    times: pl.Series, first: NDArray[np.int64], end: NDArray[np.int64], now: pl.Series
+) -> NDArray[np.int64]:
+    """How many of each sorted range of `times` come before its `now`, by a vectorized binary search."""
     sorted_times, limit = times.to_physical().to_numpy(), now.to_physical().to_numpy()
     low, high = first.copy(), end.copy()
     while len(searching := np.flatnonzero(low < high)):
@@ -136,7 +129,7 @@ def _count_before(times: pl.Series, first: Numbers, end: Numbers, now: pl.Series
     return low - first
 
 
-def _take(table: pl.DataFrame, numbers: Numbers) -> pl.DataFrame:
+def _take(table: pl.DataFrame, numbers: NDArray[np.int64]) -> pl.DataFrame:
     """The numbered rows, with nulls for -1."""
     padded = pl.concat([table.clear(1), table])
     return padded[numbers + 1]

@@ -1,4 +1,4 @@
-"""How a user's allowance of generated events is shared out."""
+"""How a user's budget of generated events is split among their kinds."""
 
 import polars as pl
 
@@ -9,7 +9,9 @@ from personaworlds.transforms import keyed_random
 SHARES = {"entries": 0.12, "threads": 0.07, "posts": 0.06, "directives": 0.03, "ads": 0.025, "trending": 0.03}
 
 
-def quota(kind: str, keenness: pl.Expr | float = 1.0) -> pl.Expr:
+def quota(kind: str, factor: pl.Expr | float = 1.0) -> pl.Expr:
     """Over `people`: how many of a kind each user gets. It is at least one, unless nothing is to be generated."""
-    due = pl.col("allowance") * SHARES[kind] * keenness + keyed_random.uniform_expr(f"quota of {kind}", "user_seed")
-    return pl.when(pl.col("allowance") > 0).then(due.cast(pl.Int64).clip(lower_bound=1)).otherwise(0)
+    expected = pl.col("event_budget") * SHARES[kind] * factor + keyed_random.uniform_expr(
+        f"quota of {kind}", "user_seed"
+    )
+    return pl.when(pl.col("event_budget") > 0).then(expected.cast(pl.Int64).clip(lower_bound=1)).otherwise(0)

@@ -1,15 +1,14 @@
-"""What is settled about each life before any event is invented, and the questions that generators ask of it."""
+"""What is fixed about each user before any event is generated, and the look-ups that generators make in it."""
 
 from dataclasses import dataclass, replace
 
 import polars as pl
 
-from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import Shard
-from personaworlds.transforms.world.context import clock, tastes
+from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.people import with_contact
-from personaworlds.transforms.world.generated_events import GeneratedEvents
+from personaworlds.transforms.world.context.tastes import InterestIndex
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class WorldContext:
     claims: Claims
     people: pl.DataFrame
     """A row per user, in order: `user`, `user_seed`, `name`, `first_name`, the invented columns of `profiles`, the
-    life's span `from_ts` and `to_ts`, `utc_offset` at home, and `allowance`, the number of events to invent."""
+    life's span `from_ts` and `to_ts`, `utc_offset` at home, and `event_budget`, how many events to generate."""
     contacts: pl.DataFrame
     """The `contacts` table with `first_name`, and `nth` from 0 per user, closest first."""
     stays: pl.DataFrame
@@ -26,47 +25,43 @@ class WorldContext:
     observed: pl.DataFrame
     """The shard's observed events with `ref`, `platform`, `action`, `platform_origin`, `topic_id` (the item's
     best, or null) and `quotable` (whether generated text may use the item)."""
-    tastes: tastes.Tastes
-    diary: pl.DataFrame
+    interests: InterestIndex
+    calendar_changes: pl.DataFrame
     """Every change to the calendar, with `ref` and `ts`. Only the drivers `routine` and `trip` have final titles."""
 
-    def moments(self, n: pl.Expr | pl.DataFrame, purpose: str) -> pl.DataFrame:
+    def sample_times(self, n: pl.Expr | pl.DataFrame, purpose: str) -> pl.DataFrame:
         """`user`, `user_seed`, `nth`, `n`, `ref` and `ts`: times spread over each life, in order, at waking hours.
 
         `n` is an expression over `people`, or a frame of `user` and `n`.
         """
         counted = self.people.with_columns(n=n) if isinstance(n, pl.Expr) else self.people.join(n, on="user")
-        return clock.moments(counted, purpose)
+        return clock.sample_times(counted, purpose)
 
-    def later(self, rows: pl.DataFrame, wait: pl.Expr, at: str = "ts") -> pl.Series:
+    def after_waking(self, rows: pl.DataFrame, wait: pl.Expr, at: str = "ts") -> pl.Series:
         """The time at which each row's user has been awake for `wait` more seconds, or had been if negative."""
         waking = rows.select(at, wait=wait).with_columns(self.people["utc_offset"].gather(rows["user"]))
         return waking.select(clock.after_waking(pl.col(at), pl.col("wait")).alias(at)).to_series()
 
-    def about(self, rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    def with_profile(self, rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """Adds columns of `people`."""
         return rows.with_columns(self.people.select(columns)[rows["user"]])
 
-    def locate(self, rows: pl.DataFrame, at: str = "ts") -> pl.DataFrame:
+    def with_location(self, rows: pl.DataFrame, at: str = "ts") -> pl.DataFrame:
         """Adds the `city` and `timezone` of each row's user at that time, and whether they are `away`."""
-        return clock.locate(rows, self.stays, at, "city", "timezone", "away")
+        return clock.with_location(rows, self.stays, at, "city", "timezone", "away")
 
     def with_contact(self, rows: pl.DataFrame, purpose: str) -> pl.DataFrame:
         """Adds `contact_id`, `contact` (the first name), `contact_name` and `closeness`, favouring close friends."""
         return with_contact(rows, self.contacts, purpose)
 
-    def with_taste(self, rows: pl.DataFrame, purpose: str, polarity: str | None = "like") -> pl.DataFrame:
-        """Adds a claim that each row (`user`, `ref`, `ts`) may voice, or nulls where there is none.
+    def with_interest(self, rows: pl.DataFrame, purpose: str, polarity: str | None = "like") -> pl.DataFrame:
+        """Adds a claim that each row (`user`, `ref`, `ts`) may express, or nulls where there is none.
 
-        The columns are `claim_id`, `polarity`, `topic_id`, `until` (when it may no longer be voiced; null for
+        The columns are `claim_id`, `polarity`, `topic_id`, `until` (when it may no longer be expressed; null for
         never), and the `item`, `item_id` and `obs` of an earlier, quotable event that supports it.
         """
-        return self.tastes.choose(rows, purpose, polarity)
+        return self.interests.choose(rows, purpose, polarity)
 
-    def after(self, happenings: GeneratedEvents) -> "WorldContext":
-        """This backdrop, in which no claim can be voiced once those happenings have retracted it."""
-        retractions = happenings.citations.filter(pl.col("relation") == Relation.RETRACTS)
-        if retractions.is_empty():
-            return self
-        timed = retractions.join(happenings.events.select("user", "ref", "ts"), on=["user", "ref"])
-        return replace(self, tastes=self.tastes.withholding(timed))
+    def with_retractions(self, retractions: pl.DataFrame) -> "WorldContext":
+        """This context, in which no claim can be expressed after its retraction (`claim_id`, `ts`)."""
+        return replace(self, interests=self.interests.with_retractions(retractions)) if retractions.height else self

@@ -1,5 +1,1 @@
-"""Chats with the chatbot and the companion, and the truth about them."""
-
-from personaworlds.transforms.world.conversations.talk import converse
-
-__all__ = ["converse"]
+"""Chats with the chatbot and the companion: `generate.py` plans them, and `wording.py` turns them into text."""

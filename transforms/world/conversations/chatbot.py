@@ -1,4 +1,4 @@
-"""The script of a request to the chatbot. Projects and one-offs share every line of it."""
+"""The script of a request to the chatbot. Projects and one-offs use the same lines."""
 
 import polars as pl
 
@@ -6,44 +6,44 @@ from personaworlds.schemas.tables.conversations import Aside, ChatKind
 from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.conversations import facts, repertoire, things
-from personaworlds.transforms.world.conversations.script import Script, lay_out, line, yours
+from personaworlds.transforms.world.conversations import facts, item_phrases, repertoire
+from personaworlds.transforms.world.conversations.script import ChatScript, expand_lines, line
 
 # Most people go straight to the point with a chatbot.
 GREETING_RATE = 0.4
 
 
-def ask(backdrop: WorldContext, requests: pl.DataFrame) -> Script:
+def script_requests(context: WorldContext, requests: pl.DataFrame) -> ChatScript:
     chats = requests.join(repertoire.load().subjects, on="subject", maintain_order="left")
     chats = chats.with_columns(
-        matter=pl.when(pl.col("source") == "item").then("thing").otherwise("matter"),
-        when=_when(chats),
-        aside_topic=things.label(backdrop, chats["aside_topic_id"]),
-        project_id=pl.when("project").then(keyed_random.opaque_ids("project", chats["matter_ref"].to_numpy())),
+        matter=pl.when(pl.col("source") == "item").then("item_phrase").otherwise("matter"),
+        when=_horizon_phrase(chats),
+        aside_topic=item_phrases.topic_labels(context, chats["aside_topic_id"]),
+        project_id=pl.when("project").then(keyed_random.opaque_ids("project", chats["goal_ref"].to_numpy())),
     )
-    chats = facts.with_facts(backdrop, chats)
-    return Script(
+    chats = facts.with_facts(context, chats)
+    return ChatScript(
         chats=chats.select(
             *("user", "ref", "ts", "platform", "generated", "kind", "area", "subject"),
             *("project_id", "aside", "callback_ref", "recalled_fact_ids"),
         ),
         lines=_lines(chats),
-        facts=facts.table(chats),
+        facts=facts.facts_table(chats),
         citations=_citations(chats),
     )
 
 
 def _lines(chats: pl.DataFrame) -> pl.DataFrame:
     """All that the user has to tell comes before the question, except the item that prompted it."""
-    goes_on, has_passing = pl.col("exchanges") > 1, pl.col("has_passing")
+    has_follow_up, has_passing = pl.col("exchanges") > 1, pl.col("has_passing")
     passing_first = has_passing & (pl.col("passing_key") != "prompt")
     greets = ~passing_first & (keyed_random.uniform_expr("greets", "ref") < GREETING_RATE)
-    # A project's first two chats rest on one fact, so a tip and a mere nod take turns. Either may come first.
-    tips = (keyed_random.uniform_expr("begins with a tip", "matter_ref") < 1 / 2) == (pl.col("step") % 2 == 0)
+    # A project's first two chats use the same fact, so one gives a tip and the other only acknowledges it.
+    tips = (keyed_random.uniform_expr("begins with a tip", "goal_ref") < 1 / 2) == (pl.col("step") % 2 == 0)
     intro = pl.when(pl.col("source") == "item").then("subject").otherwise("source")
     own = {"errand": "own_row", "value": "own_value"}
     passing = {"fact": "passing_row", "value": "passing_value"}
-    return lay_out(
+    return expand_lines(
         chats,
         line(0, "passing.first", passing_first, **passing),
         line(0, "greeting", greets),
@@ -54,8 +54,8 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
         line(1, "errand.answer", **own),
         line(1, "fact_in_use", tips, errand="used_row", value="used_value"),
         line(1, "fact_in_mind", ~tips, about=_echo(), value="used_value"),
-        line(2, "follow", goes_on, **own),
-        line(3, "errand.reply", goes_on, **own),
+        line(2, "follow", has_follow_up, **own),
+        line(3, "errand.reply", has_follow_up, **own),
         _aside(4, "ask"),
         _aside(5, "answer"),
         line(6, "thanks", pl.col("thanks")),
@@ -64,9 +64,9 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
 
 
 def _echo() -> pl.Expr:
-    """The clause of the `used` fact, in the assistant's mouth."""
+    """The clause of the `used` fact, as the assistant repeats it."""
     halves = pl.lit(repertoire.load().errands["side_echo"].str.split_exact("{value}", 1)).gather(pl.col("used_row"))
-    return halves.struct[0] + yours(pl.col("used_value")) + halves.struct[1]
+    return halves.struct[0] + repertoire.second_person(pl.col("used_value")) + halves.struct[1]
 
 
 def _aside(turn: int, part: str) -> list[pl.Expr]:
@@ -101,15 +101,15 @@ def _aside(turn: int, part: str) -> list[pl.Expr]:
         about="target_key",
         topic="aside_topic",
         topic_id="aside_topic_id",
-        scene="user_seed",
-        deal="nth",
+        shuffle_key="user_seed",
+        shuffle_index="nth",
     )
 
 
-def _when(chats: pl.DataFrame) -> pl.Expr:
-    """How long the user says that a matter will take: the one thing in which a project's words differ."""
+def _horizon_phrase(chats: pl.DataFrame) -> pl.Expr:
+    """How long the user says that a goal will take: the only wording in which a project differs from a one-off."""
     horizon = pl.when("project").then(pl.lit("project")).otherwise(pl.lit("one-off"))
-    said = repertoire.deal_rows(
+    said = repertoire.shuffled_rows(
         repertoire.load().horizons, "horizon", chats, keyed_random.bits_expr("horizon", "ref"), pl.lit(0), horizon
     )
     return pl.lit(said["when"])

@@ -1,22 +1,23 @@
-"""One character for each user, who is told more and more, and remembers it."""
+"""Chats with the companion: one character per user, to whom the user discloses more over time, and who recalls it."""
 
 import polars as pl
 
+from personaworlds.schemas.platforms import COMPANION
 from personaworlds.schemas.tables.conversations import ChatKind
-from personaworlds.schemas.vocabulary import Platform, Relation
+from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.shard import SESSION_GAP
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.conversations import facts, repertoire, things
-from personaworlds.transforms.world.conversations.script import Script, lay_out, line
+from personaworlds.transforms.world.conversations import facts, item_phrases, repertoire
+from personaworlds.transforms.world.conversations.script import ChatScript, expand_lines, line
 
 # Small talk, everyday life, worries, and what is told to hardly anyone.
 N_STAGES = 4
-FIRST_GRAVE_STAGE = 3
+FIRST_SERIOUS_STAGE = 3
 
-# The other chats hold a trifle. With the remarks, a chat here is then as often worth keeping as a request is.
+# The other chats hold a trifle (a passing fact). With the remarks, as many chats are then worth keeping as requests.
 CONFIDENCE_RATE = 0.43
-# So many confidences take one exchange, that a chat as short as a remark is as often worth keeping as any other.
+# The share of confidences that take one exchange, set so that a chat's length does not predict `worth_keeping`.
 BRIEF_RATE = 0.3
 
 CALLBACK_RATE = 0.9
@@ -24,13 +25,13 @@ CALLBACK_RATE = 0.9
 SMALL_TALK_RATE = 0.8
 
 
-def cast_companions(backdrop: WorldContext) -> pl.DataFrame:
+def choose_companions(context: WorldContext) -> pl.DataFrame:
     """The `companions` table. No companion shares its user's name."""
-    personas, user_seed = repertoire.load().companions, backdrop.people["user_seed"]
+    personas, user_seed = repertoire.load().companions, context.people["user_seed"]
     name, other_name = (repertoire.some_value("companion's name", "user_seed", skip=skip) for skip in (0, 1))
     return (
         personas[keyed_random.below(len(personas), "companion", user_seed)]
-        .with_columns(backdrop.people.select("user", "user_seed", "first_name"))
+        .with_columns(context.people.select("user", "user_seed", "first_name"))
         .select("user", "character", name=pl.when(name == pl.col("first_name")).then(other_name).otherwise(name))
     )
 
@@ -39,20 +40,22 @@ def with_companion(chats: pl.DataFrame, companions: pl.DataFrame) -> pl.DataFram
     return chats.with_columns(companions.select("character", companion="name")[chats["user"]])
 
 
-def confide(backdrop: WorldContext, companions: pl.DataFrame, wanted: pl.DataFrame) -> Script:
-    """`n` chats for each user, each with a trifle, or with a confidence that a later chat may ask after."""
-    chats = with_companion(_with_callback(_with_news(_with_stage(backdrop.moments(wanted, "confidence")))), companions)
-    chats = backdrop.about(backdrop.with_taste(chats, "small talk"), "first_name")
-    is_light = ~pl.col("grave")
+def script_companion_chats(context: WorldContext, companions: pl.DataFrame, wanted: pl.DataFrame) -> ChatScript:
+    """`n` chats for each user, each with a trifle, or with a confidence (a lasting fact) that a later one may recall."""
+    chats = with_companion(
+        _with_callback(_with_disclosure(_with_stage(context.sample_times(wanted, "confidence")))), companions
+    )
+    chats = context.with_profile(context.with_interest(chats, "small talk"), "first_name")
+    is_light = ~pl.col("serious")
     has_room = pl.col("callback_ref").is_null() & ~pl.col("brief")
     chats = chats.with_columns(
-        topic=things.label(backdrop, chats["topic_id"]),
+        topic=item_phrases.topic_labels(context, chats["topic_id"]),
         small_talk=is_light & has_room & (keyed_random.uniform_expr("small talk", "ref") < SMALL_TALK_RATE),
-        # Even a playful character turns plain when the talk is grave.
+        # Even a playful character turns plain when the talk is serious.
         character=pl.when(is_light).then("character"),
-        platform=pl.lit(Platform.COMPANION.value),
+        platform=pl.lit(COMPANION),
     )
-    return Script(
+    return ChatScript(
         chats=chats.select(
             *("user", "ref", "ts", "platform", "stage", "callback_ref"),
             generated=True,
@@ -77,8 +80,8 @@ def confide(backdrop: WorldContext, companions: pl.DataFrame, wanted: pl.DataFra
 def _with_stage(chats: pl.DataFrame) -> pl.DataFrame:
     """Confidences fall anywhere among a user's chats. They skip no stage, so two get no further than the second."""
     n_confidences = (pl.col("n") * CONFIDENCE_RATE).ceil().cast(pl.Int64)
-    chats = chats.with_columns(lot=keyed_random.uniform_expr("confides", "ref"))
-    chats = chats.with_columns(confides=pl.col("lot").rank("ordinal").over("user") <= n_confidences)
+    chats = chats.with_columns(draw=keyed_random.uniform_expr("confides", "ref"))
+    chats = chats.with_columns(confides=pl.col("draw").rank("ordinal").over("user") <= n_confidences)
     latest = (pl.col("confides").cum_sum().over("user").cast(pl.Int64) - 1).clip(0)
     return chats.with_columns(
         stage=pl.min_horizontal(latest, latest * N_STAGES // n_confidences) + 1,
@@ -86,44 +89,44 @@ def _with_stage(chats: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _with_news(chats: pl.DataFrame) -> pl.DataFrame:
-    """Each stage has its own deck of confidences. Trifles are one more deck, for all stages."""
+def _with_disclosure(chats: pl.DataFrame) -> pl.DataFrame:
+    """Adds what the user tells. Each stage has its own pool of confidences; trifles are pool 0, for all stages."""
     known = repertoire.load()
-    news = pl.concat([known.confidences.rename({"stage": "pile"}), known.trifles], how="diagonal").fill_null(0)
-    chats = chats.with_columns(pile=pl.col("stage") * pl.col("confides"))
-    deck, deal = keyed_random.bits_expr("confidences", "user_seed", "pile"), pl.int_range(pl.len()).over("user", "pile")
-    return chats.with_columns(repertoire.deal_rows(news, "pile", chats, deck, deal)).with_columns(
+    disclosure = pl.concat([known.confidences.rename({"stage": "pool"}), known.trifles], how="diagonal").fill_null(0)
+    chats = chats.with_columns(pool=pl.col("stage") * pl.col("confides"))
+    key, index = keyed_random.bits_expr("confidences", "user_seed", "pool"), pl.int_range(pl.len()).over("user", "pool")
+    return chats.with_columns(repertoire.shuffled_rows(disclosure, "pool", chats, key, index)).with_columns(
         value=repertoire.some_value("confided", "user_seed", "row"),
         fact_id=facts.fact_ids("confided", chats),
-        grave=pl.col("stage") >= FIRST_GRAVE_STAGE,
+        serious=pl.col("stage") >= FIRST_SERIOUS_STAGE,
     )
 
 
 def _with_callback(chats: pl.DataFrame) -> pl.DataFrame:
-    """Odd chats look one back and even chats three, so that nothing is asked after twice. No trifle is asked after."""
+    """Odd chats look one back and even chats three, so that nothing is recalled twice. No trifle is recalled."""
     back = pl.when(pl.col("nth") % 2 == 1).then(1).otherwise(3)
-    lasted = pl.when(back == 1).then(pl.col("confides").shift(1)).otherwise(pl.col("confides").shift(3))
-    calls_back = (back <= pl.col("nth")) & lasted & ~pl.col("brief")
+    was_confidence = pl.when(back == 1).then(pl.col("confides").shift(1)).otherwise(pl.col("confides").shift(3))
+    calls_back = (back <= pl.col("nth")) & was_confidence & ~pl.col("brief")
     calls_back &= keyed_random.uniform_expr("calls back", "ref") < CALLBACK_RATE
     earlier = chats.select(pl.when(calls_back).then(pl.int_range(pl.len()) - back)).to_series()
     return chats.with_columns(
         chats.select(
             pl.col("ref").gather(earlier).alias("callback_ref"),
-            pl.col("row", "value", "fact_id", "grave").gather(earlier).name.prefix("earlier_"),
+            pl.col("row", "value", "fact_id", "serious").gather(earlier).name.prefix("earlier_"),
         )
-    ).with_columns(grave=pl.col("grave") | pl.col("earlier_grave").fill_null(False))
+    ).with_columns(serious=pl.col("serious") | pl.col("earlier_serious").fill_null(False))
 
 
 def _lines(chats: pl.DataFrame) -> pl.DataFrame:
     calls_back, small_talk, first = pl.col("callback_ref").is_not_null(), pl.col("small_talk"), pl.col("nth") == 0
     confides, brief = pl.col("confides"), pl.col("brief")
-    news = pl.when(confides).then(pl.lit("confidence")).otherwise(pl.lit("trifle"))
+    disclosure = pl.when(confides).then(pl.lit("confidence")).otherwise(pl.lit("trifle"))
     told: dict[str, str | pl.Expr]
     told = {"confidence": pl.when(confides).then("row"), "trifle": pl.when(~confides).then("row"), "value": "value"}
     earlier = {"confidence": "earlier_row", "value": "earlier_value"}
     chat = pl.when(pl.col("topic").is_null()).then(pl.lit("day")).otherwise(pl.lit("enthusiasm"))
-    dealt = {"scene": "user_seed", "deal": "nth"}
-    return lay_out(
+    by_user = {"shuffle_key": "user_seed", "shuffle_index": "nth"}
+    return expand_lines(
         chats,
         line(0, pl.when(first).then(pl.lit("meeting.user")).otherwise(pl.lit("hello.user")), first | calls_back),
         line(1, "meeting.companion", first, name="first_name"),
@@ -133,10 +136,10 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
         line(3, "heard", calls_back),
         line(4, "hello.short", ~first & ~calls_back),
         line(4, pl.when(confides).then(pl.format("confide.{}", "stage")).otherwise(pl.lit("mention")), **told),
-        line(5, pl.when("grave").then(pl.lit("taken_in.grave")).otherwise(pl.lit("taken_in.light")), brief),
-        line(5, news + ".response", ~brief, **told),
-        line(6, news + ".more", ~brief, **told),
-        line(7, news + ".close", ~brief, **told),
-        line(8, chat + ".say", small_talk, **dealt),
-        line(9, chat + ".reply", small_talk, **dealt),
+        line(5, pl.when("serious").then(pl.lit("taken_in.serious")).otherwise(pl.lit("taken_in.light")), brief),
+        line(5, disclosure + ".response", ~brief, **told),
+        line(6, disclosure + ".more", ~brief, **told),
+        line(7, disclosure + ".close", ~brief, **told),
+        line(8, chat + ".say", small_talk, **by_user),
+        line(9, chat + ".reply", small_talk, **by_user),
     )

@@ -1,7 +1,8 @@
 """The facts that a request gives and relies on.
 
-Each chat gives its errand's `own` fact and the `side` fact that leads up to it, often a `passing` one, and
-sometimes a correction. A project's later chats rely on the chat before, where a one-off relies on itself.
+Each chat gives the `own` fact of its errand (a request template of the grammar) and the `side` fact that leads up to
+it, often a `passing` one, and sometimes a correction. A project's later chats rely on the facts of the chat before,
+where a one-off relies on its own.
 """
 
 import polars as pl
@@ -17,27 +18,27 @@ PASSING_RATE = 0.6
 PROMPT_RATE = 0.7
 CITY_RATE_AWAY, CITY_RATE_HOME = 0.8, 0.06
 
-# A project is not over the moment its last chat ends.
-WINDING_UP = pl.duration(days=2)
+# A project's facts stay valid for this long after its last chat.
+PROJECT_GRACE = pl.duration(days=2)
 
 _FIELDS = ("row", "key", "value", "say", "id")
 
 
-def with_facts(backdrop: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
+def with_facts(context: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
     """Adds the `row`, `key`, `value`, `say` and `id` of `own_`, `side_`, `passing_`, `used_` and `target_` facts.
 
     The assistant works the `used` fact into an answer. An aside corrects or repeats the `target`, and
-    `new_value` is its correction. Chats are in order of matter and step.
+    `new_value` is its correction. Chats are in order of goal and step.
     """
     known = repertoire.load()
-    chats = backdrop.with_contact(backdrop.locate(chats), "helper").with_columns(
+    chats = context.with_contact(context.with_location(chats), "helper").with_columns(
         subject_key=pl.Series(keyed_random.hash_text(chats["subject"])),
         nth_on_subject=pl.int_range(pl.len()).over("user", "subject"),
         nth=pl.int_range(pl.len()).over("user"),
         has_passing=keyed_random.uniform_expr("says something in passing", "ref") < PASSING_RATE,
         pool=_passing_pool(),
     )
-    errands = repertoire.deal_rows(
+    errands = repertoire.shuffled_rows(
         known.errands,
         "subject",
         chats,
@@ -46,7 +47,7 @@ def with_facts(backdrop: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
     )
     side = errands.select("row", key="side_key", values="side_values", say="side_say")
     nth_in_pool = pl.col("has_passing").cum_sum().over("user", "pool")
-    passing = repertoire.deal_rows(
+    passing = repertoire.shuffled_rows(
         known.facts, "pool", chats, keyed_random.bits_expr("passing facts", "user_seed"), nth_in_pool
     )
     chats = chats.with_columns(
@@ -57,7 +58,7 @@ def with_facts(backdrop: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
         *_fact("passing", passing, chats, "ref"),
         other_value=errands.with_columns(chats["ref"]).select(repertoire.some_value("own value", "ref", skip=1))[:, 0],
     )
-    return _with_reliance(chats)
+    return _with_used_facts(chats)
 
 
 def _passing_pool() -> pl.Expr:
@@ -76,7 +77,7 @@ def _fact(role: str, rows: pl.DataFrame, chats: pl.DataFrame, *keys: str) -> pl.
     """One fact for each chat. A value such as `{city}` stands for that column of the chat."""
     value = pl.col("value")
     filled = pl.coalesce(
-        *(pl.when(value == f"{{{name}}}").then(chats[name]) for name in ("city", "contact", "thing")), value
+        *(pl.when(value == f"{{{name}}}").then(chats[name]) for name in ("city", "contact", "item_phrase")), value
     )
     return (
         rows.with_columns(chats.select("ref", "user_seed"))
@@ -90,7 +91,7 @@ def fact_ids(role: str, chats: pl.DataFrame) -> pl.Series:
     return keyed_random.opaque_ids(f"{role} fact", chats["user_seed"].to_numpy(), chats["ref"].to_numpy())
 
 
-def _with_reliance(chats: pl.DataFrame) -> pl.DataFrame:
+def _with_used_facts(chats: pl.DataFrame) -> pl.DataFrame:
     follows = pl.col("step") > 0
     # After a correction the aside stays within its own chat, so that no replaced value comes back.
     looks_back = follows & pl.col("aside").shift().ne_missing(Aside.CORRECTION)
@@ -109,10 +110,10 @@ def _with_reliance(chats: pl.DataFrame) -> pl.DataFrame:
     ).with_columns(recalled_fact_ids=recalled_fact_ids.list.drop_nulls())
 
 
-def table(chats: pl.DataFrame) -> pl.DataFrame:
+def facts_table(chats: pl.DataFrame) -> pl.DataFrame:
     """The `facts` table of these requests."""
-    sitting_ends = pl.col("ts") + SESSION_GAP
-    chats = chats.with_columns(ends=pl.when("project").then(pl.col("last_ts") + WINDING_UP).otherwise(sitting_ends))
+    session_ends = pl.col("ts") + SESSION_GAP
+    chats = chats.with_columns(ends=pl.when("project").then(pl.col("last_ts") + PROJECT_GRACE).otherwise(session_ends))
     corrections = chats.filter(pl.col("aside") == Aside.CORRECTION)
     corrections = corrections.with_columns(
         new_id=fact_ids("new", corrections), new_key="target_key", new_say="target_say"
@@ -122,7 +123,7 @@ def table(chats: pl.DataFrame) -> pl.DataFrame:
             _rows(chats, "own"),
             _rows(chats, "side"),
             _rows(
-                chats.filter("has_passing").with_columns(ends=sitting_ends, matter=pl.lit(None, pl.String)), "passing"
+                chats.filter("has_passing").with_columns(ends=session_ends, matter=pl.lit(None, pl.String)), "passing"
             ),
             _rows(corrections, "new").with_columns(replaced_fact_id=corrections["target_id"]),
         ],

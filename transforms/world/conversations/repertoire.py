@@ -6,11 +6,11 @@ from functools import cache
 import polars as pl
 
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import shuffled
 from personaworlds.transforms.writing.grammar import Grammar, grammar
-from personaworlds.transforms.writing.grammar.expansion import dealt
 
 # In this order: the verbs that change go first.
-_SAID_BACK = {
+_SECOND_PERSON = {
     "I'm": "you're",
     "I was": "you were",
     "I|me|we|us": "you",
@@ -21,37 +21,41 @@ _SAID_BACK = {
 
 
 @dataclass(frozen=True)
-class Repertoire:
+class GrammarTables:
     grammar: Grammar
     subjects: pl.DataFrame
-    """`subject`, `area`, `matter` (its name in a sentence) and `source`."""
+    """`subject`, `area`, `matter` (the subject as a noun phrase) and `source`."""
     errands: pl.DataFrame
-    """A request and its answer, by `subject`, with the two facts that the user gives along with it.
+    """Templates of a request and its answer, by `subject`, with the two facts that the user gives along with it.
     `side_echo` is `side_say` as the assistant says it back."""
     facts: pl.DataFrame
     """Facts mentioned in passing, by `pool`."""
     horizons: pl.DataFrame
     """Ways to say `when` a matter is pursued, by `horizon`."""
     confidences: pl.DataFrame
-    """What a user tells the companion, by `stage`."""
+    """Lasting facts that a user tells the companion, by `stage`."""
     trifles: pl.DataFrame
-    """What a user tells the companion that does not last."""
+    """Passing facts that a user tells the companion."""
     episodes: pl.DataFrame
     companions: pl.DataFrame
 
 
 @cache
-def load() -> Repertoire:
+def load() -> GrammarTables:
     words = grammar("personaworlds.transforms.world.conversations.grammar")
     tables = {
         name: table.with_columns(pl.col("^(side_)?values$").str.split("; "), row=pl.int_range(pl.len()))
         for name, table in words.tables.items()
     }
-    return Repertoire(
+    return GrammarTables(
         grammar=words,
         subjects=tables["subject"].drop("row"),
         errands=tables["errand"].select(
-            "row", "subject", "kind", "^(side_)?(key|values|say)$", side_echo=_said_back(pl.col("side_say"))
+            "row",
+            "subject",
+            "kind",
+            "^(side_)?(key|values|say)$",
+            side_echo=_clause_in_second_person(pl.col("side_say")),
         ),
         facts=tables["fact"].select("row", "pool", "key", "values", "say"),
         horizons=tables["horizon"],
@@ -62,36 +66,33 @@ def load() -> Repertoire:
     )
 
 
-def _said_back(clause: pl.Expr) -> pl.Expr:
-    for mine, yours in _SAID_BACK.items():
+def _clause_in_second_person(clause: pl.Expr) -> pl.Expr:
+    for mine, yours in _SECOND_PERSON.items():
         clause = clause.str.replace_all(rf"\b(?:{mine})\b", yours)
     return clause
 
 
-def deal_rows(
-    table: pl.DataFrame, by: str, rows: pl.DataFrame, deck: pl.Expr, deal: pl.Expr, group: pl.Expr | None = None
+def second_person(value: pl.Expr) -> pl.Expr:
+    """A fact's value as the assistant repeats it: "your aunt" for "my aunt"."""
+    return value.str.replace_all(r"\bmy\b", "your").str.replace_all(r" (I|me)\b", " you")
+
+
+def shuffled_rows(
+    table: pl.DataFrame, by: str, rows: pl.DataFrame, key: pl.Expr, index: pl.Expr, group: pl.Expr | None = None
 ) -> pl.DataFrame:
-    """For each of `rows`, a row of the table from its group `by`. One deck repeats no row until all have come."""
+    """For each of `rows`, a table row from its group `by`: the one at `index` of the shuffle that `key` selects."""
     table = table.sort(by, maintain_order=True)
     groups = table.with_row_index("first").group_by(by).agg(pl.col("first").min(), n=pl.len())
-    hands = (
-        rows.with_columns(deck=deck, deal=deal.cast(pl.Int64), group=pl.col(by) if group is None else group)
-        .select("deck", "deal", "group")
+    wanted = (
+        rows.with_columns(shuffle_key=key, index=index.cast(pl.Int64), group=pl.col(by) if group is None else group)
+        .select("shuffle_key", "index", "group")
         .join(groups, left_on="group", right_on=by, how="left", maintain_order="left")
     )
-    first, n, deals = (hands[name].cast(pl.Int64).to_numpy() for name in ("first", "n", "deal"))
-    return table[first + dealt(n, hands["deck"].to_numpy(), deals)]
+    first, n, indices = (wanted[name].cast(pl.Int64).to_numpy() for name in ("first", "n", "index"))
+    return table[first + shuffled(n, wanted["shuffle_key"].to_numpy(), indices)]
 
 
 def some_value(purpose: str, *keys: str, skip: int = 0) -> pl.Expr:
     """One of a table row's `values`, or the one that comes `skip` after it."""
     n = pl.col("values").list.len()
     return pl.col("values").list.get(((keyed_random.uniform_expr(purpose, *keys) * n).cast(pl.Int64) + skip) % n)
-
-
-def weighted(weights: dict, purpose: str, *keys: str) -> pl.Expr:
-    """One of the keys of `weights`, whose values add up to 1."""
-    bounds = pl.Series(list(weights.values())).cum_sum()[:-1]
-    return pl.lit(pl.Series(list(weights))).gather(
-        pl.lit(bounds).search_sorted(keyed_random.uniform_expr(purpose, *keys))
-    )

@@ -1,7 +1,7 @@
 """The built-in writer: planned lines and a grammar in, text out."""
 
-from personaworlds.transforms.writing.grammar.syntax import Grammar, GrammarError, grammar
-from personaworlds.transforms.writing.grammar.voice import manners, voices
-from personaworlds.transforms.writing.grammar.writing import write
+from personaworlds.transforms.writing.grammar.parser import Grammar, GrammarError, grammar
+from personaworlds.transforms.writing.grammar.voice import registers, voices
+from personaworlds.transforms.writing.grammar.writer import write
 
-__all__ = ["Grammar", "GrammarError", "grammar", "manners", "voices", "write"]
+__all__ = ["Grammar", "GrammarError", "grammar", "registers", "voices", "write"]

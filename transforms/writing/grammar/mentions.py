@@ -1,6 +1,8 @@
-"""How a person would name an item inside a sentence."""
+"""Which items and topics generated text may name, and how."""
 
 import polars as pl
+
+from personaworlds.transforms.text.placeholders import PLACEHOLDER, has_unredacted_words
 
 # Beyond this a text is a description or a statement, not a name.
 MAX_TITLE_WORDS = 8
@@ -14,14 +16,14 @@ UNQUOTABLE = r"[<>{}\[\]@#|\\\n]|://|www\.|\w\.[a-z]{2,}\b|\d{5}|\d[ .-]\d{3}"
 _ARTICLE_LAST = r"^(.+?), (The|An?|Les?|La|El|Il|Das|Der|Die)(:.*)?$"
 _LOWER_CASE_WORD = r"(?:^| )\p{Ll}[\p{L}']{4,}"
 _PLAIN_TAG = r"^\p{L}[\p{L} '-]*$"
-_ASKS_FOR_REACH = r"fyp|for ?you|viral|reel|explore|trending|insta|follow"
+_PROMOTIONAL_TAG = r"fyp|for ?you|viral|reel|explore|trending|insta|follow"
 
 
 def mention(items: pl.DataFrame) -> pl.DataFrame:
-    """By item, its `title` ("The Matrix") and its first telling `tag`. Either is null where none can be quoted."""
+    """By item, its `title` ("The Matrix") and its first informative `tag`. Either is null where none can be quoted."""
     name = pl.col("text").str.extract(r"^([^|(]*)").str.strip_chars().str.replace(_ARTICLE_LAST, "${2} ${1}${3}")
     tag = pl.element().str
-    telling = tag.contains(_PLAIN_TAG) & tag.len_chars().is_between(*TAG_LENGTHS) & ~tag.contains(_ASKS_FOR_REACH)
+    informative = tag.contains(_PLAIN_TAG) & tag.len_chars().is_between(*TAG_LENGTHS) & ~tag.contains(_PROMOTIONAL_TAG)
     title = pl.col("title")
     is_title = (
         title.str.contains(r"^[\p{Lu}\d].*[^.?,;]$")
@@ -29,8 +31,14 @@ def mention(items: pl.DataFrame) -> pl.DataFrame:
         & ~title.str.contains(_LOWER_CASE_WORD)
         & ~title.str.contains(UNQUOTABLE)
     )
-    safe = ~pl.col("sensitive") & ~pl.col("text").str.contains(r"<[A-Z_]+>")
+    safe = ~pl.col("sensitive") & ~pl.col("text").str.contains(PLACEHOLDER)
     return items.with_columns(title=name).select(
         title=pl.when(safe & is_title).then(title),
-        tag=pl.when(safe).then(pl.col("tags").list.filter(telling).list.first()),
+        tag=pl.when(safe).then(pl.col("tags").list.filter(informative).list.first()),
     )
+
+
+def speakable_topics(topics: pl.DataFrame) -> pl.DataFrame:
+    """The topics that are not sensitive and whose label can be quoted."""
+    label = pl.col("label")
+    return topics.filter(~pl.col("sensitive"), has_unredacted_words(label), ~label.str.contains(UNQUOTABLE))

@@ -1,6 +1,6 @@
 """Joins pieces of text into lines, with articles, capitals and the speaker's spelling.
 
-Each distinct form of a piece is worked out once, however many lines use it.
+Each distinct form of a piece is computed once, however many lines use it.
 """
 
 from functools import cache
@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from personaworlds.transforms.writing.grammar.syntax import SPACE, SPEECH, Numbers
+from personaworlds.transforms.writing.grammar.parser import SPACE, SPEECH, IntArray
 
 FORMS = ("capital", "an", "lower", "relaxed")
 
@@ -20,8 +20,8 @@ _VOWEL_SOUND = r"^\W*(?:(?i:[aeiou]|hour|honest|heir)|[FHLMNRSX][A-Z]{1,2}\b|8|1
 _CONSONANT_SOUND = r"^\W*(?:(?i:eu|uk|uni[^dmn]|us[eu]|ut[ei]|one\b|once)|U[A-Z])"
 
 
-def typeset(texts: pl.Series, n_words: int, pieces: Numbers, n_pieces: Numbers, styles: pl.DataFrame) -> pl.Series:
-    """Lines of `n_pieces` each. A piece is a place in `texts`: the grammar's words, then slot values."""
+def typeset(texts: pl.Series, n_words: int, pieces: IntArray, n_pieces: IntArray, styles: pl.DataFrame) -> pl.Series:
+    """Lines of `n_pieces` each. A piece is an index into `texts`: the grammar's words, then slot values."""
     ends = np.cumsum(n_pieces)
     is_words = pieces < n_words
     lower = np.repeat(styles["lower"].to_numpy(), n_pieces)
@@ -36,13 +36,13 @@ def typeset(texts: pl.Series, n_words: int, pieces: Numbers, n_pieces: Numbers, 
         codes |= form.astype(np.int64) << bit
     used = np.zeros(len(texts) << len(FORMS), dtype=bool)
     used[codes] = True
-    shaped = _shape(texts, np.flatnonzero(used)).to_arrow(compat_level=pl.CompatLevel.oldest())
+    inflected = _inflect(texts, np.flatnonzero(used)).to_arrow(compat_level=pl.CompatLevel.oldest())
     # Given a NumPy array, Arrow would import pandas.
-    places = pl.Series(np.cumsum(used, dtype=np.int32)[codes] - 1).to_arrow()
-    return _join(shaped.take(places), ends)
+    indices = pl.Series(np.cumsum(used, dtype=np.int32)[codes] - 1).to_arrow()
+    return _join(inflected.take(indices), ends)
 
 
-def _starts_sentence(words: pl.Series, pieces: Numbers, firsts: Numbers) -> NDArray[np.bool_]:
+def _starts_sentence(words: pl.Series, pieces: IntArray, firsts: IntArray) -> NDArray[np.bool_]:
     """A slot value is -1 here, as the stop in "Monsters, Inc." ends no sentence."""
     ends_sentence = np.append(words.str.contains(_ENDS_SENTENCE).to_numpy(), False)
     starts = np.roll(ends_sentence[pieces], 1)
@@ -51,7 +51,7 @@ def _starts_sentence(words: pl.Series, pieces: Numbers, firsts: Numbers) -> NDAr
     return starts
 
 
-def _needs_an(texts: pl.Series, n_words: int, pieces: Numbers) -> NDArray[np.bool_]:
+def _needs_an(texts: pl.Series, n_words: int, pieces: IntArray) -> NDArray[np.bool_]:
     articles = np.zeros(len(texts), dtype=bool)
     articles[:n_words] = texts[:n_words].str.contains(r"(?:^|\s)[aA] $").to_numpy()
     needs_an = np.append(articles[pieces[:-1]], False)[: len(pieces)]
@@ -60,7 +60,7 @@ def _needs_an(texts: pl.Series, n_words: int, pieces: Numbers) -> NDArray[np.boo
     return needs_an
 
 
-def _shape(texts: pl.Series, codes: Numbers) -> pl.Series:
+def _inflect(texts: pl.Series, codes: IntArray) -> pl.Series:
     """Each piece in the form that its code's low bits name."""
     text = pl.col("text")
     changes = {
@@ -73,15 +73,15 @@ def _shape(texts: pl.Series, codes: Numbers) -> pl.Series:
         .then(text)
         .otherwise(text.str.head(1).str.to_uppercase() + text.str.slice(1)),
     }
-    shaped = texts.gather(codes >> len(FORMS)).rename("text")
+    inflected = texts.gather(codes >> len(FORMS)).rename("text")
     for form, change in changes.items():
         rows = np.flatnonzero(codes >> FORMS.index(form) & 1)
         if len(rows):
-            shaped = shaped.scatter(rows, shaped.gather(rows).to_frame().select(change).to_series())
-    return shaped
+            inflected = inflected.scatter(rows, inflected.gather(rows).to_frame().select(change).to_series())
+    return inflected
 
 
-def _join(pieces: pa.LargeStringArray, ends: Numbers) -> pl.Series:
+def _join(pieces: pa.LargeStringArray, ends: IntArray) -> pl.Series:
     """The pieces already lie end to end in memory, so lines only need fewer offsets."""
     _, offsets, data = pieces.buffers()
     bounds = np.frombuffer(offsets, dtype=np.int64)[np.concatenate([[0], ends])]

@@ -1,12 +1,12 @@
-"""How a person types: invented traits, and what they do to one line."""
+"""How a person types: invented traits, a register for each platform, and what they do to one line."""
 
-import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import weighted_choice
 
-# Each trait's values and their shares. None of three or more values reaches 40%, so no cohort has one voice.
+# Each trait's values and their shares. None of three or more values reaches 40%, so no voice dominates.
 TRAITS = {
     "tone": {"plain": 0.24, "casual": 0.26, "bubbly": 0.18, "dry": 0.16, "formal": 0.16},
     "casing": {"standard": 0.62, "lower": 0.38},
@@ -14,7 +14,8 @@ TRAITS = {
     "spelling": {"standard": 0.6, "relaxed": 0.4},
     "emoji": {"never": 0.28, "rarely": 0.27, "sometimes": 0.25, "often": 0.2},
 }
-MANNERS = {"careful": 0.2, "natural": 0.55, "playful": 0.25}
+# How freely a person writes. A careful register suspends their casing, spelling, punctuation and emoji.
+REGISTERS = {"careful": 0.2, "natural": 0.55, "playful": 0.25}
 
 EMOJI_RATES = {"never": 0.0, "rarely": 0.04, "sometimes": 0.12, "often": 0.3}
 PLAYFUL_EMOJI_FACTOR = 2
@@ -25,40 +26,33 @@ ENDINGS = {"bare": ("", 0.9), "eager": ("!", 0.4), "trailing": ("...", 0.25)}
 
 def voices(user_seed: ArrayLike) -> pl.DataFrame:
     """A writing voice for each speaker. Formal people keep their capitals and apostrophes."""
-    drawn = pl.DataFrame({trait: _draw(shares, trait, user_seed) for trait, shares in TRAITS.items()})
+    drawn = pl.DataFrame({trait: weighted_choice(shares, trait, user_seed) for trait, shares in TRAITS.items()})
     return drawn.with_columns(
         pl.when(pl.col("tone") == "formal").then(pl.lit("standard")).otherwise(trait).alias(trait)
         for trait in ("casing", "spelling")
     )
 
 
-def manners(user_seed: ArrayLike, platform: str) -> pl.Series:
-    """How freely each speaker writes on a platform."""
-    return _draw(MANNERS, f"manner on {platform}", user_seed)
-
-
-def _draw(shares: dict[str, float], purpose: str, user_seed: ArrayLike) -> pl.Series:
-    bounds = np.cumsum(list(shares.values()))[:-1]
-    return pl.Series(list(shares)).gather(
-        np.searchsorted(bounds, keyed_random.uniform(purpose, user_seed), side="right")
-    )
+def registers(user_seed: ArrayLike, platform: str) -> pl.Series:
+    """The register in which each speaker writes on a platform."""
+    return weighted_choice(REGISTERS, f"manner on {platform}", user_seed)
 
 
 def styles(lines: pl.DataFrame) -> pl.DataFrame:
     """By line: `lower`, `relaxed`, `with_emoji`, and the `ending` that stands for a last full stop."""
-    free = pl.col("manner").ne_missing("careful")
-    light = free & ~pl.col("grave").fill_null(False)
+    informal = pl.col("register").ne_missing("careful")
+    light = informal & ~pl.col("serious").fill_null(False)
     emoji_rate = pl.col("emoji").replace_strict(EMOJI_RATES, default=0.0, return_dtype=pl.Float64) * (
-        pl.when(pl.col("manner") == "playful").then(PLAYFUL_EMOJI_FACTOR).otherwise(1)
+        pl.when(pl.col("register") == "playful").then(PLAYFUL_EMOJI_FACTOR).otherwise(1)
     )
     with_emoji = light & (keyed_random.uniform_expr("emoji", "key") < emoji_rate)
     endings = [pl.when(with_emoji).then(pl.lit(""))]
     for punctuation, (mark, rate) in ENDINGS.items():
-        applies = (light if mark == "!" else free) & (pl.col("punctuation") == punctuation)
-        endings.append(pl.when(applies & (pl.col("ending_roll") < rate)).then(pl.lit(mark)))
-    return lines.with_columns(ending_roll=keyed_random.uniform_expr("ending", "key")).select(
-        lower=free & pl.col("casing").eq_missing("lower"),
-        relaxed=free & pl.col("spelling").eq_missing("relaxed"),
+        applies = (light if mark == "!" else informal) & (pl.col("punctuation") == punctuation)
+        endings.append(pl.when(applies & (pl.col("ending_draw") < rate)).then(pl.lit(mark)))
+    return lines.with_columns(ending_draw=keyed_random.uniform_expr("ending", "key")).select(
+        lower=informal & pl.col("casing").eq_missing("lower"),
+        relaxed=informal & pl.col("spelling").eq_missing("relaxed"),
         with_emoji=with_emoji,
         ending=pl.coalesce(*endings, pl.lit(".")),
     )

@@ -1,1 +1,1 @@
-"""The two writers that use a language model. They choose words, and change nothing else in a world."""
+"""What the phrasebook and bespoke writers ask of a language model, and how its answers are vetted."""

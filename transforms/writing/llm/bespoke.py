@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.transforms.writing.llm.forms import Answers, Form, SlotFiller
-from personaworlds.transforms.writing.llm.plans import Draft, Passage, Plan
+from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, Plan
+from personaworlds.transforms.writing.llm.forms import Form, FormAnswers, SlotFiller
 from personaworlds.transforms.writing.llm.vetting import Slot
 
 REWORDINGS = pl.Schema(
@@ -23,94 +23,99 @@ REWORDINGS = pl.Schema(
 """A message has `seq` and `turn`, a statement has `claim_id`, and a bio has neither. A claim may lack `text`."""
 
 CALLS_PER_USER = 40
-CLAIMS_PER_CALL, MOST_CLAIM_CALLS = 12, 8
+CLAIMS_PER_CALL, MAX_CLAIM_CALLS = 12, 8
 # The drafts of one call. The shortest suits a server with a small context; a long life needs longer calls to fit.
 CALL_CHARACTERS = (2_000, 4_000, 8_000)
 # Azure's strict schemas take 100 keys at most.
-MOST_LINES = 100
+MAX_LINES = 100
 # A new line has at least a quarter of its draft's length, and at most twice that length and this much more.
 SPARE_CHARACTERS = 80
 
 
 @dataclass(frozen=True)
-class Order:
+class BespokeCall:
+    """One request to the model."""
+
     user_id: str
     form: Form
-    drafts: dict[str, Draft]
-    """By the key of their blank."""
+    drafts: dict[str, DraftLine]
+    """By the key of their slot."""
 
 
-def write_users(desk: SlotFiller, plans: Sequence[Plan]) -> pl.DataFrame:
+def write_users(filler: SlotFiller, plans: Sequence[Plan]) -> pl.DataFrame:
     """A tight budget goes to whole users, in order of their pseudonyms."""
-    orders = []
+    calls = []
     for plan in sorted(plans, key=lambda plan: plan.user_id):
-        own = orders_for(plan)
-        orders += own
+        own = calls_for(plan)
+        calls += own
         n_lines = len(plan.statements) + sum(len(passage.drafts) for passage in plan.passages)
-        if left_out := n_lines - sum(len(order.drafts) for order in own):
-            desk.fallbacks["over_user_limit"] += left_out
-    answered = zip(orders, desk.fill([order.form for order in orders]), strict=True)
-    return pl.DataFrame([row for order, answers in answered for row in _rows(order, answers)], REWORDINGS)
+        if left_out := n_lines - sum(len(call.drafts) for call in own):
+            filler.fallbacks["over_user_limit"] += left_out
+    answered = zip(calls, filler.fill([call.form for call in calls]), strict=True)
+    return pl.DataFrame([row for call, answers in answered for row in _rows(call, answers)], REWORDINGS)
 
 
-def orders_for(plan: Plan) -> list[Order]:
-    starts = range(0, len(plan.statements), CLAIMS_PER_CALL)[:MOST_CLAIM_CALLS]
-    orders = [_claims_order(plan, plan.statements[start : start + CLAIMS_PER_CALL]) for start in starts]
-    calls_left = CALLS_PER_USER - len(orders)
+def calls_for(plan: Plan) -> list[BespokeCall]:
+    starts = range(0, len(plan.statements), CLAIMS_PER_CALL)[:MAX_CLAIM_CALLS]
+    calls = [_claims_call(plan, plan.statements[start : start + CLAIMS_PER_CALL]) for start in starts]
+    calls_left = CALLS_PER_USER - len(calls)
     for characters in CALL_CHARACTERS:
         if len(batches := _batches(plan.passages, characters)) <= calls_left:
             break
-    return orders + [_passages_order(plan, batch) for batch in batches[:calls_left]]
+    return calls + [_passages_call(plan, batch) for batch in batches[:calls_left]]
 
 
 def _batches(passages: Sequence[Passage], characters: int) -> list[list[Passage]]:
     batches: list[list[Passage]] = []
     for passage in passages:
-        drafts = [draft for together in (*(batches[-1] if batches else ()), passage) for draft in together.drafts]
-        if not batches or len(drafts) > MOST_LINES or sum(len(draft.text) for draft in drafts) > characters:
+        drafts = [draft for batched in (*(batches[-1] if batches else ()), passage) for draft in batched.drafts]
+        if not batches or len(drafts) > MAX_LINES or sum(len(draft.text) for draft in drafts) > characters:
             batches.append([])
         batches[-1].append(passage)
     return batches
 
 
-def _claims_order(plan: Plan, statements: Sequence[Draft]) -> Order:
+def _claims_call(plan: Plan, statements: Sequence[DraftLine]) -> BespokeCall:
     drafts = {f"claim_{n}": draft for n, draft in enumerate(statements, 1)}
     form = Form(
         "claims",
-        {"claims": [_shown(key, draft, items=draft.evidence) for key, draft in drafts.items()]},
-        [[_blank(key, draft)] for key, draft in drafts.items()],
+        {"claims": [_prompt_data(key, draft, items=draft.evidence) for key, draft in drafts.items()]},
+        [[_slot(key, draft)] for key, draft in drafts.items()],
         questions=[f"{key}_fits" for key, draft in drafts.items() if draft.evidence],
     )
-    return Order(plan.user_id, form, drafts)
+    return BespokeCall(plan.user_id, form, drafts)
 
 
-def _passages_order(plan: Plan, passages: Sequence[Passage]) -> Order:
+def _passages_call(plan: Plan, passages: Sequence[Passage]) -> BespokeCall:
     keyed = [
         {f"line_{n}_{turn}": draft for turn, draft in enumerate(passage.drafts, 1)}
         for n, passage in enumerate(passages, 1)
     ]
     shown = [
-        {"where": passage.where, "lines": [_shown(key, draft, speaker=draft.speaker) for key, draft in drafts.items()]}
+        {
+            "where": passage.where,
+            "lines": [_prompt_data(key, draft, speaker=draft.speaker) for key, draft in drafts.items()],
+        }
         for passage, drafts in zip(passages, keyed, strict=True)
     ]
-    blanks = [[_blank(key, draft) for key, draft in drafts.items()] for drafts in keyed]
-    form = Form("passages", {"person": plan.person, "passages": shown}, blanks)
-    return Order(plan.user_id, form, {key: draft for drafts in keyed for key, draft in drafts.items()})
+    slots = [[_slot(key, draft) for key, draft in drafts.items()] for drafts in keyed]
+    form = Form("passages", {"person": plan.person, "passages": shown}, slots)
+    return BespokeCall(plan.user_id, form, {key: draft for drafts in keyed for key, draft in drafts.items()})
 
 
-def _shown(key: str, draft: Draft, **more: Any) -> dict[str, Any]:
+def _prompt_data(key: str, draft: DraftLine, **more: Any) -> dict[str, Any]:
     return {
         name: value for name, value in {"key": key, **more, "draft": draft.text, "keep": draft.keep}.items() if value
     }
 
 
-def _blank(key: str, draft: Draft) -> Slot:
+def _slot(key: str, draft: DraftLine) -> Slot:
     longest, shortest = 2 * len(draft.text) + SPARE_CHARACTERS, len(draft.text) // 4
     return Slot(key, longest, shortest, draft.keep, draft.one_of, draft.avoid, draft.sensitive)
 
 
-def _rows(order: Order, answers: Answers) -> Iterator[dict[str, Any]]:
-    for key, draft in order.drafts.items():
+def _rows(call: BespokeCall, answers: FormAnswers) -> Iterator[dict[str, Any]]:
+    for key, draft in call.drafts.items():
         flagged = not answers[f"{key}_fits"] if f"{key}_fits" in answers else None
         if key in answers or flagged is not None:
-            yield {"user_id": order.user_id, **draft.place, "text": answers.get(key), "flagged": flagged}
+            yield {"user_id": call.user_id, **draft.target, "text": answers.get(key), "flagged": flagged}

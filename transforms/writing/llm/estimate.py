@@ -1,19 +1,19 @@
-"""What a build will ask of a model, worked out before the log is read."""
+"""Estimates the calls and tokens that a build will ask of a model, before the log is read."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from personaworlds.schemas.settings.writer import WriterSettings
-from personaworlds.transforms.writing.llm.bespoke import CALL_CHARACTERS, CALLS_PER_USER, orders_for
+from personaworlds.transforms.writing.llm.bespoke import CALL_CHARACTERS, CALLS_PER_USER, calls_for
+from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, Plan
 from personaworlds.transforms.writing.llm.forms import Form
-from personaworlds.transforms.writing.llm.phrasebook import TERMS_SHOWN, bank_forms, name_form
-from personaworlds.transforms.writing.llm.plans import Draft, Passage, Plan
+from personaworlds.transforms.writing.llm.phrasebook import TERMS_SHOWN, name_form, phrasebook_forms
 
 # The usual rule of thumb for English.
 CHARACTERS_PER_TOKEN = 4
-# A reply fills about this much of the room that it is given.
-ROOM_USED = 0.35
+# A reply uses about this share of its `max_tokens`.
+MAX_TOKENS_USED = 0.35
 # A stand-in for a term, and for a turn of a chat.
 WORD, LINE = "x" * 8, "x" * 125
 
@@ -29,17 +29,19 @@ class Cost:
 
 def topic_cost(settings: WriterSettings, named: bool) -> Cost:
     topic = {"label": WORD, "category": WORD, "terms": [WORD] * TERMS_SHOWN}
-    return _cost([*([name_form(topic)] if named else []), *bank_forms(topic, settings.phrasebook_lines)], settings)
+    return _cost(
+        [*([name_form(topic)] if named else []), *phrasebook_forms(topic, settings.phrasebook_lines)], settings
+    )
 
 
 def user_cost(settings: WriterSettings) -> Cost:
     """Of a user who takes every call that they may."""
-    chat = Passage("chatbot chat", [Draft({}, LINE, keep=[WORD])] * (CALL_CHARACTERS[0] // len(LINE)))
-    return _cost([order.form for order in orders_for(Plan("", {}, [], [chat]))], settings) * CALLS_PER_USER
+    chat = Passage("chatbot chat", [DraftLine({}, LINE, keep=[WORD])] * (CALL_CHARACTERS[0] // len(LINE)))
+    return _cost([call.form for call in calls_for(Plan("", {}, [], [chat]))], settings) * CALLS_PER_USER
 
 
 def _cost(forms: Sequence[Form], settings: WriterSettings) -> Cost:
     requests = [form.request() for form in forms]
     prompts = sum(len(json.dumps(request.body())) for request in requests) / CHARACTERS_PER_TOKEN
-    replies = sum(ROOM_USED * request.max_tokens + settings.reasoning_tokens for request in requests)
+    replies = sum(MAX_TOKENS_USED * request.max_tokens + settings.reasoning_tokens for request in requests)
     return Cost(len(requests), round(prompts + replies))

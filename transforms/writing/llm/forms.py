@@ -1,4 +1,4 @@
-"""What both writers ask of a model: a form with named blanks, whose answers are vetted before they are used."""
+"""What both writers ask of a model: a form with named slots, whose answers are vetted before they are used."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ from typing import Any
 from pydantic import create_model
 
 from personaworlds.transforms.writing.llm.protocol import LanguageModel, ReplySchema, Request, quoting
-from personaworlds.transforms.writing.llm.vetting import Filled, Flaw, Slot, flaws, tidy
+from personaworlds.transforms.writing.llm.vetting import FilledSlot, RejectReason, Slot, reject_reasons, tidy
 
-Answers = dict[str, Any]
+FormAnswers = dict[str, Any]
 
 # English has about four characters to a token. Three leaves room for emoji and other scripts.
 CHARACTERS_PER_TOKEN = 3
@@ -26,21 +26,21 @@ class Form:
     """The name of a file in `prompts/`."""
     data: dict[str, Any]
     passages: Sequence[Sequence[Slot]]
-    """The blanks of a passage stand or fall together, so that no answer follows another writer's question."""
+    """The slots of a passage are accepted or rejected together, so that no answer follows another writer's question."""
     questions: Sequence[str] = ()
     """Keys to be answered true or false."""
 
     @property
-    def blanks(self) -> list[Slot]:
-        return [blank for passage in self.passages for blank in passage]
+    def slots(self) -> list[Slot]:
+        return [slot for passage in self.passages for slot in passage]
 
     def request(self) -> Request:
-        # A key for each blank, since servers differ on whether a schema can fix the length of a list.
-        keys = tuple(blank.key for blank in self.blanks)
+        # A key for each slot, since servers differ on whether a schema can fix the length of a list.
+        keys = tuple(slot.key for slot in self.slots)
         listed = ", ".join((*keys, *self.questions))
         return Request(
             quoting(f"{_prompt(self.prompt)}\nReply with one JSON object that has these keys: {listed}.", self.data),
-            max_tokens=sum(blank.longest for blank in self.blanks) // CHARACTERS_PER_TOKEN
+            max_tokens=sum(slot.longest for slot in self.slots) // CHARACTERS_PER_TOKEN
             + KEY_TOKENS * (len(keys) + len(self.questions) + 1),
             schema=_schema(self.prompt, keys, tuple(self.questions)),
         )
@@ -54,35 +54,35 @@ class SlotFiller:
     lines: int = 0
     fallbacks: Counter[str] = field(default_factory=Counter)
 
-    def fill(self, forms: Sequence[Form]) -> list[Answers]:
-        """For each form, the answers to its questions and to the blanks of its sound passages."""
+    def fill(self, forms: Sequence[Form]) -> list[FormAnswers]:
+        """For each form, the answers to its questions and to the slots of its accepted passages."""
         requests = [form.request() for form in forms]
-        answers: list[Answers] = []
-        filled: list[tuple[Answers, list[Filled]]] = []
+        answers: list[FormAnswers] = []
+        filled: list[tuple[FormAnswers, list[FilledSlot]]] = []
         for form, request, reply in zip(forms, requests, self.model.ask_all(requests), strict=True):
             if reply.error:
-                self.fallbacks[reply.error.value] += len(form.blanks)
+                self.fallbacks[reply.error.value] += len(form.slots)
                 answers.append({})
                 continue
             given, source = reply.value.model_dump(), request.messages[-1]["content"]
             answers.append({key: given[key] for key in form.questions})
             for passage in form.passages:
-                filled.append((answers[-1], [Filled(blank, tidy(given[blank.key]), source) for blank in passage]))
+                filled.append((answers[-1], [FilledSlot(slot, tidy(given[slot.key]), source) for slot in passage]))
         self._accept(filled)
         return answers
 
-    def discard(self, flaw: Flaw) -> None:
-        """Takes back a line that was sound by itself."""
+    def discard(self, reason: RejectReason) -> None:
+        """Counts a line that passed vetting as rejected after all."""
         self.lines -= 1
-        self.fallbacks[flaw.value] += 1
+        self.fallbacks[reason.value] += 1
 
-    def _accept(self, filled: list[tuple[Answers, list[Filled]]]) -> None:
-        found = iter(flaws([line for _, passage in filled for line in passage]))
+    def _accept(self, filled: list[tuple[FormAnswers, list[FilledSlot]]]) -> None:
+        found = iter(reject_reasons([line for _, passage in filled for line in passage]))
         for answers, passage in filled:
-            if faults := [flaw for _ in passage if (flaw := next(found))]:
-                self.fallbacks[faults[0].value] += len(passage)
+            if reasons := [reason for _ in passage if (reason := next(found))]:
+                self.fallbacks[reasons[0].value] += len(passage)
             else:
-                answers.update((line.blank.key, line.text) for line in passage)
+                answers.update((line.slot.key, line.text) for line in passage)
                 self.lines += len(passage)
 
 

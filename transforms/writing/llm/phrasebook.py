@@ -1,4 +1,4 @@
-"""The phrasebook writer: three calls a topic give it a name and a bank of lines, however many users there are."""
+"""The phrasebook writer: three calls a topic give it a name and a stock of lines, however many users there are."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.transforms.world.context.tastes import speakable_topics
-from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE
+from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE, speakable_topics
 from personaworlds.transforms.writing.llm.forms import Form, SlotFiller
-from personaworlds.transforms.writing.llm.vetting import Flaw, Slot, bare, cues
+from personaworlds.transforms.writing.llm.vetting import RejectReason, Slot, cues, without_article
 
-Topic = dict[str, Any]
+TopicRow = dict[str, Any]
 
 BANK = pl.Schema({"topic_id": pl.Int64, "kind": pl.String, "nth": pl.Int64, "part": pl.Int64, "text": pl.String})
 """`nth` counts a topic's passages of one `kind` from 0, and `part` the lines of a passage."""
@@ -25,50 +24,52 @@ KINDS: dict[str, dict[str, tuple[str, ...]]] = {
         "share": ("share_opening", "share_reply", "share_closing"),
     },
 }
-TURNS_AWAY = ("less", "dislike")
+NEGATIVE_KINDS = ("less", "dislike")
 
 TERMS_SHOWN = 10
 LONGEST_NAME, LONGEST_LINE = 40, 280
 # A weak model answers with the name alone. "More ... please" adds this many characters.
-BEYOND_NAME = 12
+MIN_EXTRA_CHARACTERS = 12
 # A name goes into the middle of sentences.
 NOUN_PHRASE = re.compile(r"[\w&'+-]+(?: [\w&'+-]+){0,4}")
 
 
-def name_topics(desk: SlotFiller, topics: pl.DataFrame) -> pl.DataFrame:
+def name_topics(filler: SlotFiller, topics: pl.DataFrame) -> pl.DataFrame:
     """The topics with the model's labels. No two end up with one name."""
-    asked, labels = _asked(topics), dict(topics.select("topic_id", "label").iter_rows())
-    for topic, answers in zip(asked, desk.fill([name_form(topic) for topic in asked]), strict=True):
+    asked, labels = _topics_to_send(topics), dict(topics.select("topic_id", "label").iter_rows())
+    for topic, answers in zip(asked, filler.fill([name_form(topic) for topic in asked]), strict=True):
         if "name" not in answers:
             continue
         name = answers["name"].strip(' ."')
-        others = {bare(label.lower()) for topic_id, label in labels.items() if topic_id != topic["topic_id"]}
+        others = {without_article(label.lower()) for topic_id, label in labels.items() if topic_id != topic["topic_id"]}
         if not NOUN_PHRASE.fullmatch(name) or re.search(UNQUOTABLE, name):
-            desk.discard(Flaw.NOT_A_NAME)
-        elif bare(name.lower()) in others:
-            desk.discard(Flaw.REPEATED)
+            filler.discard(RejectReason.NOT_A_NAME)
+        elif without_article(name.lower()) in others:
+            filler.discard(RejectReason.REPEATED)
         else:
             labels[topic["topic_id"]] = name
     return topics.with_columns(label=pl.Series(list(labels.values()), dtype=pl.String))
 
 
-def write_bank(desk: SlotFiller, topics: pl.DataFrame, n_lines: int) -> pl.DataFrame:
-    asked = [(topic["topic_id"], form) for topic in _asked(topics) for form in bank_forms(topic, n_lines)]
+def write_bank(filler: SlotFiller, topics: pl.DataFrame, n_lines: int) -> pl.DataFrame:
+    asked = [
+        (topic["topic_id"], form) for topic in _topics_to_send(topics) for form in phrasebook_forms(topic, n_lines)
+    ]
     rows: list[tuple[int, str, int, int, str]] = []
-    for (topic_id, form), answers in zip(asked, desk.fill([form for _, form in asked]), strict=True):
+    for (topic_id, form), answers in zip(asked, filler.fill([form for _, form in asked]), strict=True):
         for kind, keys in KINDS[form.prompt].items():
             written = (tuple(answers.get(f"{key}_{n}", "") for key in keys) for n in range(1, n_lines + 1))
-            for nth, passage in enumerate(_distinct(desk, filter(all, written))):
+            for nth, passage in enumerate(_distinct(filler, filter(all, written))):
                 rows += [(topic_id, kind, nth, part, text) for part, text in enumerate(passage)]
     return pl.DataFrame(rows, BANK, orient="row")
 
 
-def name_form(topic: Topic) -> Form:
+def name_form(topic: TopicRow) -> Form:
     data = {"label": topic["label"], "category": topic["category"], "terms": topic["terms"][:TERMS_SHOWN]}
     return Form("name", data, [[Slot("name", LONGEST_NAME)]])
 
 
-def bank_forms(topic: Topic, n_lines: int) -> list[Form]:
+def phrasebook_forms(topic: TopicRow, n_lines: int) -> list[Form]:
     data = {"name": topic["label"], "category": topic["category"], "terms": topic["terms"][:TERMS_SHOWN]}
     return [
         Form(prompt, data, [_passage(topic, kind, keys, n + 1) for kind, keys in kinds.items() for n in range(n_lines)])
@@ -77,28 +78,28 @@ def bank_forms(topic: Topic, n_lines: int) -> list[Form]:
     ]
 
 
-def _passage(topic: Topic, kind: str, keys: tuple[str, ...], n: int) -> list[Slot]:
+def _passage(topic: TopicRow, kind: str, keys: tuple[str, ...], n: int) -> list[Slot]:
     """Its first line names the topic and takes the right side, since the answer key says that it does."""
     opening = Slot(
         f"{keys[0]}_{n}",
         LONGEST_LINE,
-        shortest=len(topic["label"]) + BEYOND_NAME,
-        keep=[bare(topic["label"])],
-        one_of=cues("coolness") if kind in TURNS_AWAY else (),
+        shortest=len(topic["label"]) + MIN_EXTRA_CHARACTERS,
+        keep=[without_article(topic["label"])],
+        one_of=cues("negative") if kind in NEGATIVE_KINDS else (),
         avoid=cues("rejection") if kind == "more" else (),
     )
     return [opening, *(Slot(f"{key}_{n}", LONGEST_LINE) for key in keys[1:])]
 
 
-def _asked(topics: pl.DataFrame) -> list[Topic]:
+def _topics_to_send(topics: pl.DataFrame) -> list[TopicRow]:
     """No sensitive topic is sent. The busiest come first, so that a tight budget goes to them."""
     return speakable_topics(topics).sort(-pl.col("n_events").cast(pl.Int64), "topic_id").to_dicts()
 
 
-def _distinct(desk: SlotFiller, passages: Iterator[tuple[str, ...]]) -> list[tuple[str, ...]]:
+def _distinct(filler: SlotFiller, passages: Iterator[tuple[str, ...]]) -> list[tuple[str, ...]]:
     kept: dict[str, tuple[str, ...]] = {}
     for passage in passages:
         if kept.setdefault(passage[0].lower(), passage) is not passage:
             for _ in passage:
-                desk.discard(Flaw.REPEATED)
+                filler.discard(RejectReason.REPEATED)
     return list(kept.values())

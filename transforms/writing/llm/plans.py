@@ -1,4 +1,4 @@
-"""A user's plan: the built-in wording of their world, with what any other wording of each line must keep."""
+"""Collects each user's built-in wording from the world's tables, with what a rewording of each line must keep."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,9 +11,12 @@ from personaworlds.schemas.tables.life import BIG_FIVE
 from personaworlds.schemas.vocabulary import Kind, Origin, Polarity, Relation
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.privacy import is_sensitive
+from personaworlds.transforms.text.tags import HASHTAG
+from personaworlds.transforms.text.tokenizer import phrases_in
 from personaworlds.transforms.writing.grammar.mentions import mention
 from personaworlds.transforms.writing.grammar.voice import TRAITS
-from personaworlds.transforms.writing.llm.vetting import bare, cues, said
+from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, Plan
+from personaworlds.transforms.writing.llm.vetting import cues, without_article
 
 Tables = Mapping[str, pl.DataFrame]
 
@@ -21,41 +24,14 @@ Tables = Mapping[str, pl.DataFrame]
 ITEMS_SHOWN, ITEM_CHARACTERS = 5, 120
 # A shorter title, such as "Up", is more often an ordinary word at the start of a sentence.
 SHORTEST_TITLE = 4
-# Hashtags, the address to the feed, times of day, and the hedge with which a motive starts.
-MARKS, STATEMENT_MARKS = re.compile(r"#\w+|@ai\b"), re.compile(r"\d\d:\d\d|UTC|^May\b")
-ECHOES = {"my": "(?:my|your)", "I": "(?:I|you)", "me": "(?:me|you)"}
+# Kept verbatim: hashtags, `@ai`, times of day, and the hedge with which a motive starts.
+MARKS, STATEMENT_MARKS = re.compile(rf"{HASHTAG}|@ai\b"), re.compile(r"\d\d:\d\d|UTC|^May\b")
+EITHER_PERSON = {"my": "(?:my|your)", "I": "(?:I|you)", "me": "(?:me|you)"}
 
 OWN_TABLES = (
     *("profiles", "events", "messages", "stays", "contacts"),
     *("claims", "evidence", "chats", "facts", "episodes", "companions"),
 )
-
-
-@dataclass(frozen=True)
-class Draft:
-    place: dict[str, Any]
-    """Where its new text goes: `seq` and `turn`, or `claim_id`, or neither for the bio."""
-    text: str
-    speaker: str = "user"
-    keep: Sequence[str] = ()
-    one_of: Sequence[str] = ()
-    avoid: Sequence[str] = ()
-    sensitive: bool = False
-    evidence: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Passage:
-    where: str
-    drafts: Sequence[Draft]
-
-
-@dataclass(frozen=True)
-class Plan:
-    user_id: str
-    person: dict[str, Any]
-    statements: Sequence[Draft]
-    passages: Sequence[Passage]
 
 
 def plan_users(tables: Tables, shard: Shard) -> list[Plan]:
@@ -66,48 +42,56 @@ def plan_users(tables: Tables, shard: Shard) -> list[Plan]:
     plans = []
     for user_id in shard.users["user_id"]:
         own = {name: tables[name].filter(user_id=user_id) for name in OWN_TABLES}
-        met = own["events"].join(items.select("item_id", "text", "title"), on="item_id").sort("seq")
+        item_events = own["events"].join(items.select("item_id", "text", "title"), on="item_id").sort("seq")
         profile = own["profiles"].row(0, named=True)
         person = {trait: profile[trait] for trait in ("job", "education", *TRAITS, *BIG_FIVE)}
-        subjects = _subjects(own, labels)
+        subjects = _reserved_subjects(own, labels)
         bio = _bio(profile, subjects)
-        plans.append(Plan(user_id, person, list(_statements(own, met, labels)), [bio, *_passages(own, met, subjects)]))
+        plans.append(
+            Plan(
+                user_id,
+                person,
+                list(_statements(own, item_events, labels)),
+                [bio, *_passages(own, item_events, subjects)],
+            )
+        )
     return plans
 
 
-def _subjects(own: Tables, labels: Mapping[int, str]) -> list[str]:
-    """What only the plan may bring up: the answer key says when each taste, city and episode is spoken of."""
-    topics = (bare(labels[topic_id]) for topic_ids in own["claims"]["topic_ids"] for topic_id in topic_ids)
+def _reserved_subjects(own: Tables, labels: Mapping[int, str]) -> list[str]:
+    """What a rewording may not add: the answer key says when each interest, city and episode is spoken of."""
+    topics = (without_article(labels[topic_id]) for topic_ids in own["claims"]["topic_ids"] for topic_id in topic_ids)
     return sorted({*topics, *own["stays"]["city"], *own["episodes"]["cue"]} - {""})
 
 
 def _bio(profile: Mapping[str, Any], subjects: Sequence[str]) -> Passage:
     text = profile["bio"]
-    keep = said((profile["job"], profile["home_city"]), text)
-    return Passage("profile bio", [Draft({}, text, keep=keep, avoid=_absent(subjects, text))])
+    keep = phrases_in(text, (profile["job"], profile["home_city"]))
+    return Passage("profile bio", [DraftLine({}, text, keep=keep, avoid=_absent(subjects, text))])
 
 
 def _absent(phrases: Iterable[str], text: str) -> list[str]:
     return [phrase for phrase in phrases if phrase.lower() not in text.lower()]
 
 
-def _statements(own: Tables, met: pl.DataFrame, labels: Mapping[int, str]) -> Iterator[Draft]:
-    support = own["evidence"].filter(relation=Relation.SUPPORTS).join(met, on="seq").sort("seq")
+def _statements(own: Tables, item_events: pl.DataFrame, labels: Mapping[int, str]) -> Iterator[DraftLine]:
+    support = own["evidence"].filter(relation=Relation.SUPPORTS).join(item_events, on="seq").sort("seq")
     support = support.filter(pl.col("text") != "").with_columns(pl.col("text").str.head(ITEM_CHARACTERS))
     for claim in own["claims"].filter(~pl.col("sensitive")).iter_rows(named=True):
         text, is_interest = claim["statement"], claim["kind"] == Kind.INTEREST
         items = support.filter(claim_id=claim["claim_id"])["text"].unique(maintain_order=True).head(ITEMS_SHOWN)
-        yield Draft(
+        labels_used = (without_article(labels[topic]) for topic in claim["topic_ids"])
+        yield DraftLine(
             {"claim_id": claim["claim_id"]},
             text,
-            keep=[*said((bare(labels[topic]) for topic in claim["topic_ids"]), text), *STATEMENT_MARKS.findall(text)],
-            one_of=cues("coolness") if claim["polarity"] == Polarity.DISLIKE else (),
+            keep=[*phrases_in(text, labels_used), *STATEMENT_MARKS.findall(text)],
+            one_of=cues("negative") if claim["polarity"] == Polarity.DISLIKE else (),
             avoid=cues("rejection") if is_interest and claim["polarity"] == Polarity.LIKE else (),
             evidence=items.to_list() if is_interest else (),
         )
 
 
-def _passages(own: Tables, met: pl.DataFrame, subjects: Sequence[str]) -> Iterator[Passage]:
+def _passages(own: Tables, item_events: pl.DataFrame, subjects: Sequence[str]) -> Iterator[Passage]:
     """Each post, comment, chat and thread of direct messages, in order of time."""
     messages = (
         own["messages"]
@@ -116,21 +100,21 @@ def _passages(own: Tables, met: pl.DataFrame, subjects: Sequence[str]) -> Iterat
         .filter((pl.col("origin") == Origin.GENERATED).all().over("passage"))
         .sort("seq", "turn")
     )
-    details, turning_away = _Details.of(own, met), _turning_away(own)
+    details, negative = _Details.of(own, item_events), _negative_events(own)
     for lines in messages.partition_by("passage", maintain_order=True):
         whole = "\n".join(lines["text"])
-        named = said(subjects, whole)
-        avoid = _absent([*subjects, *details.still_untold(lines["seq"][0])], whole)
+        named = phrases_in(whole, subjects)
+        avoid = _absent([*subjects, *details.later_facts(lines["seq"][0])], whole)
         drafts = []
         for seq, turn, speaker, text in lines.select("seq", "turn", "speaker", "text").iter_rows():
-            here = said(named, text)
-            is_cool = speaker == "user" and seq in turning_away and here and said(cues("coolness"), text)
-            draft = Draft(
+            here = phrases_in(text, named)
+            is_negative = speaker == "user" and seq in negative and here and phrases_in(text, cues("negative"))
+            draft = DraftLine(
                 {"seq": seq, "turn": turn},
                 text,
                 speaker if speaker in ("user", "assistant") else "friend",
                 keep=list(dict.fromkeys([*here, *details.within(text, seq)])),
-                one_of=cues("coolness") if is_cool else (),
+                one_of=cues("negative") if is_negative else (),
                 avoid=avoid,
                 sensitive=bool(lines["sensitive"].any()),
             )
@@ -138,8 +122,8 @@ def _passages(own: Tables, met: pl.DataFrame, subjects: Sequence[str]) -> Iterat
         yield Passage(f"{lines['platform'][0]} {lines['action'][0].rpartition('_')[2]}", drafts)
 
 
-def _turning_away(own: Tables) -> set[int]:
-    """The events that voice a dislike or retract a claim."""
+def _negative_events(own: Tables) -> set[int]:
+    """The events that express a dislike or retract a claim."""
     cited = own["evidence"].join(own["claims"].select("claim_id", "polarity"), on="claim_id")
     return set(
         cited.filter((pl.col("relation") == Relation.RETRACTS) | (pl.col("polarity") == Polarity.DISLIKE))["seq"]
@@ -153,8 +137,8 @@ class _Details:
     names: Sequence[str]
 
     @staticmethod
-    def of(own: Tables, met: pl.DataFrame) -> "_Details":
-        titles = met["title"].filter(met["title"].str.len_chars() >= SHORTEST_TITLE)
+    def of(own: Tables, item_events: pl.DataFrame) -> "_Details":
+        titles = item_events["title"].filter(item_events["title"].str.len_chars() >= SHORTEST_TITLE)
         friends = own["contacts"]["name"].str.extract(r"^(\S+)")
         everything = "\n".join(own["messages"]["text"])
         names = {name for name in {*titles, *friends, *own["companions"]["name"]} if name in everything}
@@ -162,16 +146,16 @@ class _Details:
         return _Details(facts, dict(own["chats"].select("seq", "callback_seq").iter_rows()), sorted(names))
 
     def within(self, text: str, seq: int) -> list[str]:
-        """The facts that its chat gives or recalls, the titles and first names, and the marks that a line holds."""
-        at_hand = (value for given, value in self.facts if given in (seq, self.callbacks.get(seq)))
-        facts = [found[0] for value in at_hand if (found := re.search(_or_echoed(value), text, re.IGNORECASE))]
-        return [*facts, *said((name for name in self.names if name in text), text), *MARKS.findall(text)]
+        """The facts that its chat gives or recalls, the titles and first names, and the `MARKS` that a line holds."""
+        in_scope = (value for given, value in self.facts if given in (seq, self.callbacks.get(seq)))
+        facts = [found[0] for value in in_scope if (found := re.search(_either_person(value), text, re.IGNORECASE))]
+        return [*facts, *phrases_in(text, (name for name in self.names if name in text)), *MARKS.findall(text)]
 
-    def still_untold(self, seq: int) -> list[str]:
-        """A call holds later chats too, whose facts must not slip back in time. One word alone may be chance."""
+    def later_facts(self, seq: int) -> list[str]:
+        """The facts of later chats, which one call also sees and must not leak backwards. Single words may be chance."""
         return [value for given, value in self.facts if given > seq and " " in value]
 
 
-def _or_echoed(value: str) -> str:
+def _either_person(value: str) -> str:
     """A pattern for a fact's value, as the user gives it ("my aunt") or as the assistant repeats it ("your aunt")."""
-    return " ".join(ECHOES.get(word, re.escape(word)) for word in value.split(" "))
+    return " ".join(EITHER_PERSON.get(word, re.escape(word)) for word in value.split(" "))

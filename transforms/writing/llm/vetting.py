@@ -14,15 +14,15 @@ import polars as pl
 from personaworlds.transforms.privacy import find_contacts, is_sensitive, scrub_contacts
 from personaworlds.transforms.privacy.full_names import find_full_names
 from personaworlds.transforms.privacy.tokens import split_words
+from personaworlds.transforms.text.tokenizer import LETTERS, phrases_in
 
 # Brackets are how slots and placeholders look. Control characters are no text at all.
 MARKUP = re.compile(r"[<>{}\[\]\x00-\x09\x0b-\x1f\x7f\ufffd]")
 # Two people may both say "Thanks, see you then!". A longer line that comes twice in one reply is a model in a loop.
 LONGEST_STOCK_LINE = 40
-HAS_WORD = re.compile(r"[^\W\d_]")
 
 
-class Flaw(StrEnum):
+class RejectReason(StrEnum):
     BLANK = "blank"
     TOO_SHORT = "too_short"
     TOO_LONG = "too_long"
@@ -52,8 +52,8 @@ class Slot:
 
 
 @dataclass(frozen=True)
-class Filled:
-    blank: Slot
+class FilledSlot:
+    slot: Slot
     text: str
     source: str
     """The data that the model was given."""
@@ -63,25 +63,30 @@ def tidy(text: str) -> str:
     return re.sub(r"[^\S\n]+", " ", text).replace("’", "'").strip()
 
 
-def flaws(lines: Sequence[Filled]) -> list[Flaw | None]:
-    """A line that scrubbing would change is not used, since a placeholder has no place in invented prose."""
+def reject_reasons(lines: Sequence[FilledSlot]) -> list[RejectReason | None]:
+    """Why each line is rejected, or None.
+
+    A line that scrubbing would change is rejected, since a placeholder has no place in invented prose.
+    """
     if not lines:
         return []
     texts = pl.Series([line.text for line in lines])
-    found = dict.fromkeys(is_sensitive(texts).arg_true(), Flaw.SENSITIVE)
-    found = {row: flaw for row, flaw in found.items() if not lines[row].blank.may_be_sensitive}
-    found |= dict.fromkeys(_repeats(lines), Flaw.REPEATED)
-    found |= dict.fromkeys(_naming_strangers(lines, texts), Flaw.PERSON_NAMED)
-    found |= dict.fromkeys(((scrub_contacts(texts) != texts) | find_contacts(texts)).arg_true(), Flaw.CONTACT_DETAILS)
-    return [found.get(row) or _misfit(line.blank, line.text) for row, line in enumerate(lines)]
+    found = dict.fromkeys(is_sensitive(texts).arg_true(), RejectReason.SENSITIVE)
+    found = {row: reason for row, reason in found.items() if not lines[row].slot.may_be_sensitive}
+    found |= dict.fromkeys(_repeats(lines), RejectReason.REPEATED)
+    found |= dict.fromkeys(_with_unknown_names(lines, texts), RejectReason.PERSON_NAMED)
+    found |= dict.fromkeys(
+        ((scrub_contacts(texts) != texts) | find_contacts(texts)).arg_true(), RejectReason.CONTACT_DETAILS
+    )
+    return [found.get(row) or _broken_constraint(line.slot, line.text) for row, line in enumerate(lines)]
 
 
-def _repeats(lines: Sequence[Filled]) -> list[int]:
+def _repeats(lines: Sequence[FilledSlot]) -> list[int]:
     counts = Counter((line.source, line.text) for line in lines if len(line.text) > LONGEST_STOCK_LINE)
     return [row for row, line in enumerate(lines) if counts[line.source, line.text] > 1]
 
 
-def _naming_strangers(lines: Sequence[Filled], texts: pl.Series) -> Iterator[int]:
+def _with_unknown_names(lines: Sequence[FilledSlot], texts: pl.Series) -> Iterator[int]:
     """The rows with a full name that the model was not given, as it may have been in a title or a hashtag."""
     words = split_words(texts)
     for row, first, last in find_full_names(words).select("row", "first", "last").iter_rows():
@@ -89,34 +94,28 @@ def _naming_strangers(lines: Sequence[Filled], texts: pl.Series) -> Iterator[int
             yield row
 
 
-def _misfit(blank: Slot, text: str) -> Flaw | None:
-    faults = {
-        Flaw.BLANK: not HAS_WORD.search(text),
-        Flaw.TOO_SHORT: len(text) < blank.shortest,
-        Flaw.TOO_LONG: len(text) > blank.longest,
-        Flaw.MARKUP: MARKUP.search(text),
-        Flaw.REFUSED: said(cues("refusal"), text),
-        Flaw.LOST_DETAIL: not all(phrase.lower() in text.lower() for phrase in blank.keep),
-        Flaw.OFF_PLAN: (blank.one_of and not said(blank.one_of, text)) or said(blank.avoid, _less(text, blank.keep)),
+def _broken_constraint(slot: Slot, text: str) -> RejectReason | None:
+    broken = {
+        RejectReason.BLANK: not re.search(LETTERS, text),
+        RejectReason.TOO_SHORT: len(text) < slot.shortest,
+        RejectReason.TOO_LONG: len(text) > slot.longest,
+        RejectReason.MARKUP: MARKUP.search(text),
+        RejectReason.REFUSED: phrases_in(text, cues("refusal")),
+        RejectReason.LOST_DETAIL: not all(phrase.lower() in text.lower() for phrase in slot.keep),
+        RejectReason.OFF_PLAN: (slot.one_of and not phrases_in(text, slot.one_of))
+        or phrases_in(_without(text, slot.keep), slot.avoid),
     }
-    return next((flaw for flaw, is_there in faults.items() if is_there), None)
+    return next((reason for reason, is_there in broken.items() if is_there), None)
 
 
-def _less(text: str, phrases: Iterable[str]) -> str:
-    """A topic may be called "stop motion" without turning anything away."""
+def _without(text: str, phrases: Iterable[str]) -> str:
+    """The text less these phrases, so that a topic called "stop motion" does not count as the cue "stop"."""
     for phrase in phrases:
         text = text.lower().replace(phrase.lower(), " ")
     return text
 
 
-def said(phrases: Iterable[str], text: str) -> list[str]:
-    """The phrases that the text holds as whole words, capitals aside."""
-    text = text.lower()
-    present = (phrase for phrase in phrases if phrase.lower() in text)
-    return [phrase for phrase in present if re.search(rf"(?<!\w){re.escape(phrase.lower())}(?!\w)", text)]
-
-
-def bare(label: str) -> str:
+def without_article(label: str) -> str:
     """A label less its article, which a sentence may drop."""
     return label.removeprefix("the ")
 

@@ -7,7 +7,7 @@ from personaworlds.schemas.tables.conversations import Area, ChatKind
 from personaworlds.schemas.tables.topics import Domain
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.world.conversations import repertoire, script
-from personaworlds.transforms.world.conversations.matters import ANY_PASTIME, MOST_STEPS
+from personaworlds.transforms.world.conversations.request_plan import ANY_PASTIME, MOST_STEPS
 from personaworlds.transforms.writing.grammar import voices, write
 
 KNOWN = repertoire.load()
@@ -71,12 +71,12 @@ def test_exactly_the_requests_that_express_a_taste_name_its_topic():
 
 def test_every_rule_comes_out_as_clean_text():
     rules = pl.DataFrame({"rule": [name for name in KNOWN.grammar.rules if "@" not in name and name != "filler"]})
-    lines = rules.join(pl.DataFrame({"deal": range(len(KNOWN.errands))}), how="cross")
+    lines = rules.join(pl.DataFrame({"shuffle_index": range(len(KNOWN.errands))}), how="cross")
     key = keyed_random.bits("test", np.arange(len(lines)))
     text = write(
         KNOWN.grammar,
         lines.with_columns(
-            *voices(key).select("tone"), key=key, scene=1, **dict.fromkeys(KNOWN.grammar.slots, pl.lit("thing"))
+            *voices(key).select("tone"), key=key, shuffle_key=1, **dict.fromkeys(KNOWN.grammar.slots, pl.lit("thing"))
         ),
     )
     untidy = r"^$|  |[^.][.?!] [a-z]| [,.?!]|[,:][,.]|[<>{}\[\]|]|\ba [aeio][a-mo-z]|\b(?:a|the) (?:a|an|the) "

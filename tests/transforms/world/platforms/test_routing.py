@@ -12,7 +12,7 @@ FEEDS = ["instagram", "facebook", "threads"]
 
 
 def routed(log, **settings):
-    return lives.backdrop(lives.shard_of(log), **settings).observed
+    return lives.context(lives.shard_of(log), **settings).observed
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def test_fifty_positives_without_words_reach_them_too():
         lives.catalogue().with_columns(text=pl.lit("")),
         with_topics=False,
     )
-    assert lives.backdrop(shard).observed.select("user", "platform").n_unique() == 5 * 6
+    assert lives.context(shard).observed.select("user", "platform").n_unique() == 5 * 6
 
 
 @pytest.mark.parametrize("platform", ["threads", "chatbot", "calendar"])

@@ -1,16 +1,17 @@
 import pytest
 
-from personaworlds.transforms.writing.llm.bespoke import CALLS_PER_USER, orders_for, write_users
-from personaworlds.transforms.writing.llm.plans import Draft, Passage, Plan
+from personaworlds.transforms.writing.llm.bespoke import CALLS_PER_USER, calls_for, write_users
+from personaworlds.transforms.writing.llm.plans import DraftLine, Passage, Plan
 from tests.fake_models import says
-from tests.fake_writers import desk_with, sound, sound_answers
+from tests.fake_writers import filler_with, sound, sound_answers
 
 
 def plan(chats, claims=0, user_id="a"):
-    statements = [Draft({"claim_id": f"c{n}"}, "Likes tea", keep=["tea"], evidence=["#tea"]) for n in range(claims)]
+    statements = [DraftLine({"claim_id": f"c{n}"}, "Likes tea", keep=["tea"], evidence=["#tea"]) for n in range(claims)]
     passages = [
         Passage(
-            "chat", [Draft({"seq": seq, "turn": turn}, f"{user_id} {seq} {turn} " + "word " * 20) for turn in (0, 1)]
+            "chat",
+            [DraftLine({"seq": seq, "turn": turn}, f"{user_id} {seq} {turn} " + "word " * 20) for turn in (0, 1)],
         )
         for seq in range(chats)
     ]
@@ -19,30 +20,30 @@ def plan(chats, claims=0, user_id="a"):
 
 @pytest.mark.parametrize(("chats", "claims"), [(1, 0), (300, 30), (1_000, 96)])
 def test_a_long_life_gets_longer_calls_and_not_more(chats, claims):
-    orders = orders_for(plan(chats, claims))
+    orders = calls_for(plan(chats, claims))
     assert len(orders) <= CALLS_PER_USER
     assert sum(len(order.drafts) for order in orders) == 2 * chats + claims
 
 
 def test_what_forty_calls_cannot_hold_is_counted():
-    with desk_with(sound, max_calls=0) as (desk, _):
-        write_users(desk, [plan(2_000, 200)])
-    assert len(orders_for(plan(2_000, 200))) == CALLS_PER_USER
-    assert desk.fallbacks["over_user_limit"] > 0
-    assert desk.fallbacks.total() == 4_200
+    with filler_with(sound, max_calls=0) as (filler, _):
+        write_users(filler, [plan(2_000, 200)])
+    assert len(calls_for(plan(2_000, 200))) == CALLS_PER_USER
+    assert filler.fallbacks["over_user_limit"] > 0
+    assert filler.fallbacks.total() == 4_200
 
 
 def test_a_chat_falls_back_whole_and_a_flag_outlives_its_statement():
     flawed = {"line_1_2": "", "claim_1": "Likes coffee", "claim_9": "Likes golf"}
-    with desk_with(lambda sent: says(sound_answers(sent) | flawed)) as (desk, _):
-        rows = write_users(desk, [plan(chats=2, claims=2)])
+    with filler_with(lambda sent: says(sound_answers(sent) | flawed)) as (filler, _):
+        rows = write_users(filler, [plan(chats=2, claims=2)])
     assert rows.drop_nulls("seq").select("seq", "turn").rows() == [(1, 0), (1, 1)]
     claims = rows.drop_nulls("claim_id").select("claim_id", "text", "flagged")
     assert claims.rows() == [("c0", None, True), ("c1", "Well, Likes tea", False)]
-    assert desk.fallbacks == {"blank": 2, "lost_detail": 1}
+    assert filler.fallbacks == {"blank": 2, "lost_detail": 1}
 
 
 def test_a_tight_budget_goes_to_the_smallest_pseudonym():
-    with desk_with(sound, max_calls=1) as (desk, _):
-        rows = write_users(desk, [plan(1, user_id="b"), plan(1, user_id="a")])
+    with filler_with(sound, max_calls=1) as (filler, _):
+        rows = write_users(filler, [plan(1, user_id="b"), plan(1, user_id="a")])
     assert rows["user_id"].to_list() == ["a", "a"]

@@ -3,18 +3,18 @@ import polars as pl
 from personaworlds.transforms.writing.llm.phrasebook import name_topics, write_bank
 from tests import lives
 from tests.fake_models import says
-from tests.fake_writers import desk_with, sound, sound_answers
+from tests.fake_writers import filler_with, sound, sound_answers
 
 
 def test_a_topic_takes_three_calls_and_a_sensitive_one_none():
     topics = lives.topics().tail(4)
-    with desk_with(sound) as (desk, server):
-        named = name_topics(desk, topics)
-        bank = write_bank(desk, named, 2)
+    with filler_with(sound) as (filler, server):
+        named = name_topics(filler, topics)
+        phrasebook = write_bank(filler, named, 2)
     assert named["label"].to_list() == ["vintage memes", "vintage law", "chemotherapy", "vintage zorbling"]
     assert len(server.received) == 9
     assert not any("chemotherapy" in str(sent.body) for sent in server.received)
-    assert (len(bank), desk.lines, desk.fallbacks) == (3 * 2 * 11, 3 + len(bank), {})
+    assert (len(phrasebook), filler.lines, filler.fallbacks) == (3 * 2 * 11, 3 + len(phrasebook), {})
 
 
 def test_a_name_must_be_a_fresh_harmless_noun_phrase():
@@ -25,10 +25,10 @@ def test_a_name_must_be_a_fresh_harmless_noun_phrase():
         "heavy metal": "basketball",
         "horror films": "depression",
     }
-    with desk_with(lambda sent: says({"name": names[sent.data["label"]]})) as (desk, _):
-        named = name_topics(desk, lives.topics().head(5))
+    with filler_with(lambda sent: says({"name": names[sent.data["label"]]})) as (filler, _):
+        named = name_topics(filler, lives.topics().head(5))
     assert named["label"].to_list() == ["Basketball", *list(names)[1:]]
-    assert (desk.lines, desk.fallbacks) == (1, {"repeated": 2, "not_a_name": 1, "sensitive": 1})
+    assert (filler.lines, filler.fallbacks) == (1, {"repeated": 2, "not_a_name": 1, "sensitive": 1})
 
 
 def test_a_flawed_line_takes_its_exchange_out_of_the_bank():
@@ -38,11 +38,13 @@ def test_a_flawed_line_takes_its_exchange_out_of_the_bank():
         "ad_2": "Phrase ad_1 on sushi.",
         "share_closing_1": "Mail me at fish@example.com",
     }
-    with desk_with(lambda sent: says(sound_answers(sent) | flawed)) as (desk, _):
-        bank = write_bank(desk, lives.topics().filter(label="sushi"), 2)
-    assert desk.fallbacks == {"lost_detail": 1, "off_plan": 1, "repeated": 1, "contact_details": 3}
-    assert bank.filter(kind="share").select("nth", "part").rows() == [(0, 0), (0, 1), (0, 2)]
-    assert bank.filter(pl.col("kind").is_in(["post", "less", "ad"]))["text"].str.extract(r"(\w+_\d)").to_list() == [
+    with filler_with(lambda sent: says(sound_answers(sent) | flawed)) as (filler, _):
+        phrasebook = write_bank(filler, lives.topics().filter(label="sushi"), 2)
+    assert filler.fallbacks == {"lost_detail": 1, "off_plan": 1, "repeated": 1, "contact_details": 3}
+    assert phrasebook.filter(kind="share").select("nth", "part").rows() == [(0, 0), (0, 1), (0, 2)]
+    assert phrasebook.filter(pl.col("kind").is_in(["post", "less", "ad"]))["text"].str.extract(
+        r"(\w+_\d)"
+    ).to_list() == [
         "post_2",
         "ad_1",
         "less_2",
@@ -51,6 +53,6 @@ def test_a_flawed_line_takes_its_exchange_out_of_the_bank():
 
 def test_a_tight_budget_goes_to_the_busiest_topic():
     topics = lives.topics().head(3).with_columns(n_events=pl.Series([5, 90, 7]))
-    with desk_with(sound, max_calls=2) as (desk, _):
-        assert write_bank(desk, topics, 1)["topic_id"].unique().to_list() == [1]
-    assert desk.fallbacks == {"over_budget": 22}
+    with filler_with(sound, max_calls=2) as (filler, _):
+        assert write_bank(filler, topics, 1)["topic_id"].unique().to_list() == [1]
+    assert filler.fallbacks == {"over_budget": 22}

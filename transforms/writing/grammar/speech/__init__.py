@@ -1,1 +1,1 @@
-"""Pet words, emoji and spellings, which every grammar shares."""
+"""Favourite filler words, emoji and informal spellings, which every grammar shares."""

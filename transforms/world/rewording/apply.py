@@ -4,16 +4,17 @@ import polars as pl
 
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms.engagements.shard import Shard
-from personaworlds.transforms.writing.llm.dealing import EVENT, HASHTAGS, deal
+from personaworlds.transforms.text.tags import lowercase_hashtags_expr
+from personaworlds.transforms.world.rewording.phrasebook_lines import EVENT, assign_lines
 
 Tables = dict[str, pl.DataFrame]
 
 
-def reworded(tables: Tables, shard: Shard) -> Tables:
+def apply_rewordings(tables: Tables, shard: Shard) -> Tables:
     """A bespoke line takes the place of the phrasebook's, which takes the place of the built-in one."""
-    bank, bespoke = shard.population.phrasebook, shard.population.bespoke
-    if bank is not None:
-        tables = _with_lines(tables, deal(tables, shard, bank), "phrasebook")
+    phrasebook, bespoke = shard.population.phrasebook, shard.population.bespoke
+    if phrasebook is not None:
+        tables = _with_lines(tables, assign_lines(tables, shard, phrasebook), "phrasebook")
     if bespoke is not None:
         tables = _with_lines(tables, bespoke.drop_nulls("seq"), "bespoke")
         tables = _with_statements(tables, bespoke.drop_nulls("claim_id"))
@@ -26,9 +27,9 @@ def _with_lines(tables: Tables, lines: pl.DataFrame, writer: str) -> Tables:
     """A post's text is also its item's. No line may be a claim's statement, which agents must not see."""
     statements = tables["claims"].select("user_id", text="statement")
     lines = lines.join(statements, on=["user_id", "text"], how="anti").select(*EVENT, "turn", "text")
-    invented = tables["items"].filter(origin=Origin.GENERATED)
-    posts = lines.join(tables["events"].select(*EVENT, "item_id"), on=EVENT).join(invented, on="item_id", how="semi")
-    tags = pl.col("text").str.extract_all(HASHTAGS).list.eval(pl.element().str.slice(1).str.to_lowercase())
+    generated = tables["items"].filter(origin=Origin.GENERATED)
+    posts = lines.join(tables["events"].select(*EVENT, "item_id"), on=EVENT).join(generated, on="item_id", how="semi")
+    tags = lowercase_hashtags_expr(pl.col("text"))
     return tables | {
         "messages": _updated(tables["messages"], lines.with_columns(writer=pl.lit(writer)), *EVENT, "turn"),
         "items": _updated(tables["items"], posts.select("item_id", "text", tags=tags), "item_id"),

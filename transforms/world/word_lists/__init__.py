@@ -1,4 +1,4 @@
-"""The model-written word lists and grammars of generated life."""
+"""The model-written lists of countries, jobs, traits, calendar occasions and message scripts."""
 
 import tomllib
 from functools import cache
@@ -23,13 +23,13 @@ def table(name: str) -> pl.DataFrame:
     return pl.read_csv(files(__package__).joinpath(f"{name}.tsv").read_bytes(), separator="\t", comment_prefix="#")
 
 
-def deal(rows: pl.DataFrame, choices: pl.DataFrame, by: str) -> pl.DataFrame:
+def with_choice(rows: pl.DataFrame, choices: pl.DataFrame, by: str) -> pl.DataFrame:
     """Adds to each row (`user_seed`, `nth`) a choice that has its value of `by`. Successive rows differ."""
     numbered = choices.with_columns(choice=pl.int_range(pl.len()).over(by))
-    place = (keyed_random.bits_expr("deck", "user_seed") % 2**32).cast(pl.Int64) + pl.col("nth") * STRIDE
+    position = (keyed_random.bits_expr("deck", "user_seed") % 2**32).cast(pl.Int64) + pl.col("nth") * STRIDE
     return (
         rows.join(choices.group_by(by).agg(choice=pl.len()), on=by, how="left", maintain_order="left")
-        .with_columns(choice=place % pl.col("choice"))
+        .with_columns(choice=position % pl.col("choice"))
         .join(numbered, on=[by, "choice"], how="left", maintain_order="left")
         .drop("choice")
     )

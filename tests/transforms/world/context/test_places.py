@@ -9,12 +9,12 @@ from tests import lives
 
 
 @pytest.fixture(scope="module")
-def backdrop():
-    return lives.backdrop(lives.shard_of(lives.engagements(users=48, rows=150, days=60)), life={"volume": 0.4})
+def context():
+    return lives.context(lives.shard_of(lives.engagements(users=48, rows=150, days=60)), life={"volume": 0.4})
 
 
-def local_hours(backdrop, rows):
-    return (rows["ts"].dt.epoch("s") + clock.utc_offsets(backdrop.locate(rows))) // clock.HOUR % 24
+def local_hours(context, rows):
+    return (rows["ts"].dt.epoch("s") + clock.utc_offsets(context.with_location(rows))) // clock.HOUR % 24
 
 
 def test_cities_are_cities_and_not_boroughs():
@@ -30,17 +30,17 @@ def test_every_city_has_somewhere_near_in_time_to_go():
     assert np.abs(offsets[destinations] - offsets[:, None]).max() <= gazetteer.MAX_TRIP_SHIFT
 
 
-def test_homes_put_the_observed_hours_in_the_daytime(backdrop):
-    assert backdrop.observed["ts"].dt.hour().is_between(1, 5).mean() > 0.15
-    assert local_hours(backdrop, backdrop.observed).is_between(1, 5).mean() < 0.02
+def test_homes_put_the_observed_hours_in_the_daytime(context):
+    assert context.observed["ts"].dt.hour().is_between(1, 5).mean() > 0.15
+    assert local_hours(context, context.observed).is_between(1, 5).mean() < 0.02
 
 
-def test_moments_are_ordered_waking_times_within_the_life(backdrop):
-    moments = backdrop.about(backdrop.moments(pl.lit(50), "test"), "from_ts", "to_ts")
+def test_moments_are_ordered_waking_times_within_the_life(context):
+    moments = context.with_profile(context.sample_times(pl.lit(50), "test"), "from_ts", "to_ts")
     assert moments.height == 48 * 50
     assert moments.equals(moments.sort("user", "ts"))
     assert moments.select(pl.col("ts").is_between("from_ts", "to_ts").all()).item()
-    assert local_hours(backdrop, moments).min() >= 6
+    assert local_hours(context, moments).min() >= 6
 
 
 def test_waiting_skips_the_night():
@@ -55,8 +55,8 @@ def test_offsets_follow_summer_time():
     assert (clock.utc_offsets(rows) / clock.HOUR).to_list() == [0, 5.5, 1]
 
 
-def test_trips_are_booked_ahead_and_end_at_home(backdrop):
-    stays = backdrop.about(backdrop.stays, "home_city", "mobility")
+def test_trips_are_booked_ahead_and_end_at_home(context):
+    stays = context.with_profile(context.stays, "home_city", "mobility")
     trips = stays.filter("away")
     assert trips.height > 48
     assert "homebody" not in trips["mobility"]

@@ -1,4 +1,4 @@
-"""What the wording engine needs to know about a post, a message or a title."""
+"""Words posts, comments, direct messages and calendar titles: their slots, their speaker's voice, their text."""
 
 import polars as pl
 
@@ -6,25 +6,25 @@ from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.world.context.tastes import speakable_topics
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.platforms.actions import FEEDS, writing_manner
+from personaworlds.transforms.world.platforms.actions import MANNER_COLUMNS, feed_register
 from personaworlds.transforms.writing.grammar import grammar, voices, write
 from personaworlds.transforms.writing.grammar.mentions import TAG_LENGTHS, mention
 from personaworlds.transforms.writing.grammar.voice import TRAITS
 
 
-def word(lines: pl.DataFrame) -> pl.Series:
-    return write(grammar("personaworlds.transforms.world.words"), lines.with_columns(key="ref"))
+def word_lines(lines: pl.DataFrame) -> pl.Series:
+    return write(grammar("personaworlds.transforms.world.grammar"), lines.with_columns(key="ref"))
 
 
-def with_subject(backdrop: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
+def with_subject(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
     """Adds the slots `topic`, `domain`, `title` and `hashtag` from a row's `topic_id` and `item`, or nulls.
 
     The hashtag is one of the topic's terms: one that the item carries, if there is an item.
     """
-    topics = speakable_topics(backdrop.shard.population.topics).select(
+    topics = speakable_topics(context.shard.population.topics).select(
         pl.col("topic_id").cast(pl.Int64), "domain", topic="label", terms=pl.col("terms").list.head(4)
     )
-    items = backdrop.shard.items.select("text", "tags", "sensitive").select(pl.all().gather(pl.lit(rows["item"])))
+    items = context.shard.items.select("text", "tags", "sensitive").select(pl.all().gather(pl.lit(rows["item"])))
     terms = pl.col("terms")
     usable = pl.when(pl.col("item").is_null()).then(terms).otherwise(terms.list.set_intersection("tags").list.sort())
     term = usable.list.get(
@@ -40,18 +40,17 @@ def with_subject(backdrop: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def in_own_voice(backdrop: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
-    """Adds the user's voice, and their manner on the row's platform."""
-    on_feeds = [f"{feed}_manner" for feed in FEEDS]
-    voiced = backdrop.about(rows, "user_seed", *TRAITS, *on_feeds)
-    return voiced.with_columns(manner=writing_manner(), speaker=pl.lit("user")).drop(on_feeds)
+def with_user_voice(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
+    """Adds the user's voice, and their register on the row's platform."""
+    voiced = context.with_profile(rows, "user_seed", *TRAITS, *MANNER_COLUMNS)
+    return voiced.with_columns(register=feed_register(), speaker=pl.lit("user")).drop(MANNER_COLUMNS)
 
 
-def in_contact_voice(rows: pl.DataFrame) -> pl.DataFrame:
+def with_contact_voice(rows: pl.DataFrame) -> pl.DataFrame:
     user_seed = keyed_random.hash_pseudonym(rows["contact_id"])
-    return rows.with_columns(*voices(user_seed), user_seed=user_seed, manner=pl.lit("natural"), speaker="contact_id")
+    return rows.with_columns(*voices(user_seed), user_seed=user_seed, register=pl.lit("natural"), speaker="contact_id")
 
 
-def expressing(rows: pl.DataFrame) -> pl.DataFrame:
+def expression_citations(rows: pl.DataFrame) -> pl.DataFrame:
     """The citations of those rows that have a claim."""
     return rows.drop_nulls("claim_id").select("user", "ref", "claim_id", relation=pl.lit(Relation.EXPRESSES))

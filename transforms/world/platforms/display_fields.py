@@ -1,14 +1,14 @@
-"""How an item looks in a feed. It follows from the id alone, so it cannot tell a liked item from a skipped one."""
+"""An item's content type and creator. They follow from the id alone, so they cannot tell liked from skipped."""
 
 import tomllib
 from functools import cache
 from importlib.resources import files
 from itertools import product
 
-import numpy as np
 import polars as pl
 
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import weighted_choice
 
 CONTENT_SHARES = {"short_video": 0.5, "image": 0.35, "text": 0.15}
 
@@ -16,8 +16,8 @@ CONTENT_SHARES = {"short_video": 0.5, "image": 0.35, "text": 0.15}
 def add_display_fields(items: pl.DataFrame) -> pl.DataFrame:
     """Adds an invented `content_type` and `creator` to a frame with `item_id`."""
     key = keyed_random.hash_pseudonym(items["item_id"])
-    kind = np.searchsorted(np.cumsum(list(CONTENT_SHARES.values()))[:-1], keyed_random.uniform("content type", key))
-    return items.with_columns(content_type=pl.Series(list(CONTENT_SHARES))[kind], creator=account_names("channel", key))
+    content_type = weighted_choice(CONTENT_SHARES, "content type", key)
+    return items.with_columns(content_type=content_type, creator=account_names("channel", key))
 
 
 def account_names(kind: str, key: keyed_random.Bits) -> pl.Series:

@@ -11,27 +11,27 @@ from polars.testing import assert_frame_equal
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables.conversations import Aside, ChatKind
 from personaworlds.schemas.vocabulary import Relation
-from personaworlds.transforms.world.conversations import converse, repertoire, script
-from personaworlds.transforms.world.conversations.companion import cast_companions
-from personaworlds.transforms.world.conversations.talk import plan
+from personaworlds.transforms.world.conversations import generate_conversations, repertoire, script
+from personaworlds.transforms.world.conversations.companion import choose_companions
+from personaworlds.transforms.world.conversations.generate import plan
 from tests import lives
 
 CHAT = ["user", "ref"]
 
 
 def talk(shard, **settings):
-    return converse(lives.backdrop(shard, **settings), Settings(**settings))
+    return generate_conversations(lives.context(shard, **settings), Settings(**settings))
 
 
 @cache
 def busy():
-    backdrop = lives.backdrop(lives.shard_of(lives.engagements(users=12, rows=1100)))
-    return backdrop, converse(backdrop, Settings())
+    context = lives.context(lives.shard_of(lives.engagements(users=12, rows=1100)))
+    return context, generate_conversations(context, Settings())
 
 
 def generated_chats():
-    _, happenings = busy()
-    return happenings.tables["chats"].join(happenings.events, on=CHAT).sort("user", "ts")
+    _, generated = busy()
+    return generated.tables["chats"].join(generated.events, on=CHAT).sort("user", "ts")
 
 
 def test_every_kind_of_chat_and_aside_comes_up():
@@ -89,8 +89,8 @@ def test_a_trifle_ends_with_its_sitting_and_only_confidences_are_asked_after():
 
 
 def test_the_companions_chats_of_every_length_may_or_may_not_be_worth_keeping():
-    happenings = busy()[1]
-    chats = happenings.tables["chats"].drop_nulls("stage").join(happenings.messages.group_by(CHAT).len(), on=CHAT)
+    generated = busy()[1]
+    chats = generated.tables["chats"].drop_nulls("stage").join(generated.messages.group_by(CHAT).len(), on=CHAT)
     kept = dict(chats.group_by("len").agg(pl.mean("worth_keeping")).rows())
     assert kept == pytest.approx(dict.fromkeys((2, 4, 6, 8), 0.4), abs=0.2)
 
@@ -108,13 +108,13 @@ def test_disclosure_deepens_through_all_four_stages():
 
 
 def test_a_cited_claims_topic_is_named_by_the_user():
-    backdrop, happenings = busy()
-    topics = backdrop.tastes.spells.select("claim_id", "topic_id").unique().join(lives.topics(), on="topic_id")
-    cited = happenings.citations.join(topics, on="claim_id").join(happenings.messages.filter(speaker="user"), on=CHAT)
+    context, generated = busy()
+    topics = context.interests.intervals.select("claim_id", "topic_id").unique().join(lives.topics(), on="topic_id")
+    cited = generated.citations.join(topics, on="claim_id").join(generated.messages.filter(speaker="user"), on=CHAT)
     named = cited.group_by("ref", "claim_id", "relation").agg(
         named=pl.col("text").str.to_lowercase().str.contains(pl.col("label").str.to_lowercase(), literal=True).any()
     )
-    assert len(named) == len(happenings.citations)
+    assert len(named) == len(generated.citations)
     assert named["named"].all()
     assert set(named["relation"]) == {Relation.EXPRESSES, Relation.RETRACTS}
 
@@ -126,8 +126,8 @@ def test_the_assistant_does_not_take_the_users_relatives_for_its_own():
 
 
 def test_a_request_gives_its_facts_before_it_asks():
-    backdrop, _ = busy()
-    lines = plan(backdrop, Settings().chats).lines.with_row_index("place")
+    context, _ = busy()
+    lines = plan(context, Settings().chats).lines.with_row_index("place")
     asked = lines.filter(rule="request").select(*CHAT, asked="place")
     told = lines.filter(pl.col("rule").is_in(["side_fact", "passing.first"])).join(asked, on=CHAT)
     assert len(told) > len(asked)
@@ -146,10 +146,10 @@ def test_a_project_acts_on_no_fact_twice_and_each_of_its_chats_as_often_as_a_one
 
 
 def test_no_companion_has_its_users_name():
-    backdrop, happenings = busy()
-    names = happenings.tables["companions"]["name"]
-    namesakes = replace(backdrop, people=backdrop.people.with_columns(first_name=names))
-    assert (cast_companions(namesakes)["name"] != names).all()
+    context, generated = busy()
+    names = generated.tables["companions"]["name"]
+    namesakes = replace(context, people=context.people.with_columns(first_name=names))
+    assert (choose_companions(namesakes)["name"] != names).all()
 
 
 def test_a_users_chats_depend_neither_on_the_shard_nor_on_the_batches(monkeypatch):
@@ -164,9 +164,9 @@ def test_a_users_chats_depend_neither_on_the_shard_nor_on_the_batches(monkeypatc
 @pytest.mark.parametrize("platform", ["chatbot", "companion"])
 def test_every_routed_event_gets_words_but_no_sensitive_or_scrubbed_item_is_quoted(platform):
     shard = lives.shard_of(lives.engagements(users=4, rows=400).with_columns(platform=pl.lit(platform)))
-    happenings = talk(shard)
-    assert happenings.messages["ref"].n_unique() == len(shard.observed) + len(happenings.events)
-    text = happenings.messages["text"]
+    generated = talk(shard)
+    assert generated.messages["ref"].n_unique() == len(shard.observed) + len(generated.events)
+    text = generated.messages["text"]
     assert text.str.contains("#sushi").any()
     assert not text.str.contains("(?i)chemotherapy|PERSON>").any()
 
@@ -196,23 +196,23 @@ def test_the_assistant_only_answers_what_the_user_really_typed():
     ],
 )
 def test_users_with_nothing_to_quote_still_chat(shard):
-    happenings = talk(shard())
-    assert set(happenings.events["platform"]) == {"chatbot", "companion"}
-    assert happenings.citations.is_empty()
-    assert happenings.messages["text"].str.len_chars().min() > 0
+    generated = talk(shard())
+    assert set(generated.events["platform"]) == {"chatbot", "companion"}
+    assert generated.citations.is_empty()
+    assert generated.messages["text"].str.len_chars().min() > 0
 
 
 def test_chats_fit_in_a_life_of_two_days():
     settings = {"life": {"min_days": 2, "volume": 1}, "chats": {"episode_rate": 1}}
-    backdrop = lives.backdrop(lives.shard_of(lives.engagements(users=4, rows=20, days=1)), **settings)
-    events = converse(backdrop, Settings(**settings)).events.join(backdrop.people, on="user")
+    context = lives.context(lives.shard_of(lives.engagements(users=4, rows=20, days=1)), **settings)
+    events = generate_conversations(context, Settings(**settings)).events.join(context.people, on="user")
     assert events.select(pl.col("ts").is_between("from_ts", "to_ts").all()).item()
 
 
 @pytest.mark.parametrize(("rate", "episodes"), [(0, 0), (1, 3)])
 def test_the_episode_rate_is_obeyed(rate, episodes):
-    happenings = talk(lives.shard_of(lives.engagements(users=3)), chats={"episode_rate": rate})
-    told = happenings.tables["chats"].join(happenings.tables["episodes"], on="episode_id")
-    opened = told.join(happenings.messages.filter(turn=0), on=CHAT)
+    generated = talk(lives.shard_of(lives.engagements(users=3)), chats={"episode_rate": rate})
+    told = generated.tables["chats"].join(generated.tables["episodes"], on="episode_id")
+    opened = told.join(generated.messages.filter(turn=0), on=CHAT)
     assert len(opened) == 3 * episodes
     assert opened.select(pl.col("text").str.to_lowercase().str.contains(pl.col("cue").str.to_lowercase()).all()).item()

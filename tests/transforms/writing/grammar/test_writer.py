@@ -5,7 +5,7 @@ import pytest
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.writing.grammar import GrammarError, voices, write
 from personaworlds.transforms.writing.grammar.mentions import mention
-from personaworlds.transforms.writing.grammar.syntax import parse
+from personaworlds.transforms.writing.grammar.parser import parse
 from personaworlds.transforms.writing.grammar.voice import TRAITS
 
 EMOJI = "== pet_emoji !habit\n" + "\n".join("🙂😅👀😊🙃😄😌🙌")
@@ -58,8 +58,8 @@ TABLE = "<pair.left>=<pair.right>\n== pair: left, right\n" + "\n".join(f"{n} | {
 
 
 def test_a_scene_reads_one_row_and_its_deals_repeat_none():
-    dealt = say(TABLE, 12, scene=7, deal=pl.Series(range(12)))
-    assert sorted(dealt) == sorted(f"{n}={n}" for n in range(12))
+    by_user = say(TABLE, 12, shuffle_key=7, shuffle_index=pl.Series(range(12)))
+    assert sorted(by_user) == sorted(f"{n}={n}" for n in range(12))
 
 
 def test_a_column_named_after_a_table_fixes_its_row():
@@ -67,14 +67,14 @@ def test_a_column_named_after_a_table_fixes_its_row():
 
 
 def test_a_line_that_runs_on_opens_the_next():
-    assert say("one.", 3, runs_on=pl.Series([True, False, False])) == ["One. One.", "One."]
+    assert say("one.", 3, joins_next=pl.Series([True, False, False])) == ["One. One.", "One."]
 
 
 def test_a_speaker_keeps_to_a_few_emoji_and_drops_them_when_careful_or_grave():
     voice = {"user_seed": 5, "emoji": "often"}
     assert 2 <= len(set(say("hi.", 300, **voice)) - {"Hi."}) <= 3
-    assert set(say("hi.", 100, **voice, manner="careful", casing="lower", punctuation="bare")) == {"Hi."}
-    assert set(say("hi.", 100, **voice, grave=True, punctuation="eager")) == {"Hi."}
+    assert set(say("hi.", 100, **voice, register="careful", casing="lower", punctuation="bare")) == {"Hi."}
+    assert set(say("hi.", 100, **voice, serious=True, punctuation="eager")) == {"Hi."}
 
 
 def test_a_line_does_not_depend_on_the_others():

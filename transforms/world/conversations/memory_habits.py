@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from personaworlds.schemas.tables.conversations import Area
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.world_context import WorldContext
 
 AREAS = pl.Series("area", [area.value for area in Area])
@@ -21,27 +22,29 @@ SHIFT_FROM, SHIFT_WITHIN = 0.4, 0.2
 
 
 @dataclass(frozen=True)
-class Habits:
+class MemoryHabits:
     spans: pl.DataFrame
     """By user: `user`, `from_ts` and `shift_ts`, which is null for a user who never shifts."""
     order: NDArray[np.int64]
-    """By user, the areas in a ring. Those that need memory lie together, and a shift turns the ring."""
+    """By user, the areas in a ring. The first `N_REMEMBERED` need memory, and a shift rotates the ring."""
 
     def area(self, rows: pl.DataFrame, nth: pl.Series) -> pl.Series:
-        """The `nth` area, round and round, of those in which a row's user begins a `project`, or else one-offs."""
+        """The `nth` area, cyclically, of those in which a row's user starts a `project`, or else one-offs."""
         count = nth.cast(pl.Int64).to_numpy()
-        place = np.where(rows["project"], count % N_REMEMBERED, N_REMEMBERED + count % (len(AREAS) - N_REMEMBERED))
-        return AREAS[self.order[rows["user"].to_numpy(), (place + self._turn(rows)) % len(AREAS)]]
+        position = np.where(rows["project"], count % N_REMEMBERED, N_REMEMBERED + count % (len(AREAS) - N_REMEMBERED))
+        return AREAS[self.order[rows["user"].to_numpy(), (position + self._rotation(rows)) % len(AREAS)]]
 
     def needs_memory(self, rows: pl.DataFrame) -> pl.Series:
         """Whether each row's `area` needs memory for its user at its time."""
         area = rows["area"].replace_strict(AREAS, range(len(AREAS)), default=0, return_dtype=pl.Int64).to_numpy()
-        place = np.argsort(self.order)[rows["user"].to_numpy(), area]
-        return pl.Series((place - self._turn(rows)) % len(AREAS) < N_REMEMBERED)
+        position = np.argsort(self.order)[rows["user"].to_numpy(), area]
+        return pl.Series((position - self._rotation(rows)) % len(AREAS) < N_REMEMBERED)
 
     def table(self) -> pl.DataFrame:
-        def areas(turn: int) -> pl.Expr:
-            return pl.concat_list(pl.lit(AREAS[self.order[:, turn + nth]]) for nth in range(N_REMEMBERED)).list.sort()
+        def areas(rotation: int) -> pl.Expr:
+            return pl.concat_list(
+                pl.lit(AREAS[self.order[:, rotation + nth]]) for nth in range(N_REMEMBERED)
+            ).list.sort()
 
         before = self.spans.select("user", "from_ts", to_ts="shift_ts", areas=areas(0))
         after = self.spans.select("user", from_ts="shift_ts", areas=areas(N_SWAPPED)).drop_nulls()
@@ -50,20 +53,20 @@ class Habits:
     def shifted(self, rows: pl.DataFrame) -> pl.Series:
         return (rows["ts"] >= self.spans["shift_ts"][rows["user"]]).fill_null(False)
 
-    def _turn(self, rows: pl.DataFrame) -> NDArray[np.int64]:
+    def _rotation(self, rows: pl.DataFrame) -> NDArray[np.int64]:
         return self.shifted(rows).to_numpy() * N_SWAPPED
 
 
-def draw_habits(backdrop: WorldContext) -> Habits:
+def draw_memory_habits(context: WorldContext) -> MemoryHabits:
     progress = SHIFT_FROM + SHIFT_WITHIN * keyed_random.uniform_expr("habit shift", "user_seed")
-    lived = (pl.col("to_ts") - pl.col("from_ts")).dt.total_seconds() * progress
-    shift = pl.col("from_ts") + pl.duration(seconds=lived.cast(pl.Int64), time_unit="us")
-    spans = backdrop.people.select(
+    elapsed = (pl.col("to_ts") - pl.col("from_ts")).dt.total_seconds() * progress
+    shift = pl.col("from_ts") + clock.seconds(elapsed.cast(pl.Int64))
+    spans = context.people.select(
         "user",
         "from_ts",
         shift_ts=pl.when(keyed_random.uniform_expr("habits shift", "user_seed") < SHIFT_RATE).then(shift),
     )
-    user_seed = backdrop.people["user_seed"].to_numpy()[:, None]
-    return Habits(
+    user_seed = context.people["user_seed"].to_numpy()[:, None]
+    return MemoryHabits(
         spans, np.argsort(keyed_random.bits("order of areas", user_seed, np.arange(len(AREAS))), kind="stable")
     )

@@ -1,10 +1,10 @@
-r"""Reads grammar files into flat arrays.
+r"""Parses the files of a context-free template grammar into flat arrays.
 
 == rule                       one alternative a line
 some <other_rule>, a {slot} and [this|that|]\n
 == rule @food @casual         replaces `rule` for lines of those domains or tones
 == rule !habit                each speaker keeps to a few of the alternatives
-== table: ask, answer         rows of fields, used as <table.ask>; one scene reads one row
+== table: ask, answer         rows of fields, used as <table.ask>; lines with one shuffle key and index read one row
 a question | its answer
   | a field may also start an indented line
 """
@@ -22,11 +22,11 @@ from numpy.typing import NDArray
 
 from personaworlds.transforms import keyed_random
 
-Numbers = NDArray[np.int64]
+IntArray = NDArray[np.int64]
 
 SPEECH = "personaworlds.transforms.writing.grammar.speech"
 
-# The place of a single space among every grammar's words.
+# The index of a single space among every grammar's words.
 SPACE = 0
 
 _TOKEN = re.compile(r"<[\w.]+>|\{\w+\}|[\[|\]]|(?:\\.|[^\\<{\[|\]])+|.")
@@ -38,21 +38,21 @@ class GrammarError(Exception):
     """A grammar file is malformed, or cannot word a line."""
 
 
-class Part(IntEnum):
+class PartKind(IntEnum):
     WORDS = 0
     SLOT = 1
     RULE = 2
 
 
-class Choice(IntEnum):
+class ChosenBy(IntEnum):
     """What decides among a rule's alternatives."""
 
     LINE = 0
-    SCENE = 1
+    TABLE = 1
     SPEAKER = 2
 
 
-Alternative = list[tuple[Part, int]]
+Alternative = list[tuple[PartKind, int]]
 
 
 @dataclass(frozen=True)
@@ -65,18 +65,19 @@ class Grammar:
     slots: list[str]
     words: pl.Series
     tags: list[str]
-    variant: Numbers
+    variant: IntArray
     """By rule and tag, the rule to use in its place. The last column stands for no tag."""
-    choice: Numbers
+    choice: IntArray
     salt: keyed_random.Bits
-    """By rule, from its name, so that editing one rule changes no other's choices. A table's fields share one."""
-    first_alternative: Numbers
-    needs: Numbers
+    """By rule, from its name, so that editing one rule changes no other's choices. A table's fields share one.
+    Renaming a table or a `!habit` rule therefore changes the output."""
+    first_alternative: IntArray
+    needs: IntArray
     """By alternative, a bit for each slot that it cannot do without."""
-    first_part: Numbers
-    kind: Numbers
-    value: Numbers
-    """By part, its place in `words`, `slots` or `rules`."""
+    first_part: IntArray
+    kind: IntArray
+    value: IntArray
+    """By part, its index in `words`, `slots` or `rules`."""
 
 
 @cache
@@ -87,10 +88,10 @@ def grammar(package: str) -> Grammar:
 
 
 def parse(source: str) -> Grammar:
-    draft = _Draft()
+    builder = _GrammarBuilder()
     for header, lines in _sections(source):
-        draft.add(header, lines)
-    return draft.finish()
+        builder.add(header, lines)
+    return builder.finish()
 
 
 def _sections(source: str) -> Iterator[tuple[re.Match[str], list[str]]]:
@@ -105,12 +106,12 @@ def _sections(source: str) -> Iterator[tuple[re.Match[str], list[str]]]:
 @dataclass
 class _Rule:
     alternatives: list[Alternative] = field(default_factory=list)
-    choice: Choice = Choice.LINE
+    choice: ChosenBy = ChosenBy.LINE
     salt: str = ""
     variants: dict[str, int] = field(default_factory=dict)
 
 
-class _Draft:
+class _GrammarBuilder:
     def __init__(self) -> None:
         self.names: dict[str, int] = {}
         self.rules: list[_Rule] = []
@@ -140,7 +141,7 @@ class _Draft:
                 rule = self.rules[number]
                 rule.alternatives += alternatives
                 rule.salt = name
-                rule.choice = Choice.SCENE if fields else Choice.SPEAKER if habit else Choice.LINE
+                rule.choice = ChosenBy.TABLE if fields else ChosenBy.SPEAKER if habit else ChosenBy.LINE
                 if tag:
                     self.rules[self.number(column)].variants[tag[1:]] = number
 
@@ -153,7 +154,7 @@ class _Draft:
                 groups[-1].append([])
             elif token == "]" and len(groups) > 1:
                 self.rules.append(_Rule(groups.pop()))
-                groups[-1][-1].append((Part.RULE, len(self.rules) - 1))
+                groups[-1][-1].append((PartKind.RULE, len(self.rules) - 1))
             elif token in ("|", "]", "<", "{", "\\"):
                 raise GrammarError(f"Stray {token!r} in {text!r}")
             else:
@@ -162,21 +163,21 @@ class _Draft:
             raise GrammarError(f"Unclosed '[' in {text!r}")
         return groups[0][0]
 
-    def part(self, token: str) -> tuple[Part, int]:
+    def part(self, token: str) -> tuple[PartKind, int]:
         if token[0] == "<":
-            return Part.RULE, self.number(token[1:-1])
+            return PartKind.RULE, self.number(token[1:-1])
         if token[0] == "{":
-            return Part.SLOT, self.slots.setdefault(token[1:-1], len(self.slots))
+            return PartKind.SLOT, self.slots.setdefault(token[1:-1], len(self.slots))
         if "\\" in token:
             token = _ESCAPE.sub(lambda escape: "\n" if escape[1] == "n" else escape[1], token)
-        return Part.WORDS, self.words.setdefault(token, len(self.words))
+        return PartKind.WORDS, self.words.setdefault(token, len(self.words))
 
     def needs(self, alternative: Alternative) -> int:
         slots = 0
         for kind, value in alternative:
-            if kind is Part.SLOT:
+            if kind is PartKind.SLOT:
                 slots |= 1 << value
-            elif kind is Part.RULE:
+            elif kind is PartKind.RULE:
                 slots |= self.always_needs(value)
         return slots
 

@@ -1,51 +1,58 @@
-"""Deals a phrasebook's lines to the places in a shard that speak of their topics, each in its speaker's voice."""
+"""Assigns a phrasebook's lines to the messages and posts that speak of their topics, each in its speaker's voice."""
 
 from collections.abc import Mapping
 
 import polars as pl
 
+from personaworlds.schemas.platforms import CHATBOT
 from personaworlds.schemas.tables.conversations import Aside
-from personaworlds.schemas.vocabulary import Platform, Polarity, Relation
+from personaworlds.schemas.vocabulary import Polarity, Relation
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.shard import Shard
-from personaworlds.transforms.world.platforms.actions import FEEDS, writing_manner
-from personaworlds.transforms.writing.grammar import grammar, manners, voices, write
+from personaworlds.transforms.text.tags import HASHTAG
+from personaworlds.transforms.world.platforms.actions import MANNER_COLUMNS, feed_register
+from personaworlds.transforms.writing.grammar import grammar, registers, voices, write
 
 Tables = Mapping[str, pl.DataFrame]
 
 EVENT = ["user_id", "seq"]
-HASHTAGS = r"#\w+"
 # In a chat, the user turns to an aside after two exchanges on the request.
 ASIDE_TURN = 4
 
 
-def deal(tables: Tables, shard: Shard, bank: pl.DataFrame) -> pl.DataFrame:
-    """`user_id`, `seq`, `turn` and the new `text`. Nobody meets a line twice: past the bank's end, old ones stay."""
+def assign_lines(tables: Tables, shard: Shard, phrasebook: pl.DataFrame) -> pl.DataFrame:
+    """`user_id`, `seq`, `turn` and the new `text`. No user gets a line twice: when they run out, old text stays."""
     events = tables["events"].select(*EVENT, "platform", "action", "item_id", "thread_id", "contact_id")
-    tastes = _tastes(tables, shard.population.topics)
-    places = pl.concat(
+    interests = _expressed_interests(tables, shard.population.topics)
+    targets = pl.concat(
         frame.select(*EVENT, "topic_id", "kind", pl.col("passage", "turn", "part").cast(pl.Int64))
-        for frame in (_posts(tables, events), _directives(tables), _asides(tables, tastes), _shares(tables, tastes))
+        for frame in (
+            _posts(tables, events),
+            _directives(tables),
+            _asides(tables, interests),
+            _shares(tables, interests),
+        )
     )
-    sizes = bank.group_by("topic_id", "kind").agg(size=pl.col("nth").max() + 1)
-    place = (
+    sizes = phrasebook.group_by("topic_id", "kind").agg(size=pl.col("nth").max() + 1)
+    position = (
         keyed_random.bits_expr("place in the deal", "user_seed", "passage")
         .rank("dense")
         .over("user_id", "topic_id", "kind")
         - 1
     )
     lines = (
-        places.join(sizes, on=["topic_id", "kind"])
+        targets.join(sizes, on=["topic_id", "kind"])
         .join(shard.users.select("user_id", "user_seed"), on="user_id")
         .with_columns(
-            place=place, cut=keyed_random.uniform_expr("cut of the deck", "user_seed", "topic_id") * pl.col("size")
+            position=position,
+            offset=keyed_random.uniform_expr("cut of the deck", "user_seed", "topic_id") * pl.col("size"),
         )
-        .filter(pl.col("place") < pl.col("size"))
-        .with_columns(nth=(pl.col("cut").cast(pl.Int64) + pl.col("place")) % pl.col("size"))
-        .join(bank, on=["topic_id", "kind", "nth", "part"])
+        .filter(pl.col("position") < pl.col("size"))
+        .with_columns(nth=(pl.col("offset").cast(pl.Int64) + pl.col("position")) % pl.col("size"))
+        .join(phrasebook, on=["topic_id", "kind", "nth", "part"])
         .join(events, on=EVENT)
     )
-    return _dressed(lines.with_columns(text=_voiced(lines, tables)), tables)
+    return _with_markers(lines.with_columns(text=_in_voice(lines, tables)), tables)
 
 
 def _posts(tables: Tables, events: pl.DataFrame) -> pl.DataFrame:
@@ -57,61 +64,62 @@ def _directives(tables: Tables) -> pl.DataFrame:
     return tables["directives"].with_columns(kind="direction", passage="seq", turn=0, part=0)
 
 
-def _tastes(tables: Tables, topics: pl.DataFrame) -> pl.DataFrame:
-    """The `polarity`, `topic_id` and `label` of each taste that an event voices."""
+def _expressed_interests(tables: Tables, topics: pl.DataFrame) -> pl.DataFrame:
+    """The `polarity`, `topic_id` and `label` of each interest that an event expresses."""
     claims = tables["claims"].select("claim_id", "polarity", topic_id="topic_ids").drop_nulls().explode("topic_id")
-    voiced = tables["evidence"].filter(relation=Relation.EXPRESSES).join(claims, on="claim_id")
-    return voiced.join(topics.select(pl.col("topic_id").cast(pl.Int64), "label"), on="topic_id")
+    expressed = tables["evidence"].filter(relation=Relation.EXPRESSES).join(claims, on="claim_id")
+    return expressed.join(topics.select(pl.col("topic_id").cast(pl.Int64), "label"), on="topic_id")
 
 
-def _asides(tables: Tables, tastes: pl.DataFrame) -> pl.DataFrame:
-    """A chat may voice a second taste in its request. The aside's is the one that the aside names."""
+def _asides(tables: Tables, interests: pl.DataFrame) -> pl.DataFrame:
+    """A chat may express a second interest in its request. The aside's is the one that the aside names."""
     asks = tables["messages"].filter(turn=ASIDE_TURN).join(tables["chats"].filter(aside=Aside.TASTE), EVENT, "semi")
     names_it = pl.col("text").str.to_lowercase().str.contains(pl.col("label").str.to_lowercase(), literal=True)
-    asks = asks.join(tastes, on=EVENT).filter(names_it).filter(pl.len().over(EVENT) == 1)
+    asks = asks.join(interests, on=EVENT).filter(names_it).filter(pl.len().over(EVENT) == 1)
     return pl.concat(
         asks.with_columns(kind="polarity", passage="seq", turn=ASIDE_TURN + part, part=part) for part in (0, 1)
     )
 
 
-def _shares(tables: Tables, tastes: pl.DataFrame) -> pl.DataFrame:
+def _shares(tables: Tables, interests: pl.DataFrame) -> pl.DataFrame:
     """The threads in which one friend tells another of something that they like."""
     threads = tables["dm_threads"].filter(~pl.col("needs_reply"), pl.col("topic_id").is_not_null())
-    disliked = tastes.filter(polarity=Polarity.DISLIKE).select("user_id", reply_seq="seq")
+    disliked = interests.filter(polarity=Polarity.DISLIKE).select("user_id", reply_seq="seq")
     threads = threads.join(disliked, on=["user_id", "reply_seq"], how="anti")
     messages = tables["events"].select(*EVENT, "thread_id").join(threads, on=["user_id", "thread_id"])
     part = pl.col("seq").rank("ordinal").over("user_id", "thread_id") - 1
     return messages.with_columns(kind=pl.lit("share"), passage="first_seq", turn=0, part=part)
 
 
-def _voiced(lines: pl.DataFrame, tables: Tables) -> pl.Series:
+def _in_voice(lines: pl.DataFrame, tables: Tables) -> pl.Series:
     """Users and their friends bring their own capitals, endings and emoji. Shops and the assistant have none."""
     by_friend = pl.col("action").is_in(["see_friend_post", "receive_message"])
     is_plain = (pl.col("kind") == "ad") | (pl.col("turn") % 2 == 1)
-    friends_luck = pl.Series(keyed_random.hash_pseudonym(lines["contact_id"].fill_null(lines["user_id"])))
-    on_feeds = tables["profiles"].select("user_id", *(f"{feed}_manner" for feed in FEEDS))
-    lines = lines.join(on_feeds, on="user_id", maintain_order="left").with_columns(
+    friend_seed = pl.Series(keyed_random.hash_pseudonym(lines["contact_id"].fill_null(lines["user_id"])))
+    feed_manners = tables["profiles"].select("user_id", *MANNER_COLUMNS)
+    lines = lines.join(feed_manners, on="user_id", maintain_order="left").with_columns(
         key=keyed_random.bits_expr("phrase", "user_seed", "seq", "turn"),
-        user_seed=pl.when(by_friend).then(friends_luck).otherwise("user_seed"),
-        manner=pl.when(is_plain)
+        user_seed=pl.when(by_friend).then(friend_seed).otherwise("user_seed"),
+        register=pl.when(is_plain)
         .then(pl.lit("careful"))
         .when(by_friend)
         .then(pl.lit("natural"))
-        .when(platform=Platform.CHATBOT)
-        .then(manners(lines["user_seed"], Platform.CHATBOT))
-        .otherwise(writing_manner()),
+        .when(platform=CHATBOT)
+        .then(registers(lines["user_seed"], CHATBOT))
+        .otherwise(feed_register()),
     )
     lines = lines.with_columns(voices(lines["user_seed"]))
-    types_lower = (pl.col("casing") == "lower") & (pl.col("manner") != "careful")
+    types_lower = (pl.col("casing") == "lower") & (pl.col("register") != "careful")
     phrase = pl.when(types_lower).then(pl.col("text").str.to_lowercase()).otherwise("text")
     return write(
-        grammar("personaworlds.transforms.writing.llm.grammar"), lines.with_columns(rule=pl.lit("line"), phrase=phrase)
+        grammar("personaworlds.transforms.world.rewording.grammar"),
+        lines.with_columns(rule=pl.lit("line"), phrase=phrase),
     )
 
 
-def _dressed(lines: pl.DataFrame, tables: Tables) -> pl.DataFrame:
-    """A post keeps its hashtags, and a comment its address to the feed."""
-    hashtags = pl.col("text").str.extract_all(HASHTAGS).list.join(" ")
+def _with_markers(lines: pl.DataFrame, tables: Tables) -> pl.DataFrame:
+    """A post keeps its hashtags, and a directive its `@ai`."""
+    hashtags = pl.col("text").str.extract_all(HASHTAG).list.join(" ")
     posts = tables["items"].join(lines, on="item_id", how="semi").select("item_id", hashtags=hashtags)
     text = pl.concat_str(
         pl.when(action="ai_comment").then(pl.lit("@ai")),

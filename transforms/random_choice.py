@@ -1,0 +1,40 @@
+"""Keyed random choices among alternatives: by weight, or in a shuffled order without repeats."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike, NDArray
+
+from personaworlds.transforms import keyed_random
+
+# Stepping by a prime above the number of alternatives visits every one before any repeats.
+STRIDES = np.array([10007, 10009, 10037, 10039, 10061, 10067, 10069, 10079, 10091, 10093, 10099, 10103, 10111])
+
+
+def weighted_choice(shares: Mapping[Any, float], purpose: str, key: ArrayLike) -> pl.Series:
+    """One of the keys of `shares`, whose values add up to 1, for each `key`."""
+    bounds = np.cumsum(list(shares.values()))[:-1]
+    return pl.Series(list(shares)).gather(np.searchsorted(bounds, keyed_random.uniform(purpose, key), side="right"))
+
+
+def weighted_column(
+    weights: NDArray[np.float64], row: NDArray[np.integer], uniform: NDArray[np.float64]
+) -> NDArray[np.int64]:
+    """For each uniform draw, a column of its `row` of `weights`, in proportion to the weights."""
+    cumulative = weights.cumsum(axis=1)
+    chosen = np.zeros(len(row), dtype=np.int64)
+    for bound in (cumulative[:, :-1] / cumulative[:, -1:]).T:
+        chosen += uniform >= bound[row]
+    return chosen
+
+
+def shuffled(n: NDArray[np.int64] | int, key: keyed_random.Bits, index: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The element at `index` of a permutation of `range(n)` that `key` selects. The index wraps around."""
+    return (bits_below(n, key) + STRIDES[key % np.uint64(len(STRIDES))] * index) % n
+
+
+def bits_below(n: NDArray[np.int64] | int, key: keyed_random.Bits) -> NDArray[np.int64]:
+    """An integer in [0, n) from bits that are already well mixed."""
+    return (key >> np.uint64(32)).astype(np.int64) * n >> 32

@@ -1,0 +1,1 @@
+"""The grammar of posts, comments, direct messages and calendar titles. All of it is model-written."""

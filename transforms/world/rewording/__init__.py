@@ -1,0 +1,1 @@
+"""Replaces built-in wording in the tables with a language model's. Nothing but the words changes."""
