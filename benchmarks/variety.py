@@ -1,4 +1,4 @@
-"""How varied a release's generated text is, and what its chats give away: `python -m benchmarks.variety RELEASE`.
+"""How varied a release's generated text is, and what its chats leak: `python -m benchmarks.variety RELEASE`.
 
 Everything is measured from the published tables, without the grammar.
 """
@@ -9,6 +9,8 @@ import polars as pl
 from scipy.stats import mannwhitneyu
 
 from personaworlds import Release, open_release
+from personaworlds.transforms.text.tags import HASHTAG
+from personaworlds.transforms.text.tokenizer import tokenize_expr
 from personaworlds.transforms.writing.grammar.mentions import mention
 
 EVENT = ["user_id", "seq"]
@@ -31,7 +33,7 @@ def user_turns(release: Release) -> pl.DataFrame:
         ]
     )
     longest_first = sorted(set(_words(values.drop_nulls())) - {"  "}, key=lambda value: (-len(value), value))
-    masked = _words(turns["text"].str.replace_all(r"#\w+|\d+", "_")).str.replace_many(
+    masked = _words(turns["text"].str.replace_all(rf"{HASHTAG}|\d+", "_")).str.replace_many(
         longest_first, [" _ "], leftmost=True
     )
     return turns.with_columns(pattern=masked.str.replace_all(r"[ _]*_[ _]*", " _ ").str.strip_chars())
@@ -39,7 +41,7 @@ def user_turns(release: Release) -> pl.DataFrame:
 
 def _words(texts: pl.Series) -> pl.Series:
     """Lower-case words with a space of their own on each side, so that only whole words match."""
-    return " " + texts.str.to_lowercase().str.replace_all("'", "").str.extract_all(r"\w+").list.join("  ") + " "
+    return " " + tokenize_expr(texts.str.to_lowercase().str.replace_all("'", "")).list.join("  ") + " "
 
 
 def commonest_share(values: pl.Series) -> float:
@@ -62,7 +64,7 @@ def variety(release: Release) -> dict[str, float]:
     }
 
 
-def giveaways(release: Release) -> dict[str, float]:
+def project_leakage(release: Release) -> dict[str, float]:
     """The area under the ROC curve for telling a project's chat from a one-off; 0.5 is chance."""
     said = release.polars("messages").sort(*EVENT, "turn").group_by(EVENT, maintain_order=True)
     chats = (
@@ -71,7 +73,7 @@ def giveaways(release: Release) -> dict[str, float]:
         .join(said.agg(turns=pl.len(), characters=pl.col("text").str.len_chars().sum(), first=pl.first("text")), EVENT)
         .with_columns(
             project=pl.col("project_id").is_not_null(),
-            opener=pl.col("first").str.to_lowercase().str.extract_all(r"\w+").list.head(3).list.join(" "),
+            opener=tokenize_expr(pl.col("first").str.to_lowercase()).list.head(3).list.join(" "),
             held_out=pl.col("user_id").rank("dense") % 2 == 0,
         )
     )
@@ -95,18 +97,17 @@ def memory_load(release: Release) -> dict[str, float]:
     evicted = pl.col("valid_from").shift(-MEMORY_BUDGET).over("user_id")
     lost = (evicted < pl.col("valid_to")).fill_null(evicted.is_not_null())
     needed = facts.sort("user_id", "seq", "fact_id").with_columns(lost=lost).filter("worth_keeping")
+    lost_share = needed["lost"].to_numpy().mean()
     return {
         "chats per user": len(release.polars("chats")) / len(per_user),
         "facts per user": len(facts) / len(per_user),
         "share of facts worth keeping": facts["worth_keeping"].to_numpy().mean(),
         f"share of users with over {MEMORY_BUDGET} facts": (per_user["all"] > MEMORY_BUDGET).to_numpy().mean(),
-        f"share of facts worth keeping that leave the last {MEMORY_BUDGET} while needed": needed["lost"]
-        .to_numpy()
-        .mean(),
+        f"share of facts worth keeping that leave the last {MEMORY_BUDGET} while needed": lost_share,
     }
 
 
 if __name__ == "__main__":
     opened = open_release(sys.argv[1])
-    for name, figure in (variety(opened) | giveaways(opened) | memory_load(opened)).items():
+    for name, figure in (variety(opened) | project_leakage(opened) | memory_load(opened)).items():
         print(f"{figure:10.5g}  {name}")

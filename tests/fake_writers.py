@@ -1,4 +1,4 @@
-"""A fake model that fills in the writers' forms soundly, in words that a test can tell from the built-in ones."""
+"""A fake model that fills in the writers' forms validly, in words that a test can tell from the built-in ones."""
 
 from contextlib import contextmanager
 

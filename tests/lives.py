@@ -126,7 +126,7 @@ def claims_of(shard):
     )
 
 
-def context(shard=None, **settings):
+def world_context(shard=None, **settings):
     shard = shard or shard_of(engagements())
     return build_context(shard, claims_of(shard), Settings(**settings))
 

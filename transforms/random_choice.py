@@ -1,4 +1,4 @@
-"""Keyed random choices among alternatives: by weight, or in a shuffled order without repeats."""
+"""Keyed random choices: a coin flip, an alternative by weight, or a shuffled order without repeats."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +11,16 @@ from personaworlds.transforms import keyed_random
 
 # Stepping by a prime above the number of alternatives visits every one before any repeats.
 STRIDES = np.array([10007, 10009, 10037, 10039, 10061, 10067, 10069, 10079, 10091, 10093, 10099, 10103, 10111])
+
+
+def bernoulli(rate: float | pl.Expr, purpose: str, key: str) -> pl.Expr:
+    """True for this share of the rows."""
+    return keyed_random.uniform_expr(purpose, key) < rate
+
+
+def below_expr(n: int | pl.Expr, purpose: str, *keys: str) -> pl.Expr:
+    """`keyed_random.below` as an expression."""
+    return (keyed_random.uniform_expr(purpose, *keys) * n).cast(pl.Int64)
 
 
 def weighted_choice(shares: Mapping[Any, float], purpose: str, key: ArrayLike) -> pl.Series:

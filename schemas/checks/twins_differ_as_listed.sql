@@ -1,5 +1,5 @@
 -- A user's twins are different other users, in order of similarity, and where both are in one part, the claims listed are exactly the interests that they do not share.
-WITH tastes AS (SELECT user_id, claim_id, polarity, topic_ids FROM claims SEMI JOIN (
+WITH interests AS (SELECT user_id, claim_id, polarity, topic_ids FROM claims SEMI JOIN (
     SELECT user_id FROM twins UNION SELECT twin_id FROM twins
 ) USING (user_id) WHERE kind = 'interest'),
 pairs AS (FROM twins WHERE try_cast('0x' || left(twin_id, 8) AS BIGINT) % getvariable('shards') = getvariable('part')),
@@ -15,7 +15,7 @@ UNION ALL
 SELECT user_id, distance FROM pairs ANTI JOIN (SELECT user_id AS twin_id FROM users) USING (twin_id)
 UNION ALL
 SELECT sides.user_id, distance FROM sides
-LEFT JOIN tastes AS mine ON mine.user_id = one
-LEFT JOIN tastes AS theirs ON theirs.user_id = other AND theirs.polarity = mine.polarity AND theirs.topic_ids = mine.topic_ids
+LEFT JOIN interests AS mine ON mine.user_id = one
+LEFT JOIN interests AS theirs ON theirs.user_id = other AND theirs.polarity = mine.polarity AND theirs.topic_ids = mine.topic_ids
 GROUP BY sides.user_id, distance, one, listed
 HAVING listed <> coalesce(list_sort(list(mine.claim_id) FILTER (mine.claim_id IS NOT NULL AND theirs.claim_id IS NULL)), [])

@@ -5,20 +5,20 @@ import polars as pl
 from personaworlds.schemas.platforms import ADD_ENTRY, CALENDAR
 from personaworlds.schemas.vocabulary import CalendarOp
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.generated_events import GeneratedEvents
-from personaworlds.transforms.world.post_wording import expression_citations, with_subject, word_lines
+from personaworlds.transforms.world.generated_events import GeneratedEvents, expressed_claims
+from personaworlds.transforms.world.post_wording import with_subject, word_lines
 
 ACTIONS = {CalendarOp.ADDED: ADD_ENTRY, CalendarOp.UPDATED: "move_entry", CalendarOp.REMOVED: "cancel_entry"}
 
 
 def calendar_events(context: WorldContext) -> GeneratedEvents:
-    calendar_changes = context.calendar_changes.with_columns(last_change=pl.col("ts").max().over("entry_id"))
-    added = calendar_changes.filter(pl.col("op") == CalendarOp.ADDED)
+    schedule = context.calendar_changes.with_columns(last_change=pl.col("ts").max().over("entry_id"))
+    added = schedule.filter(pl.col("op") == CalendarOp.ADDED)
     plans = pl.concat([_for_interests(context, added), _for_engagements(context, added)], how="diagonal")
     retitled = plans.select("entry_id", "claim_id").with_columns(planned=word_lines(plans))
 
     is_routine = (pl.col("driver") == "interest") & pl.col("claim_id").is_null()
-    changes = calendar_changes.join(retitled, on="entry_id", how="left").with_columns(
+    changes = schedule.join(retitled, on="entry_id", how="left").with_columns(
         title=pl.coalesce("planned", "title"),
         driver=pl.when(is_routine).then(pl.lit("routine")).otherwise("driver"),
         attendees=pl.concat_list("contact_id").list.drop_nulls(),
@@ -32,11 +32,11 @@ def calendar_events(context: WorldContext) -> GeneratedEvents:
             action=pl.col("op").replace_strict(ACTIONS, return_dtype=pl.String),
             thread_id="entry_id",
         ),
-        citations=expression_citations(plans),
+        citations=expressed_claims(plans),
         tables={
             "calendar": changes,
             "calendar_entries": changes.filter(pl.col("op") == CalendarOp.ADDED),
-            "clashes": _clashes(_in_timeline_order(calendar_changes, context.observed)),
+            "clashes": _clashes(_in_timeline_order(schedule, context.observed)),
         },
     )
 
@@ -66,18 +66,16 @@ def _rule(name: str) -> pl.Expr:
     return pl.when(pl.col("contact").is_null()).then(pl.lit(name)).otherwise(pl.lit(f"{name}_together"))
 
 
-def _in_timeline_order(calendar_changes: pl.DataFrame, observed: pl.DataFrame) -> pl.DataFrame:
+def _in_timeline_order(schedule: pl.DataFrame, observed: pl.DataFrame) -> pl.DataFrame:
     """In a log of dates many changes share an instant. The observed ones then come first, in the shard's order."""
     adding = observed.filter(pl.col("action") == ADD_ENTRY).select("user", "ref", "obs")
-    return calendar_changes.join(adding, on=["user", "ref"], how="left").sort(
-        "user", "ts", "obs", "ref", nulls_last=True
-    )
+    return schedule.join(adding, on=["user", "ref"], how="left").sort("user", "ts", "obs", "ref", nulls_last=True)
 
 
-def _clashes(calendar_changes: pl.DataFrame) -> pl.DataFrame:
+def _clashes(schedule: pl.DataFrame) -> pl.DataFrame:
     """Each pair of overlapping entries that were in the calendar at the same time, trips aside."""
     versions = (
-        calendar_changes.with_row_index("order")
+        schedule.with_row_index("order")
         .with_columns(
             until=pl.col("ts").shift(-1).over("entry_id"), replaced=pl.col("order").shift(-1).over("entry_id")
         )

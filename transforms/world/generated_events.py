@@ -42,6 +42,11 @@ class GeneratedEvents:
         return retracting.join(self.events.select("user", "ref", "ts"), on=["user", "ref"])
 
 
+def expressed_claims(rows: pl.DataFrame) -> pl.DataFrame:
+    """The citations of those rows that have a claim."""
+    return rows.drop_nulls("claim_id").select("user", "ref", "claim_id", relation=pl.lit(Relation.EXPRESSES))
+
+
 def merge_generated(parts: Iterable[GeneratedEvents]) -> GeneratedEvents:
     """Several generators' results as one, in the schemas above."""
     parts = list(parts)

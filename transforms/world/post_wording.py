@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import below_expr
 from personaworlds.transforms.world.context.tastes import speakable_topics
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.platforms.actions import MANNER_COLUMNS, feed_register
@@ -27,9 +27,7 @@ def with_subject(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
     items = context.shard.items.select("text", "tags", "sensitive").select(pl.all().gather(pl.lit(rows["item"])))
     terms = pl.col("terms")
     usable = pl.when(pl.col("item").is_null()).then(terms).otherwise(terms.list.set_intersection("tags").list.sort())
-    term = usable.list.get(
-        (keyed_random.uniform_expr("hashtag", "ref") * usable.list.len()).cast(pl.Int64), null_on_oob=True
-    )
+    term = usable.list.get(below_expr(usable.list.len(), "hashtag", "ref"), null_on_oob=True)
     tag = term.str.replace_all(r"[ '-]", "")
     is_hashtag = tag.str.contains(r"^\p{L}[\p{L}\d]*$") & tag.str.len_chars().is_between(*TAG_LENGTHS)
     return (
@@ -49,8 +47,3 @@ def with_user_voice(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
 def with_contact_voice(rows: pl.DataFrame) -> pl.DataFrame:
     user_seed = keyed_random.hash_pseudonym(rows["contact_id"])
     return rows.with_columns(*voices(user_seed), user_seed=user_seed, register=pl.lit("natural"), speaker="contact_id")
-
-
-def expression_citations(rows: pl.DataFrame) -> pl.DataFrame:
-    """The citations of those rows that have a claim."""
-    return rows.drop_nulls("claim_id").select("user", "ref", "claim_id", relation=pl.lit(Relation.EXPRESSES))

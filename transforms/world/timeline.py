@@ -68,11 +68,8 @@ def messages_table(observed: pl.DataFrame, written: pl.DataFrame, timeline: Time
 
 def _entry_ids(context: WorldContext) -> pl.Series:
     """An observed event has a `thread_id` only if it adds a calendar entry."""
-    adding = (
-        context.observed.select("obs", "ref", "action")
-        .filter(action=ADD_ENTRY)
-        .join(context.calendar_changes, on="ref")
-    )
+    adding = context.observed.select("obs", "ref", "action").filter(action=ADD_ENTRY)
+    adding = adding.join(context.calendar_changes, on="ref")
     nulls = pl.repeat(None, context.observed.height, dtype=pl.String, eager=True)
     return nulls.scatter(adding["obs"], adding["entry_id"]).alias("thread_id")
 

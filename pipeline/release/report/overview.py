@@ -3,6 +3,7 @@
 from typing import Any
 
 from personaworlds.reader.release import Release
+from personaworlds.schemas.platforms import FEEDS, PLATFORMS, manner_column
 
 TOPICS = 14
 FROM_MANIFEST = ("version", "created_at", "source", "counts", "checks", "privacy", "embedder")
@@ -22,6 +23,16 @@ CHARTS = {
         FROM topics LEFT JOIN stances USING (topic_id)
         ORDER BY coalesce(stances.likes + stances.dislikes, 0) DESC, n_events DESC, topic_id LIMIT {TOPICS}""",
 }
+
+
+def platform_records(release: Release) -> list[dict[str, str]]:
+    """What every page needs of this release's platforms. One built before a feed was added lacks that feed."""
+    columns = release.manifest["tables"]["profiles"]["columns"]
+    return [
+        {"name": name, "kind": platform.kind, "title": platform.title}
+        for name, platform in PLATFORMS.items()
+        if name not in FEEDS or manner_column(name) in columns
+    ]
 
 
 def overview(release: Release) -> dict[str, Any]:

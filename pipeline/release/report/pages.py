@@ -8,12 +8,12 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-# How a page begins, by which a later report knows it for its own.
+# The first bytes of a page, by which a later report recognizes the pages that it may replace.
 SIGNATURE = b"<!doctype html>\n<!-- Written by `personaworlds report`, which replaces it. -->\n"
 # Browsers refuse imports from file://, so a page's scripts are joined into one, in this order.
 SCRIPTS = {
-    "overview": ("dom", "words", "overview"),
-    "user": ("dom", "words", "world", "axis", "lanes", "strength", "claims", "reader", "calendar", "user"),
+    "overview": ("dom", "format", "overview"),
+    "user": ("dom", "format", "world", "axis", "lanes", "strength", "claims", "event_list", "calendar", "user"),
 }
 
 
@@ -25,7 +25,7 @@ def page(kind: str, title: str, data: dict[str, Any]) -> bytes:
         style=style,
         style_hash=_hash(style),
         body=_asset(f"{kind}.html"),
-        # With no `<`, nobody's text can end the element that holds it.
+        # With `<` escaped, no text in the data can close the script element.
         data=json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", r"\u003c"),
         script=script,
         script_hash=_hash(script),

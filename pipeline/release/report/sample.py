@@ -4,14 +4,14 @@ import polars as pl
 
 from personaworlds.reader.release import Release, files_of
 
-# Shards are hashes of the user, so the first few are a fair pool, and a large release need not be read.
+# Users are sharded by hash, so the first shards are a random sample, and a large release need not be read whole.
 POOL = 1_000
 # What a page can have to show. A user scores a point for each distinct value.
 VARIETY = {"claims": ("kind", "polarity", "dynamics"), "claim_states": ("state",), "stays": ("away",)}
 
 
 def varied_users(release: Release, size: int) -> list[str]:
-    """Those of the pool whose worlds show the most kinds of thing, the most varied first."""
+    """The users of the pool with the most distinct values of `VARIETY`, the most varied first."""
     pool: list[pl.DataFrame] = []
     for part in range(release.manifest["shards"]):
         pool.append(_variety(release, part))

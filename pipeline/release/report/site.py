@@ -4,9 +4,9 @@ import re
 
 from pyarrow.fs import FileType
 
-from personaworlds.pipeline.release.report.overview import overview
+from personaworlds.pipeline.release.report.overview import overview, platform_records
 from personaworlds.pipeline.release.report.pages import SIGNATURE, page
-from personaworlds.pipeline.release.report.worlds import listing, user_page, worlds
+from personaworlds.pipeline.release.report.user_data import listing, user_page, user_tables
 from personaworlds.pipeline.release.versions import require_outside_releases
 from personaworlds.reader.files import ReleaseError
 from personaworlds.reader.release import Release
@@ -17,42 +17,43 @@ PSEUDONYM = re.compile("[0-9a-f]+")
 
 
 def write_site(release: Release, users: list[str], out: Location, *, sampled: bool) -> Location:
-    """Returns the overview."""
+    """Writes the pages, and returns the location of the overview."""
     if not all(map(PSEUDONYM.fullmatch, users)):  # They become file names.
         raise ReleaseError("The table users holds an id that is not a pseudonym. Fetch the release again.")
-    index, places = out / "index.html", {user_id: out / f"users/{user_id}.html" for user_id in users}
-    _require_room([out, out / "users"], [index, *places.values()])
+    index, user_files = out / "index.html", {user_id: out / f"users/{user_id}.html" for user_id in users}
+    _require_writable([out, out / "users"], [index, *user_files.values()])
     labels = dict(release.polars("topics").select("topic_id", "label").iter_rows())
-    whole, listings = overview(release), {}
-    for user_id, world in worlds(release, users):
+    totals, listings = overview(release), {}
+    shared = {"platform_records": platform_records(release)}
+    for user_id, world in user_tables(release, users):
         listings[user_id] = {"user_id": user_id, **listing(world, labels)}
-        data = user_page(release, world) | {"user_id": user_id}
-        places[user_id].write_bytes(page("user", listings[user_id]["name"], data))
-    data = whole | {"users": [listings[user_id] for user_id in users], "sampled": sampled}
+        data = shared | user_page(release, world) | {"user_id": user_id}
+        user_files[user_id].write_bytes(page("user", listings[user_id]["name"], data))
+    data = shared | totals | {"users": [listings[user_id] for user_id in users], "sampled": sampled}
     index.write_bytes(page("overview", f"Version {release.version}", data))
-    _remove_earlier(out / "users", set(places.values()))
+    _remove_earlier(out / "users", set(user_files.values()))
     return index
 
 
-def _require_room(folders: list[Location], pages: list[Location]) -> None:
+def _require_writable(folders: list[Location], pages: list[Location]) -> None:
     for folder in folders:
         require_outside_releases(folder)
         if folder.info().type == FileType.File:
             raise InputError(f"{folder} is a file, where the report needs a folder. Name another --out.")
-    for place in pages:
-        if place.exists() and not _is_ours(place):
-            raise InputError(f"{place} is not from an earlier report, so it is not replaced. Name another --out.")
+    for file in pages:
+        if file.exists() and not _is_report_page(file):
+            raise InputError(f"{file} is not from an earlier report, so it is not replaced. Name another --out.")
 
 
 def _remove_earlier(folder: Location, current: set[Location]) -> None:
-    """Left in place, the page of a user who has since been forgotten would stay."""
-    for place in folder.children():
-        if place not in current and PSEUDONYM.fullmatch(place.name.removesuffix(".html")) and _is_ours(place):
-            place.delete()
+    """Deletes the other pages of an earlier report, which may be of users who have since been forgotten."""
+    for file in folder.children():
+        if file not in current and PSEUDONYM.fullmatch(file.name.removesuffix(".html")) and _is_report_page(file):
+            file.delete()
 
 
-def _is_ours(place: Location) -> bool:
-    if place.info().type != FileType.File:
+def _is_report_page(file: Location) -> bool:
+    if file.info().type != FileType.File:
         return False
-    with place.open() as file:
-        return bool(file.read(len(SIGNATURE)) == SIGNATURE)
+    with file.open() as stream:
+        return bool(stream.read(len(SIGNATURE)) == SIGNATURE)

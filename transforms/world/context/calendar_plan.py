@@ -6,6 +6,7 @@ from personaworlds.schemas.platforms import ADD_ENTRY
 from personaworlds.schemas.vocabulary import CalendarOp
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.shard import TIME
+from personaworlds.transforms.random_choice import below_expr, bernoulli
 from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock, gazetteer
 from personaworlds.transforms.world.context.clock import DAY, HOUR, MINUTE, seconds
@@ -45,11 +46,7 @@ def plan_calendar(
 def _additions(people: pl.DataFrame, observed: pl.DataFrame) -> pl.DataFrame:
     """The times at which entries are added: at most one a day, besides those of observed events."""
     generated = clock.sample_times(people.with_columns(n=pl.min_horizontal(quota("entries"), "days")), "entry")
-    driver = (
-        pl.when(keyed_random.uniform_expr("driver", "ref") < INTEREST_RATE)
-        .then(pl.lit("interest"))
-        .otherwise(pl.lit("routine"))
-    )
+    driver = pl.when(bernoulli(INTEREST_RATE, "driver", "ref")).then(pl.lit("interest")).otherwise(pl.lit("routine"))
     engaged = observed.filter(pl.col("action") == ADD_ENTRY)
     return pl.concat(
         [
@@ -62,9 +59,7 @@ def _additions(people: pl.DataFrame, observed: pl.DataFrame) -> pl.DataFrame:
 def _with_day_and_stay(additions: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
     """Adds the `day`, and the stay in which the user spends that evening."""
     today = (pl.col("ts").dt.epoch("s") + pl.col("utc_offset")) // DAY
-    dated = additions.with_columns(
-        day=today + 1 + (keyed_random.uniform_expr("notice", "ref") * MAX_DAYS_AHEAD).cast(pl.Int64)
-    )
+    dated = additions.with_columns(day=today + 1 + below_expr(MAX_DAYS_AHEAD, "notice", "ref"))
     dated = dated.with_columns(evening=_instant(19 * HOUR - pl.col("utc_offset")))
     placed = clock.with_location(dated, stays, "evening", "city", "timezone", "away", "from_ts", "to_ts", "booked_at")
     return placed.with_columns(clock.utc_offsets(placed, "evening"))
@@ -101,9 +96,7 @@ def _with_title(rows: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
 
 def _with_times(occasions: pl.DataFrame) -> pl.DataFrame:
     """Starts on the half hour, local time. Drops a generated entry that runs into travel, or into an unbooked trip."""
-    half_hours = (keyed_random.uniform_expr("hour", "ref") * (2 * (pl.col("latest") - pl.col("earliest")) + 1)).cast(
-        pl.Int64
-    )
+    half_hours = below_expr(2 * (pl.col("latest") - pl.col("earliest")) + 1, "hour", "ref")
     start = pl.col("earliest") * HOUR + half_hours * 30 * MINUTE - pl.col("offset")
     timed = occasions.with_columns(starts_at=_instant(start), ends_at=_instant(start + pl.col("minutes") * MINUTE))
     is_booked = (pl.col("booked_at") < pl.col("ts")).fill_null(True)
@@ -120,9 +113,7 @@ def _without_overlaps(entries: pl.DataFrame) -> pl.DataFrame:
 def _double_bookings(entries: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
     """Deliberate clashes: a short entry that is booked later on top of another."""
     overlapping = (
-        entries.filter(
-            _driver != "engagement", ~pl.col("away"), keyed_random.uniform_expr("clash", "ref") < DOUBLE_BOOKING_RATE
-        )
+        entries.filter(_driver != "engagement", ~pl.col("away"), bernoulli(DOUBLE_BOOKING_RATE, "clash", "ref"))
         .with_columns(overlapped_title="title", ref=keyed_random.bits_expr("double booking", "ref"))
         .with_columns(ts=clock.time_within(pl.col("ts"), _starts, "booked over"))
         .filter(_enough_notice())

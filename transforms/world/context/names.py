@@ -6,6 +6,7 @@ from importlib import import_module
 import polars as pl
 
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world import word_lists
 
 # The share of people whose name is from another country.
@@ -18,7 +19,7 @@ def with_names(rows: pl.DataFrame, key: str) -> pl.DataFrame:
     elsewhere = locales[keyed_random.below(len(locales), "roots", rows[key].to_numpy())]
     named = rows.select(
         key,
-        locale=pl.when(keyed_random.uniform_expr("moved", key) < FOREIGN_NAME_RATE).then(elsewhere).otherwise("locale"),
+        locale=pl.when(bernoulli(FOREIGN_NAME_RATE, "moved", key)).then(elsewhere).otherwise("locale"),
     )
     for part in ("first", "last"):
         lists = _name_lists(part)

@@ -68,15 +68,14 @@ def _counts_and_span(observed: pl.DataFrame, settings: LifeSettings) -> pl.DataF
         first_ts=pl.col("ts").min(),
         last_ts=pl.col("ts").max(),
     )
+    budget = pl.col("n_observed").clip(lower_bound=MIN_EVENTS_COUNTED) * settings.volume
     return (
         counted.sort("user")
         .drop("user")
         .with_columns(
             from_ts="first_ts",
             to_ts=pl.max_horizontal("last_ts", pl.col("first_ts") + clock.seconds(settings.min_days * clock.DAY)),
-            event_budget=(pl.col("n_observed").clip(lower_bound=MIN_EVENTS_COUNTED) * settings.volume)
-            .ceil()
-            .cast(pl.Int64),
+            event_budget=budget.ceil().cast(pl.Int64),
         )
         .with_columns(days=(pl.col("to_ts") - pl.col("from_ts")).dt.total_days())
     )
@@ -90,11 +89,10 @@ def _traits(user_seed: keyed_random.Bits) -> pl.DataFrame:
     scores = {
         trait: keyed_random.uniform(trait, user_seed[:, None], np.arange(2)).mean(axis=1).round(2) for trait in BIG_FIVE
     }
+    mobilities = pl.Series(list(traits["mobility"]))
     return job.drop("schooling").with_columns(
         education=pl.Series(traits["educations"])[schooling],
-        mobility=pl.Series(list(traits["mobility"]))[
-            keyed_random.below(len(traits["mobility"]), "mobility", user_seed)
-        ],
+        mobility=mobilities[keyed_random.below(len(mobilities), "mobility", user_seed)],
         **scores,
     )
 

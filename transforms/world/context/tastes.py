@@ -11,6 +11,8 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.writing.grammar.mentions import speakable_topics
 
+IntArray = NDArray[np.int64]
+
 # Trying a bounded number of a user's intervals keeps the work linear for users with thousands.
 MAX_INTERVALS_TRIED = 24
 # People talk about what they saw lately.
@@ -50,10 +52,8 @@ class InterestIndex:
     def seen_topic(self, rows: pl.DataFrame, key: str) -> pl.Series:
         """Any topic in each row's user's log, liked or not. Null if first seen later: it may not have existed yet."""
         first, end = user_ranges(self.first_seen, rows)
-        found = _take(
-            self.first_seen,
-            np.where(first < end, first + keyed_random.below(end - first, "topic", rows[key].to_numpy()), -1),
-        )
+        chosen = first + keyed_random.below(end - first, "topic", rows[key].to_numpy())
+        found = _take(self.first_seen, np.where(first < end, chosen, -1))
         return found.select(pl.when(pl.col("since") < rows["ts"]).then("topic_id")).to_series()
 
 
@@ -90,7 +90,7 @@ def index_interests(claims: Claims, observed: pl.DataFrame, items: pl.DataFrame,
     return InterestIndex(intervals, quotes, first_seen.sort("user", "topic_id"))
 
 
-def user_ranges(table: pl.DataFrame, rows: pl.DataFrame) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def user_ranges(table: pl.DataFrame, rows: pl.DataFrame) -> tuple[IntArray, IntArray]:
     """Where the rows of each row's user start and end, in a table that is in order of user."""
     owners, user = table["user"].to_numpy(), rows["user"].to_numpy()
     return np.searchsorted(owners, user), np.searchsorted(owners, user, side="right")
@@ -100,7 +100,7 @@ def _is_nonempty() -> pl.Expr:
     return pl.col("until").is_null() | (pl.col("since") < pl.col("until"))
 
 
-def _active_interval(intervals: pl.DataFrame, rows: pl.DataFrame, purpose: str) -> NDArray[np.int64]:
+def _active_interval(intervals: pl.DataFrame, rows: pl.DataFrame, purpose: str) -> IntArray:
     """For each row, the row number of one of the user's intervals that holds at its time, or -1."""
     first, end = user_ranges(intervals, rows)
     begun = _count_before(intervals["since"], first, end, rows["ts"])
@@ -115,9 +115,7 @@ def _active_interval(intervals: pl.DataFrame, rows: pl.DataFrame, purpose: str) 
     return chosen
 
 
-def _count_before(
-    times: pl.Series, first: NDArray[np.int64], end: NDArray[np.int64], now: pl.Series
-) -> NDArray[np.int64]:
+def _count_before(times: pl.Series, first: IntArray, end: IntArray, now: pl.Series) -> IntArray:
     """How many of each sorted range of `times` come before its `now`, by a vectorized binary search."""
     sorted_times, limit = times.to_physical().to_numpy(), now.to_physical().to_numpy()
     low, high = first.copy(), end.copy()
@@ -129,7 +127,7 @@ def _count_before(
     return low - first
 
 
-def _take(table: pl.DataFrame, numbers: NDArray[np.int64]) -> pl.DataFrame:
+def _take(table: pl.DataFrame, numbers: IntArray) -> pl.DataFrame:
     """The numbered rows, with nulls for -1."""
     padded = pl.concat([table.clear(1), table])
     return padded[numbers + 1]

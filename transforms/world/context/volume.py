@@ -11,7 +11,6 @@ SHARES = {"entries": 0.12, "threads": 0.07, "posts": 0.06, "directives": 0.03, "
 
 def quota(kind: str, factor: pl.Expr | float = 1.0) -> pl.Expr:
     """Over `people`: how many of a kind each user gets. It is at least one, unless nothing is to be generated."""
-    expected = pl.col("event_budget") * SHARES[kind] * factor + keyed_random.uniform_expr(
-        f"quota of {kind}", "user_seed"
-    )
-    return pl.when(pl.col("event_budget") > 0).then(expected.cast(pl.Int64).clip(lower_bound=1)).otherwise(0)
+    expected = pl.col("event_budget") * SHARES[kind] * factor
+    count = (expected + keyed_random.uniform_expr(f"quota of {kind}", "user_seed")).cast(pl.Int64)
+    return pl.when(pl.col("event_budget") > 0).then(count.clip(lower_bound=1)).otherwise(0)

@@ -5,9 +5,11 @@ import polars as pl
 from personaworlds.schemas.tables.conversations import Aside, ChatKind
 from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.conversations import facts, item_phrases, repertoire
-from personaworlds.transforms.world.conversations.script import ChatScript, expand_lines, line
+from personaworlds.transforms.world.conversations.script import BY_USER, ChatScript, expand_lines, line
+from personaworlds.transforms.world.generated_events import expressed_claims
 
 # Most people go straight to the point with a chatbot.
 GREETING_RATE = 0.4
@@ -37,9 +39,9 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
     """All that the user has to tell comes before the question, except the item that prompted it."""
     has_follow_up, has_passing = pl.col("exchanges") > 1, pl.col("has_passing")
     passing_first = has_passing & (pl.col("passing_key") != "prompt")
-    greets = ~passing_first & (keyed_random.uniform_expr("greets", "ref") < GREETING_RATE)
+    greets = ~passing_first & bernoulli(GREETING_RATE, "greets", "ref")
     # A project's first two chats use the same fact, so one gives a tip and the other only acknowledges it.
-    tips = (keyed_random.uniform_expr("begins with a tip", "goal_ref") < 1 / 2) == (pl.col("step") % 2 == 0)
+    tips = bernoulli(1 / 2, "begins with a tip", "goal_ref") == (pl.col("step") % 2 == 0)
     intro = pl.when(pl.col("source") == "item").then("subject").otherwise("source")
     own = {"errand": "own_row", "value": "own_value"}
     passing = {"fact": "passing_row", "value": "passing_value"}
@@ -101,8 +103,7 @@ def _aside(turn: int, part: str) -> list[pl.Expr]:
         about="target_key",
         topic="aside_topic",
         topic_id="aside_topic_id",
-        shuffle_key="user_seed",
-        shuffle_index="nth",
+        **BY_USER,
     )
 
 
@@ -116,11 +117,7 @@ def _horizon_phrase(chats: pl.DataFrame) -> pl.Expr:
 
 
 def _citations(chats: pl.DataFrame) -> pl.DataFrame:
-    expresses = pl.lit(Relation.EXPRESSES.value)
-    of_aside = pl.when(pl.col("aside") == Aside.FORGET).then(pl.lit(Relation.RETRACTS.value)).otherwise(expresses)
-    return pl.concat(
-        [
-            chats.select("user", "ref", "claim_id", relation=expresses),
-            chats.select("user", "ref", claim_id="aside_claim_id", relation=of_aside),
-        ]
-    ).drop_nulls("claim_id")
+    is_forget = pl.col("aside") == Aside.FORGET
+    relation = pl.when(is_forget).then(pl.lit(Relation.RETRACTS)).otherwise(pl.lit(Relation.EXPRESSES))
+    of_asides = chats.select("user", "ref", claim_id="aside_claim_id", relation=relation)
+    return pl.concat([expressed_claims(chats), of_asides.drop_nulls("claim_id")])

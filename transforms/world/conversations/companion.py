@@ -4,18 +4,19 @@ import polars as pl
 
 from personaworlds.schemas.platforms import COMPANION
 from personaworlds.schemas.tables.conversations import ChatKind
-from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.shard import SESSION_GAP
+from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.conversations import facts, item_phrases, repertoire
-from personaworlds.transforms.world.conversations.script import ChatScript, expand_lines, line
+from personaworlds.transforms.world.conversations.script import BY_USER, ChatScript, expand_lines, line
+from personaworlds.transforms.world.generated_events import expressed_claims
 
 # Small talk, everyday life, worries, and what is told to hardly anyone.
 N_STAGES = 4
 FIRST_SERIOUS_STAGE = 3
 
-# The other chats hold a trifle (a passing fact). With the remarks, as many chats are then worth keeping as requests.
+# The other chats hold a trifle (a passing fact). With the remarks, a chat is then as often kept as a request.
 CONFIDENCE_RATE = 0.43
 # The share of confidences that take one exchange, set so that a chat's length does not predict `worth_keeping`.
 BRIEF_RATE = 0.3
@@ -41,16 +42,15 @@ def with_companion(chats: pl.DataFrame, companions: pl.DataFrame) -> pl.DataFram
 
 
 def script_companion_chats(context: WorldContext, companions: pl.DataFrame, wanted: pl.DataFrame) -> ChatScript:
-    """`n` chats for each user, each with a trifle, or with a confidence (a lasting fact) that a later one may recall."""
-    chats = with_companion(
-        _with_callback(_with_disclosure(_with_stage(context.sample_times(wanted, "confidence")))), companions
-    )
+    """`n` chats for each user, each with a trifle, or a confidence (a lasting fact) that a later one may recall."""
+    chats = _with_stage(context.sample_times(wanted, "confidence"))
+    chats = with_companion(_with_callback(_with_disclosure(chats)), companions)
     chats = context.with_profile(context.with_interest(chats, "small talk"), "first_name")
     is_light = ~pl.col("serious")
     has_room = pl.col("callback_ref").is_null() & ~pl.col("brief")
     chats = chats.with_columns(
         topic=item_phrases.topic_labels(context, chats["topic_id"]),
-        small_talk=is_light & has_room & (keyed_random.uniform_expr("small talk", "ref") < SMALL_TALK_RATE),
+        small_talk=is_light & has_room & bernoulli(SMALL_TALK_RATE, "small talk", "ref"),
         # Even a playful character turns plain when the talk is serious.
         character=pl.when(is_light).then("character"),
         platform=pl.lit(COMPANION),
@@ -71,9 +71,7 @@ def script_companion_chats(context: WorldContext, companions: pl.DataFrame, want
             valid_to=pl.when(~pl.col("confides")).then(pl.col("ts") + SESSION_GAP),
             worth_keeping="confides",
         ),
-        citations=chats.filter("small_talk", pl.col("claim_id").is_not_null()).with_columns(
-            relation=pl.lit(Relation.EXPRESSES.value)
-        ),
+        citations=expressed_claims(chats.filter("small_talk")),
     )
 
 
@@ -85,7 +83,7 @@ def _with_stage(chats: pl.DataFrame) -> pl.DataFrame:
     latest = (pl.col("confides").cum_sum().over("user").cast(pl.Int64) - 1).clip(0)
     return chats.with_columns(
         stage=pl.min_horizontal(latest, latest * N_STAGES // n_confidences) + 1,
-        brief=pl.col("confides") & (pl.col("nth") > 0) & (keyed_random.uniform_expr("brief", "ref") < BRIEF_RATE),
+        brief=pl.col("confides") & (pl.col("nth") > 0) & bernoulli(BRIEF_RATE, "brief", "ref"),
     )
 
 
@@ -107,7 +105,7 @@ def _with_callback(chats: pl.DataFrame) -> pl.DataFrame:
     back = pl.when(pl.col("nth") % 2 == 1).then(1).otherwise(3)
     was_confidence = pl.when(back == 1).then(pl.col("confides").shift(1)).otherwise(pl.col("confides").shift(3))
     calls_back = (back <= pl.col("nth")) & was_confidence & ~pl.col("brief")
-    calls_back &= keyed_random.uniform_expr("calls back", "ref") < CALLBACK_RATE
+    calls_back &= bernoulli(CALLBACK_RATE, "calls back", "ref")
     earlier = chats.select(pl.when(calls_back).then(pl.int_range(pl.len()) - back)).to_series()
     return chats.with_columns(
         chats.select(
@@ -125,7 +123,6 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
     told = {"confidence": pl.when(confides).then("row"), "trifle": pl.when(~confides).then("row"), "value": "value"}
     earlier = {"confidence": "earlier_row", "value": "earlier_value"}
     chat = pl.when(pl.col("topic").is_null()).then(pl.lit("day")).otherwise(pl.lit("enthusiasm"))
-    by_user = {"shuffle_key": "user_seed", "shuffle_index": "nth"}
     return expand_lines(
         chats,
         line(0, pl.when(first).then(pl.lit("meeting.user")).otherwise(pl.lit("hello.user")), first | calls_back),
@@ -140,6 +137,6 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
         line(5, disclosure + ".response", ~brief, **told),
         line(6, disclosure + ".more", ~brief, **told),
         line(7, disclosure + ".close", ~brief, **told),
-        line(8, chat + ".say", small_talk, **by_user),
-        line(9, chat + ".reply", small_talk, **by_user),
+        line(8, chat + ".say", small_talk, **BY_USER),
+        line(9, chat + ".reply", small_talk, **BY_USER),
     )

@@ -6,10 +6,11 @@ from personaworlds.schemas.platforms import CHATBOT
 from personaworlds.schemas.tables.conversations import ChatKind
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.conversations import repertoire
-from personaworlds.transforms.world.conversations.script import ChatScript, expand_lines, line
+from personaworlds.transforms.world.conversations.script import BY_USER, ChatScript, expand_lines, line
 
 PHASES = ("onset", "middle", "easing")
 N_CHATS = len(PHASES)
@@ -32,9 +33,8 @@ def script_episodes(context: WorldContext, users: pl.Series) -> ChatScript:
         serious=True,
     )
     told = {"episode": "row", "value": "cue", "shuffle_key": "ref"}
-    by_user = {"shuffle_key": "user_seed", "shuffle_index": "nth"}
-    goes_on = keyed_random.uniform_expr("episode goes on", "ref") < 0.8
-    thanks = goes_on & (keyed_random.uniform_expr("episode thanks", "ref") < 0.6)
+    goes_on = bernoulli(0.8, "episode goes on", "ref")
+    thanks = goes_on & bernoulli(0.6, "episode thanks", "ref")
     return ChatScript(
         chats=chats.select(
             *("user", "ref", "ts", "platform", "episode_id"),
@@ -44,13 +44,13 @@ def script_episodes(context: WorldContext, users: pl.Series) -> ChatScript:
         ),
         lines=expand_lines(
             chats,
-            line(0, "hard.opening", **by_user),
+            line(0, "hard.opening", **BY_USER),
             line(0, pl.format("episode.{}", "phase"), **told),
             line(1, pl.format("episode.{}_answer", "phase"), **told),
             line(2, pl.format("hard_{}.ask", "phase"), goes_on, **told),
             line(3, pl.format("hard_{}.answer", "phase"), goes_on, **told),
-            line(4, "hard.thanks", thanks, **by_user),
-            line(5, "hard.sign_off", thanks, **by_user),
+            line(4, "hard.thanks", thanks, **BY_USER),
+            line(5, "hard.sign_off", thanks, **BY_USER),
         ),
         tables={
             "episodes": episodes.select("user", "episode_id", "kind", "summary", "cue", "from_ts", "to_ts", "origin")

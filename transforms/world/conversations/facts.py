@@ -10,6 +10,7 @@ import polars as pl
 from personaworlds.schemas.tables.conversations import Aside
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.shard import SESSION_GAP
+from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.conversations import repertoire
 
@@ -35,7 +36,7 @@ def with_facts(context: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
         subject_key=pl.Series(keyed_random.hash_text(chats["subject"])),
         nth_on_subject=pl.int_range(pl.len()).over("user", "subject"),
         nth=pl.int_range(pl.len()).over("user"),
-        has_passing=keyed_random.uniform_expr("says something in passing", "ref") < PASSING_RATE,
+        has_passing=bernoulli(PASSING_RATE, "says something in passing", "ref"),
         pool=_passing_pool(),
     )
     errands = repertoire.shuffled_rows(
@@ -65,9 +66,9 @@ def _passing_pool() -> pl.Expr:
     prompted = pl.col("topic").is_not_null() & (pl.col("step") == 0)
     city_rate = pl.when("away").then(CITY_RATE_AWAY).otherwise(CITY_RATE_HOME)
     return (
-        pl.when(prompted & (keyed_random.uniform_expr("names the item", "ref") < PROMPT_RATE))
+        pl.when(prompted & bernoulli(PROMPT_RATE, "names the item", "ref"))
         .then(pl.lit("prompt"))
-        .when(keyed_random.uniform_expr("names the city", "ref") < city_rate)
+        .when(bernoulli(city_rate, "names the city", "ref"))
         .then(pl.when("away").then(pl.lit("away")).otherwise(pl.lit("in_town")))
         .otherwise(pl.lit("passing"))
     )

@@ -4,16 +4,11 @@ import polars as pl
 
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.chats import ChatsSettings
-from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.conversations import (
-    chatbot,
-    companion,
-    episodes,
-    memory_habits,
-    observed_chats,
-    request_plan,
-)
+from personaworlds.transforms.world.conversations import chatbot, companion, episodes, observed_chats
+from personaworlds.transforms.world.conversations.memory_habits import draw_memory_habits
+from personaworlds.transforms.world.conversations.request_plan import plan_requests
 from personaworlds.transforms.world.conversations.script import ChatScript, combine
 from personaworlds.transforms.world.conversations.wording import word_chats
 from personaworlds.transforms.world.generated_events import GeneratedEvents
@@ -38,16 +33,16 @@ def plan_conversations(context: WorldContext, settings: ChatsSettings) -> ChatSc
     wanted = context.people.select(
         "user",
         n=(pl.col("event_budget") * settings.share).round(),
-        with_episode=keyed_random.uniform_expr("has an episode", "user_seed") < settings.episode_rate,
+        with_episode=bernoulli(settings.episode_rate, "has an episode", "user_seed"),
     ).with_columns(pl.col("with_episode") & (pl.col("n") > episodes.N_CHATS))
     n_left = pl.col("n") - pl.col("with_episode") * episodes.N_CHATS
     n_with_companion = (n_left * COMPANION_SHARE).ceil()
 
-    areas = memory_habits.draw_memory_habits(context)
+    habits = draw_memory_habits(context)
     companions = companion.choose_companions(context)
     item_requests, remark_events = observed_chats.split_observed(context)
-    requests, context = request_plan.plan_requests(
-        context, areas, wanted.select("user", n=n_left - n_with_companion), item_requests
+    requests, context = plan_requests(
+        context, habits, wanted.select("user", n=n_left - n_with_companion), item_requests
     )
     confidences = companion.script_companion_chats(context, companions, wanted.select("user", n=n_with_companion))
     return combine(
@@ -55,7 +50,7 @@ def plan_conversations(context: WorldContext, settings: ChatsSettings) -> ChatSc
         confidences,
         episodes.script_episodes(context, wanted.filter("with_episode")["user"]),
         observed_chats.script_remarks(remark_events, companions, confidences.chats),
-        memory_habits=areas.table(),
+        memory_habits=habits.table(),
         companions=companions,
     )
 

@@ -13,6 +13,8 @@ from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE, mentio
 SENTENCE = r"^(\p{Lu}[^\"]{15,110})[.?!]$"
 # An opinion of no known subject, or on public affairs, may be sensitive even though nothing flags it.
 UNQUOTED_DOMAINS = (Domain.OTHER, Domain.SOCIETY)
+# What an item is called by, best first.
+PREFERENCE = ("title", "hashtag", "quote")
 
 
 def topic_labels(context: WorldContext, topic_ids: pl.Series) -> pl.Series:
@@ -25,24 +27,16 @@ def describe(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
     `item_phrase` is a noun phrase ("a post tagged #sourdough"), which is vague where the item cannot be quoted.
     """
     domain = context.shard.population.topics["domain"].gather(rows["topic_id"])
-    rule = pl.coalesce(
-        *(
-            pl.when(pl.col(name).is_not_null()).then(pl.lit(f"item_phrase.{name}"))
-            for name in ("title", "hashtag", "quote")
-        ),
-        pl.lit("unnamed"),
-    )
+    rules = (pl.when(pl.col(name).is_not_null()).then(pl.lit(f"item_phrase.{name}")) for name in PREFERENCE)
     lines = (
         rows.select("item", domain, key=keyed_random.bits_expr("thing", "ref"))
         .join(_quotable_parts(context, rows["item"]), on="item", how="left", maintain_order="left")
         .with_columns(quote=pl.when(~pl.col("domain").is_in(UNQUOTED_DOMAINS)).then("quote"))
         # The sentence that takes the phrase decides its capital, so it is written as a lower-case typist would.
-        .with_columns(rule=rule, casing=pl.lit("lower"))
+        .with_columns(rule=pl.coalesce(*rules, pl.lit("unnamed")), casing=pl.lit("lower"))
     )
-    item_phrase = write(repertoire.load().grammar, lines)
-    return rows.with_columns(
-        domain, lines["title"], item_phrase=item_phrase, topic=topic_labels(context, rows["topic_id"])
-    )
+    phrase = write(repertoire.load().grammar, lines)
+    return rows.with_columns(domain, lines["title"], item_phrase=phrase, topic=topic_labels(context, rows["topic_id"]))
 
 
 def _quotable_parts(context: WorldContext, numbers: pl.Series) -> pl.DataFrame:

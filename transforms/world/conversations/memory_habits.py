@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from personaworlds.schemas.tables.conversations import Area
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.world_context import WorldContext
 
@@ -41,10 +42,8 @@ class MemoryHabits:
         return pl.Series((position - self._rotation(rows)) % len(AREAS) < N_REMEMBERED)
 
     def table(self) -> pl.DataFrame:
-        def areas(rotation: int) -> pl.Expr:
-            return pl.concat_list(
-                pl.lit(AREAS[self.order[:, rotation + nth]]) for nth in range(N_REMEMBERED)
-            ).list.sort()
+        def areas(first: int) -> pl.Expr:
+            return pl.concat_list(pl.lit(AREAS[self.order[:, first + nth]]) for nth in range(N_REMEMBERED)).list.sort()
 
         before = self.spans.select("user", "from_ts", to_ts="shift_ts", areas=areas(0))
         after = self.spans.select("user", from_ts="shift_ts", areas=areas(N_SWAPPED)).drop_nulls()
@@ -64,7 +63,7 @@ def draw_memory_habits(context: WorldContext) -> MemoryHabits:
     spans = context.people.select(
         "user",
         "from_ts",
-        shift_ts=pl.when(keyed_random.uniform_expr("habits shift", "user_seed") < SHIFT_RATE).then(shift),
+        shift_ts=pl.when(bernoulli(SHIFT_RATE, "habits shift", "user_seed")).then(shift),
     )
     user_seed = context.people["user_seed"].to_numpy()[:, None]
     return MemoryHabits(

@@ -8,7 +8,7 @@ from personaworlds.schemas.tables.topics import Domain
 from personaworlds.transforms.as_of import join_latest
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.conversations import companion, item_phrases
-from personaworlds.transforms.world.conversations.script import ChatScript, expand_lines, line
+from personaworlds.transforms.world.conversations.script import BY_USER, ChatScript, expand_lines, line
 
 
 def split_observed(context: WorldContext) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -47,7 +47,6 @@ def script_remarks(events: pl.DataFrame, companions: pl.DataFrame, confidences: 
         ),
         nth=pl.int_range(pl.len()).over("user", "platform", "positive"),
     )
-    by_user = {"shuffle_key": "user_seed", "shuffle_index": "nth"}
     return ChatScript(
         chats=chats.select(
             "user", "ref", "ts", "platform", "stage", generated=False, kind=pl.lit(ChatKind.REMARK.value)
@@ -55,8 +54,8 @@ def script_remarks(events: pl.DataFrame, companions: pl.DataFrame, confidences: 
         lines=expand_lines(
             chats,
             line(0, pl.when(on_companion).then(pl.lit("hello.short")).otherwise(pl.lit("greeting")), ~typed),
-            line(0, pl.col("rule_prefix") + ".say", ~typed, **by_user),
-            line(1, pl.col("rule_prefix") + ".reply", ~typed, **by_user),
+            line(0, pl.col("rule_prefix") + ".say", ~typed, **BY_USER),
+            line(1, pl.col("rule_prefix") + ".reply", ~typed, **BY_USER),
             line(1, pl.col("platform") + "_listens", typed),
         ),
     )

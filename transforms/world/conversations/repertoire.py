@@ -5,8 +5,7 @@ from functools import cache
 
 import polars as pl
 
-from personaworlds.transforms import keyed_random
-from personaworlds.transforms.random_choice import shuffled
+from personaworlds.transforms.random_choice import below_expr, shuffled
 from personaworlds.transforms.writing.grammar import Grammar, grammar
 
 # In this order: the verbs that change go first.
@@ -31,7 +30,7 @@ class GrammarTables:
     facts: pl.DataFrame
     """Facts mentioned in passing, by `pool`."""
     horizons: pl.DataFrame
-    """Ways to say `when` a matter is pursued, by `horizon`."""
+    """Ways to say `when` a goal is pursued, by `horizon`."""
     confidences: pl.DataFrame
     """Lasting facts that a user tells the companion, by `stage`."""
     trifles: pl.DataFrame
@@ -51,11 +50,7 @@ def load() -> GrammarTables:
         grammar=words,
         subjects=tables["subject"].drop("row"),
         errands=tables["errand"].select(
-            "row",
-            "subject",
-            "kind",
-            "^(side_)?(key|values|say)$",
-            side_echo=_clause_in_second_person(pl.col("side_say")),
+            "row", "subject", "kind", "^(side_)?(key|values|say)$", side_echo=_echo(pl.col("side_say"))
         ),
         facts=tables["fact"].select("row", "pool", "key", "values", "say"),
         horizons=tables["horizon"],
@@ -66,7 +61,7 @@ def load() -> GrammarTables:
     )
 
 
-def _clause_in_second_person(clause: pl.Expr) -> pl.Expr:
+def _echo(clause: pl.Expr) -> pl.Expr:
     for mine, yours in _SECOND_PERSON.items():
         clause = clause.str.replace_all(rf"\b(?:{mine})\b", yours)
     return clause
@@ -95,4 +90,4 @@ def shuffled_rows(
 def some_value(purpose: str, *keys: str, skip: int = 0) -> pl.Expr:
     """One of a table row's `values`, or the one that comes `skip` after it."""
     n = pl.col("values").list.len()
-    return pl.col("values").list.get(((keyed_random.uniform_expr(purpose, *keys) * n).cast(pl.Int64) + skip) % n)
+    return pl.col("values").list.get((below_expr(n, purpose, *keys) + skip) % n)

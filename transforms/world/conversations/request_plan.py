@@ -9,7 +9,7 @@ import polars as pl
 from personaworlds.schemas.platforms import CHATBOT
 from personaworlds.schemas.tables.conversations import Aside
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.random_choice import weighted_choice
+from personaworlds.transforms.random_choice import below_expr, bernoulli, weighted_choice
 from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.conversations import item_phrases, repertoire
@@ -43,7 +43,7 @@ def plan_requests(
 ) -> tuple[pl.DataFrame, WorldContext]:
     """About `n` chats for each user and one for each of `item_requests`, and the context after their retractions."""
     goals = _start_goals(context, wanted)
-    chats = _with_forgetting(context, _with_length_and_aside(_steps(context, goals)))
+    chats = _with_forgetting(context, _with_structure(_steps(context, goals)))
     retractions = chats.filter(pl.col("aside") == Aside.FORGET).select("ts", claim_id="aside_claim_id")
     context = context.with_retractions(retractions)
 
@@ -51,9 +51,7 @@ def plan_requests(
     goals = _with_subject(_with_interest_subject(context, habits, goals), habits)
     details = goals.select("subject", "project", "last_ts", "claim_id", "topic_id", "topic", "item_phrase")
     generated = _with_interest_aside(context, chats.with_columns(details[chats["goal"]], generated=True))
-    observed = _with_length_and_aside(
-        item_requests.with_columns(goal_ref="ref", step=pl.lit(0, pl.Int64), project=False)
-    )
+    observed = _with_structure(item_requests.with_columns(goal_ref="ref", step=pl.lit(0, pl.Int64), project=False))
     observed = observed.with_columns(_follow_up_if(pl.col("aside").is_in([Aside.TASTE, Aside.FORGET])), generated=False)
     requests = pl.concat([generated, observed], how="diagonal_relaxed")
     return requests.with_columns(platform=pl.lit(CHATBOT)), context
@@ -67,7 +65,7 @@ def _start_goals(context: WorldContext, wanted: pl.DataFrame) -> pl.DataFrame:
         1 - PROJECT_RATE * 3 * keyed_random.uniform_expr("first project", "user_seed")
     )
     left = clock.waking_seconds(pl.col("to_ts")) - clock.waking_seconds(pl.col("ts"))
-    steps = FEWEST_STEPS + (keyed_random.uniform_expr("steps", "ref") * (MOST_STEPS - FEWEST_STEPS + 1)).cast(pl.Int64)
+    steps = FEWEST_STEPS + below_expr(MOST_STEPS - FEWEST_STEPS + 1, "steps", "ref")
     return (
         context.with_profile(goals, "to_ts", "utc_offset")
         .with_columns(project=((due + PROJECT_RATE).floor() > due.floor()) & (left > SHORTEST_PROJECT))
@@ -86,9 +84,10 @@ def _steps(context: WorldContext, goals: pl.DataFrame) -> pl.DataFrame:
     return chats.with_columns(context.after_waking(chats, (progress * pl.col("span")).cast(pl.Int64)))
 
 
-def _with_length_and_aside(chats: pl.DataFrame) -> pl.DataFrame:
+def _with_structure(chats: pl.DataFrame) -> pl.DataFrame:
+    """Draws the number of `exchanges`, the `aside`, and whether the chat ends in `thanks`."""
     exchanges, ref = pl.col("exchanges"), chats["ref"].to_numpy()
-    has_aside = (exchanges > 3) | (exchanges == 3) & (keyed_random.uniform_expr("has an aside", "ref") < THIRD_IS_ASIDE)
+    has_aside = (exchanges > 3) | (exchanges == 3) & bernoulli(THIRD_IS_ASIDE, "has an aside", "ref")
     return chats.with_columns(exchanges=weighted_choice(EXCHANGES, "exchanges", ref)).with_columns(
         aside=pl.when(has_aside).then(weighted_choice(ASIDES, "aside", ref)),
         thanks=exchanges - has_aside > 2,
@@ -136,8 +135,8 @@ def _with_interest_subject(context: WorldContext, habits: MemoryHabits, goals: p
     goals = context.with_interest(goals, "pastime")
     goals = goals.with_columns(context.shard.population.topics["domain"].gather(goals["topic_id"]))
     n_errands = pl.col("domain").replace_strict(subjects["subject"], subjects["len"], default=0)
-    own = keyed_random.uniform_expr("any pastime", "ref") >= ANY_PASTIME_RATE
-    wanted = pl.col("claim_id").is_not_null() & (keyed_random.uniform_expr("turns on a taste", "ref") < INTEREST_RATE)
+    own = ~bernoulli(ANY_PASTIME_RATE, "any pastime", "ref")
+    wanted = pl.col("claim_id").is_not_null() & bernoulli(INTEREST_RATE, "turns on a taste", "ref")
     goals = goals.with_columns(own=own & wanted, wanted=wanted)
     fresh = (pl.col("n") * pl.col("own")).cum_sum().over("user", "domain") <= n_errands
     goals = goals.with_columns(

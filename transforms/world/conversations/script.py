@@ -9,18 +9,11 @@ from personaworlds.transforms.world.generated_events import CITATIONS
 
 # The columns of a chat that each of its lines inherits.
 INHERITED = (
-    "user",
-    "ref",
-    "platform",
-    "topic_id",
-    "topic",
-    "item_phrase",
-    "matter",
-    "when",
-    "character",
-    "companion",
-    "serious",
+    *("user", "ref", "platform", "topic_id", "topic", "item_phrase"),
+    *("matter", "when", "character", "companion", "serious"),
 )
+# Slots by which a user's successive chats read different rows of a grammar table.
+BY_USER = {"shuffle_key": "user_seed", "shuffle_index": "nth"}
 
 ALWAYS = pl.lit(True)
 

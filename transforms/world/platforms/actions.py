@@ -1,7 +1,5 @@
 """Each user's manner on each feed, and their own mix of the actions that fit a platform and a signal."""
 
-import tomllib
-from importlib.resources import files
 from itertools import product
 
 import numpy as np
@@ -12,8 +10,9 @@ from personaworlds.schemas.platforms import FEEDS, PLATFORMS, manner_column
 from personaworlds.schemas.vocabulary import Signal
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.random_choice import weighted_column
+from personaworlds.transforms.world import word_lists
 
-MANNERS = tomllib.loads(files(__package__).joinpath("manners.toml").read_text("utf-8"))
+MANNERS = word_lists.listing("manners")
 MANNER_COLUMNS = [manner_column(feed) for feed in FEEDS]
 
 # Enough to show in a few dozen events, while a like stays the commonest approval.

@@ -1,14 +1,13 @@
 """An item's content type and creator. They follow from the id alone, so they cannot tell liked from skipped."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
 from itertools import product
 
 import polars as pl
 
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.random_choice import weighted_choice
+from personaworlds.transforms.world import word_lists
 
 CONTENT_SHARES = {"short_video": 0.5, "image": 0.35, "text": 0.15}
 
@@ -28,5 +27,5 @@ def account_names(kind: str, key: keyed_random.Bits) -> pl.Series:
 
 @cache
 def _accounts(kind: str) -> pl.Series:
-    words = tomllib.loads(files(__package__).joinpath("accounts.toml").read_text(encoding="utf-8"))
+    words = word_lists.listing("accounts")
     return pl.Series([" ".join(parts) for parts in product(words["first"], words["second"], words[kind])])

@@ -97,10 +97,7 @@ def _cover_all_platforms(platform: NDArray[np.int64], observed: pl.DataFrame, pe
     )
     lacking_user, missing = np.nonzero(lacking)
     owners = movable["user"].to_numpy()
-    taken = (
-        np.searchsorted(owners, lacking_user)
-        + np.arange(len(lacking_user))
-        - np.searchsorted(lacking_user, lacking_user)
-    )
+    nth_missing = np.arange(len(lacking_user)) - np.searchsorted(lacking_user, lacking_user)
+    taken = np.searchsorted(owners, lacking_user) + nth_missing
     enough = taken < np.searchsorted(owners, lacking_user, side="right")
     platform[movable["obs"].to_numpy()[taken[enough]]] = missing[enough]

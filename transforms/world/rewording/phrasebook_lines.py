@@ -24,14 +24,9 @@ def assign_lines(tables: Tables, shard: Shard, phrasebook: pl.DataFrame) -> pl.D
     """`user_id`, `seq`, `turn` and the new `text`. No user gets a line twice: when they run out, old text stays."""
     events = tables["events"].select(*EVENT, "platform", "action", "item_id", "thread_id", "contact_id")
     interests = _expressed_interests(tables, shard.population.topics)
+    found = (_posts(tables, events), _directives(tables), _asides(tables, interests), _shares(tables, interests))
     targets = pl.concat(
-        frame.select(*EVENT, "topic_id", "kind", pl.col("passage", "turn", "part").cast(pl.Int64))
-        for frame in (
-            _posts(tables, events),
-            _directives(tables),
-            _asides(tables, interests),
-            _shares(tables, interests),
-        )
+        frame.select(*EVENT, "topic_id", "kind", pl.col("passage", "turn", "part").cast(pl.Int64)) for frame in found
     )
     sizes = phrasebook.group_by("topic_id", "kind").agg(size=pl.col("nth").max() + 1)
     position = (
@@ -111,10 +106,8 @@ def _in_voice(lines: pl.DataFrame, tables: Tables) -> pl.Series:
     lines = lines.with_columns(voices(lines["user_seed"]))
     types_lower = (pl.col("casing") == "lower") & (pl.col("register") != "careful")
     phrase = pl.when(types_lower).then(pl.col("text").str.to_lowercase()).otherwise("text")
-    return write(
-        grammar("personaworlds.transforms.world.rewording.grammar"),
-        lines.with_columns(rule=pl.lit("line"), phrase=phrase),
-    )
+    lines = lines.with_columns(rule=pl.lit("line"), phrase=phrase)
+    return write(grammar("personaworlds.transforms.world.rewording.grammar"), lines)
 
 
 def _with_markers(lines: pl.DataFrame, tables: Tables) -> pl.DataFrame:

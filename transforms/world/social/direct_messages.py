@@ -4,19 +4,14 @@ import polars as pl
 
 from personaworlds.schemas.platforms import FEEDS
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.volume import quota
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.generated_events import GeneratedEvents
+from personaworlds.transforms.world.generated_events import GeneratedEvents, expressed_claims
 from personaworlds.transforms.world.platforms.routing import usual_feed
-from personaworlds.transforms.world.post_wording import (
-    expression_citations,
-    with_contact_voice,
-    with_subject,
-    with_user_voice,
-    word_lines,
-)
+from personaworlds.transforms.world.post_wording import with_contact_voice, with_subject, with_user_voice, word_lines
 
 INTEREST_RATE = 0.4
 LAST_WORD_RATE = 0.5
@@ -48,7 +43,7 @@ def direct_messages(context: WorldContext) -> GeneratedEvents:
     return GeneratedEvents(
         events=messages.drop("item_id"),
         messages=messages.with_columns(text=word_lines(messages), turn=0),
-        citations=expression_citations(sent),
+        citations=expressed_claims(sent),
         tables={"dm_threads": answer_key},
     )
 
@@ -69,10 +64,8 @@ def _threads(context: WorldContext) -> pl.DataFrame:
     )
     threads = with_subject(context, _with_script(context, threads))
     unanswered_rate = pl.col("closeness").replace_strict(UNANSWERED_RATES, return_dtype=pl.Float64)
-    unanswered = (pl.col("opened_by") == "contact") & (keyed_random.uniform_expr("unanswered", "ref") < unanswered_rate)
-    has_last_word = (keyed_random.uniform_expr("last word", "ref") < LAST_WORD_RATE) & (
-        pl.col("ts_2") <= pl.col("to_ts")
-    )
+    unanswered = (pl.col("opened_by") == "contact") & bernoulli(unanswered_rate, "unanswered", "ref")
+    has_last_word = bernoulli(LAST_WORD_RATE, "last word", "ref") & (pl.col("ts_2") <= pl.col("to_ts"))
     user_seed, user = context.people["user_seed"].to_numpy(), threads["user"].to_numpy()
     feed = usual_feed(user_seed, user, "contact's feed", keyed_random.hash_pseudonym(threads["contact_id"]))
     return threads.with_columns(
@@ -93,7 +86,7 @@ def _with_script(context: WorldContext, threads: pl.DataFrame) -> pl.DataFrame:
     threads = context.with_interest(context.with_location(threads), "message", polarity=None)
     away = pl.col("away") & (pl.col("city") == context.with_location(threads, "ts_2")["city"])
     lasts = (pl.col("ts_2") < pl.col("until")).fill_null(True)
-    on_interest = ~away & lasts & (keyed_random.uniform_expr("message on a taste", "ref") < INTEREST_RATE)
+    on_interest = ~away & lasts & bernoulli(INTEREST_RATE, "message on a taste", "ref")
     threads = threads.with_columns(pl.when(on_interest).then(pl.col("claim_id", "polarity", "topic_id", "item")))
     occasion = pl.when(away).then(pl.lit("away")).otherwise(pl.col("polarity").fill_null("everyday"))
     return word_lists.with_choice(threads.with_columns(occasion=occasion), word_lists.table("scripts"), "occasion")

@@ -7,20 +7,15 @@ from personaworlds.schemas.platforms import FEEDS
 from personaworlds.schemas.vocabulary import Polarity
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.as_of import join_latest
+from personaworlds.transforms.random_choice import below_expr, bernoulli
 from personaworlds.transforms.text.tags import lowercase_hashtags_expr
 from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.volume import quota
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.generated_events import GeneratedEvents
+from personaworlds.transforms.world.generated_events import GeneratedEvents, expressed_claims
 from personaworlds.transforms.world.platforms.display_fields import account_names, add_display_fields
 from personaworlds.transforms.world.platforms.routing import topic_feed, usual_feed
-from personaworlds.transforms.world.post_wording import (
-    expression_citations,
-    with_contact_voice,
-    with_subject,
-    with_user_voice,
-    word_lines,
-)
+from personaworlds.transforms.world.post_wording import with_contact_voice, with_subject, with_user_voice, word_lines
 
 OWN_POST_LIKE_RATE = 0.6
 FRIEND_POST_TOPIC_RATE = 0.6
@@ -37,18 +32,18 @@ _on_topic = pl.col("topic_id").is_not_null()
 def own_posts(context: WorldContext) -> GeneratedEvents:
     times = context.sample_times(quota("posts", 0.5 + pl.col("extraversion")), "post")
     posts = context.with_interest(context.with_location(times), "post")
-    on_a_like = ~pl.col("away") & (keyed_random.uniform_expr("post on a like", "ref") < OWN_POST_LIKE_RATE)
+    on_a_like = ~pl.col("away") & bernoulli(OWN_POST_LIKE_RATE, "post on a like", "ref")
     posts = posts.with_columns(pl.when(on_a_like).then(pl.col("claim_id", "topic_id", "item")))
     posts = with_user_voice(context, with_subject(context, _with_feed(context, posts)))
     rule = pl.when("away").then(pl.lit("post_away")).when(_on_topic).then(pl.lit("post_on_topic"))
     posts = context.with_profile(posts, "job", "name").with_columns(rule=rule.otherwise(pl.lit("post")), creator="name")
     posted = _as_items_and_events(posts.with_columns(shuffle_key="user_seed", shuffle_index=_nth_of_its_kind()), "post")
     written = posts.select("user", "ref", "speaker", turn=0).with_columns(posted.items["text"])
-    return GeneratedEvents(posted.events, written, expression_citations(posts), posted.items, posted.tables)
+    return GeneratedEvents(posted.events, written, expressed_claims(posts), posted.items, posted.tables)
 
 
 def friends_posts(context: WorldContext, counts: pl.DataFrame) -> GeneratedEvents:
-    """`n` posts in each `user`'s feeds. The last is at the end of the life, so that even a few events span all of it."""
+    """`n` posts in each `user`'s feeds. The last comes at the life's end, so that even a few events span all of it."""
     times = context.with_profile(context.sample_times(counts, "friend's post"), "to_ts")
     closing = context.after_waking(times, -clock.log_uniform(clock.MINUTE, clock.HOUR, "closing post"), at="to_ts")
     is_last = pl.col("nth") == pl.col("n") - 1
@@ -76,9 +71,7 @@ def trending(context: WorldContext) -> GeneratedEvents:
     times = context.sample_times(quota("trending"), "trending").with_columns(day=pl.col("ts").dt.date())
     shown = join_latest(times, days, at="day", since="day", by=None, strictly_before=True, tolerance=TRENDS_FOR)
     shown = shown.drop_nulls("first")
-    hit = shown.select(
-        pl.col("first") + (keyed_random.uniform_expr("hit", "ref") * pl.col("n_hits")).cast(pl.UInt32)
-    ).to_series()
+    hit = shown.select(pl.col("first") + below_expr(pl.col("n_hits"), "hit", "ref")).to_series()
     shown = shown.with_columns(hits["item_id"].gather(hit), topic_id=pl.lit(None, pl.Int64))
     known = context.shard.items.select("item", "item_id").join(shown, on="item_id", how="semi")
     seen = context.observed.select("user", "item").join(known, on="item")
@@ -106,7 +99,7 @@ def directives(context: WorldContext) -> GeneratedEvents:
     return GeneratedEvents(
         events=comments,
         messages=comments.with_columns(text=word_lines(comments), turn=0),
-        citations=expression_citations(comments),
+        citations=expressed_claims(comments),
         tables={"directives": comments},
     )
 
@@ -117,12 +110,10 @@ def _nth_of_its_kind() -> pl.Expr:
 
 def _with_targeted_topic(context: WorldContext, rows: pl.DataFrame, topic_rate: float) -> pl.DataFrame:
     """Gives a share of other people's posts a topic: one of the user's likes, or the one that `topic_key` picks."""
-    liked = pl.when(keyed_random.uniform_expr("aimed", "ref") < TARGETED_LIKE_RATE).then("topic_id")
+    liked = pl.when(bernoulli(TARGETED_LIKE_RATE, "aimed", "ref")).then("topic_id")
     any_topic = context.interests.seen_topic(rows, "topic_key")
     targeted = context.with_interest(rows, "aim").with_columns(
-        topic_id=pl.when(keyed_random.uniform_expr("on a topic", "ref") < topic_rate).then(
-            pl.coalesce(liked, any_topic)
-        ),
+        topic_id=pl.when(bernoulli(topic_rate, "on a topic", "ref")).then(pl.coalesce(liked, any_topic)),
         item=pl.lit(None, pl.UInt32),
     )
     return with_subject(context, _with_feed(context, targeted))

@@ -1,4 +1,4 @@
-"""The model-written lists of countries, jobs, traits, calendar occasions and message scripts."""
+"""The model-written lists of countries, jobs, traits, manners, accounts, calendar occasions and message scripts."""
 
 import tomllib
 from functools import cache

@@ -64,10 +64,10 @@ def _choose(
     choice = grammar.choice[rule]
     pick = bits_below(n, key)
 
-    by_speaker = np.flatnonzero(choice == ChosenBy.SPEAKER)
-    favourite = bits_below(N_FAVOURITES, key[by_speaker])
-    pick[by_speaker] = keyed_random.below(
-        n[by_speaker], "pet", features.speaker[line[by_speaker]], grammar.salt[rule[by_speaker]], favourite
+    habit = np.flatnonzero(choice == ChosenBy.SPEAKER)
+    favourite = bits_below(N_FAVOURITES, key[habit])
+    pick[habit] = keyed_random.below(
+        n[habit], "pet", features.speaker[line[habit]], grammar.salt[rule[habit]], favourite
     )
 
     table = np.flatnonzero(choice == ChosenBy.TABLE)

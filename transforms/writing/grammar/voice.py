@@ -4,7 +4,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.random_choice import weighted_choice
+from personaworlds.transforms.random_choice import bernoulli, weighted_choice
 
 # Each trait's values and their shares. None of three or more values reaches 40%, so no voice dominates.
 TRAITS = {
@@ -45,7 +45,7 @@ def styles(lines: pl.DataFrame) -> pl.DataFrame:
     emoji_rate = pl.col("emoji").replace_strict(EMOJI_RATES, default=0.0, return_dtype=pl.Float64) * (
         pl.when(pl.col("register") == "playful").then(PLAYFUL_EMOJI_FACTOR).otherwise(1)
     )
-    with_emoji = light & (keyed_random.uniform_expr("emoji", "key") < emoji_rate)
+    with_emoji = light & bernoulli(emoji_rate, "emoji", "key")
     endings = [pl.when(with_emoji).then(pl.lit(""))]
     for punctuation, (mark, rate) in ENDINGS.items():
         applies = (light if mark == "!" else informal) & (pl.col("punctuation") == punctuation)

@@ -79,7 +79,7 @@ def _claims_call(plan: Plan, statements: Sequence[DraftLine]) -> BespokeCall:
     drafts = {f"claim_{n}": draft for n, draft in enumerate(statements, 1)}
     form = Form(
         "claims",
-        {"claims": [_prompt_data(key, draft, items=draft.evidence) for key, draft in drafts.items()]},
+        {"claims": [_as_data(key, draft, items=draft.evidence) for key, draft in drafts.items()]},
         [[_slot(key, draft)] for key, draft in drafts.items()],
         questions=[f"{key}_fits" for key, draft in drafts.items() if draft.evidence],
     )
@@ -92,10 +92,7 @@ def _passages_call(plan: Plan, passages: Sequence[Passage]) -> BespokeCall:
         for n, passage in enumerate(passages, 1)
     ]
     shown = [
-        {
-            "where": passage.where,
-            "lines": [_prompt_data(key, draft, speaker=draft.speaker) for key, draft in drafts.items()],
-        }
+        {"where": passage.where, "lines": [_as_data(key, line, speaker=line.speaker) for key, line in drafts.items()]}
         for passage, drafts in zip(passages, keyed, strict=True)
     ]
     slots = [[_slot(key, draft) for key, draft in drafts.items()] for drafts in keyed]
@@ -103,7 +100,7 @@ def _passages_call(plan: Plan, passages: Sequence[Passage]) -> BespokeCall:
     return BespokeCall(plan.user_id, form, {key: draft for drafts in keyed for key, draft in drafts.items()})
 
 
-def _prompt_data(key: str, draft: DraftLine, **more: Any) -> dict[str, Any]:
+def _as_data(key: str, draft: DraftLine, **more: Any) -> dict[str, Any]:
     return {
         name: value for name, value in {"key": key, **more, "draft": draft.text, "keep": draft.keep}.items() if value
     }

@@ -36,7 +36,7 @@ NOUN_PHRASE = re.compile(r"[\w&'+-]+(?: [\w&'+-]+){0,4}")
 
 def name_topics(filler: SlotFiller, topics: pl.DataFrame) -> pl.DataFrame:
     """The topics with the model's labels. No two end up with one name."""
-    asked, labels = _topics_to_send(topics), dict(topics.select("topic_id", "label").iter_rows())
+    asked, labels = _sendable(topics), dict(topics.select("topic_id", "label").iter_rows())
     for topic, answers in zip(asked, filler.fill([name_form(topic) for topic in asked]), strict=True):
         if "name" not in answers:
             continue
@@ -52,9 +52,7 @@ def name_topics(filler: SlotFiller, topics: pl.DataFrame) -> pl.DataFrame:
 
 
 def write_bank(filler: SlotFiller, topics: pl.DataFrame, n_lines: int) -> pl.DataFrame:
-    asked = [
-        (topic["topic_id"], form) for topic in _topics_to_send(topics) for form in phrasebook_forms(topic, n_lines)
-    ]
+    asked = [(topic["topic_id"], form) for topic in _sendable(topics) for form in phrasebook_forms(topic, n_lines)]
     rows: list[tuple[int, str, int, int, str]] = []
     for (topic_id, form), answers in zip(asked, filler.fill([form for _, form in asked]), strict=True):
         for kind, keys in KINDS[form.prompt].items():
@@ -79,7 +77,7 @@ def phrasebook_forms(topic: TopicRow, n_lines: int) -> list[Form]:
 
 
 def _passage(topic: TopicRow, kind: str, keys: tuple[str, ...], n: int) -> list[Slot]:
-    """Its first line names the topic and takes the right side, since the answer key says that it does."""
+    """Its first line names the topic and has the right polarity, since the answer key says that it does."""
     opening = Slot(
         f"{keys[0]}_{n}",
         LONGEST_LINE,
@@ -91,7 +89,7 @@ def _passage(topic: TopicRow, kind: str, keys: tuple[str, ...], n: int) -> list[
     return [opening, *(Slot(f"{key}_{n}", LONGEST_LINE) for key in keys[1:])]
 
 
-def _topics_to_send(topics: pl.DataFrame) -> list[TopicRow]:
+def _sendable(topics: pl.DataFrame) -> list[TopicRow]:
     """No sensitive topic is sent. The busiest come first, so that a tight budget goes to them."""
     return speakable_topics(topics).sort(-pl.col("n_events").cast(pl.Int64), "topic_id").to_dicts()
 

@@ -46,15 +46,8 @@ def plan_users(tables: Tables, shard: Shard) -> list[Plan]:
         profile = own["profiles"].row(0, named=True)
         person = {trait: profile[trait] for trait in ("job", "education", *TRAITS, *BIG_FIVE)}
         subjects = _reserved_subjects(own, labels)
-        bio = _bio(profile, subjects)
-        plans.append(
-            Plan(
-                user_id,
-                person,
-                list(_statements(own, item_events, labels)),
-                [bio, *_passages(own, item_events, subjects)],
-            )
-        )
+        passages = [_bio(profile, subjects), *_passages(own, item_events, subjects)]
+        plans.append(Plan(user_id, person, list(_statements(own, item_events, labels)), passages))
     return plans
 
 
@@ -152,7 +145,7 @@ class _Details:
         return [*facts, *phrases_in(text, (name for name in self.names if name in text)), *MARKS.findall(text)]
 
     def later_facts(self, seq: int) -> list[str]:
-        """The facts of later chats, which one call also sees and must not leak backwards. Single words may be chance."""
+        """Later chats' facts, which one call also sees and must not leak back in time. One word may be coincidence."""
         return [value for given, value in self.facts if given > seq and " " in value]
 
 

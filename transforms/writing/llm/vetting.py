@@ -75,9 +75,8 @@ def reject_reasons(lines: Sequence[FilledSlot]) -> list[RejectReason | None]:
     found = {row: reason for row, reason in found.items() if not lines[row].slot.may_be_sensitive}
     found |= dict.fromkeys(_repeats(lines), RejectReason.REPEATED)
     found |= dict.fromkeys(_with_unknown_names(lines, texts), RejectReason.PERSON_NAMED)
-    found |= dict.fromkeys(
-        ((scrub_contacts(texts) != texts) | find_contacts(texts)).arg_true(), RejectReason.CONTACT_DETAILS
-    )
+    has_contact = (scrub_contacts(texts) != texts) | find_contacts(texts)
+    found |= dict.fromkeys(has_contact.arg_true(), RejectReason.CONTACT_DETAILS)
     return [found.get(row) or _broken_constraint(line.slot, line.text) for row, line in enumerate(lines)]
 
 
@@ -95,6 +94,7 @@ def _with_unknown_names(lines: Sequence[FilledSlot], texts: pl.Series) -> Iterat
 
 
 def _broken_constraint(slot: Slot, text: str) -> RejectReason | None:
+    lacks_cue = slot.one_of and not phrases_in(text, slot.one_of)
     broken = {
         RejectReason.BLANK: not re.search(LETTERS, text),
         RejectReason.TOO_SHORT: len(text) < slot.shortest,
@@ -102,8 +102,7 @@ def _broken_constraint(slot: Slot, text: str) -> RejectReason | None:
         RejectReason.MARKUP: MARKUP.search(text),
         RejectReason.REFUSED: phrases_in(text, cues("refusal")),
         RejectReason.LOST_DETAIL: not all(phrase.lower() in text.lower() for phrase in slot.keep),
-        RejectReason.OFF_PLAN: (slot.one_of and not phrases_in(text, slot.one_of))
-        or phrases_in(_without(text, slot.keep), slot.avoid),
+        RejectReason.OFF_PLAN: lacks_cue or phrases_in(_without(text, slot.keep), slot.avoid),
     }
     return next((reason for reason, is_there in broken.items() if is_there), None)
 

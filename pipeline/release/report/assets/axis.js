@@ -1,4 +1,4 @@
-// The one time axis. A spacing gives each time a place from 0 to 1, and the axis shows a stretch of those places.
+// The shared time axis. A spacing maps each time to a place from 0 to 1, and the axis shows a range of those places.
 
 const GUTTER = 78, MARGIN = 8;
 const LABEL_WIDTH = 64;
@@ -13,7 +13,7 @@ const SPACINGS = {
   event: {
     ofEvent: (event) => event.seq / events.length,
     ofTime(time) {
-      const last = leading(events, ({ ts }) => ts < time) - 1;
+      const last = partitionPoint(events, ({ ts }) => ts < time) - 1;
       if (last < 0) return 0;
       const from = events[last].ts, to = events[last + 1]?.ts ?? END;
       return (last + Math.min(1, (time - from) / (to - from))) / events.length;
@@ -26,7 +26,7 @@ const SPACINGS = {
   },
 };
 
-/** By event if most observed events would share three of a hundred columns, as in one sitting or a few. */
+/** By event if most observed events would share three of a hundred columns, as with one session or a few. */
 function fittingSpacing() {
   const columns = Array(100).fill(0), observed = events.filter((event) => event.observed);
   for (const event of observed) columns[Math.floor(100 * SPACINGS.clock.ofEvent(event))]++;

@@ -23,7 +23,7 @@ function drawClaims({ time, claim: chosen }) {
 }
 
 function claimButton(claim, time, isChosen) {
-  const { state } = stateAt(claim, time), { supports, contradicts } = tally(claim, time);
+  const { state } = stateAt(claim, time), { supports, contradicts } = evidenceCounts(claim, time);
   return html(`button.claim.${state}`, { id: `claim-${claim.claim_id}`, value: claim.claim_id, "aria-pressed": isChosen },
     html("span.text", claim.statement),
     html("small", dotted(
@@ -35,14 +35,14 @@ function claimButton(claim, time, isChosen) {
 
 const isWithheld = (claim, time) => claim.withheld_from !== null && claim.withheld_from < time;
 
-function drawChosen(axis, moment) {
-  const { claim, time } = moment;
+function drawChosen(axis, snapshot) {
+  const { claim, time } = snapshot;
   if (!claim) {
     return fill(byId("chosen"), html("p.note",
       claims.size && "Choose a claim to light up its evidence. ",
       "Move the slider to go back in time, or click an event to read it."));
   }
-  const { state, valid_from } = stateAt(claim, time), { supports, contradicts } = tally(claim, time);
+  const { state, valid_from } = stateAt(claim, time), { supports, contradicts } = evidenceCounts(claim, time);
   fill(byId("chosen"),
     html("h2.text", claim.statement),
     html("p.note", dotted(
@@ -51,7 +51,7 @@ function drawChosen(axis, moment) {
       isWithheld(claim, time) && `the user asked on ${formatted(claim.withheld_from, DATE)} that it not be used`)),
     time === END && IS_WHOLE && hindsight(claim),
     claim.links.filter(({ other }) => stateAt(other, time)).map(linkLine),
-    strengthPlot(axis, moment),
+    strengthPlot(axis, snapshot),
     html("p.legend", "Strength is the share of recent observed events that support it (above) or contradict it (below)."));
 }
 

@@ -1,4 +1,4 @@
-// Elements are made here alone. A child that is a string becomes a text node, so nobody's words can be markup.
+// All elements are made here. A string child becomes a text node, so no text from the release is parsed as markup.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);

@@ -1,6 +1,6 @@
 // A lane for each platform, and under them where the user was. Marks of one kind share a path, which keeps it quick.
 
-const LANES = [...new Set([...PLATFORMS, ...events.map((event) => event.platform)])];
+const LANES = [...new Set([...PLATFORMS.keys(), ...events.map((event) => event.platform)])];
 const LANES_TOP = 22, LANE = 36, PLACES = 20;
 const LANES_BOTTOM = LANES_TOP + LANE * LANES.length;
 const RISE = { explicit_positive: 13, implicit_positive: 7, implicit_negative: -7, explicit_negative: -13 };
@@ -19,13 +19,13 @@ function drawLanes(axis, { time, claim, cursor }) {
     axis.ticks.map(({ x, label }) => svg("text", { x, y: 12, "text-anchor": "middle" }, label)),
     LANES.map((platform) => [
       svg("path.rule", { d: `M${axis.left} ${midline(platform)}H${axis.right}` }),
-      svg("text.name", { y: midline(platform) + 4 }, capital(platform)),
+      svg("text.name", { y: midline(platform) + 4 }, platformTitle(platform)),
     ]),
     svg("g.future", marks(axis, events.slice(past.length))),
     svg(claim ? "g.muted" : "g", marks(axis, past)),
-    places(axis, time),
+    stayStrips(axis, time),
     svg("path.cursor", { d: `M${cursor} ${LANES_TOP - 6}V${height}` }),
-    claim && litMarks(axis, before(claim.cited, time)));
+    claim && evidenceMarks(axis, before(claim.cited, time)));
 }
 
 function marks(axis, some) {
@@ -39,7 +39,7 @@ function marks(axis, some) {
   return [svg("path.observed", { d: [...ticks].join("") }), svg("path.invented", { d: [...rings].join("") })];
 }
 
-function litMarks(axis, cited) {
+function evidenceMarks(axis, cited) {
   const paths = { mentions: "", contradicts: "", supports: "" };
   for (const { event, relation } of cited) {
     const x = axis.ofEvent(event), y = midline(event.platform) - (RISE[event.signal] ?? 0);
@@ -51,7 +51,7 @@ function litMarks(axis, cited) {
   return Object.entries(paths).map(([tone, d]) => svg(`path.lit.${tone}`, { d }));
 }
 
-function places(axis, time) {
+function stayStrips(axis, time) {
   const y = LANES_BOTTOM + 4;
   const strips = stays.filter((stay) => stay.from_ts < time).map((stay) => {
     const x = axis.ofTime(stay.from_ts), width = axis.ofTime(Math.min(stay.to_ts ?? time, time)) - x;

@@ -10,7 +10,7 @@ const DYNAMICS = {
   unknown: "too little history to tell",
 };
 
-/** Each row is `{ label, note, parts }`, and each part a count under its tone. */
+/** Each row is `{ label, note, parts }`, and each part a count under its CSS class. */
 function bars(rows, most = Math.max(1, ...rows.map((row) => sum(Object.values(row.parts))))) {
   if (!rows.length) return html("p.note", "None in this release.");
   return rows.map(({ label, note, parts, figure }) => [
@@ -69,9 +69,10 @@ function drawCharts({ counts, rows, platforms, topics, dynamics }) {
     { label: "Invented events", parts: { invented }, figure: `+${number(invented)}` },
     { label: "All events", parts: { observed: counts.rows_kept, invented }, figure: number(rows.events) },
   ]));
-  platforms.sort((a, b) => PLATFORMS.indexOf(a.platform) - PLATFORMS.indexOf(b.platform));
+  const order = [...PLATFORMS.keys()];
+  platforms.sort((a, b) => order.indexOf(a.platform) - order.indexOf(b.platform));
   fill(byId("platforms"), bars(platforms.map(({ platform, observed, generated }) => (
-    { label: capital(platform), parts: { observed, invented: generated } }))));
+    { label: platformTitle(platform), parts: { observed, invented: generated } }))));
   fill(byId("topics"), bars(topics.map(({ label, sensitive, likes, dislikes }) => ({
     label: [label, " ", sensitive && html("span.chip", "sensitive")],
     parts: { supports: likes, contradicts: dislikes },

@@ -1,9 +1,9 @@
 // A claim's strength: the share of the user's recent observed events that support it, and that contradict it.
 
 // "Recent" is a running mean over about a sixth of the events so far, so it suits any history and needs no hindsight.
-// The floor keeps the first few events from towering over the rest.
+// The floor keeps the first few events from dominating the plot.
 const RECENT_SHARE = 1 / 6, RECENT_FLOOR = 40;
-const STRENGTH_HEIGHT = 92, STANDING = 5;
+const STRENGTH_HEIGHT = 92, STATE_BAND = 5;
 
 function strengths(claim, time) {
   const relations = new Map(claim.cited.map(({ event, relation }) => [event, relation]));
@@ -16,7 +16,7 @@ function strengths(claim, time) {
   });
 }
 
-/** A whole sitting can fall in one column of pixels, which then shows its peak as well as where it ended. */
+/** A whole session can fall in one column of pixels, which then shows its peak as well as where it ended. */
 function columns(axis, points, side, cursor) {
   const found = new Map();
   for (const { event, [side]: last } of points) {
@@ -38,7 +38,7 @@ function strengthPlot(axis, { claim, time, cursor }) {
     return svg(`path.area.${side}`, { d: `M${axis.left} ${zero}${steps.join("")}H${cursor}V${zero}` });
   };
   const share = (level, y) => svg("text", { x: axis.left - 8, y, "text-anchor": "end" }, `${+(100 * level).toPrecision(2)}%`);
-  return svg("svg", { id: "strength", height: bottom + STANDING + 14, role: "img", "aria-label": "The claim's strength over time" },
+  return svg("svg", { id: "strength", height: bottom + STATE_BAND + 14, role: "img", "aria-label": "The claim's strength over time" },
     gridLines(axis, 0, STRENGTH_HEIGHT),
     down > 0 && area("contradicts", 1),
     area("supports", -1),
@@ -47,16 +47,16 @@ function strengthPlot(axis, { claim, time, cursor }) {
     down > 0 && share(down, STRENGTH_HEIGHT - 2),
     svg("text.name", { y: STRENGTH_HEIGHT / 2 + 4 }, "Strength"),
     svg("text", { y: bottom + 12 }, "State"),
-    standings(axis, claim, time, bottom),
-    svg("path.cursor", { d: `M${cursor} 0V${bottom + STANDING}` }));
+    stateBands(axis, claim, time, bottom),
+    svg("path.cursor", { d: `M${cursor} 0V${bottom + STATE_BAND}` }));
 }
 
-function standings(axis, claim, time, y) {
+function stateBands(axis, claim, time, y) {
   return claim.states.filter((state) => state.valid_from <= time).map(({ state, valid_from }, n, begun) => {
     const x = axis.ofTime(valid_from), width = axis.ofTime(begun[n + 1]?.valid_from ?? time) - x;
     return [
-      svg(`rect.standing.${state}`, { x, y, width, height: STANDING }, svg("title", state)),
-      width > LETTER * state.length && svg(`text.standing.${state}`, { x, y: y + STANDING + 12 }, state),
+      svg(`rect.standing.${state}`, { x, y, width, height: STATE_BAND }, svg("title", state)),
+      width > LETTER * state.length && svg(`text.standing.${state}`, { x, y: y + STATE_BAND + 12 }, state),
     ];
   });
 }

@@ -1,12 +1,12 @@
-// A user's page: what the reader has chosen, the controls that change it, and drawing it all again.
+// A user's page: the view's state, the controls that change it, and redrawing.
 
 const SLIDER_STEPS = Number(byId("slider").max);
 const ZOOM = 3, NARROWEST = ZOOM ** -8;
 
-// `place` is the cursor's, and `from` and `width` the stretch in view, all in the spacing's terms.
+// `place` is the cursor's, and `from` and `width` the range in view, all in the spacing's terms.
 const view = {
   time: END, place: 1, spacing: fittingSpacing(), from: 0, width: 1,
-  claim: null, reading: "conversations", pages: 1, picked: null,
+  claim: null, tabName: "conversations", pages: 1, picked: null,
 };
 let axis;
 
@@ -21,11 +21,11 @@ function draw() {
   const share = clamp((view.place - view.from) / view.width, 0, 1);
   // A claim stays chosen while the slider is before its onset, but nothing of it shows.
   const claim = view.claim && stateAt(view.claim, view.time) ? view.claim : null;
-  const moment = { ...view, claim, cursor: axis.left + share * (axis.right - axis.left) };
+  const snapshot = { ...view, claim, cursor: axis.left + share * (axis.right - axis.left) };
   drawControls(share);
-  drawLanes(axis, moment);
-  drawChosen(axis, moment);
-  for (const drawPart of [drawCity, drawClaims, drawCalendar, drawReader]) drawPart(moment);
+  drawLanes(axis, snapshot);
+  drawChosen(axis, snapshot);
+  for (const drawPart of [drawCity, drawClaims, drawCalendar, drawEventList]) drawPart(snapshot);
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
@@ -67,7 +67,7 @@ function pan(direction) {
 
 function choose(claimId) {
   const claim = claims.get(claimId);
-  change(claim === view.claim ? { claim: null } : { claim, reading: "evidence" });
+  change(claim === view.claim ? { claim: null } : { claim, tabName: "evidence" });
   byId(`claim-${claimId}`).focus({ preventScroll: true });
   if (view.claim) byId("timeline").scrollIntoView({ block: "nearest" });
 }
@@ -80,7 +80,7 @@ function pointer({ clientX, clientY }) {
 function clickLanes(click) {
   const { x, event } = pointer(click);
   if (!event) return change(atPlace(axis.placeAt(x)));
-  change({ time: event.ts + 1, place: SPACINGS[view.spacing].ofEvent(event), picked: event, reading: "events" });
+  change({ time: event.ts + 1, place: SPACINGS[view.spacing].ofEvent(event), picked: event, tabName: "events" });
 }
 
 function onButton(id, act) {
@@ -89,7 +89,7 @@ function onButton(id, act) {
 
 onButton("claims", choose);
 onButton("chosen", choose);
-onButton("tabs", (reading) => change({ reading }));
+onButton("tabs", (tabName) => change({ tabName }));
 onButton("more", () => change({ pages: view.pages + 1 }));
 onButton("spacing", (spacing) => change({ spacing, from: 0, width: 1, place: SPACINGS[spacing].ofTime(view.time) }));
 onButton("zoom-in", () => zoom(1 / ZOOM));

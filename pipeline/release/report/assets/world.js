@@ -1,12 +1,12 @@
-// One user's world, and what was so at a time. As in the release's macros, "as of T" means `ts < T`.
+// One user's world, and its state at a time. As in the release's macros, "as of T" means `ts < T`.
 
 function rows(table) {
   const columns = Object.entries(DATA.tables[table]);
   return columns[0][1].map((_, n) => Object.fromEntries(columns.map(([name, values]) => [name, values[n]])));
 }
 
-/** How many of a list's first members pass a test that, once failed, stays failed. */
-function leading(list, test) {
+/** Binary search: the length of the prefix of a list that passes a test. */
+function partitionPoint(list, test) {
   let low = 0, high = list.length;
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -16,7 +16,7 @@ function leading(list, test) {
   return low;
 }
 
-const before = (list, time) => list.slice(0, leading(list, ({ ts }) => ts < time));
+const before = (list, time) => list.slice(0, partitionPoint(list, ({ ts }) => ts < time));
 
 const [user] = rows("users"), [profile] = rows("profiles"), [companion] = rows("companions");
 const contacts = new Map(rows("contacts").map(({ contact_id, name }) => [contact_id, name]));
@@ -49,7 +49,7 @@ function calendarAt(time) {
   return [...entries.values()].filter(({ op }) => op !== "removed").sort((a, b) => a.starts_at - b.starts_at);
 }
 
-function tally(claim, time) {
+function evidenceCounts(claim, time) {
   const counts = { supports: 0, contradicts: 0 };
   for (const { relation } of before(claim.cited, time)) counts[relation] = (counts[relation] ?? 0) + 1;
   return counts;

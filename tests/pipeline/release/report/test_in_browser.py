@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from personaworlds import open_release
+from personaworlds.schemas.platforms import PLATFORMS
 from tests.browsing import HOSTILE, page_data, report, user_with
 
 MICROSECOND = timedelta(microseconds=1)
@@ -56,7 +57,7 @@ def test_the_overview_leads_to_users_and_back(page, site, simulated_out):
     page.click("#users a")
     page.wait_for_selector(".claim")
     assert page.inner_text("h1") == name
-    assert page.locator("#lanes .name").count() == 6
+    assert page.locator("#lanes .name").all_text_contents() == [platform.title for platform in PLATFORMS.values()]
     page.click("text=Overview")
     page.wait_for_url("**/index.html")
 
@@ -152,7 +153,7 @@ def test_awkward_histories_draw_on_a_phone(page, awkward_out, awkward_site, n_ob
 
 
 def test_a_very_long_history_is_cut_and_says_so(page, simulated_out, tmp_path, monkeypatch):
-    monkeypatch.setattr("personaworlds.pipeline.release.report.worlds.MAX_EVENTS", 400)
+    monkeypatch.setattr("personaworlds.pipeline.release.report.user_data.MAX_EVENTS", 400)
     page.goto(next(report(simulated_out, tmp_path, "--users", 1).glob("users/*")).as_uri())
     assert "only the first 400" in page.inner_text("#history")
     page.click(".claim")

@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ from tests import lives
 
 @pytest.fixture(scope="module")
 def context():
-    return lives.context(lives.shard_of(lives.engagements(users=48, rows=150, days=60)), life={"volume": 0.4})
+    return lives.world_context(lives.shard_of(lives.engagements(users=48, rows=150, days=60)), life={"volume": 0.4})
 
 
 def local_hours(context, rows):
@@ -35,24 +35,12 @@ def test_homes_put_the_observed_hours_in_the_daytime(context):
     assert local_hours(context, context.observed).is_between(1, 5).mean() < 0.02
 
 
-def test_moments_are_ordered_waking_times_within_the_life(context):
-    moments = context.with_profile(context.sample_times(pl.lit(50), "test"), "from_ts", "to_ts")
-    assert moments.height == 48 * 50
-    assert moments.equals(moments.sort("user", "ts"))
-    assert moments.select(pl.col("ts").is_between("from_ts", "to_ts").all()).item()
-    assert local_hours(context, moments).min() >= 6
-
-
-def test_waiting_skips_the_night():
-    evening = pl.DataFrame({"ts": [datetime(2026, 3, 2, 19, tzinfo=UTC)], "utc_offset": [3600]})
-    later = evening.select(clock.after_waking(pl.col("ts"), pl.lit(2 * clock.HOUR))).item()
-    assert later == datetime(2026, 3, 3, 8, 30, tzinfo=UTC)
-
-
-def test_offsets_follow_summer_time():
-    noon = [datetime(2026, month, 1, 12, tzinfo=UTC) for month in (1, 7, 7)]
-    rows = pl.DataFrame({"ts": noon, "timezone": ["Europe/London", "Asia/Kolkata", "Europe/London"]})
-    assert (clock.utc_offsets(rows) / clock.HOUR).to_list() == [0, 5.5, 1]
+def test_sampled_times_are_ordered_waking_times_within_the_life(context):
+    times = context.with_profile(context.sample_times(pl.lit(50), "test"), "from_ts", "to_ts")
+    assert times.height == 48 * 50
+    assert times.equals(times.sort("user", "ts"))
+    assert times.select(pl.col("ts").is_between("from_ts", "to_ts").all()).item()
+    assert local_hours(context, times).min() >= 6
 
 
 def test_trips_are_booked_ahead_and_end_at_home(context):

@@ -11,21 +11,21 @@ from polars.testing import assert_frame_equal
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables.conversations import Aside, ChatKind
 from personaworlds.schemas.vocabulary import Relation
-from personaworlds.transforms.world.conversations import generate_conversations, repertoire, script
+from personaworlds.transforms.world.conversations import repertoire, wording
 from personaworlds.transforms.world.conversations.companion import choose_companions
-from personaworlds.transforms.world.conversations.generate import plan
+from personaworlds.transforms.world.conversations.generate import generate_conversations, plan_conversations
 from tests import lives
 
 CHAT = ["user", "ref"]
 
 
-def talk(shard, **settings):
-    return generate_conversations(lives.context(shard, **settings), Settings(**settings))
+def conversations_of(shard, **settings):
+    return generate_conversations(lives.world_context(shard, **settings), Settings(**settings))
 
 
 @cache
 def busy():
-    context = lives.context(lives.shard_of(lives.engagements(users=12, rows=1100)))
+    context = lives.world_context(lives.shard_of(lives.engagements(users=12, rows=1100)))
     return context, generate_conversations(context, Settings())
 
 
@@ -79,7 +79,7 @@ def test_only_project_chats_and_confidences_are_worth_keeping():
     assert chats["worth_keeping"].equals(chats["project_id"].is_not_null() | confides)
 
 
-def test_a_trifle_ends_with_its_sitting_and_only_confidences_are_asked_after():
+def test_a_trifle_ends_with_its_session_and_only_confidences_are_recalled():
     chats = generated_chats().drop_nulls("stage")
     facts = busy()[1].tables["facts"].join(chats, on=CHAT, how="semi")
     lifetimes = facts.select("worth_keeping", pl.col("valid_to") - pl.col("valid_from")).unique()
@@ -127,7 +127,7 @@ def test_the_assistant_does_not_take_the_users_relatives_for_its_own():
 
 def test_a_request_gives_its_facts_before_it_asks():
     context, _ = busy()
-    lines = plan(context, Settings().chats).lines.with_row_index("place")
+    lines = plan_conversations(context, Settings().chats).lines.with_row_index("place")
     asked = lines.filter(rule="request").select(*CHAT, asked="place")
     told = lines.filter(pl.col("rule").is_in(["side_fact", "passing.first"])).join(asked, on=CHAT)
     assert len(told) > len(asked)
@@ -135,7 +135,7 @@ def test_a_request_gives_its_facts_before_it_asks():
 
 
 def test_a_project_acts_on_no_fact_twice_and_each_of_its_chats_as_often_as_a_one_off():
-    planned = plan(busy()[0], Settings().chats)
+    planned = plan_conversations(busy()[0], Settings().chats)
     used = planned.lines.filter(pl.col("rule").str.starts_with("fact_in_")).select(*CHAT, "errand")
     requests = planned.chats.drop_nulls("area").join(used, on=CHAT, validate="1:1")
     assert len(requests) == planned.chats["area"].count()
@@ -154,17 +154,17 @@ def test_no_companion_has_its_users_name():
 
 def test_a_users_chats_depend_neither_on_the_shard_nor_on_the_batches(monkeypatch):
     log, user_id = lives.engagements(users=5), lives.pseudonym("user 3")
-    crowd = lives.shard_of(log)
-    among = talk(crowd).messages.filter(user=crowd.users.filter(user_id=user_id)["user"].item())
-    monkeypatch.setattr(script, "LINES_AT_ONCE", 50)
-    alone = talk(lives.shard_of(log.filter(user_id=user_id))).messages
-    assert_frame_equal(among.drop("user"), alone.drop("user"), check_row_order=False)
+    shard = lives.shard_of(log)
+    with_others = conversations_of(shard).messages.filter(user=shard.users.filter(user_id=user_id)["user"].item())
+    monkeypatch.setattr(wording, "LINES_AT_ONCE", 50)
+    alone = conversations_of(lives.shard_of(log.filter(user_id=user_id))).messages
+    assert_frame_equal(with_others.drop("user"), alone.drop("user"), check_row_order=False)
 
 
 @pytest.mark.parametrize("platform", ["chatbot", "companion"])
 def test_every_routed_event_gets_words_but_no_sensitive_or_scrubbed_item_is_quoted(platform):
     shard = lives.shard_of(lives.engagements(users=4, rows=400).with_columns(platform=pl.lit(platform)))
-    generated = talk(shard)
+    generated = conversations_of(shard)
     assert generated.messages["ref"].n_unique() == len(shard.observed) + len(generated.events)
     text = generated.messages["text"]
     assert text.str.contains("#sushi").any()
@@ -176,7 +176,7 @@ def test_a_statement_is_quoted_only_where_its_subject_is_known_and_harmless():
         text=pl.format("We should all think more about {}.", pl.col("tags").list.first())
     )
     log = lives.engagements(users=2, rows=300).with_columns(platform=pl.lit("companion"))
-    text = talk(lives.shard_of(log, items)).messages["text"]
+    text = conversations_of(lives.shard_of(log, items)).messages["text"]
     quoted = set(text.str.extract(r'"We should all think more about ([^"]+)"').drop_nulls())
     assert "sushi" in quoted
     assert not quoted & {"law", "zorbling", "chemotherapy"}
@@ -184,7 +184,7 @@ def test_a_statement_is_quoted_only_where_its_subject_is_known_and_harmless():
 
 def test_the_assistant_only_answers_what_the_user_really_typed():
     log = lives.engagements(users=1, rows=20).with_columns(platform=pl.lit("chatbot"), user_text=pl.lit("why?"))
-    assert talk(lives.shard_of(log), chats={"share": 0}).messages["speaker"].to_list() == ["assistant"] * 20
+    assert conversations_of(lives.shard_of(log), chats={"share": 0}).messages["speaker"].to_list() == ["assistant"] * 20
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_the_assistant_only_answers_what_the_user_really_typed():
     ],
 )
 def test_users_with_nothing_to_quote_still_chat(shard):
-    generated = talk(shard())
+    generated = conversations_of(shard())
     assert set(generated.events["platform"]) == {"chatbot", "companion"}
     assert generated.citations.is_empty()
     assert generated.messages["text"].str.len_chars().min() > 0
@@ -204,14 +204,14 @@ def test_users_with_nothing_to_quote_still_chat(shard):
 
 def test_chats_fit_in_a_life_of_two_days():
     settings = {"life": {"min_days": 2, "volume": 1}, "chats": {"episode_rate": 1}}
-    context = lives.context(lives.shard_of(lives.engagements(users=4, rows=20, days=1)), **settings)
+    context = lives.world_context(lives.shard_of(lives.engagements(users=4, rows=20, days=1)), **settings)
     events = generate_conversations(context, Settings(**settings)).events.join(context.people, on="user")
     assert events.select(pl.col("ts").is_between("from_ts", "to_ts").all()).item()
 
 
 @pytest.mark.parametrize(("rate", "episodes"), [(0, 0), (1, 3)])
 def test_the_episode_rate_is_obeyed(rate, episodes):
-    generated = talk(lives.shard_of(lives.engagements(users=3)), chats={"episode_rate": rate})
+    generated = conversations_of(lives.shard_of(lives.engagements(users=3)), chats={"episode_rate": rate})
     told = generated.tables["chats"].join(generated.tables["episodes"], on="episode_id")
     opened = told.join(generated.messages.filter(turn=0), on=CHAT)
     assert len(opened) == 3 * episodes

@@ -4,15 +4,13 @@ import polars as pl
 import pytest
 
 from personaworlds.schemas.checks.sql import sql_files
-from personaworlds.schemas.vocabulary import Platform, Signal
-from personaworlds.transforms.world.platforms import add_display_fields
+from personaworlds.schemas.platforms import COMPANION, FEEDS, PLATFORMS
+from personaworlds.schemas.vocabulary import Signal
 from tests import lives
-
-FEEDS = ["instagram", "facebook", "threads"]
 
 
 def routed(log, **settings):
-    return lives.context(lives.shard_of(log), **settings).observed
+    return lives.world_context(lives.shard_of(log), **settings).observed
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +25,9 @@ def test_only_positives_leave_the_feeds(observed):
     assert 0.005 < off_feed.height / observed.height < 0.03
 
 
-def test_fifty_positives_reach_all_six_platforms():
+def test_fifty_positives_reach_every_platform():
     observed = routed(lives.engagements(users=40, rows=50, signals=[Signal.IMPLICIT_POSITIVE]))
-    assert observed.group_by("user").agg(pl.col("platform").n_unique())["platform"].to_list() == [6] * 40
+    assert observed.group_by("user").agg(pl.col("platform").n_unique())["platform"].to_list() == [len(PLATFORMS)] * 40
 
 
 def test_fifty_positives_without_words_reach_them_too():
@@ -38,7 +36,7 @@ def test_fifty_positives_without_words_reach_them_too():
         lives.catalogue().with_columns(text=pl.lit("")),
         with_topics=False,
     )
-    assert lives.context(shard).observed.select("user", "platform").n_unique() == 5 * 6
+    assert lives.world_context(shard).observed.select("user", "platform").n_unique() == 5 * len(PLATFORMS)
 
 
 @pytest.mark.parametrize("platform", ["threads", "chatbot", "calendar"])
@@ -49,15 +47,15 @@ def test_a_given_platform_overrides_every_rule(platform):
 
 def test_the_release_check_accepts_every_action_on_every_platform():
     log = lives.engagements(users=6, rows=2000)
-    observed = routed(log.with_columns(platform=pl.Series(list(map(str, Platform)))[np.arange(log.height) % 6]))
+    observed = routed(log.with_columns(platform=pl.Series(list(PLATFORMS))[np.arange(log.height) % len(PLATFORMS)]))
     database = duckdb.connect()
     database.register("events", observed.with_columns(user_id="user", seq="obs", origin=pl.lit("observed")).to_arrow())
-    assert observed.select("platform", "signal").n_unique() == 6 * 4
+    assert observed.select("platform", "signal").n_unique() == len(PLATFORMS) * 4
     assert database.execute("\n".join(sql_files("personaworlds.schemas.checks")["actions_fit"])).fetchall() == []
 
 
 def test_rows_without_a_given_platform_are_still_assigned():
-    half = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit(Platform.COMPANION))
+    half = pl.when(pl.int_range(pl.len()) % 2 == 0).then(pl.lit(COMPANION))
     observed = routed(lives.engagements(users=2).with_columns(platform=half))
     assert dict(observed["platform_origin"].value_counts().rows()) == {"given": 200, "assigned": 200}
 
@@ -92,12 +90,3 @@ def test_users_have_their_own_mix_of_actions(observed):
     watched = observed.filter(signal=Signal.IMPLICIT_POSITIVE, platform="instagram")
     shares = watched.group_by("user").agg(view=(pl.col("action") == "view").mean())["view"]
     assert shares.max() - shares.min() > 0.4
-
-
-def test_an_item_looks_the_same_in_any_company():
-    items = lives.catalogue().select("item_id")
-    dressed = add_display_fields(items)
-    assert add_display_fields(items[::7]).equals(dressed[::7])
-    assert dressed["content_type"].n_unique() == 3
-    assert dressed["creator"].n_unique() > 0.8 * items.height
-    assert add_display_fields(items.clear()).schema == dressed.schema

@@ -57,20 +57,20 @@ def test_a_variant_replaces_its_rule_and_the_domain_outranks_the_tone():
 TABLE = "<pair.left>=<pair.right>\n== pair: left, right\n" + "\n".join(f"{n} | {n}" for n in range(12))
 
 
-def test_a_scene_reads_one_row_and_its_deals_repeat_none():
-    by_user = say(TABLE, 12, shuffle_key=7, shuffle_index=pl.Series(range(12)))
-    assert sorted(by_user) == sorted(f"{n}={n}" for n in range(12))
+def test_a_line_reads_one_table_row_and_successive_indices_repeat_none():
+    texts = say(TABLE, 12, shuffle_key=7, shuffle_index=pl.Series(range(12)))
+    assert sorted(texts) == sorted(f"{n}={n}" for n in range(12))
 
 
 def test_a_column_named_after_a_table_fixes_its_row():
     assert say(TABLE, 2, pair=pl.Series([3, 9])) == ["3=3", "9=9"]
 
 
-def test_a_line_that_runs_on_opens_the_next():
+def test_a_line_that_joins_the_next_opens_it():
     assert say("one.", 3, joins_next=pl.Series([True, False, False])) == ["One. One.", "One."]
 
 
-def test_a_speaker_keeps_to_a_few_emoji_and_drops_them_when_careful_or_grave():
+def test_a_speaker_keeps_to_a_few_emoji_and_drops_them_when_careful_or_serious():
     voice = {"user_seed": 5, "emoji": "often"}
     assert 2 <= len(set(say("hi.", 300, **voice)) - {"Hi."}) <= 3
     assert set(say("hi.", 100, **voice, register="careful", casing="lower", punctuation="bare")) == {"Hi."}

@@ -1,7 +1,7 @@
 import pytest
 
 from personaworlds.transforms.writing.llm.bespoke import CALLS_PER_USER, calls_for, write_users
-from personaworlds.transforms.writing.llm.plans import DraftLine, Passage, Plan
+from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, Plan
 from tests.fake_models import says
 from tests.fake_writers import filler_with, sound, sound_answers
 
@@ -20,9 +20,9 @@ def plan(chats, claims=0, user_id="a"):
 
 @pytest.mark.parametrize(("chats", "claims"), [(1, 0), (300, 30), (1_000, 96)])
 def test_a_long_life_gets_longer_calls_and_not_more(chats, claims):
-    orders = calls_for(plan(chats, claims))
-    assert len(orders) <= CALLS_PER_USER
-    assert sum(len(order.drafts) for order in orders) == 2 * chats + claims
+    calls = calls_for(plan(chats, claims))
+    assert len(calls) <= CALLS_PER_USER
+    assert sum(len(call.drafts) for call in calls) == 2 * chats + claims
 
 
 def test_what_forty_calls_cannot_hold_is_counted():

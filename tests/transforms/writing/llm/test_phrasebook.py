@@ -31,7 +31,7 @@ def test_a_name_must_be_a_fresh_harmless_noun_phrase():
     assert (filler.lines, filler.fallbacks) == (1, {"repeated": 2, "not_a_name": 1, "sensitive": 1})
 
 
-def test_a_flawed_line_takes_its_exchange_out_of_the_bank():
+def test_a_flawed_line_takes_its_exchange_out_of_the_phrasebook():
     flawed = {
         "post_1": "Nothing to do with it.",
         "less_1": "All the sushi you have, please.",

@@ -6,7 +6,7 @@ PLAIN = Slot("line", 80)
 
 
 @pytest.mark.parametrize(
-    ("blank", "text", "flaw"),
+    ("slot", "text", "reason"),
     [
         (PLAIN, "Baked two loaves before 9:30 today.", None),
         (PLAIN, "@ai more like this", None),
@@ -33,10 +33,10 @@ PLAIN = Slot("line", 80)
         (Slot("line", 80, keep=["stop motion"], avoid=cues("rejection")), "More stop motion!", None),
     ],
 )
-def test_a_line_is_refused_for_its_own_reason(slot, text, flaw):
+def test_a_line_is_refused_for_its_own_reason(slot, text, reason):
     assert reject_reasons(
         [FilledSlot(PLAIN, "Fine.", ""), FilledSlot(slot, tidy(text), '{"draft": "Annie Hall"}')]
-    ) == [None, flaw]
+    ) == [None, reason]
 
 
 def test_a_long_line_may_not_come_twice_in_one_reply():

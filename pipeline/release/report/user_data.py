@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 import pyarrow.dataset as ds
 
+from personaworlds.reader.files import ReleaseFiles
 from personaworlds.reader.release import Release, files_of
 
 # A longer history is cut here, and its page says so: a browser would stall on millions of events.
@@ -14,7 +15,7 @@ MAX_EVENTS = 50_000
 BATCH = 25
 LIKES_LISTED = 3
 # Each table's order, and the other columns that the scripts read.
-TABLES = {
+COLUMNS = {
     "users": (("user_id",), ("name", "split")),
     "profiles": (("user_id",), ("job", "home_city", "n_observed", "n_generated", "first_ts", "last_ts")),
     "companions": (("user_id",), ("name",)),
@@ -34,14 +35,12 @@ TABLES = {
 Tables = dict[str, pl.DataFrame]
 
 
-def worlds(release: Release, users: list[str]) -> Iterator[tuple[str, Tables]]:
+def user_tables(release: Release, users: list[str]) -> Iterator[tuple[str, Tables]]:
     """Each user's rows, read from that user's shard."""
-    homes = pl.DataFrame({"user_id": users, "part": map(files_of(release).shard_of, users)})
-    for (part,), neighbours in homes.group_by("part", maintain_order=True):
-        for batch in neighbours.iter_slices(BATCH):
-            tables = _read(release, part, batch["user_id"].to_list())
-            for user_id in batch["user_id"]:
-                yield user_id, {name: rows.filter(user_id=user_id).drop("user_id") for name, rows in tables.items()}
+    for batch in files_of(release).batches(users, BATCH):
+        tables = _read(files_of(release), batch)
+        for user_id in batch:
+            yield user_id, {name: rows.filter(user_id=user_id).drop("user_id") for name, rows in tables.items()}
 
 
 def user_page(release: Release, world: Tables) -> dict[str, Any]:
@@ -65,15 +64,16 @@ def listing(world: Tables, topic_labels: dict[int, str]) -> dict[str, Any]:
     }
 
 
-def _read(release: Release, part: int, users: list[str]) -> Tables:
+def _read(files: ReleaseFiles, users: list[str]) -> Tables:
+    """Unlike `files.rows_of`, this leaves unused columns and the events past `MAX_EVENTS` on disk."""
     tables = {}
-    for name, (order, others) in TABLES.items():
+    for name, (order, others) in COLUMNS.items():
         wanted = ds.field("user_id").isin(users)
         if "seq" in order:
             wanted &= ds.field("seq") < MAX_EVENTS
         columns = list(dict.fromkeys(("user_id", *order, *others)))
-        rows = pl.DataFrame(files_of(release).dataset(name, [part]).to_table(columns, filter=wanted))
+        rows = pl.DataFrame(files.dataset(name, [files.shard_of(users[0])]).to_table(columns, filter=wanted))
         tables[name] = rows.sort(order).with_columns(pl.selectors.datetime().dt.epoch("us"))
-    items = pl.DataFrame(files_of(release).items_of(users[0], tables["events"]["item_id"]))
+    items = pl.DataFrame(files.items_of(users[0], tables["events"]["item_id"]))
     items = items.select("item_id", "text", item_origin="origin")
     return tables | {"events": tables["events"].join(items, on="item_id", how="left").drop("item_id").sort("seq")}

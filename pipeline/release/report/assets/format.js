@@ -1,7 +1,7 @@
 // Numbers, times and vocabulary as people read them. A time is microseconds since 1970.
 
 const SECOND = 1e6, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, DAY = 24 * HOUR, YEAR = 365.25 * DAY;
-const PLATFORMS = ["instagram", "facebook", "threads", "chatbot", "companion", "calendar"];
+const PLATFORMS = new Map(DATA.platform_records.map((record) => [record.name, record]));
 const DATE = { day: "numeric", month: "short", year: "numeric" };
 const CLOCK = { hour: "2-digit", minute: "2-digit" };
 
@@ -9,6 +9,7 @@ const number = (n) => n.toLocaleString("en");
 const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const spaced = (term) => term.replaceAll("_", " ");
 const capital = (term) => spaced(term[0].toUpperCase() + term.slice(1));
+const platformTitle = (name) => PLATFORMS.get(name)?.title ?? capital(name);
 const dotted = (...parts) => parts.filter(Boolean).flatMap((part) => [" · ", part]).slice(1);
 
 const formats = new Map();

@@ -1,19 +1,19 @@
 // Events as text, latest first: a claim's evidence, its invented mentions, the conversations, or everything.
 
 const PAGE = 12, TIP_LENGTH = 140;
-const CHATS = ["chatbot", "companion"];
 const OF_A_CLAIM = ["evidence", "mentions"];
+const isChat = (event) => PLATFORMS.get(event.platform)?.kind === "chat";
 const isDirect = (event) => event.thread_id !== null && event.action.endsWith("_message");
 
 /** Each gives entries, oldest first. An entry is an event, with the turns to show under it. */
-const READINGS = {
+const TABS = {
   evidence: (past, { claim, time }) => before(claim.cited, time).filter(({ event }) => event.observed),
   mentions: (past, { claim, time }) => before(claim.cited, time).filter(({ event }) => !event.observed),
   events: (past) => past.map((event) => ({ event })),
   conversations(past) {
     const entries = new Map();
     for (const event of past.filter(({ turns }) => turns.length)) {
-      if (!isDirect(event) && !CHATS.includes(event.platform) && !event.turns.some(isTyped)) continue;
+      if (!isDirect(event) && !isChat(event) && !event.turns.some(isTyped)) continue;
       const key = isDirect(event) ? event.thread_id : event, earlier = entries.get(key)?.turns ?? [];
       entries.delete(key);
       entries.set(key, { event, turns: [...earlier, ...event.turns] });
@@ -24,14 +24,14 @@ const READINGS = {
 
 const isTyped = (turn) => turn.origin === "observed";
 
-function drawReader(moment) {
-  const { time, claim, picked, pages } = moment;
-  const reading = OF_A_CLAIM.includes(moment.reading) && !claim ? "conversations" : moment.reading;
+function drawEventList(snapshot) {
+  const { time, claim, picked, pages } = snapshot;
+  const tabName = OF_A_CLAIM.includes(snapshot.tabName) && !claim ? "conversations" : snapshot.tabName;
   // Events can share an instant, and the one that was clicked must come first.
   const past = picked ? events.slice(0, picked.seq + 1) : before(events, time);
-  const entries = READINGS[reading](past, moment), shown = entries.slice(-PAGE * pages).reverse();
+  const entries = TABS[tabName](past, snapshot), shown = entries.slice(-PAGE * pages).reverse();
   for (const tab of byId("tabs").children) {
-    tab.setAttribute("aria-pressed", tab.value === reading);
+    tab.setAttribute("aria-pressed", tab.value === tabName);
     tab.disabled = OF_A_CLAIM.includes(tab.value) && !claim;
   }
   fill(byId("entries"), shown.length ? shown.map(entry) : html("li.note", "None by this time."));
@@ -39,7 +39,7 @@ function drawReader(moment) {
 }
 
 function entry({ event, relation, turns = event.turns }) {
-  const subject = subjectOf(event), isChat = CHATS.includes(event.platform);
+  const subject = subjectOf(event);
   const isInvented = event.change || event.item_origin !== "observed";
   return html("li",
     html("small",
@@ -47,7 +47,7 @@ function entry({ event, relation, turns = event.turns }) {
       html("span", headline(event)),
       !event.observed && html("span.invented-text", "invented")),
     subject && !turns.some(({ text }) => text === subject) && html(isInvented ? "p.text.invented-text" : "p.text",
-      isChat && turns.length && html("span.quiet", "Prompted by: "), subject),
+      isChat(event) && turns.length && html("span.quiet", "Prompted by: "), subject),
     turns.map((turn) => html(`p.turn.text.${turn.origin}${turn.speaker === "user" ? ".own" : ""}`,
       html("b", speakerOf(turn, event), isTyped(turn) && ", as typed"), html("span", turn.text))));
 }
@@ -55,7 +55,7 @@ function entry({ event, relation, turns = event.turns }) {
 function headline(event) {
   const when = formatted(event.ts, DATA.dates_only && event.observed ? DATE : { ...DATE, ...CLOCK });
   const action = spaced(event.action) + (event.signal ? ` (${spaced(event.signal)})` : "");
-  return dotted(when, capital(event.platform), action, contacts.get(event.contact_id));
+  return dotted(when, platformTitle(event.platform), action, contacts.get(event.contact_id));
 }
 
 const subjectOf = (event) => event.change?.title ?? event.text;
