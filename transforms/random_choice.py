@@ -8,6 +8,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import FloatArray, IntArray
 
 # Stepping by a prime above the number of alternatives visits every one before any repeats.
 STRIDES = np.array([10007, 10009, 10037, 10039, 10061, 10067, 10069, 10079, 10091, 10093, 10099, 10103, 10111])
@@ -29,9 +30,7 @@ def weighted_choice(shares: Mapping[Any, float], purpose: str, key: ArrayLike) -
     return pl.Series(list(shares)).gather(np.searchsorted(bounds, keyed_random.uniform(purpose, key), side="right"))
 
 
-def weighted_column(
-    weights: NDArray[np.float64], row: NDArray[np.integer], uniform: NDArray[np.float64]
-) -> NDArray[np.int64]:
+def weighted_column(weights: FloatArray, row: NDArray[np.integer], uniform: FloatArray) -> IntArray:
     """For each uniform draw, a column of its `row` of `weights`, in proportion to the weights."""
     cumulative = weights.cumsum(axis=1)
     chosen = np.zeros(len(row), dtype=np.int64)
@@ -40,11 +39,11 @@ def weighted_column(
     return chosen
 
 
-def shuffled(n: NDArray[np.int64] | int, key: keyed_random.Bits, index: NDArray[np.int64]) -> NDArray[np.int64]:
+def shuffled(n: IntArray | int, key: keyed_random.Bits, index: IntArray) -> IntArray:
     """The element at `index` of a permutation of `range(n)` that `key` selects. The index wraps around."""
     return (bits_below(n, key) + STRIDES[key % np.uint64(len(STRIDES))] * index) % n
 
 
-def bits_below(n: NDArray[np.int64] | int, key: keyed_random.Bits) -> NDArray[np.int64]:
+def bits_below(n: IntArray | int, key: keyed_random.Bits) -> IntArray:
     """An integer in [0, n) from bits that are already well mixed."""
     return (key >> np.uint64(32)).astype(np.int64) * n >> 32

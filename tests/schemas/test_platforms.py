@@ -19,9 +19,9 @@ from tests.browsing import page_data
 REPOSITORY = Path(__file__).parents[2]
 FORMAT_1 = REPOSITORY / "tests/formats/1"
 RECORD = """
-[platforms.pinboard]
+[platforms.corkboard]
 kind = "feed"
-title = "PinBoard"
+title = "CorkBoard"
 actions.explicit_positive = { pin = 3, like = 1 }
 actions.implicit_positive = { view = 1 }
 actions.implicit_negative = { scroll_past = 1 }
@@ -64,25 +64,25 @@ def folder(tmp_path_factory, small_log):
 
 def test_a_new_feed_gets_observed_and_generated_events_and_a_manner(folder):
     release = open_release(folder / "out")
-    events = release.polars("events").filter(platform="pinboard")
+    events = release.polars("events").filter(platform="corkboard")
     assert set(events["origin"]) == {"observed", "generated"}
     assert "pin" in events["action"]
-    assert release.polars("profiles").select(pl.col("pinboard_manner").is_not_null().all()).item()
+    assert release.polars("profiles").select(pl.col("corkboard_manner").is_not_null().all()).item()
 
 
 def test_the_report_shows_a_new_feed_only_for_a_release_that_has_it(folder):
     def titles(report):
         return [record["title"] for record in page_data(folder / report / "index.html")["platform_records"]]
 
-    assert titles("report") == [*titles("earlier-report"), "PinBoard"]
+    assert titles("report") == [*titles("earlier-report"), "CorkBoard"]
 
 
 def test_the_exports_have_a_new_feed(folder):
-    assert any('"pinboard"' in file.read_text() for file in (folder / "jsonl").glob("*.jsonl"))
+    assert any('"corkboard"' in file.read_text() for file in (folder / "jsonl").glob("*.jsonl"))
     records = [
-        record for file in folder.glob("personamem/*/*/pinboard.json") for record in json.loads(file.read_text())
+        record for file in folder.glob("personamem/*/*/corkboard.json") for record in json.loads(file.read_text())
     ]
-    assert {record["interaction_format"]["app"] for record in records} == {"PinBoard"}
+    assert {record["interaction_format"]["app"] for record in records} == {"CorkBoard"}
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.vocabulary import Origin
+from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.world.calendar import calendar_events
@@ -25,7 +25,7 @@ from personaworlds.transforms.world.timeline import Timeline, build_timeline, me
 class GeneratedLife:
     tables: dict[str, pl.DataFrame]
     """By name, with `user` for `user_id`. `items` holds the generated items only, and `users` has no `split`."""
-    seq_of_obs: NDArray[np.int64]
+    seq_of_obs: IntArray
     """The `seq` of each row of `shard.observed`."""
     citations: pl.DataFrame
     """`user`, `claim_id`, `seq` and `relation`: where a claim is expressed or retracted."""
@@ -54,7 +54,7 @@ def _generate(context: WorldContext, settings: Settings) -> GeneratedEvents:
     return merge_generated([generated, feeds.friends_posts(context, left)])
 
 
-def _events_per_user(context: WorldContext, generated: GeneratedEvents) -> NDArray[np.int64]:
+def _events_per_user(context: WorldContext, generated: GeneratedEvents) -> IntArray:
     return np.bincount(generated.events["user"].to_numpy(), minlength=context.people.height)
 
 

@@ -4,11 +4,10 @@ import polars as pl
 
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.random_choice import below_expr
-from personaworlds.transforms.world.context.tastes import speakable_topics
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.platforms.actions import MANNER_COLUMNS, feed_register
 from personaworlds.transforms.writing.grammar import grammar, voices, write
-from personaworlds.transforms.writing.grammar.mentions import TAG_LENGTHS, mention
+from personaworlds.transforms.writing.grammar.mentions import TAG_LENGTHS, mention, speakable_topics
 from personaworlds.transforms.writing.grammar.voice import TRAITS
 
 

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from personaworlds.schemas.platforms import ADD_ENTRY
 from personaworlds.schemas.vocabulary import Origin, PlatformOrigin
+from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.engagements.shard import session_numbers
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.generated_events import GeneratedEvents
@@ -16,7 +15,7 @@ from personaworlds.transforms.world.generated_events import GeneratedEvents
 @dataclass(frozen=True)
 class Timeline:
     events: pl.DataFrame
-    seq_of_obs: NDArray[np.int64]
+    seq_of_obs: IntArray
     seqs: pl.DataFrame
     """`user`, `ref` and `seq` of every event."""
 

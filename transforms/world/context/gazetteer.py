@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from personaworlds.transforms.arrays import FloatArray, IntArray
 from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock
 
@@ -41,7 +41,7 @@ def cities() -> pl.DataFrame:
 
 
 @cache
-def destinations() -> NDArray[np.int64]:
+def destinations() -> IntArray:
     """For each city, the row numbers of the cities that its people visit: large, near, and in the same country."""
     places = cities()
     offset, country = places["utc_offset"].to_numpy(), places["country_code"].rank("dense").to_numpy()
@@ -77,7 +77,7 @@ def _large_cities() -> pl.DataFrame:
     return pl.DataFrame(large, infer_schema_length=None).join(word_lists.table("countries"), on="country_code")
 
 
-def _distances(places: pl.DataFrame) -> NDArray[np.float64]:
+def _distances(places: pl.DataFrame) -> FloatArray:
     """Kilometres in a straight line through the globe, which is near enough for ranking."""
     north, east = np.radians(places["latitude"].to_numpy()), np.radians(places["longitude"].to_numpy())
     axes = (np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north))

@@ -4,14 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from personaworlds.schemas.vocabulary import Kind, Relation, State
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.writing.grammar.mentions import speakable_topics
-
-IntArray = NDArray[np.int64]
 
 # Trying a bounded number of a user's intervals keeps the work linear for users with thousands.
 MAX_INTERVALS_TRIED = 24

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from personaworlds.schemas.tables.conversations import Area
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.world_context import WorldContext
@@ -26,7 +26,7 @@ SHIFT_FROM, SHIFT_WITHIN = 0.4, 0.2
 class MemoryHabits:
     spans: pl.DataFrame
     """By user: `user`, `from_ts` and `shift_ts`, which is null for a user who never shifts."""
-    order: NDArray[np.int64]
+    order: IntArray
     """By user, the areas in a ring. The first `N_REMEMBERED` need memory, and a shift rotates the ring."""
 
     def area(self, rows: pl.DataFrame, nth: pl.Series) -> pl.Series:
@@ -52,7 +52,7 @@ class MemoryHabits:
     def shifted(self, rows: pl.DataFrame) -> pl.Series:
         return (rows["ts"] >= self.spans["shift_ts"][rows["user"]]).fill_null(False)
 
-    def _rotation(self, rows: pl.DataFrame) -> NDArray[np.int64]:
+    def _rotation(self, rows: pl.DataFrame) -> IntArray:
         return self.shifted(rows).to_numpy() * N_SWAPPED
 
 

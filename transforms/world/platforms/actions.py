@@ -4,11 +4,11 @@ from itertools import product
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from personaworlds.schemas.platforms import FEEDS, PLATFORMS, manner_column
 from personaworlds.schemas.vocabulary import Signal
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import FloatArray, IntArray
 from personaworlds.transforms.random_choice import weighted_column
 from personaworlds.transforms.world import word_lists
 
@@ -31,7 +31,7 @@ def feed_register() -> pl.Expr:
     return manner.replace_strict(registers, default=None, return_dtype=pl.String)
 
 
-def choose_actions(observed: pl.DataFrame, platform: NDArray[np.int64], user_seed: keyed_random.Bits) -> pl.Series:
+def choose_actions(observed: pl.DataFrame, platform: IntArray, user_seed: keyed_random.Bits) -> pl.Series:
     """An action for each row (`user`, `ref`, `signal`), given its platform's position in `PLATFORMS`."""
     groups = list(product(PLATFORMS.values(), Signal))
     group = platform * len(Signal) + observed["signal"].cast(pl.Enum(Signal)).to_physical().to_numpy()
@@ -47,11 +47,11 @@ def choose_actions(observed: pl.DataFrame, platform: NDArray[np.int64], user_see
     return pl.Series("action", names, dtype=pl.String)[chosen]
 
 
-def _manner(user_seed: keyed_random.Bits, platform: str) -> NDArray[np.int64]:
+def _manner(user_seed: keyed_random.Bits, platform: str) -> IntArray:
     return keyed_random.below(len(MANNERS), f"manner on {platform}", user_seed)
 
 
-def _user_weights(user_seed: keyed_random.Bits, platform: str, weights: dict[str, int]) -> NDArray[np.float64]:
+def _user_weights(user_seed: keyed_random.Bits, platform: str, weights: dict[str, int]) -> FloatArray:
     """By user and action: the platform's weight, times a factor of the user's own, boosted if their manner says so."""
     favoured = np.array([[action in manner["favours"] for action in weights] for manner in MANNERS.values()])
     factor = 0.4 + keyed_random.uniform(f"mix on {platform}", user_seed[:, None], np.arange(len(weights)))

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 from personaworlds.schemas.platforms import ADD_ENTRY, CALENDAR, COMMENT, FEEDS, PLATFORMS
 from personaworlds.schemas.vocabulary import PlatformOrigin
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.random_choice import weighted_column
 from personaworlds.transforms.world.platforms.actions import choose_actions
 
@@ -46,20 +47,18 @@ def route(observed: pl.DataFrame, people: pl.DataFrame, lean: float) -> pl.DataF
     )
 
 
-def usual_feed(
-    user_seed: keyed_random.Bits, user: NDArray[np.integer], purpose: str, key: ArrayLike
-) -> NDArray[np.int64]:
+def usual_feed(user_seed: keyed_random.Bits, user: NDArray[np.integer], purpose: str, key: ArrayLike) -> IntArray:
     """A position in `FEEDS` per row, weighted by how much time its user spends on each feed."""
     time_spent = 0.35 + keyed_random.uniform("fondness", user_seed[:, None], np.arange(len(FEEDS)))
     return weighted_column(time_spent, user, keyed_random.uniform(purpose, user_seed[user], key))
 
 
-def topic_feed(user_seed: keyed_random.Bits, user: NDArray[np.integer], topic: ArrayLike) -> NDArray[np.int64]:
+def topic_feed(user_seed: keyed_random.Bits, user: NDArray[np.integer], topic: ArrayLike) -> IntArray:
     """The feed on which each row's user follows its topic."""
     return usual_feed(user_seed, user, "topic's feed", topic)
 
 
-def _choose_feeds(observed: pl.DataFrame, user_seed: keyed_random.Bits, lean: float) -> NDArray[np.int64]:
+def _choose_feeds(observed: pl.DataFrame, user_seed: keyed_random.Bits, lean: float) -> IntArray:
     """The signal plays no part, so a feed says nothing of whether an item was liked."""
     user, topic = observed["user"].to_numpy(), observed["topic_id"].fill_null(-1).to_numpy()
     by_topic = (topic >= 0) & (keyed_random.uniform("lean", observed["ref"].to_numpy()) < lean)
@@ -67,7 +66,7 @@ def _choose_feeds(observed: pl.DataFrame, user_seed: keyed_random.Bits, lean: fl
     return np.where(by_topic, topic_feed(user_seed, user, topic), session_feed)
 
 
-def _move_off_feeds(platform: NDArray[np.int64], observed: pl.DataFrame, people: pl.DataFrame) -> None:
+def _move_off_feeds(platform: IntArray, observed: pl.DataFrame, people: pl.DataFrame) -> None:
     """Moves a few positives to chats and the calendar. What the user typed stays a comment."""
     eligible = observed.select(pl.col("positive") & pl.col("quotable") & pl.col("user_text").is_null()).to_series()
     rate_cap = np.minimum(
@@ -79,7 +78,7 @@ def _move_off_feeds(platform: NDArray[np.int64], observed: pl.DataFrame, people:
     platform[leaving] = np.array(list(OFF_FEED_SHARES))[np.searchsorted(bounds, draw[leaving], side="right")]
 
 
-def _cover_all_platforms(platform: NDArray[np.int64], observed: pl.DataFrame, people: pl.DataFrame) -> None:
+def _cover_all_platforms(platform: IntArray, observed: pl.DataFrame, people: pl.DataFrame) -> None:
     """Moves one positive to each platform that an active user lacks, never emptying another."""
     user = observed["user"].to_numpy().astype(np.int64)
     user_platform = user * len(PLATFORMS) + platform

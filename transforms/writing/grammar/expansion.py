@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import IntArray, expand_ranges
 from personaworlds.transforms.random_choice import bits_below, shuffled
-from personaworlds.transforms.writing.grammar.parser import ChosenBy, Grammar, GrammarError, IntArray, PartKind
+from personaworlds.transforms.writing.grammar.parser import ChosenBy, Grammar, GrammarError, PartKind
 
 # How many alternatives of a `!habit` rule one speaker uses: few enough that a reader notices.
 N_FAVOURITES = 3
@@ -36,15 +37,13 @@ def expand(
     """The words and slots that these rules expand to, in reading order, and how many each rule gave."""
     alternative = _choose(grammar, features, line, rule, key)
     first = grammar.first_part[alternative]
-    n_parts = grammar.first_part[alternative + 1] - first
-    parent = np.repeat(np.arange(len(rule)), n_parts)
-    position = np.arange(len(parent)) - np.repeat(np.cumsum(n_parts) - n_parts, n_parts)
-    parts = first[parent] + position
+    end = grammar.first_part[alternative + 1]
+    parent, parts = expand_ranges(first, end)
     nested = grammar.kind[parts] == PartKind.RULE
     if not nested.any():
-        return parts, n_parts
+        return parts, end - first
     above = parent[nested]
-    inner_key = keyed_random.bits("part", key[above] + position[nested].astype(np.uint64))
+    inner_key = keyed_random.bits("part", key[above] + (parts[nested] - first[above]).astype(np.uint64))
     inner, n_inner = expand(grammar, features, line[above], grammar.value[parts[nested]], inner_key)
     width = np.ones(len(parts), dtype=np.int64)
     width[nested] = n_inner

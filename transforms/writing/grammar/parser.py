@@ -18,11 +18,9 @@ from importlib.resources import files
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from personaworlds.transforms import keyed_random
-
-IntArray = NDArray[np.int64]
+from personaworlds.transforms.arrays import IntArray
 
 SPEECH = "personaworlds.transforms.writing.grammar.speech"
 

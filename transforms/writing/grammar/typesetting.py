@@ -9,9 +9,9 @@ from importlib.resources import files
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from personaworlds.transforms.writing.grammar.parser import SPACE, SPEECH, IntArray
+from personaworlds.transforms.arrays import BoolArray, IntArray
+from personaworlds.transforms.writing.grammar.parser import SPACE, SPEECH
 
 FORMS = ("capital", "an", "lower", "relaxed")
 
@@ -42,7 +42,7 @@ def typeset(texts: pl.Series, n_words: int, pieces: IntArray, n_pieces: IntArray
     return _join(inflected.take(indices), ends)
 
 
-def _starts_sentence(words: pl.Series, pieces: IntArray, firsts: IntArray) -> NDArray[np.bool_]:
+def _starts_sentence(words: pl.Series, pieces: IntArray, firsts: IntArray) -> BoolArray:
     """A slot value is -1 here, as the stop in "Monsters, Inc." ends no sentence."""
     ends_sentence = np.append(words.str.contains(_ENDS_SENTENCE).to_numpy(), False)
     starts = np.roll(ends_sentence[pieces], 1)
@@ -51,7 +51,7 @@ def _starts_sentence(words: pl.Series, pieces: IntArray, firsts: IntArray) -> ND
     return starts
 
 
-def _needs_an(texts: pl.Series, n_words: int, pieces: IntArray) -> NDArray[np.bool_]:
+def _needs_an(texts: pl.Series, n_words: int, pieces: IntArray) -> BoolArray:
     articles = np.zeros(len(texts), dtype=bool)
     articles[:n_words] = texts[:n_words].str.contains(r"(?:^|\s)[aA] $").to_numpy()
     needs_an = np.append(articles[pieces[:-1]], False)[: len(pieces)]

@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.writing.grammar.expansion import LineFeatures, expand
-from personaworlds.transforms.writing.grammar.parser import SPACE, Grammar, GrammarError, IntArray, PartKind
+from personaworlds.transforms.writing.grammar.parser import SPACE, Grammar, GrammarError, PartKind
 from personaworlds.transforms.writing.grammar.typesetting import typeset
 from personaworlds.transforms.writing.grammar.voice import TRAITS, styles
 
