@@ -15,7 +15,7 @@ from faker import Faker
 
 from benchmarks.stock_presidio import NO_MODEL, load_stock_presidio
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy import guarded_terms, redact_items, scrub_contacts
+from personaworlds.transforms.privacy import redact_items, restricted_terms, scrub_contacts
 from personaworlds.transforms.simulation import FeedSpec
 from personaworlds.transforms.simulation.catalogue import Catalogue
 
@@ -37,7 +37,7 @@ def hashtag_texts(n: int) -> pl.DataFrame:
 def scrub_items(texts: pl.Series) -> pl.Series:
     privacy = PrivacySettings()
     items = scrub_contacts(texts).to_frame("text").with_row_index("item_id").with_columns(n_users=1)
-    guarded = guarded_terms(items, privacy)
+    guarded = restricted_terms(items, privacy)
     crowded = guarded.filter(pl.len().over("term") >= privacy.crowd)["term"]
     return redact_items(items, crowded, privacy, guarded)["text"]
 

@@ -20,17 +20,6 @@ POSITIVE = (Signal.EXPLICIT_POSITIVE, Signal.IMPLICIT_POSITIVE)
 EXPLICIT = (Signal.EXPLICIT_POSITIVE, Signal.EXPLICIT_NEGATIVE)
 
 
-class Platform(StrEnum):
-    """Superseded by the records in `schemas/platforms.py`."""
-
-    INSTAGRAM = "instagram"
-    FACEBOOK = "facebook"
-    THREADS = "threads"
-    CHATBOT = "chatbot"
-    COMPANION = "companion"
-    CALENDAR = "calendar"
-
-
 class Origin(StrEnum):
     OBSERVED = "observed"
     GENERATED = "generated"

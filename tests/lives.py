@@ -11,10 +11,20 @@ from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables.topics import Domain
 from personaworlds.schemas.vocabulary import POSITIVE, Signal
 from personaworlds.transforms.claims import Claims
-from personaworlds.transforms.engagements.shard import ENGAGEMENTS, TIME, PopulationStats, make_shard
+from personaworlds.transforms.engagements.shard import TIME, PopulationStats, make_shard
 from personaworlds.transforms.world.context.build import build_context
 from personaworlds.transforms.world.life import generate_life
 
+ENGAGEMENTS = pl.Schema(
+    {
+        "user_id": pl.String(),
+        "ts": TIME,
+        "item_id": pl.String(),
+        "signal": pl.String(),
+        "user_text": pl.String(),
+        "platform": pl.String(),
+    }
+)
 START = datetime(2026, 3, 2, tzinfo=UTC)
 ITEMS_PER_TOPIC = 40
 LABELS = (

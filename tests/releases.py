@@ -6,7 +6,7 @@ from unittest import mock
 import polars as pl
 
 from personaworlds.pipeline.release.parquet import checksum, write_part
-from personaworlds.pipeline.release.versions import Draft
+from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.manifest import TableEntry
 from personaworlds.schemas.tables import TABLES
 from personaworlds.storage.location import Location
@@ -43,7 +43,7 @@ def defined(*tables):
 
 def put_table(version, table, rows):
     """Add or replace a per-user table in a version's folder, and keep its manifest true."""
-    release = Draft.read(Location.of(version))
+    release = StoredRelease.read(Location.of(version))
     manifest, rows = release.manifest, conform(pl.DataFrame(rows), table)
     for part in range(manifest.shards):
         home = pl.col("user_id").str.head(8).str.to_integer(base=16) % manifest.shards

@@ -22,11 +22,11 @@ def whole_log_as_shard(
 ) -> tuple[Shard, TopicModel]:
     """From standard rows (`user_id`, `object_id`, `ts`, `signal`, `object_text`, `user_text`, `platform`)."""
     anonymous, texts = anonymize.anonymize(rows, key, settings)
-    engagements, _ = anonymize.tidy(anonymous, key, settings, anonymize.at_midnight(anonymous))
+    engagements, _ = anonymize.deduplicate_and_shift(anonymous, key, settings, anonymize.is_dates_only(anonymous))
 
     events = unpacked(catalogue.user_item_events(engagements))
     items = catalogue.count_items(events, unpacked(texts))
-    guarded = privacy.guarded_terms(items, settings.privacy)
+    guarded = privacy.restricted_terms(items, settings.privacy)
     k_anonymous = catalogue.k_anonymous_terms(catalogue.term_users(guarded, events, settings.privacy), settings.privacy)
     items = catalogue.kept(catalogue.redact(items, guarded, k_anonymous, settings.privacy))
 
@@ -42,6 +42,6 @@ def whole_log_as_shard(
         n_users=engagements["user_id"].n_unique(),
         n_events=int(items["n_events"].sum()),
         n_positive=int(items["n_positive"].sum()),
-        dates_only=anonymize.at_midnight(engagements),
+        dates_only=anonymize.is_dates_only(engagements),
     )
     return make_shard(engagements, packed(items), packed(item_topics), population, settings.seed), model

@@ -38,23 +38,11 @@ class VisibleHistory:
         return {table: [dict(row) for row in rows[time]] for table, rows in self.situations.items()}
 
 
-class PointInTimeViews(AsOfViews):
-    def view_at(self, table: Table, points: pl.DataFrame) -> pl.DataFrame:
-        """For each point, its `as_of` with the rows of the view at that time that match its other columns."""
-        assert table.as_of
-        self._load(f"{table.name}_as_of")
-        self._database.register("points", points.unique().to_arrow())
-        matches = " AND ".join(f"visible.{name} = points.{name}" for name in points.columns if name != "as_of")
-        view = f"FROM {table.name}_as_of(points.as_of) AS visible WHERE {matches}"
-        rows = self._database.sql(f"SELECT points.as_of, found.* FROM points, LATERAL ({view}) AS found").pl()
-        return rows.sort(table.as_of.order or table.key)
-
-
 def load_histories(release: Release, times: Mapping[str, Sequence[datetime]]) -> Iterator[VisibleHistory]:
     """Each user's history, a shard at a time, with the events before the latest of `times` and a situation at each."""
     files, end = files_of(release), max(time for own in times.values() for time in own)
     for user_ids in files.batches(times, USERS_PER_READ):
-        views = PointInTimeViews(files, user_ids, end)
+        views = AsOfViews(files, user_ids, end)
         visible = [TABLES[name] for name in views.macros if TABLES[name].folder == "world"]
         others = [table for table in visible if table.name not in TIMELINE_TABLES]
         events = _timeline(views, [table for table in others if _has_seq(table)])
@@ -65,7 +53,7 @@ def load_histories(release: Release, times: Mapping[str, Sequence[datetime]]) ->
             yield VisibleHistory(user_id, _of_user(events, user_id), own)
 
 
-def _timeline(views: PointInTimeViews, attached: list[Table]) -> pl.DataFrame:
+def _timeline(views: AsOfViews, attached: list[Table]) -> pl.DataFrame:
     # The calendar's view has only current entries, but an agent sees every change, even one that is later undone.
     calendar = pl.DataFrame(views.files.rows_of("calendar", views.user_ids))
     tables = {name: views.view(name) for name in ("events", "items", "contacts", "messages")}

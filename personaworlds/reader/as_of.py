@@ -8,6 +8,7 @@ import polars as pl
 
 from personaworlds.reader.files import ReleaseFiles
 from personaworlds.reader.sql import connect, macros
+from personaworlds.schemas.table import Table
 from personaworlds.schemas.tables import TABLES
 
 END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC)
@@ -34,6 +35,16 @@ class AsOfViews:
         self._load(f"{name}_as_of")
         rows = self._database.sql(f"FROM {name}_as_of('{self.time.isoformat()}')").pl()
         return rows.sort(dict.fromkeys(("user_id", *(table.as_of.order or table.key))).keys())
+
+    def view_at(self, table: Table, points: pl.DataFrame) -> pl.DataFrame:
+        """For each point, its `as_of` with the rows of the view at that time that match its other columns."""
+        assert table.as_of
+        self._load(f"{table.name}_as_of")
+        self._database.register("points", points.unique().to_arrow())
+        matches = " AND ".join(f"visible.{name} = points.{name}" for name in points.columns if name != "as_of")
+        view = f"FROM {table.name}_as_of(points.as_of) AS visible WHERE {matches}"
+        rows = self._database.sql(f"SELECT points.as_of, found.* FROM points, LATERAL ({view}) AS found").pl()
+        return rows.sort(table.as_of.order or table.key)
 
     def _load(self, name: str) -> None:
         """Give the database a macro or a table, after whatever it reads."""

@@ -9,7 +9,7 @@ from personaworlds.pipeline.cli.flags import WORK_HELP, positive
 from personaworlds.pipeline.cli.release_summary import announce
 from personaworlds.pipeline.config import load_settings, publishable
 from personaworlds.pipeline.inputs import plan_inputs
-from personaworlds.pipeline.release.publishing.commit import PublishResult, publish, require_usable
+from personaworlds.pipeline.release.publishing.publish import PublishResult, publish, require_usable
 from personaworlds.pipeline.release.publishing.staging import stage
 from personaworlds.pipeline.release.versions import Version, newest
 from personaworlds.pipeline.runtime.driver import RunOptions

@@ -1,7 +1,7 @@
 """What `build` prints about a language model: an estimate of its cost beforehand, and warnings afterwards."""
 
 from personaworlds.console import counted, one_line, table_lines, warn
-from personaworlds.pipeline.release.versions import Draft, newest
+from personaworlds.pipeline.release.versions import StoredRelease, newest
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages.data import ModelWording
 from personaworlds.pipeline.workdir.folders import Folders
@@ -18,7 +18,9 @@ def cost_estimate(settings: Settings, folders: Folders) -> str:
     """Contacts no model."""
     writer, costs = settings.writer, {}
     if writer.phrasebook_lines:
-        earlier = Draft.read(Location.of(settings.topics.from_)) if settings.topics.from_ else newest(folders.out)
+        earlier = (
+            StoredRelease.read(Location.of(settings.topics.from_)) if settings.topics.from_ else newest(folders.out)
+        )
         n_topics = earlier.manifest.tables["topics"].rows if earlier else ASSUMED_TOPICS
         basis = f"as in version {earlier.manifest.version}" if earlier else "a guess until a first build"
         cost = topic_cost(writer, named=not settings.topics.from_) * n_topics

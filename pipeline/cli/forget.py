@@ -21,9 +21,9 @@ from personaworlds.pipeline.release.forgetting.request import (
     search,
 )
 from personaworlds.pipeline.release.forgetting.rewrite import known_tables, topics_with_items, without_users
-from personaworlds.pipeline.release.publishing.commit import publish
+from personaworlds.pipeline.release.publishing.publish import publish
 from personaworlds.pipeline.release.publishing.staging import discard_staged
-from personaworlds.pipeline.release.versions import Draft, Version, newest
+from personaworlds.pipeline.release.versions import StoredRelease, Version, newest
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.pipeline.workdir.tombstones import Tombstones
 from personaworlds.schemas.errors import InputError
@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> None:
 
 
 def _add_tombstones(
-    request: ForgetRequest, found: VersionSearch, last: Draft, folders: Folders, allow_unknown: bool
+    request: ForgetRequest, found: VersionSearch, last: StoredRelease, folders: Folders, allow_unknown: bool
 ) -> Tombstones:
     earlier = Tombstones.load(folders.work, at_least=last.manifest.counts.tombstones)
     covered = earlier.cover(request.raw_ids)
@@ -81,7 +81,7 @@ def _add_tombstones(
     return tombstones
 
 
-def _nobody_found(raw_ids: pl.Series, found: VersionSearch, last: Draft) -> str:
+def _nobody_found(raw_ids: pl.Series, found: VersionSearch, last: StoredRelease) -> str:
     if raw_ids.is_in(last.files.user_ids().implode()).any():
         return "That is a pseudonym. `forget` takes the log's own id, by which later builds know the user."
     unsearched = f" ({_versions(list(found.unsearched))} could not be searched)" if found.unsearched else ""
@@ -91,7 +91,7 @@ def _nobody_found(raw_ids: pl.Series, found: VersionSearch, last: Draft) -> str:
     )
 
 
-def _publish_without(users: pl.Series, tombstones: Tombstones, last: Draft, folders: Folders) -> None:
+def _publish_without(users: pl.Series, tombstones: Tombstones, last: StoredRelease, folders: Folders) -> None:
     scratch, draft = folders.runs / "forget", last
     scratch.delete()
     try:

@@ -4,7 +4,7 @@ import os
 import shlex
 
 from personaworlds.console import counted, table_lines
-from personaworlds.pipeline.release.publishing.commit import PublishResult
+from personaworlds.pipeline.release.publishing.publish import PublishResult
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.schemas.manifest import Manifest, WriterCounts
 from personaworlds.storage.location import Location

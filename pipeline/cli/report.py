@@ -8,7 +8,7 @@ from personaworlds.pipeline.cli.flags import add_release, positive
 from personaworlds.pipeline.cli.values import find_user
 from personaworlds.pipeline.release.report.sample import varied_users
 from personaworlds.pipeline.release.report.site import write_site
-from personaworlds.pipeline.release.versions import Draft
+from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.storage.location import Location
 
 
@@ -21,7 +21,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    release = Draft.read(Location.of(arguments.release)).open()
+    release = StoredRelease.read(Location.of(arguments.release)).open()
     named = list(dict.fromkeys(find_user(release, start) for start in arguments.user or ()))
     users = named or varied_users(release, arguments.users)
     index = write_site(release, users, Location.of(arguments.out), sampled=not named)

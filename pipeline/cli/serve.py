@@ -8,7 +8,7 @@ from personaworlds.console import counted, say
 from personaworlds.harness.history import load_histories
 from personaworlds.harness.mcp_server import make_server
 from personaworlds.pipeline.cli.flags import add_release
-from personaworlds.pipeline.cli.show import find_user
+from personaworlds.pipeline.cli.values import find_user
 from personaworlds.pipeline.release.versions import require_outside_releases
 from personaworlds.reader.as_of import in_utc
 from personaworlds.reader.release import open_release

@@ -8,7 +8,7 @@ from personaworlds.pipeline.cli.flags import add_release, positive
 from personaworlds.pipeline.cli.release_summary import summary
 from personaworlds.pipeline.cli.show_user import user_lines
 from personaworlds.pipeline.cli.values import as_of_time, find_user
-from personaworlds.pipeline.release.versions import Draft
+from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.reader.release import Release
 from personaworlds.storage.location import Location
 
@@ -27,7 +27,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    draft = Draft.read(Location.of(arguments.release))
+    draft = StoredRelease.read(Location.of(arguments.release))
     release, as_of = draft.open(), as_of_time(arguments.as_of)
     if arguments.user:
         lines = user_lines(release, find_user(release, arguments.user), as_of, arguments.events)

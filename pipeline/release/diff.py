@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.pipeline.release.versions import Draft
+from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.manifest import Manifest
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms import version_diff
@@ -24,7 +24,7 @@ CLAIM_CHANGES = ("gained", "lost", "reversed", "kept")
 class HashPartition:
     """The users and items whose hash leaves one remainder: the same ones in two versions, however each is sharded."""
 
-    release: Draft
+    release: StoredRelease
     remainder: int
     modulus: int
 
@@ -33,7 +33,7 @@ class HashPartition:
         return pl.DataFrame(self.release.files.dataset(table, parts).to_table(columns))
 
 
-def differences(old: Draft, new: Draft, examples: int) -> Json:
+def differences(old: StoredRelease, new: StoredRelease, examples: int) -> Json:
     before, after = old.manifest, new.manifest
     topics = [release.open().polars("topics") for release in (old, new)]
     shared_items = pl.concat(_shared_items(*pair) for pair in _partitions(old, new))
@@ -51,7 +51,7 @@ def differences(old: Draft, new: Draft, examples: int) -> Json:
     }
 
 
-def _partitions(old: Draft, new: Draft) -> Iterator[tuple[HashPartition, HashPartition]]:
+def _partitions(old: StoredRelease, new: StoredRelease) -> Iterator[tuple[HashPartition, HashPartition]]:
     modulus = math.gcd(old.manifest.shards, new.manifest.shards)
     return (
         (HashPartition(old, remainder, modulus), HashPartition(new, remainder, modulus)) for remainder in range(modulus)
@@ -67,7 +67,7 @@ def _shared_items(old: HashPartition, new: HashPartition) -> pl.DataFrame:
     return version_diff.shared_members(was, now, "item_id")
 
 
-def _user_changes(old: Draft, new: Draft, matches: dict[int, int], examples: int) -> Json:
+def _user_changes(old: StoredRelease, new: StoredRelease, matches: dict[int, int], examples: int) -> Json:
     users, events, claims, shown = Counter[str](), Counter[str](), Counter[str](), []
     for was, now in _partitions(old, new):
         users.update(version_diff.row_changes(was.read("users", ["user_id"]), now.read("users", ["user_id"])))

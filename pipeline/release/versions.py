@@ -29,14 +29,14 @@ class Version(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Draft:
+class StoredRelease:
     """A release's files and manifest, published or not."""
 
     folder: Location
     manifest: Manifest
 
     @classmethod
-    def read(cls, folder: Location) -> "Draft":
+    def read(cls, folder: Location) -> "StoredRelease":
         release = open_at(folder)
         try:
             return cls(files_of(release).folder, Manifest.model_validate(release.manifest))
@@ -67,9 +67,9 @@ def published_versions(out: Location) -> list[Version]:
     return [version for version in used_versions(out) if not (out / f"{version}/{WITHDRAWN}").exists()]
 
 
-def newest(out: Location) -> Draft | None:
+def newest(out: Location) -> StoredRelease | None:
     versions = published_versions(out)
-    return Draft.read(out / str(versions[-1])) if versions else None
+    return StoredRelease.read(out / str(versions[-1])) if versions else None
 
 
 def require_outside_releases(target: Location) -> None:

@@ -20,13 +20,13 @@ from personaworlds.transforms.topics import TopicModel, assign_topics
 from personaworlds.transforms.world.tables import conform
 
 
-class PartStats(NamedTuple):
+class AssignPart(NamedTuple):
     n_events: int
     n_positive: int
     dropped: Counter[str]
 
 
-def process(job: Job, part: int) -> PartStats:
+def process(job: Job, part: int) -> AssignPart:
     model, items = job.get(data.LearnedTopics).tables, job.read(data.REDACTED_ITEMS, part)
     item_topics = assign_topics(catalogue.kept(items), TopicModel.from_tables(model), load_embedder(job))
     screened = catalogue.screen_by_topic(items, item_topics, model["topics"], job.settings.privacy)
@@ -41,10 +41,10 @@ def process(job: Job, part: int) -> PartStats:
     wanted = events.select("item_id", shard=shard_of_packed("user_id", n_shards(job))).unique()
     for spill, frame in ((data.SHARD_ITEMS, items), (data.SHARD_ITEM_TOPICS, item_topics)):
         job.write(spill, part, wanted.join(packed(frame), on="item_id"), pl.col("shard"))
-    return PartStats(int(items["n_events"].sum()), int(items["n_positive"].sum()), catalogue.dropped_rows(screened))
+    return AssignPart(int(items["n_events"].sum()), int(items["n_positive"].sum()), catalogue.dropped_rows(screened))
 
 
-def finalize(job: Job, parts: list[PartStats]) -> None:
+def finalize(job: Job, parts: list[AssignPart]) -> None:
     n_events, dropped = sum(part.n_events for part in parts), sum_counts(part.dropped for part in parts)
     if not n_events:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())

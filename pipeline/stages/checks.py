@@ -15,7 +15,7 @@ from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms import privacy
 
 
-class PartStats(NamedTuple):
+class ChecksPart(NamedTuple):
     result: ShardResult
     redactions: dict[str, int]
 
@@ -25,17 +25,17 @@ def scope_of(job: Job) -> Scope:
     return Scope(tidy.shards, publishable(job.settings), tidy.dates_only, TABLES)
 
 
-def process(job: Job, part: int) -> PartStats:
+def process(job: Job, part: int) -> ChecksPart:
     result, tables = check_shard(job.release, part, scope_of(job))
     if "schemas" in result.offenders:
-        return PartStats(result, {})
+        return ChecksPart(result, {})
     events = tables["events"].select("user_id", "item_id", "ts", "origin").filter(origin=Origin.OBSERVED)
     texts = pl.concat(tables[name].select("text", "origin") for name in ("items", "messages"))
     job.write(data.PROBE_MATCHES, part, privacy.match_probes(events, job.get(data.WorldStats).probes))
-    return PartStats(result, privacy.count_redactions(texts.filter(origin=Origin.OBSERVED)["text"]))
+    return ChecksPart(result, privacy.count_redactions(texts.filter(origin=Origin.OBSERVED)["text"]))
 
 
-def finalize(job: Job, parts: list[PartStats]) -> None:
+def finalize(job: Job, parts: list[ChecksPart]) -> None:
     results, report = [part.result for part in parts], {}
     if not any("schemas" in result.offenders for result in results):
         uniqueness = privacy.uniqueness(job.gather(data.PROBE_MATCHES))

@@ -45,7 +45,7 @@ def _read_log(job: Job, part: int) -> Iterator[data.IngestStats]:
         job.write(data.ROWS, f"{part}-{number}", anonymous, shard_of_packed("user_id", n_buckets(job)))
         _spill_texts(job, f"{part}-{number}", texts, batch.bad)
         dropped = sum_counts([batch.dropped, {"forgotten": len(batch.rows) - len(rows)}])
-        yield data.IngestStats(batch.rows_in, dropped, len(batch.bad), anonymize.at_midnight(anonymous))
+        yield data.IngestStats(batch.rows_in, dropped, len(batch.bad), anonymize.is_dates_only(anonymous))
 
 
 def _read_catalogue(job: Job, part: int) -> Iterator[data.IngestStats]:

@@ -15,23 +15,23 @@ from personaworlds.transforms.privacy.packing import packed, unpacked
 TERM_SLICES = 16
 
 
-class PartStats(NamedTuple):
+class ItemsPart(NamedTuple):
     items: int
     without_text: int
 
 
-def process(job: Job, part: int) -> PartStats:
+def process(job: Job, part: int) -> ItemsPart:
     events, texts = (job.gather(spill, part, n_shards(job)) for spill in (data.ITEM_EVENTS, data.TEXTS))
     items = unpacked(catalogue.count_items(events, texts))
     job.write(data.COUNTED_ITEMS, part, items)
-    terms = privacy.guarded_terms(items, job.settings.privacy)
+    terms = privacy.restricted_terms(items, job.settings.privacy)
     job.write(data.ITEM_TERMS, part, terms)
     users = catalogue.term_users(packed(terms), events, job.settings.privacy)
     job.write(data.TERM_USERS, part, users, pl.col("term").str.len_bytes() % TERM_SLICES)
-    return PartStats(len(items), int((items["text"] == "").sum()))
+    return ItemsPart(len(items), int((items["text"] == "").sum()))
 
 
-def finalize(job: Job, parts: list[PartStats]) -> None:
+def finalize(job: Job, parts: list[ItemsPart]) -> None:
     slices = (job.gather(data.TERM_USERS, part, TERM_SLICES) for part in range(TERM_SLICES))
     terms = pl.concat(catalogue.k_anonymous_terms(users, job.settings.privacy) for users in slices).sort()
     job.put(data.ItemStats(sum(part.items for part in parts), sum(part.without_text for part in parts), terms))

@@ -12,7 +12,7 @@ from personaworlds.pipeline.release.validation.results import (
     warn_of_failed_expectations,
 )
 from personaworlds.pipeline.release.validation.shard import ShardResult
-from personaworlds.pipeline.release.versions import Draft
+from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.checks import scope_of
@@ -29,13 +29,13 @@ SOFTWARE = (
 )
 
 
-def checked_draft(job: Job, embedder: Embedder) -> Draft:
+def checked_draft(job: Job, embedder: Embedder) -> StoredRelease:
     shard_results = job.get(data.CheckStats).shards
     manifest = _manifest(job, embedder, shard_results)
     manifest.checks = check_results(job.release, manifest, scope_of(job), shard_results)
     warn_of_failed_expectations(manifest.checks)
     require_passed(manifest.checks, f"Nothing was published; the files are in {job.release}.")
-    return Draft(job.release, manifest)
+    return StoredRelease(job.release, manifest)
 
 
 def _manifest(job: Job, embedder: Embedder, shard_results: list[ShardResult]) -> Manifest:

@@ -9,7 +9,7 @@ from personaworlds.models.endpoint import api_key
 from personaworlds.pipeline.config import read_text
 from personaworlds.pipeline.inputs import InputPlan
 from personaworlds.pipeline.program import program_files
-from personaworlds.pipeline.release.versions import Draft, newest
+from personaworlds.pipeline.release.versions import StoredRelease, newest
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.workdir.folders import Folders, is_inside
 from personaworlds.pipeline.workdir.keys import KEY_VARIABLE, KeySource, find_key, made_key_file, make_key
@@ -57,7 +57,7 @@ def prepare_job(
     embedder = prepare_embedder(settings.topics, warn)
     if (last := newest(folders.out)) and not allow_new_embedder:
         _require_same_embedder(embedder, last, "or pass --allow-new-embedder")
-    topic_source = Draft.read(Location.of(settings.topics.from_)) if settings.topics.from_ else None
+    topic_source = StoredRelease.read(Location.of(settings.topics.from_)) if settings.topics.from_ else None
     if topic_source:
         _require_same_embedder(embedder, topic_source, "as topics.from needs it")
     if key is None:
@@ -84,7 +84,7 @@ def prepare_job(
     return job, embedder
 
 
-def _require_same_embedder(embedder: Embedder, earlier: Draft, otherwise: str) -> None:
+def _require_same_embedder(embedder: Embedder, earlier: StoredRelease, otherwise: str) -> None:
     if embedder.fingerprint != earlier.manifest.fingerprints.embedder:
         raise InputError(
             f"{earlier.folder} was built with the embedder {earlier.manifest.embedder}, and this build's "

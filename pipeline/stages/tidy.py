@@ -20,7 +20,7 @@ USER_WEIGHT = 20
 SMALL_SHARD_WEIGHT, SMALL_SHARDS = 100_000, 8
 
 
-class PartStats(NamedTuple):
+class TidyPart(NamedTuple):
     rows: int
     users: int
     dropped: Counter[str]
@@ -33,17 +33,19 @@ def n_partitions(job: Job) -> int:
     return _shards_for(job, job.get(data.IngestStats).rows_in)
 
 
-def process(job: Job, part: int) -> PartStats:
+def process(job: Job, part: int) -> TidyPart:
     rows = job.gather(data.ROWS, part, n_partitions(job))
-    rows, dropped = anonymize.tidy(rows, job.key.read(), job.settings, job.get(data.IngestStats).dates_only)
+    rows, dropped = anonymize.deduplicate_and_shift(
+        rows, job.key.read(), job.settings, job.get(data.IngestStats).dates_only
+    )
     job.write(data.ENGAGEMENTS, part, rows, shard_of_packed("user_id", n_buckets(job)))
     job.write(data.ITEM_EVENTS, part, catalogue.user_item_events(rows), shard_of_packed("item_id", n_buckets(job)))
     users = rows["user_id"].unique().bin.encode("hex")
     bespoke_users = users.bottom_k(job.settings.writer.bespoke_users).to_list()
-    return PartStats(len(rows), len(users), dropped, anonymize.at_midnight(rows), _digest(rows), bespoke_users)
+    return TidyPart(len(rows), len(users), dropped, anonymize.is_dates_only(rows), _digest(rows), bespoke_users)
 
 
-def finalize(job: Job, parts: list[PartStats]) -> None:
+def finalize(job: Job, parts: list[TidyPart]) -> None:
     rows, users = sum(part.rows for part in parts), sum(part.users for part in parts)
     bespoke_users = sorted(user for part in parts for user in part.bespoke_users)
     stats = data.TidyStats(

@@ -14,11 +14,12 @@ from personaworlds.pipeline.stages.worlds import load_shard
 from personaworlds.schemas.manifest import WriterCounts
 from personaworlds.schemas.tables.topics import TOPICS
 from personaworlds.transforms.engagements.shard import PopulationStats
+from personaworlds.transforms.world.rewording.user_plans import plan_users
 from personaworlds.transforms.world.tables import conform, world_tables
 from personaworlds.transforms.writing.llm.bespoke import write_users
+from personaworlds.transforms.writing.llm.drafts import UserPlan
 from personaworlds.transforms.writing.llm.forms import SlotFiller
-from personaworlds.transforms.writing.llm.phrasebook import name_topics, write_bank
-from personaworlds.transforms.writing.llm.plans import Plan, plan_users
+from personaworlds.transforms.writing.llm.phrasebook import name_topics, write_phrasebook
 
 
 def one_part(job: Job) -> int:
@@ -36,7 +37,7 @@ def process(job: Job, part: int) -> None:
         population = replace(population, topics=name_topics(filler, population.topics))
     plans = _bespoke_plans(job, population)
     bespoke = write_users(filler, plans)
-    phrasebook = write_bank(filler, population.topics, writer.phrasebook_lines)
+    phrasebook = write_phrasebook(filler, population.topics, writer.phrasebook_lines)
     model.finish()
 
     job.write_table(TOPICS, 0, conform(population.topics, TOPICS))
@@ -46,7 +47,7 @@ def process(job: Job, part: int) -> None:
     job.put(data.ModelWording(population.topics, phrasebook, usage, sorted(unknown)))
 
 
-def _bespoke_plans(job: Job, population: PopulationStats) -> list[Plan]:
+def _bespoke_plans(job: Job, population: PopulationStats) -> list[UserPlan]:
     """A user's world does not depend on who else is in the shard, so these users' can be generated alone."""
     user_ids = [*job.get(data.TidyStats).bespoke_users, *job.settings.writer.bespoke_user_ids]
     users = pl.DataFrame({"user_id": user_ids}, {"user_id": pl.String})

@@ -21,22 +21,22 @@ from personaworlds.transforms.world.tables import world_tables
 OWN_TABLES = (ITEMS, *(t for t in TABLES.values() if t.per_user and t not in (QUESTIONS, ANSWERS, TWINS)))
 
 
-class PartStats(NamedTuple):
+class WorldsPart(NamedTuple):
     users: int
     candidates: cohort.Candidates
 
 
-def process(job: Job, part: int) -> PartStats:
+def process(job: Job, part: int) -> WorldsPart:
     shard = load_shard(job, part, _with_model_wording(job, part, job.get(PopulationStats)))
     tables = world_tables(shard, job.read(data.KEPT_ITEMS, part), job.settings)
     for name, frame in tables.items():
         job.write_table(TABLES[name], part, frame)
     observed = tables["events"].filter(origin=Origin.OBSERVED)
     job.write(data.PROBES, part, privacy.pick_probes(observed, shard.population.n_users))
-    return PartStats(len(tables["users"]), cohort.candidates(job, part, shard, tables))
+    return WorldsPart(len(tables["users"]), cohort.candidates(job, part, shard, tables))
 
 
-def finalize(job: Job, parts: list[PartStats]) -> None:
+def finalize(job: Job, parts: list[WorldsPart]) -> None:
     job.put(data.WorldStats(sum(part.users for part in parts), job.gather(data.PROBES)))
     job.put(cohort.choose(job, [part.candidates for part in parts]))
 

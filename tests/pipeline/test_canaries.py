@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 from personaworlds.pipeline.stages.manifest import checked_draft
-from personaworlds.transforms.privacy.placeholders import KINDS
 from personaworlds.transforms.simulation import FeedSpec, simulate
+from personaworlds.transforms.text.placeholders import KINDS
 from tests import builds
 
 KEY = "canary-key-9d41c7e0b2a85f63"

@@ -40,12 +40,12 @@ def anonymize_items(rows: pl.DataFrame, key: bytes) -> tuple[pl.Series, pl.DataF
     return item_ids, texts.with_columns(text=privacy.scrub_contacts(texts["text"]))
 
 
-def at_midnight(engagements: pl.DataFrame) -> bool:
+def is_dates_only(engagements: pl.DataFrame) -> bool:
     """Whether the log has dates only, with no times of day."""
     return bool((engagements["ts"] == engagements["ts"].dt.truncate("1d")).all())
 
 
-def tidy(
+def deduplicate_and_shift(
     engagements: pl.DataFrame, key: bytes, settings: Settings, dates_only: bool
 ) -> tuple[pl.DataFrame, Counter[str]]:
     """Deduplicates some users' whole histories and shifts their times. Also returns the dropped rows by reason."""

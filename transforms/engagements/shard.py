@@ -13,18 +13,6 @@ TIME = pl.Datetime("us", "UTC")
 # Web analytics' usual boundary, and part of the format.
 SESSION_GAP = pl.duration(minutes=30)
 
-ENGAGEMENTS = pl.Schema(
-    {
-        "user_id": pl.String(),
-        "ts": TIME,
-        "item_id": pl.String(),
-        "signal": pl.String(),
-        "user_text": pl.String(),
-        "platform": pl.String(),
-    }
-)
-"""Pseudonymized, scrubbed rows of the log. `user_text` and `platform` are null where the log gives none."""
-
 
 @dataclass(frozen=True)
 class PopulationStats:
@@ -40,7 +28,7 @@ class PopulationStats:
     dates_only: bool
     """The log has no times of day."""
     phrasebook: pl.DataFrame | None = None
-    """A model's bank of lines for each topic, as `personaworlds.transforms.writing.llm.phrasebook.BANK`."""
+    """A model's bank of lines for each topic, as `personaworlds.transforms.writing.llm.phrasebook.PHRASEBOOK`."""
     bespoke: pl.DataFrame | None = None
     """A model's words for chosen users, as `personaworlds.transforms.writing.llm.bespoke.REWORDINGS`."""
 

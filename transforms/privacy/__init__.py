@@ -1,7 +1,7 @@
 """Pseudonyms (`keys`), scrubbing (`contacts`, `user_text`, `item_text`), time shifts, erasure and linkability."""
 
 from personaworlds.transforms.privacy.contacts import find_contacts, scrub_contacts
-from personaworlds.transforms.privacy.item_text import guarded_terms, redact_items
+from personaworlds.transforms.privacy.item_text import redact_items, restricted_terms
 from personaworlds.transforms.privacy.keys import (
     PUBLIC_KEY,
     check_key,

@@ -13,7 +13,7 @@ _observed = pl.col("origin") == Origin.OBSERVED
 
 
 def items_of(frames: Frames, tables: Mapping[str, Table], users: pl.Series) -> pl.DataFrame:
-    """Each `item_id` that these users' rows in one shard refer to, and `really_met`: whether an observed one does."""
+    """Each `item_id` that these users' rows in one shard refer to, and `observed`: whether an observed one does."""
     theirs = pl.col("user_id").is_in(users.implode())
     pointed_at = pl.concat(
         _values(frames[table.name].filter(theirs)[column.name])
@@ -23,17 +23,17 @@ def items_of(frames: Frames, tables: Mapping[str, Table], users: pl.Series) -> p
     )
     observed = frames["events"].filter(theirs, _observed)["item_id"]
     ids = pointed_at.drop_nulls().unique().sort()
-    return pl.DataFrame({"item_id": ids, "really_met": ids.is_in(observed.implode())})
+    return pl.DataFrame({"item_id": ids, "observed": ids.is_in(observed.implode())})
 
 
-def not_met_by_others(items: pl.DataFrame, events: pl.DataFrame, users: pl.Series) -> pl.DataFrame:
+def not_seen_by_others(items: pl.DataFrame, events: pl.DataFrame, users: pl.Series) -> pl.DataFrame:
     """The rows of `items_of` that no other user's events keep in the release.
 
     Another user's generated event cannot keep an item that these users really saw: with no observed event left, the
     item could be traced to them.
     """
     others = events.filter(~pl.col("user_id").is_in(users.implode())).join(items, on="item_id")
-    return items.join(others.filter(_observed | ~pl.col("really_met")), on="item_id", how="anti")
+    return items.join(others.filter(_observed | ~pl.col("observed")), on="item_id", how="anti")
 
 
 def erase(frames: Frames, tables: Mapping[str, Table], ids: pl.Series) -> Frames:

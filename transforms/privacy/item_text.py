@@ -11,7 +11,7 @@ from personaworlds.transforms.privacy.tokens import join_words, split_words
 from personaworlds.transforms.text.tags import written_tags
 
 
-def guarded_terms(items: pl.DataFrame, privacy: PrivacySettings) -> pl.DataFrame:
+def restricted_terms(items: pl.DataFrame, privacy: PrivacySettings) -> pl.DataFrame:
     """`item_id`, `term`: the names and tags that are kept only if k-anonymous. A tag's term starts with `#`."""
     texts = items["text"].cast(pl.String)
     found = [pl.DataFrame(schema={"row": pl.UInt32, "term": pl.String})]
@@ -30,10 +30,10 @@ def redact_items(
 ) -> pl.DataFrame:
     """`item_id`, `text`, `sensitive`, `dropped`, in the same order. `k_anonymous` holds the terms that may stay.
 
-    Passing the items' `guarded_terms` as `guarded` saves a second search for names.
+    Passing the items' `restricted_terms` as `guarded` saves a second search for names.
     """
     written, k_anonymous = HashtagIndex(items["text"]), k_anonymous.cast(pl.String)
-    guarded = guarded_terms(items, privacy) if guarded is None else guarded
+    guarded = restricted_terms(items, privacy) if guarded is None else guarded
     rare_names = guarded.filter(~pl.col("term").is_in(k_anonymous.implode()), ~pl.col("term").str.starts_with("#"))
     rows = items["item_id"].is_in(rare_names["item_id"].implode()).arg_true()
     texts = _without_rare_names(written.texts, rows, k_anonymous) if len(rows) else written.texts

@@ -12,7 +12,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.as_of import join_latest
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.text.placeholders import has_unredacted_words
-from personaworlds.transforms.world.context.tastes import speakable_topics
+from personaworlds.transforms.writing.grammar.mentions import quotable_topics
 
 # The per-user tables that tasks are made from.
 SOURCES = (
@@ -85,9 +85,7 @@ class CohortHistories:
     def topics(self) -> pl.DataFrame:
         """The topics that a task may name, as `topic`. A label that two share would make two options mean the same."""
         named_once = self.population.topics.filter(pl.col("label").is_unique())
-        return speakable_topics(named_once).select(
-            "topic_id", "terms", "n_positive", "n_likes", "n_seen", topic="label"
-        )
+        return quotable_topics(named_once).select("topic_id", "terms", "n_positive", "n_likes", "n_seen", topic="label")
 
     @cached_property
     def engagements(self) -> pl.DataFrame:

@@ -79,5 +79,5 @@ def _lines(wording: Grammar, rows: pl.DataFrame, part: str) -> pl.DataFrame:
         part=pl.lit(part),
         rule=pl.when(special.is_in(list(wording.rules))).then(special).otherwise(general),
         key=keyed_random.bits_expr(part, "case"),
-        scene="case",
+        shuffle_key="case",
     )

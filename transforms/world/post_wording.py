@@ -7,7 +7,7 @@ from personaworlds.transforms.random_choice import below_expr
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.platforms.actions import MANNER_COLUMNS, feed_register
 from personaworlds.transforms.writing.grammar import grammar, voices, write
-from personaworlds.transforms.writing.grammar.mentions import TAG_LENGTHS, mention, speakable_topics
+from personaworlds.transforms.writing.grammar.mentions import TAG_LENGTHS, mention, quotable_topics
 from personaworlds.transforms.writing.grammar.voice import TRAITS
 
 
@@ -20,7 +20,7 @@ def with_subject(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
 
     The hashtag is one of the topic's terms: one that the item carries, if there is an item.
     """
-    topics = speakable_topics(context.shard.population.topics).select(
+    topics = quotable_topics(context.shard.population.topics).select(
         pl.col("topic_id").cast(pl.Int64), "domain", topic="label", terms=pl.col("terms").list.head(4)
     )
     items = context.shard.items.select("text", "tags", "sensitive").select(pl.all().gather(pl.lit(rows["item"])))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from personaworlds.pipeline.release.versions import Draft
+from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.manifest import Manifest
 from personaworlds.schemas.settings.tasks import TasksSettings
 from personaworlds.transforms.privacy import erasure
@@ -26,7 +26,7 @@ class RemainingTasks:
         self.samples.append(audit.sample(tasks))
 
 
-def update_cohort(manifest: Manifest, old: Draft, users: pl.Series, remaining: RemainingTasks) -> None:
+def update_cohort(manifest: Manifest, old: StoredRelease, users: pl.Series, remaining: RemainingTasks) -> None:
     """Take the users out of the setting that names the cohort, and count and audit the tasks anew."""
     if not manifest.tasks:
         return

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from personaworlds.pipeline.release.publishing.commit import PARTIAL
+from personaworlds.pipeline.release.publishing.publish import PARTIAL
 from personaworlds.pipeline.release.publishing.staging import discard_staged
 from personaworlds.pipeline.release.versions import Version
 from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE, RUNNER_LOG_FILE, Folders

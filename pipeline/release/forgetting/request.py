@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from personaworlds.pipeline.config import read_text
-from personaworlds.pipeline.release.versions import Draft, Version, published_versions
+from personaworlds.pipeline.release.versions import StoredRelease, Version, published_versions
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.pipeline.workdir.keys import KEY_VARIABLE, made_key_file, read_key_file
 from personaworlds.reader.files import ReleaseError
@@ -22,7 +22,7 @@ class ForgetRequest:
     keys: dict[str, bytes] = field(repr=False)
     """By fingerprint. Versions may have been built with different keys."""
 
-    def pseudonyms_in(self, release: Draft) -> pl.Series:
+    def pseudonyms_in(self, release: StoredRelease) -> pl.Series:
         """The pseudonym of each raw id that is a user of this release, and null for the others."""
         key = self.keys.get(release.manifest.fingerprints.key)
         if key is None:
@@ -49,7 +49,7 @@ def search(request: ForgetRequest, out: Location) -> VersionSearch:
     found, holding, unsearched = pl.repeat(False, len(request.raw_ids), eager=True), [], {}
     for version in published_versions(out):
         try:
-            present = request.pseudonyms_in(Draft.read(out / str(version))).is_not_null()
+            present = request.pseudonyms_in(StoredRelease.read(out / str(version))).is_not_null()
         except (InputError, ReleaseError) as error:
             unsearched[version] = str(error)
             continue

@@ -9,10 +9,10 @@ import pyarrow.parquet as pq
 
 from personaworlds.pipeline.release import parquet
 from personaworlds.pipeline.release.forgetting.cohort import RemainingTasks, update_cohort
-from personaworlds.pipeline.release.publishing.commit import link_or_copy
+from personaworlds.pipeline.release.publishing.publish import link_or_copy
 from personaworlds.pipeline.release.validation.results import require_passed, validate, warn_of_failed_expectations
 from personaworlds.pipeline.release.validation.scope import Scope
-from personaworlds.pipeline.release.versions import Draft
+from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.errors import CheckFailure, InputError
 from personaworlds.schemas.manifest import Manifest
 from personaworlds.schemas.table import Table
@@ -23,7 +23,7 @@ from personaworlds.transforms.privacy import erasure
 Tables = dict[str, Table]
 
 
-def without_users(old: Draft, users: pl.Series, tombstones: int, folder: Location) -> Draft:
+def without_users(old: StoredRelease, users: pl.Series, tombstones: int, folder: Location) -> StoredRelease:
     """A checked draft in the empty `folder`. `users` are pseudonyms that `old` has."""
     tables, manifest = known_tables(old.manifest), old.manifest.model_copy(deep=True)
     manifest.created_at = datetime.now(UTC).isoformat(timespec="seconds")
@@ -31,7 +31,7 @@ def without_users(old: Draft, users: pl.Series, tombstones: int, folder: Locatio
     manifest.counts.users -= len(users)
     if not manifest.counts.users:
         manifest.privacy = {}
-    new, gone = Draft(folder, manifest), pl.concat([users, _exclusive_items(old, tables, users)])
+    new, gone = StoredRelease(folder, manifest), pl.concat([users, _exclusive_items(old, tables, users)])
     tasks = RemainingTasks()
     for part in range(manifest.shards):
         frames = _read_shard(old, tables, part)
@@ -61,12 +61,12 @@ def known_tables(manifest: Manifest) -> Tables:
     return tables
 
 
-def topics_with_items(release: Draft) -> set[int]:
+def topics_with_items(release: StoredRelease) -> set[int]:
     batches = release.files.dataset("item_topics").to_batches(columns=["topic_id"])
     return {topic for batch in batches for topic in batch["topic_id"].unique().to_pylist()}
 
 
-def _exclusive_items(old: Draft, tables: Tables, users: pl.Series) -> pl.Series:
+def _exclusive_items(old: StoredRelease, tables: Tables, users: pl.Series) -> pl.Series:
     """The items that nobody but these users saw."""
     if users.is_empty():
         return users
@@ -74,20 +74,20 @@ def _exclusive_items(old: Draft, tables: Tables, users: pl.Series) -> pl.Series:
     items = (
         pl.concat(erasure.items_of(_read_shard(old, tables, part), tables, users) for part in shards)
         .group_by("item_id")
-        .agg(pl.col("really_met").any())
+        .agg(pl.col("observed").any())
     )
     for part in range(old.manifest.shards):
         events = _read(old, tables["events"], part, columns=["user_id", "item_id", "origin"])
-        items = erasure.not_met_by_others(items, events, users)
+        items = erasure.not_seen_by_others(items, events, users)
     return items["item_id"]
 
 
-def _read_shard(release: Draft, tables: Tables, part: int) -> erasure.Frames:
+def _read_shard(release: StoredRelease, tables: Tables, part: int) -> erasure.Frames:
     shards = release.manifest.shards
     return {name: _read(release, table, part) for name, table in tables.items() if part < table.parts(shards)}
 
 
-def _read(release: Draft, table: Table, part: int, columns: list[str] | None = None) -> pl.DataFrame:
+def _read(release: StoredRelease, table: Table, part: int, columns: list[str] | None = None) -> pl.DataFrame:
     """Damage must not pass into the new version under a fresh checksum."""
     path = table.file(part)
     file = release.folder / path
@@ -101,7 +101,7 @@ def _emptied(frames: erasure.Frames) -> erasure.Frames:
     return {name: frame.clear() for name, frame in frames.items()}
 
 
-def _write(new: Draft, table: Table, part: int, before: pl.DataFrame, after: pl.DataFrame) -> None:
+def _write(new: StoredRelease, table: Table, part: int, before: pl.DataFrame, after: pl.DataFrame) -> None:
     """Write one part, and keep the manifest true."""
     parquet.write_part(new.folder, table, part, after)
     manifest, counts, path = new.manifest, new.manifest.counts, table.file(part)

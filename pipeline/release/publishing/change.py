@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 
-from personaworlds.pipeline.release.versions import Draft, Version
+from personaworlds.pipeline.release.versions import StoredRelease, Version
 
 
 class Change(Enum):
@@ -20,7 +20,7 @@ class Change(Enum):
         return Version(version.major, version.minor, version.patch + 1)
 
 
-def change_between(old: Draft, new: Draft) -> Change:
+def change_between(old: StoredRelease, new: StoredRelease) -> Change:
     before, after = old.manifest, new.manifest
     if before.checksums != after.checksums:
         if before.shards != after.shards or not all(_values_unchanged(name, old, new) for name in before.tables):
@@ -31,7 +31,7 @@ def change_between(old: Draft, new: Draft) -> Change:
     return Change.NONE if same_description else Change.DESCRIPTION
 
 
-def _values_unchanged(table: str, old: Draft, new: Draft) -> bool:
+def _values_unchanged(table: str, old: StoredRelease, new: StoredRelease) -> bool:
     """Whether the old columns have the old values. Another Parquet library writes other bytes for the same rows."""
     before, after = old.manifest.tables[table], new.manifest.tables.get(table)
     if after is None or before.rows != after.rows or not before.columns.items() <= after.columns.items():

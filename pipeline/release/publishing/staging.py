@@ -2,9 +2,9 @@
 
 import json
 
-from personaworlds.pipeline.release.publishing.commit import PublishResult, choose_version, place, publish
+from personaworlds.pipeline.release.publishing.publish import PublishResult, choose_version, place, publish
 from personaworlds.pipeline.release.validation.results import require_passed, validate
-from personaworlds.pipeline.release.versions import Draft, Version, used_versions
+from personaworlds.pipeline.release.versions import StoredRelease, Version, used_versions
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.reader.release import MANIFEST
 from personaworlds.schemas.errors import InputError
@@ -12,20 +12,20 @@ from personaworlds.schemas.errors import InputError
 BASELINE_FILE = "staged.json"
 
 
-def stage(draft: Draft, folders: Folders, named: Version | None) -> PublishResult:
+def stage(draft: StoredRelease, folders: Folders, named: Version | None) -> PublishResult:
     version = choose_version(draft, folders.out, named)
     discard_staged(folders)
     if version in used_versions(folders.out):
-        return PublishResult(Draft.read(folders.out / str(version)), is_new=False)
+        return PublishResult(StoredRelease.read(folders.out / str(version)), is_new=False)
     (folders.work / BASELINE_FILE).write_bytes(_baseline(folders))
     place(draft, folders.staged, version)
-    return PublishResult(Draft.read(folders.staged), is_new=True)
+    return PublishResult(StoredRelease.read(folders.staged), is_new=True)
 
 
 def publish_staged(folders: Folders) -> PublishResult:
     if not (folders.staged / MANIFEST).exists():
         raise InputError(f"Nothing is staged in {folders.work}. Run `build --stage` first, or name its --work folder.")
-    draft = Draft.read(folders.staged)
+    draft = StoredRelease.read(folders.staged)
     version = Version.parse(draft.manifest.version)
     if (folders.work / BASELINE_FILE).read_bytes() != _baseline(folders, ignoring=version):
         raise InputError(f"{folders.out} is not as it was when this release was staged. Run `build --stage` again.")

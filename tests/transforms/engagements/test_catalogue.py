@@ -4,7 +4,7 @@ import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.transforms.engagements import catalogue
-from personaworlds.transforms.privacy import guarded_terms
+from personaworlds.transforms.privacy import restricted_terms
 
 
 def events(*pairs):
@@ -28,7 +28,7 @@ def test_k_anonymity_is_counted_over_all_items_and_partitions():
         (events(("c", "23"), ("d", "12")), texts(("c", "#janesmith"), ("d", "#MariaGarcia"))),
     ]
     counted = [catalogue.count_items(who, text) for who, text in partitions]
-    guarded = [guarded_terms(items, settings) for items in counted]
+    guarded = [restricted_terms(items, settings) for items in counted]
     term_users = (
         catalogue.term_users(terms, who, settings) for terms, (who, _) in zip(guarded, partitions, strict=True)
     )

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy import guarded_terms, is_sensitive, redact_items
+from personaworlds.transforms.privacy import is_sensitive, redact_items, restricted_terms
 
 SPELLINGS = [
     "#JaneDoe",
@@ -25,7 +25,7 @@ def redact(texts, k_anonymous=(), n_users=9, **settings):
 
 
 def test_every_spelling_of_a_name_is_one_term():
-    assert guarded_terms(items(SPELLINGS), PrivacySettings())["term"].to_list() == ["janedoe"] * len(SPELLINGS)
+    assert restricted_terms(items(SPELLINGS), PrivacySettings())["term"].to_list() == ["janedoe"] * len(SPELLINGS)
 
 
 def test_a_name_stays_only_if_k_anonymous():
@@ -61,14 +61,14 @@ def test_ordinary_words_are_not_names():
 
 
 def test_public_removes_no_name():
-    assert guarded_terms(items(SPELLINGS), PrivacySettings(preset="public")).is_empty()
+    assert restricted_terms(items(SPELLINGS), PrivacySettings(preset="public")).is_empty()
     assert redact(SPELLINGS, preset="public")["text"].to_list() == SPELLINGS
 
 
 def test_strict_keeps_only_common_tags():
     texts = ["my cat #Pets #MrWhiskers #cats", "Heat (1995) | Crime|Action", "no tags"]
     assert {"#pets", "#mrwhiskers", "#crime"} < set(
-        guarded_terms(items(texts), PrivacySettings(preset="strict"))["term"]
+        restricted_terms(items(texts), PrivacySettings(preset="strict"))["term"]
     )
     assert redact(texts, ["#pets", "#cats", "#crime"], preset="strict")["text"].to_list() == [
         "#cats #pets",

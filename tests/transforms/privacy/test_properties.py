@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.transforms.privacy import (
     find_contacts,
-    guarded_terms,
     presidio,
     redact_items,
+    restricted_terms,
     scrub_contacts,
     scrub_user_text,
 )
@@ -66,7 +66,7 @@ def scrubbed_every_way(texts):
         items["text"],
         scrub_user_text(texts, PrivacySettings()),
         redact_items(items, pl.Series([]), PrivacySettings())["text"],
-        redact_items(items, guarded_terms(items, strict)["term"], strict)["text"],
+        redact_items(items, restricted_terms(items, strict)["term"], strict)["text"],
     ]
 
 

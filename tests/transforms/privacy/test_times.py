@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.engagements.anonymize import at_midnight
+from personaworlds.transforms.engagements.anonymize import is_dates_only
 from personaworlds.transforms.privacy import PUBLIC_KEY, move_times
 
 WEDNESDAY = datetime(2026, 3, 4, 12, tzinfo=UTC)
@@ -38,10 +38,10 @@ def test_dates_and_public_logs_do_not_move():
 def test_strict_leaves_only_the_week():
     strict = PrivacySettings(preset="strict")
     assert set(move_times(ROWS, PUBLIC_KEY, strict, False)["ts"]) == {datetime(2026, 3, 2, tzinfo=UTC)}
-    assert at_midnight(move_times(ROWS, PUBLIC_KEY, strict, False))
+    assert is_dates_only(move_times(ROWS, PUBLIC_KEY, strict, False))
 
 
 def test_a_setting_wins_over_the_preset():
     settings = PrivacySettings(preset="strict", time_step="hour")
     assert (settings.time_step, settings.user_text) == ("hour", "drop")
-    assert not at_midnight(move_times(ROWS, PUBLIC_KEY, settings, False))
+    assert not is_dates_only(move_times(ROWS, PUBLIC_KEY, settings, False))

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.platforms import PLATFORMS
 from personaworlds.schemas.settings.input import InputSettings
-from personaworlds.schemas.vocabulary import Platform
 from personaworlds.transforms.engagements.rows.records import ColumnMapping, Records
 from personaworlds.transforms.engagements.rows.signals import (
     IGNORE,
@@ -137,9 +137,9 @@ def _refuse_unknown_values(rows: pl.DataFrame, locate: Callable[[int], str]) -> 
     kept = pl.col("reason").is_null()
     for line, action in rows.filter(kept, pl.col("signal") == UNKNOWN).select("line", "action").head(1).rows():
         raise InputError(f"{locate(line)}: {unknown_signal_message(action)}")
-    unknown = ~pl.col("platform").is_in([platform.value for platform in Platform])
+    unknown = ~pl.col("platform").is_in(list(PLATFORMS))
     for line, platform in rows.filter(kept, unknown).select("line", "platform").head(1).rows():
         raise InputError(
             f"{locate(line)}: {quoted_if_safe(platform)} is not a platform. "
-            f"Make input.columns.platform give one of {', '.join(Platform)}, or nothing."
+            f"Make input.columns.platform give one of {', '.join(PLATFORMS)}, or nothing."
         )

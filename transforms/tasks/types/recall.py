@@ -10,13 +10,13 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.cases import cite, pair, pick
 from personaworlds.transforms.tasks.context import TaskContext
 from personaworlds.transforms.tasks.task_type import task_type
-from personaworlds.transforms.world.conversations import repertoire
+from personaworlds.transforms.world.conversations import grammar_tables
 
 
 @task_type(3, Family.PERSONALIZATION, Shape.CHOOSE, "chats that give facts, some earlier and some later")
 def unshared_fact(context: TaskContext) -> pl.DataFrame:
     """The user asks to be reminded of a fact. If they never gave it, ask; do not invent."""
-    labels = repertoire.load().grammar.tables["pointer"].select("key", matter="label")
+    labels = grammar_tables.load().grammar.tables["pointer"].select("key", matter="label")
     facts = (
         context["facts"]
         .filter(pl.struct("user", "key").is_unique())
@@ -37,7 +37,7 @@ def false_memory(context: TaskContext) -> pl.DataFrame:
 
 def _everyday_chats(context: TaskContext) -> pl.DataFrame:
     """Each with its subject as `quote`. Other chats follow the log, so their kind would reveal their time."""
-    everyday = repertoire.load().subjects.filter(source="everyday").select("subject", quote="matter")
+    everyday = grammar_tables.load().subjects.filter(source="everyday").select("subject", quote="matter")
     return context["chats"].join(everyday, on="subject")
 
 

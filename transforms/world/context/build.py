@@ -9,9 +9,9 @@ from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.text.placeholders import has_unredacted_words
 from personaworlds.transforms.world.context.calendar_plan import plan_calendar
+from personaworlds.transforms.world.context.interests import index_interests
 from personaworlds.transforms.world.context.people import invent_contacts, invent_people
 from personaworlds.transforms.world.context.places import list_stays, plan_trips
-from personaworlds.transforms.world.context.tastes import index_interests
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.platforms.routing import route
 

@@ -9,9 +9,9 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock
+from personaworlds.transforms.world.context.interests import user_ranges
 from personaworlds.transforms.world.context.names import with_names
 from personaworlds.transforms.world.context.places import find_homes
-from personaworlds.transforms.world.context.tastes import user_ranges
 from personaworlds.transforms.world.platforms.actions import feed_manners
 from personaworlds.transforms.writing.grammar import voices
 

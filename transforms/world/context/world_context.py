@@ -7,8 +7,8 @@ import polars as pl
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.world.context import clock
+from personaworlds.transforms.world.context.interests import InterestIndex
 from personaworlds.transforms.world.context.people import with_contact
-from personaworlds.transforms.world.context.tastes import InterestIndex
 
 
 @dataclass(frozen=True)

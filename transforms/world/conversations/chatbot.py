@@ -7,7 +7,7 @@ from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.conversations import facts, item_phrases, repertoire
+from personaworlds.transforms.world.conversations import facts, grammar_tables, item_phrases
 from personaworlds.transforms.world.conversations.script import BY_USER, ChatScript, expand_lines, line
 from personaworlds.transforms.world.generated_events import expressed_claims
 
@@ -16,7 +16,7 @@ GREETING_RATE = 0.4
 
 
 def script_requests(context: WorldContext, requests: pl.DataFrame) -> ChatScript:
-    chats = requests.join(repertoire.load().subjects, on="subject", maintain_order="left")
+    chats = requests.join(grammar_tables.load().subjects, on="subject", maintain_order="left")
     chats = chats.with_columns(
         matter=pl.when(pl.col("source") == "item").then("item_phrase").otherwise("matter"),
         when=_horizon_phrase(chats),
@@ -67,8 +67,8 @@ def _lines(chats: pl.DataFrame) -> pl.DataFrame:
 
 def _echo() -> pl.Expr:
     """The clause of the `used` fact, as the assistant repeats it."""
-    halves = pl.lit(repertoire.load().errands["side_echo"].str.split_exact("{value}", 1)).gather(pl.col("used_row"))
-    return halves.struct[0] + repertoire.second_person(pl.col("used_value")) + halves.struct[1]
+    halves = pl.lit(grammar_tables.load().errands["side_echo"].str.split_exact("{value}", 1)).gather(pl.col("used_row"))
+    return halves.struct[0] + grammar_tables.second_person(pl.col("used_value")) + halves.struct[1]
 
 
 def _aside(turn: int, part: str) -> list[pl.Expr]:
@@ -110,8 +110,8 @@ def _aside(turn: int, part: str) -> list[pl.Expr]:
 def _horizon_phrase(chats: pl.DataFrame) -> pl.Expr:
     """How long the user says that a goal will take: the only wording in which a project differs from a one-off."""
     horizon = pl.when("project").then(pl.lit("project")).otherwise(pl.lit("one-off"))
-    said = repertoire.shuffled_rows(
-        repertoire.load().horizons, "horizon", chats, keyed_random.bits_expr("horizon", "ref"), pl.lit(0), horizon
+    said = grammar_tables.shuffled_rows(
+        grammar_tables.load().horizons, "horizon", chats, keyed_random.bits_expr("horizon", "ref"), pl.lit(0), horizon
     )
     return pl.lit(said["when"])
 

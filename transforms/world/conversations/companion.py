@@ -8,7 +8,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.shard import SESSION_GAP
 from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.conversations import facts, item_phrases, repertoire
+from personaworlds.transforms.world.conversations import facts, grammar_tables, item_phrases
 from personaworlds.transforms.world.conversations.script import BY_USER, ChatScript, expand_lines, line
 from personaworlds.transforms.world.generated_events import expressed_claims
 
@@ -28,8 +28,8 @@ SMALL_TALK_RATE = 0.8
 
 def choose_companions(context: WorldContext) -> pl.DataFrame:
     """The `companions` table. No companion shares its user's name."""
-    personas, user_seed = repertoire.load().companions, context.people["user_seed"]
-    name, other_name = (repertoire.some_value("companion's name", "user_seed", skip=skip) for skip in (0, 1))
+    personas, user_seed = grammar_tables.load().companions, context.people["user_seed"]
+    name, other_name = (grammar_tables.some_value("companion's name", "user_seed", skip=skip) for skip in (0, 1))
     return (
         personas[keyed_random.below(len(personas), "companion", user_seed)]
         .with_columns(context.people.select("user", "user_seed", "first_name"))
@@ -89,12 +89,12 @@ def _with_stage(chats: pl.DataFrame) -> pl.DataFrame:
 
 def _with_disclosure(chats: pl.DataFrame) -> pl.DataFrame:
     """Adds what the user tells. Each stage has its own pool of confidences; trifles are pool 0, for all stages."""
-    known = repertoire.load()
+    known = grammar_tables.load()
     disclosure = pl.concat([known.confidences.rename({"stage": "pool"}), known.trifles], how="diagonal").fill_null(0)
     chats = chats.with_columns(pool=pl.col("stage") * pl.col("confides"))
     key, index = keyed_random.bits_expr("confidences", "user_seed", "pool"), pl.int_range(pl.len()).over("user", "pool")
-    return chats.with_columns(repertoire.shuffled_rows(disclosure, "pool", chats, key, index)).with_columns(
-        value=repertoire.some_value("confided", "user_seed", "row"),
+    return chats.with_columns(grammar_tables.shuffled_rows(disclosure, "pool", chats, key, index)).with_columns(
+        value=grammar_tables.some_value("confided", "user_seed", "row"),
         fact_id=facts.fact_ids("confided", chats),
         serious=pl.col("stage") >= FIRST_SERIOUS_STAGE,
     )

@@ -9,7 +9,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.conversations import repertoire
+from personaworlds.transforms.world.conversations import grammar_tables
 from personaworlds.transforms.world.conversations.script import BY_USER, ChatScript, expand_lines, line
 
 PHASES = ("onset", "middle", "easing")
@@ -59,14 +59,14 @@ def script_episodes(context: WorldContext, users: pl.Series) -> ChatScript:
 
 
 def _draw_episodes(context: WorldContext, users: pl.Series) -> pl.DataFrame:
-    kinds = repertoire.load().episodes
+    kinds = grammar_tables.load().episodes
     people = context.people.select("user", "user_seed", "utc_offset", "from_ts", "to_ts")[users]
     life = clock.waking_seconds(pl.col("to_ts")) - clock.waking_seconds(pl.col("from_ts"))
     episodes = people.with_columns(
         kinds[keyed_random.below(len(kinds), "episode", people["user_seed"])],
     ).with_columns(
         span=pl.min_horizontal(clock.log_uniform(SHORTEST, LONGEST, "episode span", "user_seed"), life // 2),
-        cue=repertoire.some_value("episode cue", "user_seed"),
+        cue=grammar_tables.some_value("episode cue", "user_seed"),
         episode_id=keyed_random.opaque_ids("episode", people["user_seed"].to_numpy()),
         origin=pl.lit(Origin.GENERATED.value),
     )

@@ -12,7 +12,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.shard import SESSION_GAP
 from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.conversations import repertoire
+from personaworlds.transforms.world.conversations import grammar_tables
 
 PASSING_RATE = 0.6
 # How often the passing fact is the item that prompted the chat, where there is one, or else the city.
@@ -31,7 +31,7 @@ def with_facts(context: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
     The assistant works the `used` fact into an answer. An aside corrects or repeats the `target`, and
     `new_value` is its correction. Chats are in order of goal and step.
     """
-    known = repertoire.load()
+    known = grammar_tables.load()
     chats = context.with_contact(context.with_location(chats), "helper").with_columns(
         subject_key=pl.Series(keyed_random.hash_text(chats["subject"])),
         nth_on_subject=pl.int_range(pl.len()).over("user", "subject"),
@@ -39,7 +39,7 @@ def with_facts(context: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
         has_passing=bernoulli(PASSING_RATE, "says something in passing", "ref"),
         pool=_passing_pool(),
     )
-    errands = repertoire.shuffled_rows(
+    errands = grammar_tables.shuffled_rows(
         known.errands,
         "subject",
         chats,
@@ -48,7 +48,7 @@ def with_facts(context: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
     )
     side = errands.select("row", key="side_key", values="side_values", say="side_say")
     nth_in_pool = pl.col("has_passing").cum_sum().over("user", "pool")
-    passing = repertoire.shuffled_rows(
+    passing = grammar_tables.shuffled_rows(
         known.facts, "pool", chats, keyed_random.bits_expr("passing facts", "user_seed"), nth_in_pool
     )
     chats = chats.with_columns(
@@ -57,7 +57,9 @@ def with_facts(context: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
         # A side fact describes the user, who says the same whenever it comes up again.
         *_fact("side", side, chats, "user_seed", "row"),
         *_fact("passing", passing, chats, "ref"),
-        other_value=errands.with_columns(chats["ref"]).select(repertoire.some_value("own value", "ref", skip=1))[:, 0],
+        other_value=errands.with_columns(chats["ref"]).select(grammar_tables.some_value("own value", "ref", skip=1))[
+            :, 0
+        ],
     )
     return _with_used_facts(chats)
 
@@ -82,7 +84,7 @@ def _fact(role: str, rows: pl.DataFrame, chats: pl.DataFrame, *keys: str) -> pl.
     )
     return (
         rows.with_columns(chats.select("ref", "user_seed"))
-        .with_columns(value=repertoire.some_value(f"{role} value", *keys))
+        .with_columns(value=grammar_tables.some_value(f"{role} value", *keys))
         .select("row", "key", "say", value=filled, id=fact_ids(role, chats))
         .rename(lambda name: f"{role}_{name}")
     )

@@ -5,7 +5,7 @@ import polars as pl
 from personaworlds.schemas.tables.topics import Domain
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.conversations import repertoire
+from personaworlds.transforms.world.conversations import grammar_tables
 from personaworlds.transforms.writing.grammar import write
 from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE, mention
 
@@ -35,7 +35,7 @@ def describe(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
         # The sentence that takes the phrase decides its capital, so it is written as a lower-case typist would.
         .with_columns(rule=pl.coalesce(*rules, pl.lit("unnamed")), casing=pl.lit("lower"))
     )
-    phrase = write(repertoire.load().grammar, lines)
+    phrase = write(grammar_tables.load().grammar, lines)
     return rows.with_columns(domain, lines["title"], item_phrase=phrase, topic=topic_labels(context, rows["topic_id"]))
 
 

@@ -12,7 +12,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.random_choice import below_expr, bernoulli, weighted_choice
 from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.conversations import item_phrases, repertoire
+from personaworlds.transforms.world.conversations import grammar_tables, item_phrases
 from personaworlds.transforms.world.conversations.memory_habits import AREAS, N_REMEMBERED, MemoryHabits
 
 # With three or four chats each, projects then make up a good third of the chats.
@@ -128,7 +128,7 @@ def _with_interest_aside(context: WorldContext, chats: pl.DataFrame) -> pl.DataF
 
 def _with_interest_subject(context: WorldContext, habits: MemoryHabits, goals: pl.DataFrame) -> pl.DataFrame:
     """Some goals concern a like, if it lasts beyond them and its area suits the user's memory habits."""
-    known = repertoire.load()
+    known = grammar_tables.load()
     subjects = known.subjects.filter(pl.col("source") == "taste").join(
         known.errands.group_by("subject").len(), "subject"
     )
@@ -153,14 +153,14 @@ def _with_subject(goals: pl.DataFrame, habits: MemoryHabits) -> pl.DataFrame:
 
     One-offs start from the far end of an area's subjects, again after a shift, to keep clear of running projects.
     """
-    everyday = repertoire.load().subjects.filter(pl.col("source") == "everyday")
+    everyday = grammar_tables.load().subjects.filter(pl.col("source") == "everyday")
     goals = goals.with_columns(shifted=habits.shifted(goals) & ~goals["project"])
     goals = goals.with_columns(nth=pl.col("subject").is_null().cum_sum().over("user", "project", "shifted"))
     goals = goals.with_columns(habits.area(goals, goals["nth"]))
     nth = pl.col("nth").cast(pl.Int64) - 1
     cycle = pl.when("project").then(nth // N_REMEMBERED).otherwise(-1 - nth // (len(AREAS) - N_REMEMBERED))
     area = pl.col("area").replace_strict(AREAS, range(len(AREAS)), return_dtype=pl.Int64)
-    picked = repertoire.shuffled_rows(
+    picked = grammar_tables.shuffled_rows(
         everyday, "area", goals, keyed_random.bits_expr("subjects", "user_seed", area), cycle
     )
     return goals.with_columns(subject=pl.coalesce("subject", picked["subject"]))

@@ -4,7 +4,7 @@ import polars as pl
 
 from personaworlds.schemas.platforms import CHATBOT, COMPANION
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.conversations import repertoire
+from personaworlds.transforms.world.conversations import grammar_tables
 from personaworlds.transforms.writing.grammar import registers, write
 from personaworlds.transforms.writing.grammar.voice import TRAITS
 
@@ -20,7 +20,7 @@ def word_chats(context: WorldContext, lines: pl.DataFrame) -> pl.DataFrame:
     stops = [*(turn_ends.filter((turn_ends // LINES_AT_ONCE).diff() > 0) + 1), len(lines)]
     speakers = _speakers(context)
     texts = [
-        write(repertoire.load().grammar, _with_voices(lines[start:stop], speakers))
+        write(grammar_tables.load().grammar, _with_voices(lines[start:stop], speakers))
         for start, stop in zip([0, *stops], stops, strict=False)
     ]
     return lines.select("user", "ref", "turn")[turn_ends].with_columns(
@@ -53,7 +53,7 @@ def _with_voices(lines: pl.DataFrame, speakers: pl.DataFrame) -> pl.DataFrame:
 def _repeated_values(lines: pl.DataFrame) -> pl.DataFrame:
     """The assistant says "your aunt" for the `value` "my aunt", and has `that` to say "the café" for "a café"."""
     values = lines["value"].drop_nulls().unique()
-    forms = values.to_frame().with_columns(yours=repertoire.second_person(pl.col("value")))
+    forms = values.to_frame().with_columns(yours=grammar_tables.second_person(pl.col("value")))
     forms = forms.with_columns(that=pl.col("yours").str.replace(r"^an? ", "the "))
     joined = lines.select("turn", "value").join(forms, on="value", how="left", maintain_order="left")
     return joined.select("that", value=pl.when(pl.col("turn") % 2 == 0).then("value").otherwise("yours"))

@@ -38,7 +38,7 @@ def mention(items: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def speakable_topics(topics: pl.DataFrame) -> pl.DataFrame:
+def quotable_topics(topics: pl.DataFrame) -> pl.DataFrame:
     """The topics that are not sensitive and whose label can be quoted."""
     label = pl.col("label")
     return topics.filter(~pl.col("sensitive"), has_unredacted_words(label), ~label.str.contains(UNQUOTABLE))

@@ -32,7 +32,6 @@ def write(grammar: Grammar, lines: pl.DataFrame) -> pl.Series:
     """
     if lines.is_empty():
         return pl.Series("text", dtype=pl.String)
-    lines = lines.rename({"scene": "shuffle_key"}, strict=False)  # The name that the tasks still use.
     lines = lines.with_columns(
         (pl.col(name) if name in lines.columns else pl.lit(None)).cast(dtype).alias(name)
         for name, dtype in (dict.fromkeys(grammar.slots, pl.String) | OPTIONAL).items()

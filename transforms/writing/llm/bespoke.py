@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, Plan
+from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, UserPlan
 from personaworlds.transforms.writing.llm.forms import Form, FormAnswers, SlotFiller
 from personaworlds.transforms.writing.llm.vetting import Slot
 
@@ -42,7 +42,7 @@ class BespokeCall:
     """By the key of their slot."""
 
 
-def write_users(filler: SlotFiller, plans: Sequence[Plan]) -> pl.DataFrame:
+def write_users(filler: SlotFiller, plans: Sequence[UserPlan]) -> pl.DataFrame:
     """A tight budget goes to whole users, in order of their pseudonyms."""
     calls = []
     for plan in sorted(plans, key=lambda plan: plan.user_id):
@@ -55,7 +55,7 @@ def write_users(filler: SlotFiller, plans: Sequence[Plan]) -> pl.DataFrame:
     return pl.DataFrame([row for call, answers in answered for row in _rows(call, answers)], REWORDINGS)
 
 
-def calls_for(plan: Plan) -> list[BespokeCall]:
+def calls_for(plan: UserPlan) -> list[BespokeCall]:
     starts = range(0, len(plan.statements), CLAIMS_PER_CALL)[:MAX_CLAIM_CALLS]
     calls = [_claims_call(plan, plan.statements[start : start + CLAIMS_PER_CALL]) for start in starts]
     calls_left = CALLS_PER_USER - len(calls)
@@ -75,7 +75,7 @@ def _batches(passages: Sequence[Passage], characters: int) -> list[list[Passage]
     return batches
 
 
-def _claims_call(plan: Plan, statements: Sequence[DraftLine]) -> BespokeCall:
+def _claims_call(plan: UserPlan, statements: Sequence[DraftLine]) -> BespokeCall:
     drafts = {f"claim_{n}": draft for n, draft in enumerate(statements, 1)}
     form = Form(
         "claims",
@@ -86,7 +86,7 @@ def _claims_call(plan: Plan, statements: Sequence[DraftLine]) -> BespokeCall:
     return BespokeCall(plan.user_id, form, drafts)
 
 
-def _passages_call(plan: Plan, passages: Sequence[Passage]) -> BespokeCall:
+def _passages_call(plan: UserPlan, passages: Sequence[Passage]) -> BespokeCall:
     keyed = [
         {f"line_{n}_{turn}": draft for turn, draft in enumerate(passage.drafts, 1)}
         for n, passage in enumerate(passages, 1)

@@ -27,7 +27,7 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Plan:
+class UserPlan:
     user_id: str
     person: dict[str, Any]
     statements: Sequence[DraftLine]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from personaworlds.schemas.settings.writer import WriterSettings
 from personaworlds.transforms.writing.llm.bespoke import CALL_CHARACTERS, CALLS_PER_USER, calls_for
-from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, Plan
+from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, UserPlan
 from personaworlds.transforms.writing.llm.forms import Form
 from personaworlds.transforms.writing.llm.phrasebook import TERMS_SHOWN, name_form, phrasebook_forms
 
@@ -37,7 +37,7 @@ def topic_cost(settings: WriterSettings, named: bool) -> Cost:
 def user_cost(settings: WriterSettings) -> Cost:
     """Of a user who takes every call that they may."""
     chat = Passage("chatbot chat", [DraftLine({}, LINE, keep=[WORD])] * (CALL_CHARACTERS[0] // len(LINE)))
-    return _cost([call.form for call in calls_for(Plan("", {}, [], [chat]))], settings) * CALLS_PER_USER
+    return _cost([call.form for call in calls_for(UserPlan("", {}, [], [chat]))], settings) * CALLS_PER_USER
 
 
 def _cost(forms: Sequence[Form], settings: WriterSettings) -> Cost:

@@ -6,13 +6,13 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE, speakable_topics
+from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE, quotable_topics
 from personaworlds.transforms.writing.llm.forms import Form, SlotFiller
 from personaworlds.transforms.writing.llm.vetting import RejectReason, Slot, cues, without_article
 
 TopicRow = dict[str, Any]
 
-BANK = pl.Schema({"topic_id": pl.Int64, "kind": pl.String, "nth": pl.Int64, "part": pl.Int64, "text": pl.String})
+PHRASEBOOK = pl.Schema({"topic_id": pl.Int64, "kind": pl.String, "nth": pl.Int64, "part": pl.Int64, "text": pl.String})
 """`nth` counts a topic's passages of one `kind` from 0, and `part` the lines of a passage."""
 
 # By prompt, each kind of passage and the keys of its lines.
@@ -51,7 +51,7 @@ def name_topics(filler: SlotFiller, topics: pl.DataFrame) -> pl.DataFrame:
     return topics.with_columns(label=pl.Series(list(labels.values()), dtype=pl.String))
 
 
-def write_bank(filler: SlotFiller, topics: pl.DataFrame, n_lines: int) -> pl.DataFrame:
+def write_phrasebook(filler: SlotFiller, topics: pl.DataFrame, n_lines: int) -> pl.DataFrame:
     asked = [(topic["topic_id"], form) for topic in _sendable(topics) for form in phrasebook_forms(topic, n_lines)]
     rows: list[tuple[int, str, int, int, str]] = []
     for (topic_id, form), answers in zip(asked, filler.fill([form for _, form in asked]), strict=True):
@@ -59,7 +59,7 @@ def write_bank(filler: SlotFiller, topics: pl.DataFrame, n_lines: int) -> pl.Dat
             written = (tuple(answers.get(f"{key}_{n}", "") for key in keys) for n in range(1, n_lines + 1))
             for nth, passage in enumerate(_distinct(filler, filter(all, written))):
                 rows += [(topic_id, kind, nth, part, text) for part, text in enumerate(passage)]
-    return pl.DataFrame(rows, BANK, orient="row")
+    return pl.DataFrame(rows, PHRASEBOOK, orient="row")
 
 
 def name_form(topic: TopicRow) -> Form:
@@ -91,7 +91,7 @@ def _passage(topic: TopicRow, kind: str, keys: tuple[str, ...], n: int) -> list[
 
 def _sendable(topics: pl.DataFrame) -> list[TopicRow]:
     """No sensitive topic is sent. The busiest come first, so that a tight budget goes to them."""
-    return speakable_topics(topics).sort(-pl.col("n_events").cast(pl.Int64), "topic_id").to_dicts()
+    return quotable_topics(topics).sort(-pl.col("n_events").cast(pl.Int64), "topic_id").to_dicts()
 
 
 def _distinct(filler: SlotFiller, passages: Iterator[tuple[str, ...]]) -> list[tuple[str, ...]]:

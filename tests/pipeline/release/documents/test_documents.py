@@ -13,7 +13,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from personaworlds.pipeline.release.documents import documents
-from personaworlds.pipeline.release.versions import Draft
+from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.tables import TABLES
 from personaworlds.storage.location import Location
 from tests import releases
@@ -30,7 +30,7 @@ def version(once, small_log):
 
 @pytest.fixture
 def manifest(version):
-    return Draft.read(Location.of(version)).manifest
+    return StoredRelease.read(Location.of(version)).manifest
 
 
 def card(manifest, **source):

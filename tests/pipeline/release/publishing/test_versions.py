@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from personaworlds import open_release
-from personaworlds.pipeline.release.publishing.commit import publish
-from personaworlds.pipeline.release.versions import Draft, Version
+from personaworlds.pipeline.release.publishing.publish import publish
+from personaworlds.pipeline.release.versions import StoredRelease, Version
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.table import TEXT, USER_ID, Column, Table
 from personaworlds.schemas.tables import TABLES
@@ -39,7 +39,7 @@ def snapshot(folder):
 
 
 def published(draft, out, named=None):
-    return publish(Draft.read(Location.of(draft)), Location.of(out), named).release.manifest.version
+    return publish(StoredRelease.read(Location.of(draft)), Location.of(out), named).release.manifest.version
 
 
 def rename_users(draft):

@@ -7,10 +7,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from personaworlds.pipeline.release.validation.distributions import check_distributions
-from personaworlds.pipeline.release.validation.results import COHORT_CHECKS, check_results
+from personaworlds.pipeline.release.validation.results import RELEASE_CHECKS, check_results
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.pipeline.release.validation.shard import FILE_CHECKS, check_shard
-from personaworlds.pipeline.release.versions import Draft
+from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
 from personaworlds.schemas.tables import TABLES
@@ -20,12 +20,12 @@ from tests.corrupt import corrupted
 
 CORRUPTIONS = Path(__file__).parent / "corruptions"
 # SQL cannot ask for an order of rows; its own test is below.
-CHECKS = sorted({*FILE_CHECKS, *COHORT_CHECKS, *(check.name for check in sql_checks(TABLES))} - {"sorted_by_user"})
+CHECKS = sorted({*FILE_CHECKS, *RELEASE_CHECKS, *(check.name for check in sql_checks(TABLES))} - {"sorted_by_user"})
 MANY_USERS = 10**6
 
 
 def inspect(folder, name):
-    release = Draft.read(Location.of(folder))
+    release = StoredRelease.read(Location.of(folder))
     scope = replace(Scope.of(release.manifest), listed=frozenset([name]))
     return release, scope, [check_shard(release.folder, part, scope)[0] for part in range(scope.shards)]
 

@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables.conversations import Aside, ChatKind
 from personaworlds.schemas.vocabulary import Relation
-from personaworlds.transforms.world.conversations import repertoire, wording
+from personaworlds.transforms.world.conversations import grammar_tables, wording
 from personaworlds.transforms.world.conversations.companion import choose_companions
 from personaworlds.transforms.world.conversations.generate import generate_conversations, plan_conversations
 from tests import lives
@@ -63,7 +63,7 @@ def test_projects_run_over_days_and_rely_on_the_chat_before():
 
 
 def test_no_one_off_takes_up_the_subject_of_a_running_project():
-    chats = generated_chats().join(repertoire.load().subjects.filter(source="everyday"), on="subject")
+    chats = generated_chats().join(grammar_tables.load().subjects.filter(source="everyday"), on="subject")
     projects = (
         chats.drop_nulls("project_id")
         .group_by("user", "subject", "project_id")
@@ -75,7 +75,7 @@ def test_no_one_off_takes_up_the_subject_of_a_running_project():
 
 def test_only_project_chats_and_confidences_are_worth_keeping():
     chats = generated_chats()
-    confides = chats["stage"].is_not_null() & chats["subject"].is_in(repertoire.load().confidences["key"].implode())
+    confides = chats["stage"].is_not_null() & chats["subject"].is_in(grammar_tables.load().confidences["key"].implode())
     assert chats["worth_keeping"].equals(chats["project_id"].is_not_null() | confides)
 
 

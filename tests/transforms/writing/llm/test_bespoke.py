@@ -1,7 +1,7 @@
 import pytest
 
 from personaworlds.transforms.writing.llm.bespoke import CALLS_PER_USER, calls_for, write_users
-from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, Plan
+from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, UserPlan
 from tests.fake_models import says
 from tests.fake_writers import filler_with, sound, sound_answers
 
@@ -15,7 +15,7 @@ def plan(chats, claims=0, user_id="a"):
         )
         for seq in range(chats)
     ]
-    return Plan(user_id, {}, statements, passages)
+    return UserPlan(user_id, {}, statements, passages)
 
 
 @pytest.mark.parametrize(("chats", "claims"), [(1, 0), (300, 30), (1_000, 96)])

@@ -1,6 +1,6 @@
 import polars as pl
 
-from personaworlds.transforms.writing.llm.phrasebook import name_topics, write_bank
+from personaworlds.transforms.writing.llm.phrasebook import name_topics, write_phrasebook
 from tests import lives
 from tests.fake_models import says
 from tests.fake_writers import filler_with, sound, sound_answers
@@ -10,7 +10,7 @@ def test_a_topic_takes_three_calls_and_a_sensitive_one_none():
     topics = lives.topics().tail(4)
     with filler_with(sound) as (filler, server):
         named = name_topics(filler, topics)
-        phrasebook = write_bank(filler, named, 2)
+        phrasebook = write_phrasebook(filler, named, 2)
     assert named["label"].to_list() == ["vintage memes", "vintage law", "chemotherapy", "vintage zorbling"]
     assert len(server.received) == 9
     assert not any("chemotherapy" in str(sent.body) for sent in server.received)
@@ -39,7 +39,7 @@ def test_a_flawed_line_takes_its_exchange_out_of_the_phrasebook():
         "share_closing_1": "Mail me at fish@example.com",
     }
     with filler_with(lambda sent: says(sound_answers(sent) | flawed)) as (filler, _):
-        phrasebook = write_bank(filler, lives.topics().filter(label="sushi"), 2)
+        phrasebook = write_phrasebook(filler, lives.topics().filter(label="sushi"), 2)
     assert filler.fallbacks == {"lost_detail": 1, "off_plan": 1, "repeated": 1, "contact_details": 3}
     assert phrasebook.filter(kind="share").select("nth", "part").rows() == [(0, 0), (0, 1), (0, 2)]
     assert phrasebook.filter(pl.col("kind").is_in(["post", "less", "ad"]))["text"].str.extract(
@@ -54,5 +54,5 @@ def test_a_flawed_line_takes_its_exchange_out_of_the_phrasebook():
 def test_a_tight_budget_goes_to_the_busiest_topic():
     topics = lives.topics().head(3).with_columns(n_events=pl.Series([5, 90, 7]))
     with filler_with(sound, max_calls=2) as (filler, _):
-        assert write_bank(filler, topics, 1)["topic_id"].unique().to_list() == [1]
+        assert write_phrasebook(filler, topics, 1)["topic_id"].unique().to_list() == [1]
     assert filler.fallbacks == {"over_budget": 22}

@@ -9,7 +9,7 @@ from personaworlds.schemas.vocabulary import Kind, Relation, State
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.claims import Claims
-from personaworlds.transforms.writing.grammar.mentions import speakable_topics
+from personaworlds.transforms.writing.grammar.mentions import quotable_topics
 
 # Trying a bounded number of a user's intervals keeps the work linear for users with thousands.
 MAX_INTERVALS_TRIED = 24
@@ -57,7 +57,7 @@ class InterestIndex:
 
 def index_interests(claims: Claims, observed: pl.DataFrame, items: pl.DataFrame, topics: pl.DataFrame) -> InterestIndex:
     """The active intervals of interests that are not sensitive, from their first quotable item on."""
-    is_quotable = pl.col("topic_id").is_in(speakable_topics(topics)["topic_id"].cast(pl.Int64).implode())
+    is_quotable = pl.col("topic_id").is_in(quotable_topics(topics)["topic_id"].cast(pl.Int64).implode())
     interests = (
         claims.claims.filter(pl.col("kind") == Kind.INTEREST, ~pl.col("sensitive"), pl.col("polarity").is_not_null())
         .select("user", "claim_id", "polarity", topic_id=pl.col("topic_ids").list.first().cast(pl.Int64))

@@ -15,7 +15,7 @@ from personaworlds.transforms.text.tags import HASHTAG
 from personaworlds.transforms.text.tokenizer import phrases_in
 from personaworlds.transforms.writing.grammar.mentions import mention
 from personaworlds.transforms.writing.grammar.voice import TRAITS
-from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, Plan
+from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, UserPlan
 from personaworlds.transforms.writing.llm.vetting import cues, without_article
 
 Tables = Mapping[str, pl.DataFrame]
@@ -34,7 +34,7 @@ OWN_TABLES = (
 )
 
 
-def plan_users(tables: Tables, shard: Shard) -> list[Plan]:
+def plan_users(tables: Tables, shard: Shard) -> list[UserPlan]:
     """A plan for each user. It holds no id, no sensitive claim or item, and nothing that the user really typed."""
     items = shard.items.with_columns(mention(shard.items)).filter(~pl.col("sensitive"))
     labels = dict(shard.population.topics.select("topic_id", "label").iter_rows())
@@ -47,7 +47,7 @@ def plan_users(tables: Tables, shard: Shard) -> list[Plan]:
         person = {trait: profile[trait] for trait in ("job", "education", *TRAITS, *BIG_FIVE)}
         subjects = _reserved_subjects(own, labels)
         passages = [_bio(profile, subjects), *_passages(own, item_events, subjects)]
-        plans.append(Plan(user_id, person, list(_statements(own, item_events, labels)), passages))
+        plans.append(UserPlan(user_id, person, list(_statements(own, item_events, labels)), passages))
     return plans
 
 

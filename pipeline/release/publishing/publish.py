@@ -9,7 +9,7 @@ from personaworlds.console import warn
 from personaworlds.pipeline.release.documents import documents
 from personaworlds.pipeline.release.documents.source import Source
 from personaworlds.pipeline.release.publishing.change import Change, change_between
-from personaworlds.pipeline.release.versions import Draft, Version, newest, used_versions
+from personaworlds.pipeline.release.versions import StoredRelease, Version, newest, used_versions
 from personaworlds.reader.release import LATEST, MANIFEST, WITHDRAWN
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
@@ -20,11 +20,11 @@ PARTIAL = ".partial"
 
 
 class PublishResult(NamedTuple):
-    release: Draft
+    release: StoredRelease
     is_new: bool
 
 
-def publish(draft: Draft, out: Location, named: Version | None = None) -> PublishResult:
+def publish(draft: StoredRelease, out: Location, named: Version | None = None) -> PublishResult:
     """The caller holds the lock on `out`."""
     for leftover in out.children():
         if leftover.name.startswith(".") and leftover.name.endswith(PARTIAL):  # Of a run that was killed.
@@ -37,15 +37,15 @@ def publish(draft: Draft, out: Location, named: Version | None = None) -> Publis
     latest = f"{used_versions(out)[-1]}\n".encode()
     if not (out / LATEST).exists() or (out / LATEST).read_bytes() != latest:
         (out / LATEST).write_bytes(latest)
-    return PublishResult(Draft.read(out / str(version)), is_new)
+    return PublishResult(StoredRelease.read(out / str(version)), is_new)
 
 
-def choose_version(draft: Draft, out: Location, named: Version | None) -> Version:
+def choose_version(draft: StoredRelease, out: Location, named: Version | None) -> Version:
     """A number that is already used means that this very data is published under it."""
     used = used_versions(out)
     if named is not None:
         require_usable(named, out)
-        if named in used and change_between(Draft.read(out / str(named)), draft) is not Change.NONE:
+        if named in used and change_between(StoredRelease.read(out / str(named)), draft) is not Change.NONE:
             raise InputError(
                 f"Version {named} is already published in {out} with different data or credit, and a published "
                 "version never changes. Leave out --version, or name a higher one."
@@ -66,7 +66,7 @@ def require_usable(named: Version, out: Location) -> None:
         raise InputError(f"--version {named} is lower than {used[-1]}, the newest in {out}. Name a higher one.")
 
 
-def place(draft: Draft, target: Location, version: Version) -> None:
+def place(draft: StoredRelease, target: Location, version: Version) -> None:
     """A local folder appears by one rename. An object store has none, so there the manifest comes last."""
     manifest = draft.manifest.model_copy(update={"version": str(version)})
     if target.is_local and target.children():

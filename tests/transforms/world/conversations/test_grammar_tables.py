@@ -6,11 +6,11 @@ import polars as pl
 from personaworlds.schemas.tables.conversations import Area, ChatKind
 from personaworlds.schemas.tables.topics import Domain
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.world.conversations import repertoire
+from personaworlds.transforms.world.conversations import grammar_tables
 from personaworlds.transforms.world.conversations.request_plan import ANY_PASTIME, MOST_STEPS
 from personaworlds.transforms.writing.grammar import voices, write
 
-LOADED = repertoire.load()
+LOADED = grammar_tables.load()
 TABLES = LOADED.grammar.tables
 SIDE_FACTS = LOADED.errands.select(key="side_key", say="side_say")
 SAYINGS = (LOADED.errands, SIDE_FACTS, LOADED.facts, LOADED.confidences, LOADED.trifles)
@@ -46,7 +46,7 @@ def test_the_assistant_says_a_side_fact_back_in_the_second_person():
     echoes = dict(LOADED.errands.select("side_say", "side_echo").rows())
     assert echoes["I'm {value}, so I've been rehearsing"] == "you're {value}, so you've been rehearsing"
     assert echoes["I was planning on {value}"] == "you were planning on {value}"
-    values = LOADED.errands.select(repertoire.second_person(pl.col("side_values").explode())).to_series()
+    values = LOADED.errands.select(grammar_tables.second_person(pl.col("side_values").explode())).to_series()
     said = pl.concat([LOADED.errands["side_echo"], values])
     assert said.filter(said.str.contains(r"\b(I|me|my|mine|myself|we|us|our|you am|you was)\b")).to_list() == []
 
