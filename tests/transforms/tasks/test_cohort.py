@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
-from personaworlds.pipeline.runtime.spill import bucket_of
+from personaworlds.pipeline.release.shards import shard_of
 from personaworlds.schemas.settings.tasks import TasksSettings
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.cohort import select_cohort
@@ -17,7 +17,7 @@ def test_a_cohort_that_is_invalid_or_unknown_is_refused(small_log, tmp_path, use
 
 def test_the_cohort_is_the_same_from_any_shards_and_fills_few():
     users = pl.DataFrame({"user_id": keyed_random.opaque_ids("user", range(20_000))})
-    users = users.with_columns(shard=bucket_of("user_id", 256))
+    users = users.with_columns(shard=shard_of("user_id", 256))
     cohort = select_cohort(users, TasksSettings())
     by_halves = pl.concat(select_cohort(half, TasksSettings()) for half in users.iter_slices(10_000))
     assert_frame_equal(select_cohort(by_halves, TasksSettings()), cohort)
