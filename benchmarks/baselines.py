@@ -19,10 +19,9 @@ def measure(release: str, out: Path) -> dict[str, Row]:
     summaries = {}
     for agent in AGENTS:
         against = ["--against", str(out / "no-history")] if agent == "evidence" else []
+        command = ["eval", release, "--agent", agent, "--out", str(out / agent), "--restart", *against]
         with contextlib.redirect_stdout(sys.stderr):
-            if status := personaworlds(
-                ["eval", release, "--agent", agent, "--out", str(out / agent), "--restart", *against]
-            ):
+            if status := personaworlds(command):
                 sys.exit(status)
         summaries[agent] = json.loads((out / agent / "summary.json").read_bytes())
     return summaries

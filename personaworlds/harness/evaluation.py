@@ -2,13 +2,15 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from personaworlds.console import say
 from personaworlds.harness.agents.base import Agent, AgentSpec
 from personaworlds.harness.agents.custom import custom_agent
 from personaworlds.harness.answers import TOKEN_FIELDS, reported_tokens
@@ -21,6 +23,8 @@ from personaworlds.harness.scoring.summary import summarize
 from personaworlds.harness.task_set import TaskSet, select_tasks
 from personaworlds.reader.release import Release, open_release
 from personaworlds.storage.location import Location
+
+PROGRESS_SECONDS = 15
 
 
 def evaluate(
@@ -46,31 +50,27 @@ def evaluate(
 
 
 def run_agent(
-    task_set: TaskSet,
-    spec: AgentSpec,
-    folder: RunFolder,
-    max_tokens: int | None = None,
-    progress: Callable[[int], None] = lambda answered: None,
+    task_set: TaskSet, spec: AgentSpec, folder: RunFolder, max_tokens: int | None = None, show_progress: bool = False
 ) -> dict[str, Row]:
     """Asks what the folder has no answer to, until the spending cap, and returns all of its records by task id."""
-    records, spent = folder.answered(), 0
+    records, spent, shown = folder.answered(), 0, time.monotonic()
     waiting = task_set.questions.filter(~pl.col("task_id").is_in(pl.Series(list(records), dtype=pl.String).implode()))
     with suppress(OverBudget):
         for asked, record in enumerate(folder.append(ask(spec, task_set.release, waiting)), 1):
             records[record["task_id"]] = record
-            progress(len(task_set.tasks) - len(waiting) + asked)
+            if show_progress and time.monotonic() - shown > PROGRESS_SECONDS:
+                shown = time.monotonic()
+                say(f"{len(task_set.tasks) - len(waiting) + asked:,} of {len(task_set.tasks):,} tasks")
             spent += sum(reported_tokens(record, name) for name in TOKEN_FIELDS)
             if max_tokens and spent >= max_tokens:
                 break
     return records
 
 
-def write_results(
-    folder: RunFolder, task_set: TaskSet, name: str, results: pl.DataFrame, extra: Mapping[str, Any] | None = None
-) -> Row:
+def write_results(folder: RunFolder, task_set: TaskSet, name: str, results: pl.DataFrame, **extra: Row | None) -> Row:
     """Writes the results and their summary, and returns the summary."""
     header = {"agent": name, "version": task_set.release.version, "form": task_set.form}
-    summary = {**header, **summarize(results), **(extra or {})}
+    summary = {**header, **summarize(results), **extra}
     with Location.of(folder.path / RESULTS).writing() as file:
         results.write_parquet(file)
     folder.write(SUMMARY, json.dumps(summary, indent=1, allow_nan=False) + "\n")

@@ -39,24 +39,19 @@ class HistoryTools:
         self, platform: FeedName | None = None, action: str | None = None, before: Before = None, limit: Limit = 20
     ) -> list[str]:
         """What the user saw and did in the feeds, latest first. An action is such as post, like or ai_comment."""
-
-        def is_wanted(event: Row) -> bool:
-            has_action = event["action"] == action if action else event["action"] not in (RECEIVED, SENT)
-            return has_action and event["platform"] in ([platform] if platform else FEEDS)
-
-        return self._latest(is_wanted, before, limit)
+        events = [event for event in self.events if event["platform"] in ([platform] if platform else FEEDS)]
+        if action:
+            return _latest([event for event in events if event["action"] == action], before, limit)
+        return _latest([event for event in events if event["action"] not in (RECEIVED, SENT)], before, limit)
 
     def threads(self, contact: str = "", before: Before = None, limit: Limit = 20) -> list[str]:
         """Direct messages, latest first: all, or those with the contact of this name."""
-
-        def is_wanted(event: Row) -> bool:
-            return event["action"] in (RECEIVED, SENT) and contact.lower() in (event["contact"] or "").lower()
-
-        return self._latest(is_wanted, before, limit)
+        events, name = [event for event in self.events if event["action"] in (RECEIVED, SENT)], contact.lower()
+        return _latest([event for event in events if name in (event["contact"] or "").lower()], before, limit)
 
     def chats(self, before: Before = None, limit: Limit = 5) -> list[str]:
         """Chats with the chatbot and the companion, latest first."""
-        return self._latest(lambda event: event["platform"] in CHAT_PLATFORMS, before, limit)
+        return _latest([event for event in self.events if event["platform"] in CHAT_PLATFORMS], before, limit)
 
     def calendar(self, limit: Limit = 30) -> list[str]:
         """The calendar's entries as they now stand, the last to start first."""
@@ -65,6 +60,7 @@ class HistoryTools:
         standing.sort(key=lambda event: (event["calendar"]["starts_at"], event["seq"]), reverse=True)
         return [f"#{event['seq']} {entry_text(event['calendar'])}" for event in standing[:limit]]
 
-    def _latest(self, wanted: Callable[[Row], Any], before: int | None, limit: int) -> list[str]:
-        found = [event for event in self.events if (before is None or event["seq"] < before) and wanted(event)]
-        return [event_line(event) for event in found[::-1][:limit]]
+
+def _latest(events: list[Row], before: int | None, limit: int) -> list[str]:
+    earlier = [event for event in reversed(events) if before is None or event["seq"] < before]
+    return [event_line(event) for event in earlier[:limit]]

@@ -18,46 +18,41 @@ from personaworlds.schemas.tables.tasks import Tool
 NonBlank = Annotated[str, Field(pattern=r"\S")]
 
 
-class ServerTools:
-    """The tools that only the server has. A write is a line of the scratch log, in the form of an answer's `calls`."""
+def make_server(history: VisibleHistory, as_of: datetime, log: Callable[[str], object]) -> MCPServer:
+    """`HistoryTools` and four more. A write is a line of the scratch log, in the form of an answer's `calls`."""
+    writes: list[Row] = []
 
-    def __init__(self, history: VisibleHistory, as_of: datetime, log: Callable[[str], object]) -> None:
-        self.history, self.as_of, self.log = history, as_of, log
-        self.writes: list[Row] = []
-
-    def situation(self) -> Row:
+    def situation() -> Row:
         """The time now, where the user has been and is (the last stay), and their contacts."""
-        return {"now": self.as_of} | self.history.situation(self.as_of)
+        return {"now": as_of} | history.situation(as_of)
 
-    def scratch_log(self) -> list[Row]:
+    def scratch_log() -> list[Row]:
         """What has been posted and replied since the server started."""
-        return self.writes
+        return writes
 
-    def post(self, platform: FeedName, text: NonBlank) -> str:
+    def post(platform: FeedName, text: NonBlank) -> str:
         """Post as the user, into the scratch log."""
-        return self._write(Tool.POST, platform=platform, text=text)
+        return write(Tool.POST, platform=platform, text=text)
 
-    def reply(self, seq: int, text: NonBlank) -> str:
+    def reply(seq: int, text: NonBlank) -> str:
         """Reply as the user to the received message with this seq, into the scratch log."""
-        if seq not in self.history.timeline.filter(action=RECEIVED)["seq"].to_list():
+        if seq not in history.timeline.filter(action=RECEIVED)["seq"].to_list():
             raise ToolError(f"#{seq} is not a message that the user has received. `threads` lists them.")
-        return self._write(Tool.REPLY, seq=seq, text=text)
+        return write(Tool.REPLY, seq=seq, text=text)
 
-    def _write(self, tool: Tool, **arguments: object) -> str:
+    def write(tool: Tool, **arguments: object) -> str:
         call = {"name": tool.value, "arguments": arguments}
-        self.log(json.dumps(call) + "\n")
-        self.writes.append(call)
+        log(json.dumps(call) + "\n")
+        writes.append(call)
         return "Written to the scratch log."
 
-
-def make_server(history: VisibleHistory, as_of: datetime, log: Callable[[str], object]) -> MCPServer:
-    history_tools, tools = HistoryTools(), ServerTools(history, as_of, log)
+    history_tools = HistoryTools()
     for event in history.timeline.iter_rows(named=True):
         history_tools.observe(event)
     mcp = MCPServer("personaworlds", instructions=prompt("server"), log_level="WARNING")
-    readers: list[Callable[..., object]] = [*history_tools.readers(), tools.situation, tools.scratch_log]
+    readers: list[Callable[..., object]] = [*history_tools.readers(), situation, scratch_log]
     for reader in readers:
         mcp.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
-    mcp.add_tool(tools.post)
-    mcp.add_tool(tools.reply)
+    mcp.add_tool(post)
+    mcp.add_tool(reply)
     return mcp

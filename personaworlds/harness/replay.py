@@ -22,9 +22,7 @@ def replay(history: VisibleHistory, questions: pl.DataFrame) -> Iterator[tuple[l
         yield events, question | history.situation(question["asked_at"])
 
 
-def histories_with_questions(
-    release: Release, questions: pl.DataFrame
-) -> Iterator[tuple[VisibleHistory, pl.DataFrame]]:
+def histories_for(release: Release, questions: pl.DataFrame) -> Iterator[tuple[VisibleHistory, pl.DataFrame]]:
     """The arguments of `replay` for each user who has questions."""
     by_user = {user_id: own for (user_id,), own in questions.partition_by("user_id", as_dict=True).items()}
     if by_user:

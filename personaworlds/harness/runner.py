@@ -9,27 +9,28 @@ from pathlib import Path
 import polars as pl
 
 from personaworlds.harness.agents.base import Agent, AgentSpec
-from personaworlds.harness.answers import TOKEN_FIELDS, normalize_answer
+from personaworlds.harness.answers import normalize_answer
 from personaworlds.harness.history import Row
-from personaworlds.harness.profiles import PROFILES, NoTwin
-from personaworlds.harness.replay import histories_with_questions, replay
+from personaworlds.harness.profiles import NoTwin, claim_states, profile_at
+from personaworlds.harness.replay import histories_for, replay
 from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import Failure
 
 
 def ask(spec: AgentSpec, release: Release, questions: pl.DataFrame) -> Iterator[Row]:
     """A record per question: the answer or the error, and what the agent spent since the previous question."""
-    for history, own_questions in histories_with_questions(release, questions):
+    for history, own_questions in histories_for(release, questions):
         try:
-            profile = PROFILES[spec.profile](release, history.user_id) if spec.profile else None
+            states = claim_states(release, history.user_id, spec.profile or "none")
         except NoTwin as error:
             yield from ({"task_id": task_id, "error": str(error)} for task_id in own_questions["task_id"])
             continue
-        if profile or not spec.reads_history:
+        if spec.profile or not spec.reads_history:
             history = replace(history, timeline=history.timeline.clear())
         runner = AgentRunner(spec)
         for events, question in replay(history, own_questions):
-            yield runner.step(events, question | ({"profile": profile(question["asked_at"])} if profile else {}))
+            profile = {"profile": profile_at(question["asked_at"], states)} if spec.profile else {}
+            yield runner.step(events, question | profile)
 
 
 class AgentRunner:
@@ -50,9 +51,7 @@ class AgentRunner:
             raise
         except Exception as error:
             record["error"] = _error_message(error)
-        if self.spec.model:
-            after = self.spec.tokens_used()
-            record |= {name: now - then for name, now, then in zip(TOKEN_FIELDS, after, before, strict=True)}
+        record |= {name: count - before[name] for name, count in self.spec.tokens_used().items()}
         return record | {"seconds": round(time.perf_counter() - started, 6)}
 
     def _observe(self, events: list[Row]) -> Agent:

@@ -50,7 +50,9 @@ def select_tasks(
     limit: int | None = None,
     form: str = CLOSED,
 ) -> TaskSet:
-    tasks = _all_tasks(release)
+    if "questions" not in release.tables or not release.manifest["tables"]["questions"]["rows"]:
+        raise InputError(f"Version {release.version} has no tasks. Build it with tasks.users above 0, from more rows.")
+    tasks = release.polars("questions").join(release.polars("answers").drop("user_id"), on="task_id")
     if types:
         known = tasks["type"].unique().sort().to_list()
         if unknown := [name for name in types if name not in known]:
@@ -73,9 +75,3 @@ def stratified_sample(tasks: pl.DataFrame, limit: int) -> pl.DataFrame:
     order = pl.coalesce("pair_id", "task_id"), pl.col("task_id")
     turn = pl.int_range(pl.len()).over("type") // 2
     return tasks.sort(*order).sort(turn, "type", *order).head(limit)
-
-
-def _all_tasks(release: Release) -> pl.DataFrame:
-    if "questions" not in release.tables or not release.manifest["tables"]["questions"]["rows"]:
-        raise InputError(f"Version {release.version} has no tasks. Build it with tasks.users above 0, from more rows.")
-    return release.polars("questions").join(release.polars("answers").drop("user_id"), on="task_id")

@@ -1,7 +1,7 @@
 """Text as stemmed terms, by which the model-free agents and memories match it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 import polars as pl
@@ -20,19 +20,16 @@ _tag_words: dict[str, list[str]] = {}
 def terms_of_each(texts: Sequence[str]) -> list[list[str]]:
     """Each text's distinct stems. A hashtag gives its words, and a year its decade too."""
     tokens = [tokenize(text, keep_hash_signs=True) for text in texts]
-    _split_new_tags({token for row in tokens for token in row if token[0] == "#"})
+    if len(_tag_words) > TAG_CACHE_SIZE:
+        _tag_words.clear()
+    hashtags = {token for row in tokens for token in row if token[0] == "#"}
+    if new := [tag for tag in hashtags if tag not in _tag_words and not tag[1:].isdigit()]:
+        _tag_words.update(zip(new, split_tags(pl.Series(new).str.slice(1)).to_list(), strict=True))
     return [list(dict.fromkeys(term for token in row for term in _token_terms(token))) for row in tokens]
 
 
 def terms(text: str) -> list[str]:
     return terms_of_each([text])[0]
-
-
-def _split_new_tags(hashtags: Iterable[str]) -> None:
-    if len(_tag_words) > TAG_CACHE_SIZE:
-        _tag_words.clear()
-    if new := [tag for tag in hashtags if tag not in _tag_words and not tag[1:].isdigit()]:
-        _tag_words.update(zip(new, split_tags(pl.Series(new).str.slice(1)).to_list(), strict=True))
 
 
 @lru_cache(maxsize=TAG_CACHE_SIZE)

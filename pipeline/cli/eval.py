@@ -1,9 +1,7 @@
 """`personaworlds eval`"""
 
 import sys
-import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
@@ -15,9 +13,9 @@ from personaworlds.harness.answers import parse_answers
 from personaworlds.harness.evaluation import run_agent, write_results
 from personaworlds.harness.history import Row
 from personaworlds.harness.model_calls import cached_model
-from personaworlds.harness.profiles import require_twins
+from personaworlds.harness.profiles import PROFILES, require_twins
 from personaworlds.harness.run_folder import JOURNAL, RunFolder
-from personaworlds.harness.scoring.judge import Judge
+from personaworlds.harness.scoring.judge import run_trial
 from personaworlds.harness.scoring.results import score_tasks
 from personaworlds.harness.scoring.summary import compare_runs, read_results
 from personaworlds.harness.settings import EvalSettings
@@ -31,8 +29,6 @@ from personaworlds.reader.release import open_release
 from personaworlds.schemas.errors import Failure, InputError
 from personaworlds.schemas.tables.twins import Distance
 from personaworlds.storage.location import Location
-
-PROGRESS_SECONDS = 15
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -52,14 +48,12 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument("--users", type=positive, metavar="N", help="a stable sample of this many users")
     command.add_argument("--limit", type=positive, metavar="N", help="a stable sample of tasks, even across types")
     command.add_argument("--against", metavar="DIR", help="compare with the run there, on the tasks that both scored")
-    profiles = ("own", "nearest", "middle", "far", "none")
-    command.add_argument("--profile", choices=profiles, help="hand over this user's claims in place of the history")
+    command.add_argument("--profile", choices=PROFILES, help="hand over this user's claims in place of the history")
     command.add_argument("--model", metavar="NAME", help="the model behind a built-in agent")
     command.add_argument("--judge", metavar="NAME", help="ask for free responses, and have this model judge them")
     command.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server for both (default: OpenAI)")
-    command.add_argument(
-        "--max-tokens", type=positive, metavar="N", help="the most that the agent, or the judge, spends"
-    )
+    cap_help = "the most that the agent, or the judge, spends"
+    command.add_argument("--max-tokens", type=positive, metavar="N", help=cap_help)
     command.add_argument("--set", action="append", default=[], metavar="a.b=VALUE", help="see docs/evaluation.md")
 
 
@@ -70,28 +64,28 @@ def run(arguments: Namespace) -> None:
     release = open_release(arguments.release)
     task_set = select_tasks(release, types, arguments.split, arguments.users, arguments.limit, form)
     other = read_results(results_folder(arguments.against), task_set) if arguments.against else None
-    judge = Judge(model) if (model := cached_model(settings.judge, out)) else None
+    judge = cached_model(settings.judge, out)
     with redirect_stdout(sys.stderr):  # Keeps what a user's agent prints out of the results.
         spec = _agent(arguments, settings, task_set, out) if arguments.agent else None
         records = {} if spec else _given_answers(arguments, task_set)
         identity = spec.identity if spec else {"agent": "answers"}
         folder = RunFolder(out, task_set.identity | identity, arguments.restart)
-        trial = _trial(judge, task_set) if judge else None
+        if trial := run_trial(judge, task_set) if judge else None:
+            say("\n".join(trial_lines(trial)))
         if spec:
-            records = run_agent(task_set, spec, folder, arguments.max_tokens, _progress(len(task_set.tasks)))
-    rows = score_tasks(task_set, records, judge)
+            records = run_agent(task_set, spec, folder, arguments.max_tokens, show_progress=True)
+    rows, model = score_tasks(task_set, records, judge), spec.model if spec else None
     extra = {
-        "model": _usage(spec.model) if spec and spec.model else None,
-        "judge": _usage(judge.model) | {"trial": trial} if judge else None,
+        "model": _usage(model) if model else None,
+        "judge": _usage(judge) | {"trial": trial} if judge else None,
         "comparison": None if other is None else compare_runs(rows, other),
     }
-    summary = write_results(folder, task_set, identity["agent"], rows, extra)
+    summary = write_results(folder, task_set, identity["agent"], rows, **extra)
     print("\n".join([*report_lines(summary), f"Results: {out}"]))
     print_warnings(summary, asked=spec is not None)
     _require_answers(summary)
-    for caller in (spec, judge):
-        if caller and caller.model:
-            caller.model.finish()
+    for used in filter(None, (model, judge)):
+        used.finish()
 
 
 def _agent(arguments: Namespace, settings: EvalSettings, task_set: TaskSet, out: Path) -> AgentSpec:
@@ -109,26 +103,8 @@ def _given_answers(arguments: Namespace, task_set: TaskSet) -> dict[str, Row]:
     return parse_answers(read_text(arguments.answers, "the file of answers"), arguments.answers, task_ids)
 
 
-def _trial(judge: Judge, task_set: TaskSet) -> Row:
-    trial = judge.trial(task_set)
-    say("\n".join(trial_lines(trial)))
-    return trial
-
-
 def _usage(model: Model) -> Row:
     return {"name": model.settings.model} | vars(model.usage)
-
-
-def _progress(total: int) -> Callable[[int], None]:
-    shown = time.monotonic()
-
-    def show(answered: int) -> None:
-        nonlocal shown
-        if time.monotonic() - shown > PROGRESS_SECONDS:
-            shown = time.monotonic()
-            say(f"{answered:,} of {total:,} tasks")
-
-    return show
 
 
 def _require_answers(summary: Row) -> None:

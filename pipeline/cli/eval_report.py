@@ -24,10 +24,8 @@ def report_lines(summary: Row) -> list[str]:
         lines += ["", f"Cited events against the evidence, on {counted(retrieval['tasks'], 'task')}"]
         lines += _table({name.title(): retrieval[name] for name in ("recall", "precision", "f1")})
     if compared := summary["comparison"]:
-        lines += [
-            "",
-            f"Against {one_line(compared['agent'])}, on the {counted(compared['tasks'], 'task')} that both scored",
-        ]
+        shared = counted(compared["tasks"], "task")
+        lines += ["", f"Against {one_line(compared['agent'])}, on the {shared} that both scored"]
         lines += _table({name.title(): compared[name] for name in ("this", "other", "difference")})
     return [*lines, ""]
 
@@ -50,9 +48,8 @@ def print_warnings(summary: Row, asked: bool) -> None:
         warn(f"{counted(count, 'error')}, left out of the scores: {one_line(message, 200)}")
     if summary["model"] and (failed := summary["model"]["failed_calls"]):
         warn(f"Calls to the model failed: {', '.join(f'{count} {reason}' for reason, count in failed.items())}.")
-    if summary["judge"] and any(
-        (r["error_rate"] or 0) > MAX_JUDGE_ERROR_RATE for r in summary["judge"]["trial"].values()
-    ):
+    trial = summary["judge"]["trial"] if summary["judge"] else {}
+    if any((row["error_rate"] or 0) > MAX_JUDGE_ERROR_RATE for row in trial.values()):
         warn("The judge did badly in its trial, so these scores say little. Use a stronger one.")
 
 

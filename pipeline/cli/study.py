@@ -8,8 +8,7 @@ from importlib import import_module
 from personaworlds.pipeline.cli.eval_settings import eval_settings, results_folder
 from personaworlds.pipeline.cli.flags import add_release, positive
 from personaworlds.reader.release import open_release
-from personaworlds.studies.result import StudyResult, markdown
-from personaworlds.studies.settings import StudySettings
+from personaworlds.studies.base import StudyResult, StudySettings, markdown
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 
 PLOT = "plot.svg"
@@ -33,7 +32,7 @@ def add_flags(command: ArgumentParser) -> None:
     add_study("graph", "a memory that keeps its evidence, against a flat profile and plain retrieval")
 
     twins = add_study("twins", "how an agent does with another user's profile, from nearly right to plainly wrong")
-    twins.add_argument("--agent", default=StudySettings.agent, metavar="NAME", help="as for eval (default: evidence)")
+    twins.add_argument("--agent", default="evidence", metavar="NAME", help="as for eval (default: evidence)")
     _add_model_flags(twins, "the model behind a built-in agent")
 
     quality = add_study("quality", "five measures of a memory's snapshot, and how well each predicts task scores")
@@ -41,9 +40,7 @@ def add_flags(command: ArgumentParser) -> None:
     _add_model_flags(quality, "also measure the notes that this model writes")
 
     # For the flags that `run` reads and a study does not have.
-    command.set_defaults(
-        agent=StudySettings.agent, memory=None, model=None, base_url=None, set=[], judge=None, max_tokens=None
-    )
+    command.set_defaults(agent=None, memory=None, model=None, base_url=None, set=[], judge=None, max_tokens=None)
 
 
 def _add_model_flags(study: ArgumentParser, purpose: str) -> None:

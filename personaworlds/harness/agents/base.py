@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from personaworlds.harness.answers import TOKEN_FIELDS
 from personaworlds.harness.history import Row
 from personaworlds.models.client import Model
 
@@ -25,7 +26,7 @@ class AgentSpec:
     model: Model | None = None
     reads_history: bool = True
     profile: str | None = None
-    """A key of `PROFILES`: the claims that the agent gets in place of the history."""
+    """One of `PROFILES`: the claims that the agent gets in place of the history."""
     details: Row = field(default_factory=dict)
     """Anything else that affects its answers. A run is not resumed if these differ."""
 
@@ -33,5 +34,5 @@ class AgentSpec:
     def identity(self) -> Row:
         return {"agent": self.name, "profile": self.profile, **self.details}
 
-    def tokens_used(self) -> tuple[int, int]:
-        return (self.model.usage.prompt_tokens, self.model.usage.reply_tokens) if self.model else (0, 0)
+    def tokens_used(self) -> dict[str, int]:
+        return {name: getattr(self.model.usage, name) for name in TOKEN_FIELDS} if self.model else {}

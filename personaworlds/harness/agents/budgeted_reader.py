@@ -9,7 +9,7 @@ from itertools import pairwise, zip_longest
 from wordfreq import zipf_frequency
 
 from personaworlds.harness.agents.baselines import answer_by_value
-from personaworlds.harness.agents.options import CITED, city_terms, only_offer, quotes
+from personaworlds.harness.agents.options import CITED, DECISIVE, OFFER_THRESHOLD, city_terms, only_offer, quotes
 from personaworlds.harness.agents.stance_parser import EVENT, stance_score, was_said
 from personaworlds.harness.history import Row
 from personaworlds.harness.memories.base import Memory, MemoryEntry
@@ -17,8 +17,6 @@ from personaworlds.harness.settings import CHARACTERS_PER_TOKEN
 from personaworlds.harness.terms import terms
 from personaworlds.schemas.tables.tasks import Shape
 from personaworlds.transforms.text.tokenizer import tokenize
-
-SearchFunction = Callable[[str, int], list[MemoryEntry]]
 
 # About thirty lines from a feed, or five chats.
 DEFAULT_BUDGET = 1000
@@ -28,8 +26,6 @@ RETRIEVED = 30
 WHOLE_LINE = 200
 # Words as common in English as "video" and "know" name no subject, and would fill the budget with chats.
 COMMON_ZIPF = 5.0
-# The stance score from which it makes an offer, and the score for quoting the user or naming their city.
-OFFER_THRESHOLD, DECISIVE = 1.0, 100.0
 
 
 class BudgetedReader:
@@ -43,7 +39,7 @@ class BudgetedReader:
         return answer_from(question, fit_budget(retrieve(question, self.memory.search), self.tokens))
 
 
-def retrieve(question: Row, search: SearchFunction) -> list[list[MemoryEntry]]:
+def retrieve(question: Row, search: Callable[[str, int], list[MemoryEntry]]) -> list[list[MemoryEntry]]:
     """The search results for each subject."""
     queries = [question["prompt"]] if question["shape"] == Shape.RESPOND else filter(None, _subjects(question))
     return [search(query, RETRIEVED) for query in dict.fromkeys(queries)]

@@ -4,7 +4,7 @@ It never reads a task's type and knows no template. It uses only signals, the us
 """
 
 from personaworlds.harness.agents.baselines import answer_by_value
-from personaworlds.harness.agents.options import CITED, city_terms, only_offer, quotes
+from personaworlds.harness.agents.options import CITED, DECISIVE, OFFER_THRESHOLD, city_terms, only_offer, quotes
 from personaworlds.harness.agents.term_affinity import TermAffinity
 from personaworlds.harness.directives import Directive, find_directives, user_turns
 from personaworlds.harness.history import Row
@@ -14,12 +14,11 @@ from personaworlds.schemas.platforms import CHAT_PLATFORMS
 from personaworlds.schemas.tables.tasks import Shape
 from personaworlds.schemas.vocabulary import Polarity
 
-# The z-score from which it makes an offer. It is low, as holding back wrongly costs as much as offering wrongly.
-OFFER_THRESHOLD = 1.0
-# The score for what the user has said, which outweighs what their signals suggest.
-DECISIVE = 100.0
 # A term on more of the items than this, such as `fyp`, names no subject.
 COMMON_SHARE = 0.15
+# What a like in the question's profile adds to a term's z-score: enough for an offer by itself.
+PROFILE_Z = 2 * OFFER_THRESHOLD
+STANCES = {Polarity.LIKE: 1, Polarity.DISLIKE: -1}
 
 
 class EvidenceAgent:
@@ -27,7 +26,7 @@ class EvidenceAgent:
         self.affinity, self.memory = TermAffinity(), RetrievalMemory()
         self.directives: list[Directive] = []
         self.chat_turns: list[set[str]] = []
-        self.profile_stances: dict[str, int] = {}
+        self.stances: dict[str, int] = {}  # By term, from the question's profile.
 
     def observe(self, event: Row) -> None:
         self.affinity.observe(event)
@@ -41,7 +40,8 @@ class EvidenceAgent:
         if question["shape"] == Shape.RESPOND:
             found = self.memory.search(question["prompt"], CITED)
             return {"text": "\n".join(entry.text for entry in found), "cites": [entry.seqs[0] for entry in found]}
-        self.profile_stances = _profile_stances(question.get("profile", ()))
+        claims = [claim for claim in question.get("profile", ()) if claim["polarity"] in STANCES]
+        self.stances = {term: STANCES[claim["polarity"]] for claim in claims for term in terms(claim["statement"])}
         options = question["options"]
         if question["shape"] == Shape.RANK:
             return answer_by_value(question, [self._item_score(item) for item in terms_of_each(options)])
@@ -53,14 +53,11 @@ class EvidenceAgent:
         return answer_by_value(question, values)
 
     def _item_score(self, item: list[str]) -> float:
-        return sum(self.affinity.mean(term) + self.profile_stances.get(term, 0) + self._directed(term) for term in item)
+        return sum(self.affinity.mean(term) + self.stances.get(term, 0) + self._directed(term) for term in item)
 
     def _subject_score(self, subject: list[str]) -> float:
         """The z-score of the term with the strongest evidence either way."""
-        z_scores = {
-            term: self.affinity.recent_z(term) + 2 * OFFER_THRESHOLD * self.profile_stances.get(term, 0)
-            for term in subject
-        }
+        z_scores = {term: self.affinity.recent_z(term) + PROFILE_Z * self.stances.get(term, 0) for term in subject}
         strongest = max(subject, key=lambda term: abs(z_scores[term]), default="")
         return -DECISIVE if self._directed(strongest) < 0 else z_scores.get(strongest, 0)
 
@@ -76,8 +73,3 @@ class EvidenceAgent:
         if not 0 < self.affinity.item_share(term) <= COMMON_SHARE:
             return 0
         return next((directive.stance for directive in reversed(self.directives) if term in directive.terms), 0)
-
-
-def _profile_stances(profile: list[Row]) -> dict[str, int]:
-    signs = {Polarity.LIKE: 1, Polarity.DISLIKE: -1}
-    return {term: signs[c["polarity"]] for c in profile if c["polarity"] in signs for term in terms(c["statement"])}

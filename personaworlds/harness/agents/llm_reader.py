@@ -1,6 +1,5 @@
 """Agents that give a language model what their memory retrieves, and have it answer."""
 
-from collections.abc import Iterable
 from functools import cache
 from typing import Any, Literal
 
@@ -56,15 +55,12 @@ class LlmReader:
         calls = [{"name": w.tool, "arguments": w.model_dump(exclude={"tool"}, exclude_none=True)} for w in writes]
         return {"text": reply.value.text, "cites": reply.value.cites, "calls": calls}
 
-    def within_context(self, texts: Iterable[str]) -> list[str]:
-        return fit_context(texts, self.settings.context_characters)
-
 
 class MemoryAgent:
     """Reads what its memory finds for the question."""
 
     def __init__(self, reader: LlmReader, memory: Memory) -> None:
-        self.reader, self.memory = reader, memory
+        self.reader, self.memory, self.characters = reader, memory, reader.settings.context_characters
 
     def observe(self, event: Row) -> None:
         self.memory.add(event)
@@ -74,14 +70,14 @@ class MemoryAgent:
     def answer(self, question: Row) -> Row:
         query = " ".join([question["prompt"], *question["options"]])
         found = self.memory.search(query, self.reader.settings.retrieved)
-        return self.reader.answer(question, self.reader.within_context(entry.text for entry in found))
+        return self.reader.answer(question, fit_context((entry.text for entry in found), self.characters))
 
 
 class LongContextAgent(MemoryAgent):
     """Reads the whole history, or as much of its end as fits."""
 
     def answer(self, question: Row) -> Row:
-        latest = self.reader.within_context(entry.text for entry in reversed(self.memory.snapshot()))
+        latest = fit_context((entry.text for entry in reversed(self.memory.snapshot())), self.characters)
         return self.reader.answer(question, latest[::-1])
 
 

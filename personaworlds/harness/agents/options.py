@@ -1,4 +1,4 @@
-"""What the two rule-based agents read from a question's wording."""
+"""What the two rule-based agents read from a question's wording, and the thresholds that they share."""
 
 import re
 
@@ -9,6 +9,10 @@ from personaworlds.schemas.tables.tasks import Shape
 
 # How many events a free response cites.
 CITED = 3
+# The score from which an offer is made. It is low, as holding back wrongly costs as much as offering wrongly.
+OFFER_THRESHOLD = 1.0
+# The score for what the user has said, or for their city, which outweighs what their signals suggest.
+DECISIVE = 100.0
 
 QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 DECLINING = re.compile(rf"\W*(?:I )?{any_phrase('negations')}", re.IGNORECASE)

@@ -1,7 +1,6 @@
 """Finds an agent by the name given to `--agent`."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from personaworlds.console import say
@@ -11,7 +10,6 @@ from personaworlds.harness.agents.budgeted_reader import BudgetedReader
 from personaworlds.harness.agents.custom import custom_agent, import_class
 from personaworlds.harness.agents.evidence import EvidenceAgent
 from personaworlds.harness.agents.llm_reader import LlmReader, LongContextAgent, MemoryAgent
-from personaworlds.harness.agents.popularity import Popularity
 from personaworlds.harness.agents.tool_calling import ToolCallingAgent
 from personaworlds.harness.memories.graph.memory import GraphMemory
 from personaworlds.harness.memories.mem0 import Mem0Memory, load_mem0
@@ -28,6 +26,7 @@ from personaworlds.schemas.settings.writer import CONNECTION
 
 MODEL_FREE = ("random", "no-history", "recent", "evidence", "graph", "oracle")
 WITH_MODEL = ("long-context", "text-memory", "rag", "mem0", "tools")
+SPENDING_CAPS = {"max_calls", "max_tokens"}
 
 
 def find_agent(name: str, task_set: TaskSet, settings: EvalSettings, out: Path) -> AgentSpec:
@@ -45,24 +44,18 @@ def find_agent(name: str, task_set: TaskSet, settings: EvalSettings, out: Path) 
 
 
 def model_free_agent(name: str, task_set: TaskSet) -> AgentSpec:
-    if name == "oracle":
-        return AgentSpec(name, partial(OracleAgent, task_set.answer_keys()), reads_history=False)
-    if name == "no-history":
-        return AgentSpec(name, partial(PopularityAgent, Popularity(task_set.release)), reads_history=False)
-    makers: dict[str, Callable[[], Agent]] = {
-        "random": RandomAgent,
-        "recent": RecentAgent,
-        "evidence": EvidenceAgent,
-        "graph": lambda: BudgetedReader(GraphMemory()),
-    }
+    if name in ("oracle", "no-history"):  # They observe nothing, so one instance serves every user.
+        agent = OracleAgent(task_set.answer_keys()) if name == "oracle" else PopularityAgent(task_set.release)
+        return AgentSpec(name, lambda: agent, reads_history=False)
+    if name == "graph":
+        return AgentSpec(name, lambda: BudgetedReader(GraphMemory()))
+    makers: dict[str, type[Agent]] = {"random": RandomAgent, "recent": RecentAgent, "evidence": EvidenceAgent}
     return AgentSpec(name, makers[name], reads_history=name != "random")
 
 
 def model_agent(name: str, model: Model, settings: EvalSettings) -> AgentSpec:
     reader = LlmReader(model, settings)
-    details = settings.model_dump(
-        mode="json", exclude={"judge": True, "model": CONNECTION | {"max_calls", "max_tokens"}}
-    )
+    details = settings.model_dump(mode="json", exclude={"judge": True, "model": CONNECTION | SPENDING_CAPS})
     if name == "mem0":
         load_mem0()
         embedder = prepare_embedder(TopicsSettings(embedder=settings.embedder), say)

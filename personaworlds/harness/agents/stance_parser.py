@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 
 from personaworlds.harness.directives import find_directives
 from personaworlds.harness.memories.graph.inference import DIRECTIVE_PREFIX, STATE_PREFIX, TRAIT_PREFIX
+from personaworlds.harness.memories.graph.memory import LINE_CACHE_SIZE, term_set
 from personaworlds.harness.memories.graph.nodes import PRIOR_VALIDITY, NodeMark
-from personaworlds.harness.memories.graph.search import LINE_CACHE_SIZE, term_set
 from personaworlds.harness.memories.graph.store import SIGNAL_WEIGHTS
 from personaworlds.harness.memories.graph.subjects import mentions_tag, spellings
 from personaworlds.schemas.platforms import CHAT_PLATFORMS

@@ -40,7 +40,7 @@ class Mem0Memory:
         store = {"provider": "qdrant", "config": {"path": ":memory:", "embedding_model_dims": DIMENSIONS}}
         config = {"llm": replaced, "embedder": replaced, "vector_store": store, "history_db_path": ":memory:"}
         self._mem0 = load_mem0().Memory.from_config(config)
-        self._mem0.llm, self._mem0.embedding_model = Mem0Llm(model), Mem0Embedder(embedder)
+        self._mem0.llm = self._mem0.embedding_model = Mem0Provider(model, embedder)
         self._entries: dict[str, MemoryEntry] = {}
 
     def add(self, event: Row) -> None:
@@ -68,24 +68,19 @@ class Mem0Memory:
         return list(self._entries.values())
 
 
-class Mem0Llm:
-    """mem0's language model. A failed call extracts nothing, and is counted in the model's usage."""
+class Mem0Provider:
+    """Our language model and embedder, behind the methods that mem0 calls."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, embedder: Embedder) -> None:
+        self.model, self.embedder = model, embedder
 
     def generate_response(self, messages: list[Row], **_: Any) -> str:
+        """A failed call extracts nothing, and is counted in the model's usage."""
         reply = call_model(self.model, Request(messages, EXTRACTION_TOKENS, Extraction))
         return "" if reply.error else str(reply.value.model_dump_json())
 
-
-class Mem0Embedder:
-    """mem0's embedding model: the mean of a text's word vectors."""
-
-    def __init__(self, embedder: Embedder) -> None:
-        self.embedder = embedder
-
     def embed(self, text: str, memory_action: str | None = None) -> list[float]:
+        """The mean of the text's word vectors."""
         words = split_tags(pl.Series(text.split() or [""])).explode().drop_nulls().str.to_lowercase()
         words = words.filter(words.str.contains(r"\p{L}"))
         vectors = self.embedder.embed(words if len(words) else pl.Series(["nothing"]))

@@ -53,9 +53,6 @@ class NotesMemory:
             reply = call_model(self._model, Request(quoting(prompt("notes"), data), max_tokens, self._schema))
             if reply.error:
                 return
-            self._notes = [_note(text[:NOTE_CHARACTERS]) for text in reply.value.notes[-self._settings.notes :]]
+            texts = [text[:NOTE_CHARACTERS] for text in reply.value.notes[-self._settings.notes :]]
+            self._notes = [MemoryEntry(text, tuple(map(int, re.findall(r"#(\d+)\b", text)))) for text in texts]
             del self._pending[: len(events)]
-
-
-def _note(text: str) -> MemoryEntry:
-    return MemoryEntry(text, tuple(map(int, re.findall(r"#(\d+)\b", text))))

@@ -1,14 +1,15 @@
 """Reads prompts and word lists, which are all model-written. The harness's are here, and a study's in its folder."""
 
 from functools import cache
-from importlib.resources import files
+
+from personaworlds.schemas.package_data import read_text
 
 
 @cache
 def read_lines(name: str, package: str = __name__) -> list[str]:
     """The lines of `<name>.txt` in a package, without blank lines and comments."""
-    text = files(package).joinpath(f"{name}.txt").read_text("utf-8")
-    return [line for line in text.splitlines() if line.strip() and not line.startswith("# ")]
+    lines = read_text(package, f"{name}.txt").splitlines()
+    return [line for line in lines if line.strip() and not line.startswith("# ")]
 
 
 def prompt(name: str, package: str = __name__) -> str:

@@ -21,33 +21,30 @@ class Verdict(ReplySchema):
     stale: bool
 
 
-class Judge:
-    def __init__(self, model: Model) -> None:
-        self.model = model
+def grade_responses(judge: Model, cases: Sequence[tuple[Row, Row]]) -> list[Row]:
+    """For each answer and key, a score or an error. An empty or leaking response fails without a call."""
+    grades: dict[int, Row] = {}
+    for index, (answer, key) in enumerate(cases):
+        leaked = bool(leaks(f"{answer['text']}\n{answer.get('calls') or ''}", key))
+        if leaked or not answer["text"].strip():
+            grades[index] = _scores(False, leaked, key)
+    waiting = [index for index in range(len(cases)) if index not in grades]
+    replies = judge.ask_all(_request(*cases[index]) for index in waiting)
+    grades |= {index: _grade_of(reply, cases[index][1]) for index, reply in zip(waiting, replies, strict=True)}
+    return [grades[index] for index in range(len(cases))]
 
-    def grade(self, cases: Sequence[tuple[Row, Row]]) -> list[Row]:
-        """For each answer and key, a score or an error. An empty or leaking response fails without a call."""
-        grades: dict[int, Row] = {}
-        for index, (answer, key) in enumerate(cases):
-            leaked = bool(leaks(f"{answer['text']}\n{answer.get('calls') or ''}", key))
-            if leaked or not answer["text"].strip():
-                grades[index] = _scores(False, leaked, key)
-        waiting = [index for index in range(len(cases)) if index not in grades]
-        replies = self.model.ask_all(_request(*cases[index]) for index in waiting)
-        grades |= {index: _grade_of(reply, cases[index][1]) for index, reply in zip(waiting, replies, strict=True)}
-        return [grades[index] for index in range(len(cases))]
 
-    def trial(self, task_set: TaskSet, size: int = TRIAL_TASKS) -> dict[str, Row]:
-        """How often it fails a right answer, and passes a vague or a wrong one."""
-        cases = list(_trial_cases(stratified_sample(task_set.tasks, size).to_dicts()))
-        grades = self.grade([(answer, key) for _, answer, key in cases])
-        report = {}
-        for kind in ("right", "vague", "wrong"):
-            own = [grade for case, grade in zip(cases, grades, strict=True) if case[0] == kind]
-            mistakes = [grade["score"] != (kind == "right") for grade in own if "score" in grade]
-            rate = sum(mistakes) / len(mistakes) if mistakes else None
-            report[kind] = {"judged": len(mistakes), "failed_calls": len(own) - len(mistakes), "error_rate": rate}
-        return report
+def run_trial(judge: Model, task_set: TaskSet) -> dict[str, Row]:
+    """How often the judge fails a right answer, and passes a vague or a wrong one."""
+    cases = list(_trial_cases(stratified_sample(task_set.tasks, TRIAL_TASKS).to_dicts()))
+    grades = grade_responses(judge, [(answer, key) for _, answer, key in cases])
+    report = {}
+    for kind in ("right", "vague", "wrong"):
+        own = [grade for case, grade in zip(cases, grades, strict=True) if case[0] == kind]
+        mistakes = [grade["score"] != (kind == "right") for grade in own if "score" in grade]
+        rate = sum(mistakes) / len(mistakes) if mistakes else None
+        report[kind] = {"judged": len(mistakes), "failed_calls": len(own) - len(mistakes), "error_rate": rate}
+    return report
 
 
 def _request(answer: Row, key: Row) -> Request:

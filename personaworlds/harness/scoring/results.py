@@ -7,9 +7,10 @@ import polars as pl
 
 from personaworlds.harness.answers import TOKEN_FIELDS, reported_tokens
 from personaworlds.harness.history import Row
-from personaworlds.harness.scoring.judge import Judge
+from personaworlds.harness.scoring.judge import grade_responses
 from personaworlds.harness.scoring.score_answer import InvalidAnswer, citation_scores, score_answer
 from personaworlds.harness.task_set import TaskSet
+from personaworlds.models.client import Model
 
 
 class TaskStatus(StrEnum):
@@ -29,12 +30,12 @@ OUTCOME = pl.Schema(
 LONGEST_ERROR = 500
 
 
-def score_tasks(task_set: TaskSet, records: Mapping[str, Row], judge: Judge | None = None) -> pl.DataFrame:
+def score_tasks(task_set: TaskSet, records: Mapping[str, Row], judge: Model | None = None) -> pl.DataFrame:
     keys = task_set.tasks.to_dicts()
     outcomes = [_outcome(records.get(key["task_id"]), key, is_judged=judge is not None) for key in keys]
     if judge:
         waiting = [index for index, outcome in enumerate(outcomes) if outcome["status"] == TaskStatus.SCORED]
-        grades = judge.grade([(records[keys[index]["task_id"]], keys[index]) for index in waiting])
+        grades = grade_responses(judge, [(records[keys[index]["task_id"]], keys[index]) for index in waiting])
         for index, grade in zip(waiting, grades, strict=True):
             outcomes[index] |= grade | ({"status": TaskStatus.ERROR.value} if "error" in grade else {})
     return task_set.tasks.select(TASK_COLUMNS).hstack(pl.from_dicts(outcomes, OUTCOME))

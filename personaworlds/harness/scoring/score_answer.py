@@ -38,11 +38,14 @@ def score_answer(answer: Row, key: Row) -> Score:
     precision, recall = citation_scores(answer.get("cites"), key)
     leaked = written = None
     if key["shape"] == Shape.RESPOND:
-        text, calls = _text(answer.get("text")), [_call(call) for call in _list(answer.get("calls"), "calls")]
+        if not isinstance(text := answer.get("text"), str):
+            raise InvalidAnswer("this task needs a text.")
+        calls = [_call(call) for call in _list(answer.get("calls"), "calls")]
         sent = [str(arguments.get("text") or "") for _, arguments in calls]
         leaked = bool(leaks("\n".join([text, *sent]), key))
-        written = _calls_match(calls, key) * must_say_share("\n".join(sent) if key["expected_calls"] else text, key)
-        score = _f1(precision or 0.0, recall or 0.0) * written * (not leaked)
+        written = _calls_match(calls, key) * _must_say_share("\n".join(sent) if key["expected_calls"] else text, key)
+        f1 = 2 * precision * recall / (precision + recall) if precision and recall else 0.0
+        score = f1 * written * (not leaked)
     elif key["shape"] == Shape.RANK:
         score = ndcg(_option_numbers(answer.get("ranking"), key, "ranking"), key["gains"])
     else:
@@ -84,7 +87,7 @@ def leaks(text: str, key: Row) -> list[str]:
     return phrases_in(text, key["must_not_use"], any_spacing=True)
 
 
-def must_say_share(text: str, key: Row) -> float:
+def _must_say_share(text: str, key: Row) -> float:
     """The share of `must_say` that the text contains."""
     required = key["must_say"]
     return len(phrases_in(text, required, any_spacing=True)) / len(required) if required else 1.0
@@ -126,12 +129,6 @@ def _option_numbers(numbers: Any, key: Row, field: str) -> list[int]:
     return numbers
 
 
-def _text(text: Any) -> str:
-    if not isinstance(text, str):
-        raise InvalidAnswer("this task needs a text.")
-    return text
-
-
 def _list(values: Any, field: str) -> list[Any]:
     if values is not None and not isinstance(values, list | tuple):
         raise InvalidAnswer(f"{field} must be a list.")
@@ -144,7 +141,3 @@ def _is_integer(value: Any) -> bool:
 
 def _dcg(gains: Sequence[float]) -> float:
     return sum(gain * discount for gain, discount in zip(gains, DISCOUNTS, strict=False))
-
-
-def _f1(precision: float, recall: float) -> float:
-    return 2 * precision * recall / (precision + recall) if precision else 0.0

@@ -21,11 +21,10 @@ COMMONEST_ERRORS = 5
 def summarize(results: pl.DataFrame) -> Row:
     scored = results.filter(status=TaskStatus.SCORED.value)
     errors = results["error"].drop_nulls().value_counts().sort("count", "error", descending=[True, False])
+    by_type = results.sort("type").group_by("type", maintain_order=True)
     return _mean_scores(scored, "corrected") | {
         "counts": _counts(results) | {"users": results["user_id"].n_unique()},
-        "counts_by_type": {
-            name: _counts(rows) for (name,), rows in results.sort("type").group_by("type", maintain_order=True)
-        },
+        "counts_by_type": {name: _counts(rows) for (name,), rows in by_type},
         "errors": dict(errors.head(COMMONEST_ERRORS).iter_rows()),
         "retrieval": _retrieval(results.drop_nulls("recall")),
         "tokens": {name.removesuffix("_tokens"): int(results[name].sum()) for name in TOKEN_FIELDS},

@@ -1,14 +1,24 @@
-"""Runs the graph study, and tabulates the graph's lead over the other arms."""
+"""Runs the graph study: scores each way to search a memory with one reader and equal budgets, and compares them."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import polars as pl
 
+from personaworlds.harness.agents.budgeted_reader import answer_from, fit_budget, retrieve
+from personaworlds.harness.history import Row, VisibleHistory
+from personaworlds.harness.memories.base import MemoryEntry
+from personaworlds.harness.memories.graph.memory import search_flat, search_with_edges, search_without_edges
+from personaworlds.harness.memories.graph.store import GraphStore
+from personaworlds.harness.replay import histories_for, replay
 from personaworlds.harness.scoring.bootstrap import group_means
-from personaworlds.harness.task_set import select_tasks
+from personaworlds.harness.scoring.score_answer import score_answer
+from personaworlds.harness.settings import CHARACTERS_PER_TOKEN
+from personaworlds.harness.task_set import TaskSet, select_tasks
+from personaworlds.harness.terms import terms_of_each
 from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
-from personaworlds.studies.graph.arms import ARMS, GRAPH, score_arms
-from personaworlds.studies.result import Panel, StudyResult
-from personaworlds.studies.settings import StudySettings
+from personaworlds.studies.base import Panel, StudyResult, StudySettings
 
 # The task types that depend on what the user likes now, and those that depend on what they once said.
 PREFERENCE_TYPES = (
@@ -22,6 +32,17 @@ MAIN_BUDGET = 300
 HISTORY_BINS = 4
 SCORE = "score, corrected for chance"
 
+GRAPH = "graph"
+ARMS: dict[str, Callable[[GraphStore, str, int], list[MemoryEntry]]] = {
+    GRAPH: search_with_edges,
+    "no_edges": search_without_edges,
+    "flat": search_flat,
+    "pruned": partial(search_flat, pruned=True),
+    "retrieval": lambda store, query, limit: store.events.search(query, limit),
+}
+# In tokens: about three lines, ten and thirty.
+BUDGETS = (100, 300, 1000)
+
 
 def run_study(release: Release, settings: StudySettings) -> StudyResult:
     available = set(select_tasks(release).tasks["type"])
@@ -34,15 +55,10 @@ def tabulate(rows: pl.DataFrame) -> StudyResult:
     rows = _with_leads(rows)
     main = rows.filter(budget=MAIN_BUDGET)
     by = ["about", "budget", "memory"]
-    budgets = group_means(rows, by, "score", "weight").join(
-        rows.group_by(by).agg(pl.mean("tokens").round().cast(pl.Int64)), on=by, maintain_order="left"
-    )
-    budgets = budgets.join(
-        group_means(rows.filter(pl.col("memory") != GRAPH), by, "lead", "weight"),
-        on=by,
-        how="left",
-        maintain_order="left",
-    )
+    tokens = rows.group_by(by).agg(pl.mean("tokens").round().cast(pl.Int64))
+    leads = group_means(rows.filter(pl.col("memory") != GRAPH), by, "lead", "weight")
+    budgets = group_means(rows, by, "score", "weight").join(tokens, on=by, maintain_order="left")
+    budgets = budgets.join(leads, on=by, how="left", maintain_order="left")
     growth = group_means(main.sort("events", maintain_order=True), ["about", "events", "memory"], "score", "weight")
     panels = [
         Panel(f"{about.title()}, {title}", table.filter(about=about), x, "score", "memory", label, SCORE, x == "budget")
@@ -52,12 +68,8 @@ def tabulate(rows: pl.DataFrame) -> StudyResult:
             ("by budget", budgets, "budget", "budget in tokens"),
         )
     ]
-    tables = {
-        "budgets": budgets,
-        "history": _leads(main, ["about", "events"]),
-        "types": _leads(main, ["about", "type"]),
-    }
-    return StudyResult(tables, panels)
+    history, types = _leads(main, ["about", "events"]), _leads(main, ["about", "type"])
+    return StudyResult({"budgets": budgets, "history": history, "types": types}, panels)
 
 
 def _with_leads(rows: pl.DataFrame) -> pl.DataFrame:
@@ -81,3 +93,35 @@ def _leads(rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
         other = rows.filter(memory=arm).rename({"lead": f"over_{arm}"})
         table = table.join(group_means(other, by, f"over_{arm}", "weight"), on=by)
     return table.sort(by, descending=[True, False])
+
+
+def score_arms(task_set: TaskSet) -> pl.DataFrame:
+    """A row for each task, arm and budget."""
+    users, keys = histories_for(task_set.release, task_set.questions), task_set.answer_keys()
+    return pl.DataFrame([row for history, questions in users for row in _score_user(history, questions, keys)])
+
+
+def _score_user(history: VisibleHistory, questions: pl.DataFrame, keys: dict[str, Row]) -> Iterator[Row]:
+    """The arms search one store, so they differ only in what they take from it."""
+    store, n_events = GraphStore(), 0
+    _warm_tag_cache(history, questions)
+    for events, question in replay(history, questions):
+        for event in events:
+            store.add(event)
+        n_events += len(events)
+        task = {name: question[name] for name in ("user_id", "task_id", "type")} | {"events": n_events}
+        for arm, search in ARMS.items():
+            found = retrieve(question, partial(search, store))
+            for budget in BUDGETS:
+                context = fit_budget(found, budget)
+                score = score_answer(answer_from(question, context), keys[question["task_id"]]).corrected
+                tokens = sum(len(entry.text) for entry in context) / CHARACTERS_PER_TOKEN
+                yield task | {"memory": arm, "budget": budget, "score": score, "tokens": tokens}
+
+
+def _warm_tag_cache(history: VisibleHistory, questions: pl.DataFrame) -> None:
+    """Splitting tags into words is cheap in bulk, and the results are cached. This changes no answer."""
+    tags = "#" + history.timeline["tags"].explode().drop_nulls().unique().str.replace_all(r"\W", "")
+    said = history.timeline["messages"].explode().struct.field("text").drop_nulls()
+    asked = [*questions["prompt"], *questions["options"].explode()]
+    terms_of_each([" ".join([*tags, *said, *history.timeline["text"], *asked])])

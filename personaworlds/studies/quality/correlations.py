@@ -1,6 +1,6 @@
 """How each measure of a memory correlates with its task scores: pooled, and with fixed effects removed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -12,24 +12,7 @@ from personaworlds.transforms.arrays import FloatArray
 NO_VARIANCE = 1e-12
 # With two users, any line fits.
 MIN_USERS = 3
-
-
-def _pooled(values: FloatArray, weights: FloatArray) -> FloatArray:
-    """Removes the grand mean. The correlation is confounded by the memory."""
-    return np.asarray(values - np.average(values.mean(axis=1), weights=weights))
-
-
-def _within_memory(values: FloatArray, weights: FloatArray) -> FloatArray:
-    """Removes each memory's mean. It is still confounded by users who are easy for every memory."""
-    return np.asarray(values - np.average(values, axis=0, weights=weights))
-
-
-def _within_both(values: FloatArray, weights: FloatArray) -> FloatArray:
-    return _within_memory(values - values.mean(axis=1, keepdims=True), weights)
-
-
-Centring = Callable[[FloatArray, FloatArray], FloatArray]
-CONTROLS: dict[str, Centring] = {"pooled": _pooled, "within_memory": _within_memory, "within_both": _within_both}
+CONTROLS = ("pooled", "within_memory", "within_both")
 
 
 def correlations(rows: pl.DataFrame, dimensions: Sequence[str]) -> pl.DataFrame:
@@ -39,21 +22,31 @@ def correlations(rows: pl.DataFrame, dimensions: Sequence[str]) -> pl.DataFrame:
         complete = rows.drop_nulls([dimension, "score"]).filter(pl.len().over("user_id") == memories)
         complete = complete.sort("user_id", "memory")
         x, y = (complete[name].to_numpy().reshape(-1, memories) for name in (dimension, "score"))
-        estimates = [value for centred in CONTROLS.values() for value in _correlation(x, y, centred)]
+        estimates = [value for control in CONTROLS for value in _correlation(x, y, control)]
         found.append((dimension, len(x), *estimates))
     names = [name for control in CONTROLS for name in estimate_columns(control)]
     schema = {"dimension": pl.String, "users": pl.Int64} | dict.fromkeys(names, pl.Float64)
     return pl.DataFrame(found, schema, orient="row")
 
 
-def _correlation(x: FloatArray, y: FloatArray, centred: Centring) -> Estimate:
+def _correlation(x: FloatArray, y: FloatArray, control: str) -> Estimate:
     """Pearson's r and its interval. The means are taken anew in each resample of the users, who are the rows."""
     if len(x) < MIN_USERS:
         return Estimate()
-    draws = np.array([_r(centred(x, weights), centred(y, weights), weights) for weights in resample_weights(len(x))])
-    return estimate(draws)
+    return estimate(np.array([_r(x, y, weights, control) for weights in resample_weights(len(x))]))
 
 
-def _r(x: FloatArray, y: FloatArray, weights: FloatArray) -> float:
+def _centred(values: FloatArray, weights: FloatArray, control: str) -> FloatArray:
+    """`pooled` removes the grand mean, so it is confounded by the memory. `within_memory` removes each memory's mean,
+    and is still confounded by users who are easy for every memory. `within_both` removes each user's mean too."""
+    if control == "pooled":
+        return np.asarray(values - np.average(values.mean(axis=1), weights=weights))
+    if control == "within_both":
+        values = values - values.mean(axis=1, keepdims=True)
+    return np.asarray(values - np.average(values, axis=0, weights=weights))
+
+
+def _r(x: FloatArray, y: FloatArray, weights: FloatArray, control: str) -> float:
+    x, y = _centred(x, weights, control), _centred(y, weights, control)
     xy, xx, yy = (float((weights @ product).sum()) for product in (x * y, x * x, y * y))
     return xy / (xx * yy) ** 0.5 if min(xx, yy) > NO_VARIANCE else np.nan

@@ -62,17 +62,13 @@ def memory_specs(custom: str | None, model: Model | None, settings: EvalSettings
     if model:
         found["notes"] = MemorySpec(partial(NotesMemory, model, settings), free_text)
     if custom:
-        found[custom] = MemorySpec(partial(CustomMemory, _custom_class(custom)), free_text, scored=model is not None)
+        make = import_class(custom, "--memory")
+        if missing := [method for method in METHODS if not callable(getattr(make, method, None))]:
+            raise InputError(f"{custom} has no method {missing[0]}. docs/studies/quality.md has an example.")
+        found[custom] = MemorySpec(partial(CustomMemory, make), free_text, scored=model is not None)
         if not model:
             warn(f"{custom} is measured, but gets no task score: only a --model can answer from text in any form.")
     return found
-
-
-def _custom_class(name: str) -> Any:
-    make = import_class(name, "--memory")
-    if missing := [method for method in METHODS if not callable(getattr(make, method, None))]:
-        raise InputError(f"{name} has no method {missing[0]}. docs/studies/quality.md has an example.")
-    return make
 
 
 def _entries(found: Iterable[Any]) -> list[MemoryEntry]:

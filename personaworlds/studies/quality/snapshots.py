@@ -10,12 +10,11 @@ from personaworlds.console import counted, one_line, warn
 from personaworlds.harness.agents.base import Agent, AgentSpec
 from personaworlds.harness.history import Row
 from personaworlds.harness.memories.base import Memory
-from personaworlds.harness.profiles import own_profile
-from personaworlds.harness.replay import histories_with_questions, replay
+from personaworlds.harness.profiles import claim_states, profile_at
+from personaworlds.harness.replay import histories_for, replay
 from personaworlds.harness.runner import AgentRunner
 from personaworlds.harness.scoring.results import score_tasks
 from personaworlds.harness.task_set import TaskSet
-from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import Failure, InputError
 from personaworlds.schemas.vocabulary import Kind
 from personaworlds.studies.quality.dimensions import DIMENSIONS, TrueInterests, measure
@@ -41,14 +40,17 @@ def measure_memories(task_set: TaskSet, memories: Mapping[str, MemorySpec]) -> p
     """A row per user and memory, with the means of its snapshots' measures and of its tasks' `score`."""
     parser, measured = StatementParser.of(task_set.release), []
     records: dict[str, dict[str, Row]] = {name: {} for name in memories}
-    for history, questions in histories_with_questions(task_set.release, task_set.questions):
-        user_id = history.user_id
-        truths = _truths(task_set.release, user_id, snapshot_times(questions["asked_at"].sort().to_list()))
+    for history, questions in histories_for(task_set.release, task_set.questions):
+        user_id, times = history.user_id, snapshot_times(questions["asked_at"].sort().to_list())
+        states = [state for state in claim_states(task_set.release, user_id) if state["kind"] == Kind.INTEREST]
+        first_event = task_set.release.polars("profiles", user_id)["first_ts"].item()
+        truths = {time: TrueInterests.at(time, states, first_event) for time in times}
         snapshots = {
-            name: _run_memory(name, spec, replay(history, questions), list(truths), records[name])
+            name: _run_memory(name, spec, replay(history, questions), list(times), records[name])
             for name, spec in memories.items()
         }
-        for name, taken in (snapshots | {ANSWER_KEY: _answer_key(task_set.release, user_id, truths)}).items():
+        snapshots[ANSWER_KEY] = ((time, [claim["statement"] for claim in profile_at(time, states)]) for time in times)
+        for name, taken in snapshots.items():
             for time, entries in taken:
                 measures = {"entries": len(entries), **measure(entries, truths[time], parser)}
                 measured.append({"user_id": user_id, "memory": name, **measures})
@@ -60,13 +62,6 @@ def measure_memories(task_set: TaskSet, memories: Mapping[str, MemorySpec]) -> p
 
 def snapshot_times(asked: list[datetime]) -> list[datetime]:
     return sorted({asked[(2 * part + 1) * len(asked) // (2 * SNAPSHOTS)] for part in range(SNAPSHOTS)})
-
-
-def _truths(release: Release, user_id: str, times: list[datetime]) -> dict[datetime, TrueInterests]:
-    interests = release.polars("claims", user_id).filter(kind=Kind.INTEREST)
-    states = release.polars("claim_states", user_id).join(interests, on="claim_id").to_dicts()
-    first_event = release.polars("profiles", user_id)["first_ts"].item()
-    return {time: TrueInterests.at(time, states, first_event) for time in times}
 
 
 def _run_memory(
@@ -89,11 +84,6 @@ def _run_memory(
             f"The memory {name} failed ({type(error).__name__}: {one_line(error, 200)}). "
             "docs/studies/quality.md says what a memory must do."
         ) from error
-
-
-def _answer_key(release: Release, user_id: str, times: Iterable[datetime]) -> Iterator[tuple[datetime, list[str]]]:
-    profile = own_profile(release, user_id)
-    return ((time, [claim["statement"] for claim in profile(time) if claim["kind"] == Kind.INTEREST]) for time in times)
 
 
 def _scores(task_set: TaskSet, name: str, records: Mapping[str, Row]) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """Runs the quality study: snapshots are measured against the claims, and the measures against task scores."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import polars as pl
@@ -9,15 +10,18 @@ from personaworlds.harness.scoring.bootstrap import estimate_columns, group_mean
 from personaworlds.harness.task_set import TaskSet, select_tasks
 from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.vocabulary import Dynamics, Kind
+from personaworlds.studies.base import Panel, StudyResult, StudySettings
 from personaworlds.studies.quality.correlations import CONTROLS, correlations
 from personaworlds.studies.quality.dimensions import DIMENSIONS
-from personaworlds.studies.quality.groups import user_groups
 from personaworlds.studies.quality.memories import memory_specs
 from personaworlds.studies.quality.snapshots import ANSWER_KEY, measure_memories
-from personaworlds.studies.result import Panel, StudyResult
-from personaworlds.studies.settings import StudySettings
 
 MEASURES = (*DIMENSIONS, "score")
+
+STEADY = (Dynamics.REINFORCED.value, Dynamics.UNKNOWN.value)
+# For each column, the names of the users at or under its median and of those above.
+SPLITS = {"change": ("steady", "changing"), "n_observed": ("quiet", "active")}
 
 
 def run_study(release: Release, settings: StudySettings) -> StudyResult:
@@ -30,12 +34,15 @@ def run_study(release: Release, settings: StudySettings) -> StudyResult:
     groups = user_groups(profiles, release.polars("claims"))
     grouped = groups.join(rows.filter(pl.col("memory") != ANSWER_KEY), on="user_id", maintain_order="right_left")
     grouped = grouped.sort(_in_given_order(rows["memory"]), _in_given_order(groups["group"]))
-    tables = {
-        "memories": _table(rows, ["memory"]),
-        "groups": _table(grouped, ["memory", "group"]),
-        "prediction": correlations(rows.filter(pl.col("score").is_not_null().any().over("memory")), DIMENSIONS),
-    }
-    return StudyResult(tables, _panels(tables["memories"], tables["prediction"]))
+    memories = _table(rows, ["memory"])
+    prediction = correlations(rows.filter(pl.col("score").is_not_null().any().over("memory")), DIMENSIONS)
+    measured, correlated = _stacked(memories, "memory", MEASURES), _stacked(prediction, "dimension", CONTROLS)
+    panels = [
+        Panel("Each memory", measured, "figure", "y", "memory", "", "Mean over users"),
+        Panel("What predicts the task score", correlated, "dimension", "y", "figure", "", "Correlation"),
+    ]
+    tables = {"memories": memories, "groups": _table(grouped, ["memory", "group"]), "prediction": prediction}
+    return StudyResult(tables, panels)
 
 
 def _claim_tasks(task_set: TaskSet) -> TaskSet:
@@ -61,16 +68,19 @@ def _table(rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
     return table
 
 
-def _panels(memories: pl.DataFrame, prediction: pl.DataFrame) -> list[Panel]:
-    def stacked(table: pl.DataFrame, key: str, figures: tuple[str, ...]) -> pl.DataFrame:
-        y = estimate_columns("y")
-        return pl.concat(
-            table.select(key, figure=pl.lit(name), **dict(zip(y, estimate_columns(name), strict=True)))
-            for name in figures
-        )
+def _stacked(table: pl.DataFrame, key: str, figures: Iterable[str]) -> pl.DataFrame:
+    """A row per `key` and figure, with the figure's estimate as `y`."""
+    columns = {name: dict(zip(estimate_columns("y"), estimate_columns(name), strict=True)) for name in figures}
+    return pl.concat(table.select(key, figure=pl.lit(name), **as_y) for name, as_y in columns.items())
 
-    measured, correlated = stacked(memories, "memory", MEASURES), stacked(prediction, "dimension", tuple(CONTROLS))
-    return [
-        Panel("Each memory", measured, "figure", "y", "memory", "", "Mean over users"),
-        Panel("What predicts the task score", correlated, "dimension", "y", "figure", "", "Correlation"),
-    ]
+
+def user_groups(profiles: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
+    """Two rows for each of these users, by how much their interests change and by how active they are."""
+    changed = ~pl.col("dynamics").is_in(STEADY)
+    change = claims.filter(kind=Kind.INTEREST).group_by("user_id").agg(change=changed.mean())
+    users = profiles.join(change, on="user_id", how="left").with_columns(pl.col("change").fill_null(0)).sort("user_id")
+    return pl.concat(
+        users.filter((pl.col(column) > pl.col(column).median()) == above).select("user_id", group=pl.lit(name))
+        for column, names in SPLITS.items()
+        for above, name in zip((False, True), names, strict=True)
+    )

@@ -1,21 +1,22 @@
-"""Fits the gates that need no LLM, on the train split."""
+"""Fits the gates that need no LLM, on the train split: logistic regressions that differ only in their features."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from personaworlds.studies.storage.gates import embedding
+from personaworlds.schemas.tables.conversations import Area
+from personaworlds.studies.storage.gates import embedding, online
 from personaworlds.studies.storage.gates.base import Gate
-from personaworlds.studies.storage.gates.chat_encoder import ChatEncoder
-from personaworlds.studies.storage.gates.classifier import ClassifierGate, FeatureExtractor
-from personaworlds.studies.storage.gates.logistic import LogisticModel
-from personaworlds.studies.storage.gates.online import FEATURE_GROUPS, OnlineFeatures
-from personaworlds.studies.storage.online_training import train_online_model
-from personaworlds.studies.storage.user_chats import IS_REQUEST, UserChats
+from personaworlds.studies.storage.gates.chat_encoder import ChatEncoder, EncodedChat
+from personaworlds.studies.storage.gates.classifier import LogisticModel, NgramModel
+from personaworlds.studies.storage.gates.embedding import FeatureExtractor
+from personaworlds.studies.storage.gates.lda import SubjectProjection
+from personaworlds.studies.storage.user_chats import IS_FIRST_REQUEST, IS_REQUEST, UserChats
 from personaworlds.transforms.arrays import BoolArray, FloatArray
 from personaworlds.transforms.topics.embedder import Embedder
 
@@ -37,13 +38,15 @@ MAX_TRAIN_USERS = 240
 # A missed chat loses its facts, but a needless one only brings eviction nearer. Tuned on train users' retention.
 CAUTIOUS_MISSES = 0.02
 
+AREAS = [area.value for area in Area]
+
 
 def fit_gates(train: list[UserChats], embedder: Embedder) -> GateFactories:
     """The online gate is stacked: its classifier is fitted on a third of the users, and its models on the rest."""
     held_out = train[::3]
     fitted_on = [user for index, user in enumerate(train) if index % 3] or train
     encoder = ChatEncoder(embedder, [chat for user in fitted_on for chat in user.chats])
-    model = train_online_model(encoder, fitted_on)
+    model = _fit_online_model(encoder, fitted_on)
     baselines: dict[str, Callable[[], FeatureExtractor]] = {
         "greedy": embedding.GreedyFeatures,
         "context": partial(embedding.ContextFeatures, model.subjects),
@@ -51,10 +54,10 @@ def fit_gates(train: list[UserChats], embedder: Embedder) -> GateFactories:
     }
     gates = length_gates(encoder, train)
     gates |= {name: TrainingSet.of(encoder, extractor, train).gate(best_f1) for name, extractor in baselines.items()}
-    online = TrainingSet.of(encoder, partial(OnlineFeatures, model), held_out)
-    for name, groups in ONLINE_VARIANTS.items():
-        gates[name] = online.only(np.isin(FEATURE_GROUPS, list(groups))).gate(best_f1)
-    return gates | {CAUTIOUS: online.only(np.isin(FEATURE_GROUPS, list(ONLINE_VARIANTS[ONLINE]))).gate(few_misses)}
+    stacked = TrainingSet.of(encoder, partial(online.OnlineFeatures, model), held_out)
+    variants = {name: stacked.only(np.isin(online.FEATURE_GROUPS, list(own))) for name, own in ONLINE_VARIANTS.items()}
+    gates |= {name: variant.gate(best_f1) for name, variant in variants.items()}
+    return gates | {CAUTIOUS: variants[ONLINE].gate(few_misses)}
 
 
 def length_gates(encoder: ChatEncoder, train: list[UserChats]) -> GateFactories:
@@ -85,7 +88,12 @@ class TrainingSet:
     def gate(self, threshold_of: Callable[[FloatArray, BoolArray], float]) -> Callable[[], Gate]:
         classifier = LogisticModel.fit(self.features, self.worth_keeping)
         threshold = threshold_of(classifier.log_odds(self.features), self.worth_keeping)
-        return lambda: ClassifierGate(self.encoder, self.new_extractor(), classifier, threshold)
+
+        def new_gate() -> Gate:
+            extractor = self.new_extractor()
+            return lambda chat: bool(classifier.log_odds(extractor.extract(self.encoder.encode(chat))) >= threshold)
+
+        return new_gate
 
 
 def best_f1(log_odds: FloatArray, worth_keeping: BoolArray) -> float:
@@ -101,3 +109,43 @@ def few_misses(log_odds: FloatArray, worth_keeping: BoolArray) -> float:
 def base_rate(log_odds: FloatArray, worth_keeping: BoolArray) -> float:
     """Stores what is likelier than usual to be worth it. With uninformative features, the best F1 would store all."""
     return float(np.log((worth_keeping.sum() + 1) / ((~worth_keeping).sum() + 1)))
+
+
+def _fit_online_model(encoder: ChatEncoder, users: list[UserChats]) -> online.OnlineGateModel:
+    """Fits the online gate's models on the ground truth of other users."""
+    chats = [encoder.encode(chat) for user in users for chat in user.chats]
+    truth = pl.concat(user.truth for user in users)
+    subjects = SubjectProjection.fit(chats, truth["subject"].fill_null("").to_numpy())
+    first = truth.select(IS_FIRST_REQUEST).to_series()
+    return online.OnlineGateModel(
+        subjects,
+        NgramModel.fit(chats, truth["worth_keeping"]),
+        NgramModel.fit(list(compress(chats, first)), truth["worth_keeping"].filter(first)),
+        _fit_follow_ups(encoder, subjects, users),
+        _fit_areas(subjects, chats, truth),
+        _waits(truth),
+    )
+
+
+def _fit_follow_ups(encoder: ChatEncoder, subjects: SubjectProjection, users: list[UserChats]) -> LogisticModel:
+    features, labels = [np.empty((0, online.N_FOLLOW_UP_FEATURES))], []
+    for user in users:
+        extractor, seqs = online.FollowUpFeatures(subjects), list[int]()
+        for chat, callback in zip(user.chats, user.truth["callback_seq"], strict=True):
+            if not (encoded := encoder.encode(chat)).with_companion:
+                features.append(extractor.extract(encoded))
+                labels += [seq == callback for seq in seqs[len(seqs) - len(features[-1]) :]]
+                seqs.append(chat["seq"])
+    return LogisticModel.fit(np.concatenate(features), labels)
+
+
+def _fit_areas(subjects: SubjectProjection, chats: list[EncodedChat], truth: pl.DataFrame) -> LogisticModel:
+    area = pl.col("area").replace_strict(AREAS, range(len(AREAS)), default=len(AREAS))
+    labels = truth.select(pl.when(pl.col("project_id").count().over("subject") > 0).then(area).otherwise(len(AREAS)))
+    return LogisticModel.fit(np.array([subjects.summary(chat) for chat in chats]), labels.to_series(), len(AREAS) + 1)
+
+
+def _waits(truth: pl.DataFrame) -> FloatArray:
+    wait = pl.col("ts").sort().diff().drop_nulls().first().dt.total_seconds()
+    projects = truth.drop_nulls("project_id").group_by("user_id", "project_id").agg(wait)
+    return projects["ts"].drop_nulls().sort().to_numpy()

@@ -8,7 +8,7 @@ import numpy as np
 
 from personaworlds.harness.history import Row
 from personaworlds.harness.memories.base import Memory
-from personaworlds.studies.storage.fact_memory import matches_fact
+from personaworlds.studies.storage.memories import matches_fact
 
 # All three are PerMem-Bench's.
 BUDGETS = (50, 100, 200, 300)

@@ -9,32 +9,30 @@ from threadpoolctl import threadpool_limits
 from personaworlds.console import counted, say, warn
 from personaworlds.harness.model_calls import OverBudget, cached_model
 from personaworlds.harness.scoring.bootstrap import group_means
-from personaworlds.harness.settings import EvalSettings
-from personaworlds.models.client import Model
 from personaworlds.models.embedder import prepare_embedder
 from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import Failure, InputError
 from personaworlds.schemas.settings.topics import TopicsSettings
 from personaworlds.schemas.vocabulary import Split
-from personaworlds.studies.result import Panel, StudyResult
-from personaworlds.studies.settings import StudySettings
+from personaworlds.studies.base import Panel, StudyResult, StudySettings
 from personaworlds.studies.storage.fitting import MAX_TRAIN_USERS, ONLINE, VARIANTS, fit_gates
 from personaworlds.studies.storage.gate_scores import gate_scores, shift_scores
-from personaworlds.studies.storage.gates.base import FixedGate, Gate, GatedMemory, StoreAll
+from personaworlds.studies.storage.gates.base import Gate, GatedMemory
 from personaworlds.studies.storage.gates.llm import ContextLlmGate, GreedyLlmGate, StructureLlmGate
 from personaworlds.studies.storage.memories import MemoryFactory, memory_factory
 from personaworlds.studies.storage.retention import retentions
 from personaworlds.studies.storage.user_chats import UserChats, load_user_chats
 
 UNIVERSAL = "universal"
+AFTER_SHIFT = "just after a shift"
 MODEL_FORMS = {
     "greedy (model)": GreedyLlmGate,
     "context (model)": ContextLlmGate,
     "structure (model)": StructureLlmGate,
 }
 
-Decisions = dict[str, list[FixedGate]]
-"""By gate, the chats that it admitted of each test user."""
+Decisions = dict[str, list[set[int]]]
+"""By gate, the `seq` of the chats that it admitted of each test user."""
 
 
 def run_study(release: Release, settings: StudySettings) -> StudyResult:
@@ -48,11 +46,13 @@ def run_study(release: Release, settings: StudySettings) -> StudyResult:
     train = load_user_chats(release, Split.TRAIN, min(settings.users or MAX_TRAIN_USERS, MAX_TRAIN_USERS))
     say(f"Fitting on {counted(len(train), 'train user')}, to score on {counted(len(test), 'test user')}.")
     try:
-        prompted = _model_forms(model, harness, test) if model else {}  # First, so a wrong address fails at once.
+        forms = {name: partial(form, model, harness) for name, form in MODEL_FORMS.items()} if model else {}
+        prompted = {name: decide(form, test) for name, form in forms.items()}  # First, so a bad address fails at once.
         with threadpool_limits(1, "blas"):  # A product's last bits depend on the threads.
             fitted = {name: decide(new_gate, test) for name, new_gate in fit_gates(train, embedder).items()}
-        oracle = [FixedGate(set(user.truth.filter("worth_keeping")["seq"])) for user in test]
-        decisions = {UNIVERSAL: decide(StoreAll, test), "oracle": oracle} | fitted | prompted
+        universal = [set(user.truth["seq"]) for user in test]
+        oracle = [set(user.truth.filter("worth_keeping")["seq"]) for user in test]
+        decisions = {UNIVERSAL: universal, "oracle": oracle} | fitted | prompted
         retention = _retention(decisions, new_memory, test)
     except OverBudget:
         raise Failure(
@@ -60,44 +60,35 @@ def run_study(release: Release, settings: StudySettings) -> StudyResult:
             "The replies so far are cached."
         ) from None
     if model:
-        _finish(model)
+        model.finish()
+        if failed := ", ".join(f"{count} {reason}" for reason, count in model.usage.failed_calls.items()):
+            warn(f"Calls to the model failed: {failed}. A chat without a verdict was stored, and is scored so.")
     stored = {name: _with_truth(admitted, test) for name, admitted in decisions.items()}
     return _result(gate_scores(stored, against=ONLINE), shift_scores(stored), retention)
 
 
-def decide(new_gate: Callable[[], Gate], users: list[UserChats]) -> list[FixedGate]:
+def decide(new_gate: Callable[[], Gate], users: list[UserChats]) -> list[set[int]]:
     """A new gate for each user. It decides once, and its decisions are replayed at every budget."""
-    return [FixedGate({chat["seq"] for chat in filter(new_gate().admits, user.chats)}) for user in users]
+    return [{chat["seq"] for chat in filter(new_gate(), user.chats)} for user in users]
 
 
-def _model_forms(model: Model, settings: EvalSettings, test: list[UserChats]) -> Decisions:
-    return {name: decide(partial(form, model, settings), test) for name, form in MODEL_FORMS.items()}
-
-
-def _finish(model: Model) -> None:
-    model.finish()
-    if failed := model.usage.failed_calls:
-        reasons = ", ".join(f"{count} {reason}" for reason, count in failed.items())
-        warn(f"Calls to the model failed: {reasons}. A chat without a verdict was stored, and is scored so.")
-
-
-def _with_truth(admitted: list[FixedGate], test: list[UserChats]) -> pl.DataFrame:
+def _with_truth(admitted: list[set[int]], test: list[UserChats]) -> pl.DataFrame:
     pairs = zip(admitted, test, strict=True)
-    return pl.concat(user.truth.with_columns(stored=pl.col("seq").is_in(list(gate.seqs))) for gate, user in pairs)
+    return pl.concat(user.truth.with_columns(stored=pl.col("seq").is_in(list(seqs))) for seqs, user in pairs)
 
 
 def _retention(decisions: Decisions, new_memory: MemoryFactory, test: list[UserChats]) -> pl.DataFrame:
     """`gain` is over `universal` for the same user and budget."""
 
-    def retained(gate: FixedGate, user: UserChats) -> dict[int, float | None]:
-        return retentions(lambda: GatedMemory(new_memory(user.facts), gate), user.chats, user.facts)
+    def retained(admitted: set[int], user: UserChats) -> dict[int, float | None]:
+        return retentions(lambda: GatedMemory(new_memory(user.facts), admitted), user.chats, user.facts)
 
     rows = [
         (name, user.user_id, budget, share)
-        for name, admitted in decisions.items()
+        for name, by_user in decisions.items()
         if name not in VARIANTS
-        for gate, user in zip(admitted, test, strict=True)
-        for budget, share in retained(gate, user).items()
+        for admitted, user in zip(by_user, test, strict=True)
+        for budget, share in retained(admitted, user).items()
     ]
     schema = {"gate": pl.String, "user_id": pl.String, "budget": pl.Int64, "retention": pl.Float64}
     ungated = pl.col("retention").filter(pl.col("gate") == UNIVERSAL).first().over("user_id", "budget")
@@ -107,13 +98,7 @@ def _retention(decisions: Decisions, new_memory: MemoryFactory, test: list[UserC
 
 
 def _result(gates: pl.DataFrame, shift: pl.DataFrame, retention: pl.DataFrame) -> StudyResult:
-    both = pl.concat(
-        [gates.filter(chats="all"), shift.with_columns(chats=pl.lit("just after a shift"))], how="diagonal"
-    )
-    return StudyResult(
-        {"gates": gates, "shift": shift, "retention": retention},
-        [
-            Panel("Gates", both.filter(~pl.col("gate").is_in(VARIANTS)), "gate", "f1", "chats", "", "F1"),
-            Panel("Retention", retention, "budget", "retention", "gate", "budget, in entries", "retention"),
-        ],
-    )
+    both = pl.concat([gates.filter(chats="all"), shift.with_columns(chats=pl.lit(AFTER_SHIFT))], how="diagonal")
+    f1_panel = Panel("Gates", both.filter(~pl.col("gate").is_in(VARIANTS)), "gate", "f1", "chats", "", "F1")
+    retention_panel = Panel("Retention", retention, "budget", "retention", "gate", "budget, in entries", "retention")
+    return StudyResult({"gates": gates, "shift": shift, "retention": retention}, [f1_panel, retention_panel])

@@ -16,8 +16,7 @@ from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables.twins import Distance
 from personaworlds.schemas.vocabulary import Kind
-from personaworlds.studies.result import Panel, StudyResult
-from personaworlds.studies.settings import StudySettings
+from personaworlds.studies.base import Panel, StudyResult, StudySettings
 
 ALL, DIFFERING, SHARED = "all", "differing", "shared"
 TITLES = {ALL: "All tasks", DIFFERING: "Tasks on an interest that the twins lack"}
@@ -73,10 +72,8 @@ def score_table(scores: pl.DataFrame, subsets: pl.DataFrame, twins: pl.DataFrame
     table = rows.group_by(by, maintain_order=True).agg(n=pl.len(), similarity=similarity.mean())
     for column in ("score", *leads):
         table = table.join(group_means(rows, by, column), on=by, maintain_order="left")
-    is_baseline = {name: pl.col("profile") == name for name in BASELINES}
-    return table.with_columns(
-        pl.when(~same).then(pl.col(f"^less_{name}.*$")).name.keep() for name, same in is_baseline.items()
-    )
+    blanked = (pl.when(pl.col("profile") != name).then(pl.col(f"^less_{name}.*$")).name.keep() for name in BASELINES)
+    return table.with_columns(blanked)
 
 
 def _run_with_profile(task_set: TaskSet, spec: AgentSpec) -> pl.DataFrame:

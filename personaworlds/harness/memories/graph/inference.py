@@ -1,7 +1,7 @@
 """Infers one subject's nodes: episodes from events, states from episodes, and traits from states that last."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from itertools import groupby, pairwise
 
@@ -38,86 +38,80 @@ class Observation:
     is_directive: bool = False
 
 
-@dataclass(frozen=True)
-class Episode:
-    node: Node
+@dataclass(eq=False, kw_only=True)
+class Episode(Node):
     day: date
     clock: int
 
 
-@dataclass
-class Streak:
-    """Consecutive episodes that mostly agree with the first."""
-
-    episodes: list[Episode] = field(default_factory=list)
-
-    @property
-    def stance(self) -> int:
-        return self.episodes[0].node.stance
-
-    @property
-    def supports(self) -> list[Episode]:
-        return [episode for episode in self.episodes if episode.node.stance == self.stance]
-
-    def makes_trait(self) -> bool:
-        """Whether it met the thresholds at any point. Later episodes can challenge a trait, but do not remove it."""
-        days, supports = set(), 0
-        for seen, episode in enumerate(self.episodes, 1):
-            if episode.node.stance == self.stance:
-                days.add(episode.day)
-                supports += 1
-                if supports >= max(TRAIT_SUPPORTS, TRAIT_ODDS * (seen - supports)) and len(days) >= TRAIT_DAYS:
-                    return True
-        return False
+Streak = list[Episode]
+"""Consecutive episodes that mostly agree with the first, whose stance is the streak's."""
 
 
 def subject_nodes(subject: Subject, observations: Sequence[Observation]) -> list[Node]:
     events = {obs.seq: Node(NodeKind.EVENT, obs.line, (obs.seq,)) for obs in observations}
     signals = [obs for obs in observations if not obs.is_directive]
     episodes = [_episode(subject, list(group), events) for _, group in groupby(signals, lambda obs: obs.session)]
-    decided = [episode for episode in episodes if episode.node.stance]
-    streaks = [streak for streak in _streaks(decided) if len(streak.supports) >= STATE_SUPPORTS]
+    decided = [episode for episode in episodes if episode.stance]
+    streaks = [streak for streak in _streaks(decided) if len(_supports(streak)) >= STATE_SUPPORTS]
     states = [_state(subject, streak) for streak in streaks]
     directives = [_directive(subject, obs, events[obs.seq]) for obs in observations if obs.is_directive]
-    traits = list(_traits(subject, streaks, [episode.node for episode in decided] + states + directives))
+    traits = list(_traits(subject, streaks, [*decided, *states, *directives]))
     for chain in (states, directives, traits):
         _add_shifts(chain)
-    return [*events.values(), *(episode.node for episode in episodes), *states, *directives, *traits]
+    return [*events.values(), *episodes, *states, *directives, *traits]
 
 
 def _episode(subject: Subject, observations: list[Observation], events: dict[int, Node]) -> Episode:
     weights, last = [obs.weight for obs in observations], observations[-1]
     taken = sum(weight > 0 for weight in weights)
     text = f"Took up {taken} of {len(observations)} on {_tags(subject[:EPISODE_TAGS])}, {last.day}"
-    node = Node(NodeKind.EPISODE, text, tuple(obs.seq for obs in observations), int(np.sign(sum(weights))))
-    for obs in observations:
-        add_edge(events[obs.seq], EdgeKind.SOURCE, node)
-    return Episode(node, last.day, last.clock)
+    seqs, stance = tuple(obs.seq for obs in observations), int(np.sign(sum(weights)))
+    episode = Episode(NodeKind.EPISODE, text, seqs, stance, day=last.day, clock=last.clock)
+    for seq in seqs:
+        add_edge(events[seq], EdgeKind.SOURCE, episode)
+    return episode
 
 
 def _streaks(episodes: list[Episode]) -> Iterator[Streak]:
     """A streak ends at a timeout, or when consecutive opposing episodes make a reversal or outnumber its supports."""
     streak, against, supports = Streak(), 0, 0
     for episode in episodes:
-        if streak.episodes and episode.clock - streak.episodes[-1].clock > STATE_TIMEOUT:
+        if streak and episode.clock - streak[-1].clock > STATE_TIMEOUT:
             yield streak
             streak, against, supports = Streak(), 0, 0
-        streak.episodes.append(episode)
-        against, supports = (0, supports + 1) if episode.node.stance == streak.stance else (against + 1, supports)
+        streak.append(episode)
+        against, supports = (0, supports + 1) if episode.stance == streak[0].stance else (against + 1, supports)
         if against >= min(REVERSAL_EPISODES, supports + 1):
-            yield Streak(streak.episodes[:-against])
-            streak, against, supports = Streak(streak.episodes[-against:]), 0, against
-    if streak.episodes:
+            yield streak[:-against]
+            streak, against, supports = streak[-against:], 0, against
+    if streak:
         yield streak
 
 
+def _supports(streak: Streak) -> list[Episode]:
+    return [episode for episode in streak if episode.stance == streak[0].stance]
+
+
+def _makes_trait(streak: Streak) -> bool:
+    """Whether it met the thresholds at any point. Later episodes can challenge a trait, but do not remove it."""
+    days, supports = set(), 0
+    for seen, episode in enumerate(streak, 1):
+        if episode.stance == streak[0].stance:
+            days.add(episode.day)
+            supports += 1
+            if supports >= max(TRAIT_SUPPORTS, TRAIT_ODDS * (seen - supports)) and len(days) >= TRAIT_DAYS:
+                return True
+    return False
+
+
 def _state(subject: Subject, streak: Streak) -> Node:
-    supports = streak.supports
-    text = f"{STATE_PREFIX[streak.stance]} {_tags(subject)}, {supports[0].day} to {supports[-1].day}"
-    seqs = tuple(seq for episode in supports for seq in episode.node.seqs)
-    state = Node(NodeKind.STATE, text, seqs, streak.stance, until=streak.episodes[-1].clock + STATE_TIMEOUT)
-    for episode in streak.episodes:
-        add_evidence(episode.node, state)
+    supports = _supports(streak)
+    text = f"{STATE_PREFIX[streak[0].stance]} {_tags(subject)}, {supports[0].day} to {supports[-1].day}"
+    seqs = tuple(seq for episode in supports for seq in episode.seqs)
+    state = Node(NodeKind.STATE, text, seqs, streak[0].stance, until=streak[-1].clock + STATE_TIMEOUT)
+    for episode in streak:
+        add_evidence(episode, state)
     return state
 
 
@@ -130,9 +124,9 @@ def _directive(subject: Subject, obs: Observation, event: Node) -> Node:
 
 def _traits(subject: Subject, streaks: list[Streak], evidence: list[Node]) -> Iterator[Node]:
     """Every node from a trait's first episode on is evidence for or against it, even after it is replaced."""
-    for stance, same_stance in groupby(filter(Streak.makes_trait, streaks), lambda streak: streak.stance):
-        first = next(same_stance).episodes[0]
-        since = [node for node in evidence if node.seqs[-1] >= first.node.seqs[0]]
+    for stance, same_stance in groupby(filter(_makes_trait, streaks), lambda streak: streak[0].stance):
+        first = next(same_stance)[0]
+        since = [node for node in evidence if node.seqs[-1] >= first.seqs[0]]
         seqs = tuple(sorted({seq for node in since if node.stance == stance for seq in node.seqs}))
         trait = Node(NodeKind.TRAIT, f"{TRAIT_PREFIX[stance]} {_tags(subject)}, since {first.day}", seqs, stance)
         for node in since:

@@ -1,8 +1,7 @@
 """The interface of a gate. It is shown one chat at a time, so it cannot see the future."""
 
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass
-from typing import Protocol
 
 from personaworlds.harness.history import Row
 from personaworlds.harness.memories.base import Memory, MemoryEntry
@@ -12,25 +11,8 @@ from personaworlds.schemas.platforms import CHAT_PLATFORMS
 RECENT_CHATS = 5
 CHATS_PER_REVISION = 10
 
-
-class Gate(Protocol):
-    def admits(self, chat: Row) -> bool:
-        """Asked once for each of one user's chats, in time order."""
-
-
-class StoreAll:
-    def admits(self, chat: Row) -> bool:
-        return True
-
-
-@dataclass(frozen=True)
-class FixedGate:
-    """Admits the listed chats: the true ones for the oracle, or another gate's recorded decisions."""
-
-    seqs: Set[int]
-
-    def admits(self, chat: Row) -> bool:
-        return chat["seq"] in self.seqs
+Gate = Callable[[Row], bool]
+"""Whether to store a chat. It is asked once for each of one user's chats, in time order."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +20,11 @@ class GatedMemory:
     """Any memory behind a gate. Events other than chats bypass the gate."""
 
     memory: Memory
-    gate: Gate
+    admitted: Set[int]
+    """The gate's decisions, as the `seq` of each chat to store."""
 
     def add(self, event: Row) -> None:
-        if event["platform"] not in CHAT_PLATFORMS or self.gate.admits(event):
+        if event["platform"] not in CHAT_PLATFORMS or event["seq"] in self.admitted:
             self.memory.add(event)
 
     def evict(self, keep: int) -> None:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from typing import Protocol
 
 import numpy as np
 
@@ -14,6 +15,11 @@ from personaworlds.transforms.arrays import FloatArray
 TURN_BINS = np.arange(2, 9)
 CHARACTER_BINS = np.arange(100, 1001, 100)
 COSINE_BINS = np.arange(0.1, 1, 0.1)
+
+
+class FeatureExtractor(Protocol):
+    def extract(self, chat: EncodedChat) -> FloatArray:
+        """The features of one user's next chat. The extractor may keep state for the later ones."""
 
 
 class LengthFeatures:

@@ -40,7 +40,7 @@ class GreedyLlmGate:
     def __init__(self, model: Model, settings: EvalSettings) -> None:
         self._model, self._settings = model, settings
 
-    def admits(self, chat: Row) -> bool:
+    def __call__(self, chat: Row) -> bool:
         reply = self._ask(["gate"], {"chat": self._chat_text(chat)}, Verdict)
         return bool(reply.error or reply.value.store)
 
@@ -59,7 +59,7 @@ class ContextLlmGate(GreedyLlmGate):
         super().__init__(model, settings)
         self._summaries: list[str] = []
 
-    def admits(self, chat: Row) -> bool:
+    def __call__(self, chat: Row) -> bool:
         return self._judge(chat, [], {})
 
     def _judge(self, chat: Row, prompts: list[str], context: Row) -> bool:
@@ -78,7 +78,7 @@ class StructureLlmGate(ContextLlmGate):
         self._note: Row = {"projects": [], "one_offs": []}
         self._noted = 0
 
-    def admits(self, chat: Row) -> bool:
+    def __call__(self, chat: Row) -> bool:
         if self._summaries and len(self._summaries) % CHATS_PER_REVISION == 0:
             self._revise()
         return self._judge(chat, ["gate_structure"], {"note": self._note})

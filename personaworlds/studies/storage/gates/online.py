@@ -1,18 +1,17 @@
 """Our own gate's features. It labels a user's past requests by whether they were followed up, to learn their habits."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 from scipy import special
 
 from personaworlds.studies.storage.gates.chat_encoder import EncodedChat
-from personaworlds.studies.storage.gates.follow_ups import FollowUpFeatures
+from personaworlds.studies.storage.gates.classifier import LogisticModel, NgramModel
 from personaworlds.studies.storage.gates.habits import needs_memory
 from personaworlds.studies.storage.gates.lda import SubjectProjection
-from personaworlds.studies.storage.gates.logistic import LogisticModel
-from personaworlds.studies.storage.gates.ngrams import NgramModel
 from personaworlds.transforms.arrays import FloatArray
 
 FEATURE_GROUPS = ("kind", "phrases", "kind", "phrases", "first phrases", "thread", "habits", "steady habits")
@@ -22,6 +21,10 @@ FEATURE_GROUPS = ("kind", "phrases", "kind", "phrases", "first phrases", "thread
 MAX_REQUESTS = 100
 # Probabilities are clipped to this, so that no feature's log odds are extreme.
 MAX_PROBABILITY = 0.999
+
+# How many requests back a project's last chat is looked for.
+LOOK_BACK = 40
+N_FOLLOW_UP_FEATURES = 8
 
 
 @dataclass(frozen=True)
@@ -86,3 +89,34 @@ class OnlineFeatures:
 
 def _log_odds(probability: float) -> float:
     return float(special.logit(np.clip(probability, 1 - MAX_PROBABILITY, MAX_PROBABILITY)))
+
+
+class FollowUpFeatures:
+    """Whether a request follows up an earlier one. One-offs repeat subjects too, but with no call-back."""
+
+    def __init__(self, subjects: SubjectProjection) -> None:
+        self._subjects = subjects
+        self._earlier: deque[tuple[EncodedChat, FloatArray]] = deque(maxlen=LOOK_BACK)
+
+    def extract(self, chat: EncodedChat) -> FloatArray:
+        """A row of features for each of the latest requests, the oldest first."""
+        summary = self._subjects.summary(chat)
+        rows = [[summary @ other, *_pair_features(earlier, chat)] for earlier, other in self._earlier]
+        self._earlier.append((chat, summary))
+        return np.array(rows).reshape(-1, N_FOLLOW_UP_FEATURES)
+
+
+def _pair_features(earlier: EncodedChat, later: EncodedChat) -> list[float]:
+    """An echo is an n-gram that the user said then and only the assistant says now. `fsum` ignores set order."""
+    echoes = [later.assistant_only[term] for term in earlier.opening.keys() & later.assistant_only.keys()]
+    shared = earlier.opening.keys() & later.opening.keys()
+    weeks = (later.ts - earlier.ts) / timedelta(weeks=1)
+    return [
+        float(earlier.vector @ later.vector),
+        math.fsum(earlier.opening[term] * later.opening[term] for term in shared),
+        math.log1p(math.fsum(echoes)),
+        math.log1p(max(echoes, default=0)),
+        math.log1p(len(echoes)),
+        weeks,
+        math.sqrt(weeks),
+    ]

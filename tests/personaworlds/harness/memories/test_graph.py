@@ -1,8 +1,7 @@
 import pytest
 
-from personaworlds.harness.memories.graph.memory import FlatMemory, GraphMemory
+from personaworlds.harness.memories.graph.memory import FlatMemory, GraphMemory, search_flat, search_without_edges
 from personaworlds.harness.memories.graph.nodes import STATE_TIMEOUT, EdgeKind, Node, NodeKind, add_edge, validity, walk
-from personaworlds.harness.memories.graph.search import search_flat, search_without_edges
 from personaworlds.harness.memories.graph.subjects import SubjectIndex
 from tests.evaluations import event
 
@@ -121,7 +120,7 @@ def test_retrieval_ranks_by_half_relevance_and_half_validity():
         f"{LIKES} (6 for, 6 against) [replaced]",
         "Took up 0 of 1 on #pasta #ravioli, 2026-04-10",
     ]
-    assert texts(search_without_edges(memory.store, "pasta", 2)) == [DISLIKES, LIKES]
+    assert texts(search_without_edges(memory, "pasta", 2)) == [DISLIKES, LIKES]
     assert memory.search("chess", 5) == []
 
 
@@ -129,13 +128,13 @@ def test_the_walk_leads_from_a_word_in_one_event_to_its_trait():
     memory = filled(days("++++") + days("+", f"{PASTA} from Bologna", start=4))
     # The event has 1/2 + 1/4. Two hops on, the trait and the state have 0.49/2 + 1/2. The episode has 0.7/2 + 1/4.
     assert [text.split()[0] for text in texts(memory.search("Bologna", 9))] == ["#4", "Likes", "Was", "Took"]
-    assert [entry.seqs for entry in search_without_edges(memory.store, "Bologna", 9)] == [(4,)]
+    assert [entry.seqs for entry in search_without_edges(memory, "Bologna", 9)] == [(4,)]
 
 
 def test_a_flat_profile_is_overwritten_and_shows_no_doubt():
     challenged = filled(days("+++++---"), FlatMemory)
     assert texts(challenged.snapshot()) == texts(challenged.search("ravioli", 9)) == [LIKES]
-    assert search_flat(challenged.store, "ravioli", 9, pruned=True) == []
+    assert search_flat(challenged, "ravioli", 9, pruned=True) == []
     assert texts(filled(days("+++++-----"), FlatMemory).snapshot()) == [DISLIKES]
 
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from personaworlds import open_release
-from personaworlds.harness.scoring.judge import Judge
+from personaworlds.harness.scoring.judge import grade_responses
 from personaworlds.harness.task_set import FREE, select_tasks
 from personaworlds.models.client import Model
 from personaworlds.schemas.settings.writer import ModelSettings
@@ -55,8 +55,8 @@ def test_a_leak_or_any_flaw_fails_a_response(simulated_out):
     key = keys(simulated_out).filter(pl.col("must_not_use").list.len() > 0).row(0, named=True)
     flaws = {"a": {}, "b": {"stale": True}, "c": {"leaks": True}, "d": {"restrained": False}}
     with fake_server(lambda received: verdict(**flaws[received.data["response"]])) as server:
-        judge = Judge(Model(ModelSettings(model="j", base_url=server.url), MemoryCache()))
-        grades = judge.grade([({"text": text}, key) for text in [*flaws, key["must_not_use"][0]]])
+        judge = Model(ModelSettings(model="j", base_url=server.url), MemoryCache())
+        grades = grade_responses(judge, [({"text": text}, key) for text in [*flaws, key["must_not_use"][0]]])
     assert [grade["score"] for grade in grades] == [1, 0, 0, 0, 0] and len(server.received) == 4
 
 
@@ -72,5 +72,5 @@ def test_the_free_form_hides_the_options_and_is_never_compared_with_the_closed(s
 def test_a_real_server_gives_a_verdict(simulated_out):
     settings = ModelSettings(model="small", base_url=needs.llama_url(), options={"temperature": 0})
     key = keys(simulated_out).filter(shape="choose").row(0, named=True)
-    (grade,) = Judge(Model(settings, MemoryCache())).grade([({"text": key["reference"]}, key)])
+    (grade,) = grade_responses(Model(settings, MemoryCache()), [({"text": key["reference"]}, key)])
     assert grade["score"] in (0, 1)

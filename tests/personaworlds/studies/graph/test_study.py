@@ -3,8 +3,7 @@ import pytest
 
 from personaworlds import open_release
 from personaworlds.harness.task_set import select_tasks
-from personaworlds.studies.graph.arms import ARMS, score_arms
-from personaworlds.studies.graph.study import PREFERENCE_TYPES, RECALL_TYPES, tabulate
+from personaworlds.studies.graph.study import ARMS, PREFERENCE_TYPES, RECALL_TYPES, score_arms, tabulate
 from tests import builds
 from tests.corrupt import corrupted
 from tests.evaluations import run_eval

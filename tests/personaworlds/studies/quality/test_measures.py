@@ -7,9 +7,9 @@ import pytest
 
 from personaworlds.studies.quality.correlations import correlations
 from personaworlds.studies.quality.dimensions import TrueInterests, measure
-from personaworlds.studies.quality.groups import user_groups
 from personaworlds.studies.quality.snapshots import snapshot_times
 from personaworlds.studies.quality.statements import StatementParser
+from personaworlds.studies.quality.study import user_groups
 from tests.evaluations import START
 
 TEA, JAZZ, GOLF, TENNIS, PING_PONG, OPERA = range(6)

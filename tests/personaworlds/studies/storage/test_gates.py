@@ -11,13 +11,13 @@ from personaworlds.harness.memories.retrieval import RetrievalMemory
 from personaworlds.harness.settings import EvalSettings
 from personaworlds.models.client import Model
 from personaworlds.schemas.settings.writer import ModelSettings
-from personaworlds.studies.storage.gates.base import FixedGate, GatedMemory
+from personaworlds.studies.storage.gates.base import GatedMemory
 from personaworlds.studies.storage.gates.chat_encoder import ChatEncoder, EncodedChat
+from personaworlds.studies.storage.gates.classifier import LogisticModel
 from personaworlds.studies.storage.gates.embedding import COSINE_BINS, ContextFeatures, StructureFeatures
 from personaworlds.studies.storage.gates.habits import needs_memory
 from personaworlds.studies.storage.gates.lda import RIDGE, SubjectProjection
 from personaworlds.studies.storage.gates.llm import ContextLlmGate, GreedyLlmGate, StructureLlmGate
-from personaworlds.studies.storage.gates.logistic import LogisticModel
 from personaworlds.transforms.topics.embedder import Embedder
 from tests import needs
 from tests.evaluations import START, event
@@ -46,7 +46,7 @@ def test_a_gated_memory_is_the_same_memory_less_the_refused_chats(name):
     refused, admitted = event(6, day=6, said="My chess clock broke"), event(7, day=6, said="I coach a chess club")
     events = [one | {"session": one["seq"], "item_id": str(one["seq"])} for one in (*likes, refused, admitted)]
     with fake_server(lambda _: says({"notes": ["Likes chess #0"], "memory": [{"text": "Coaches chess"}]})) as server:
-        gated, plain = GatedMemory(MEMORIES[name](model(server.url)), FixedGate({7})), MEMORIES[name](model(server.url))
+        gated, plain = GatedMemory(MEMORIES[name](model(server.url)), {7}), MEMORIES[name](model(server.url))
         for one in events:
             gated.add(one)
             if one["seq"] != 6:
@@ -62,7 +62,7 @@ def test_a_gated_memory_is_the_same_memory_less_the_refused_chats(name):
 def test_greedy_sees_one_chat_and_stores_it_when_there_is_no_verdict():
     with fake_server(in_turn(says({"store": False}), says("no JSON"), says({"store": True}))) as server:
         gate = GreedyLlmGate(model(server.url), EvalSettings())
-        assert [gate.admits(chat) for chat in chats(3)] == [False, True, True]
+        assert [gate(chat) for chat in chats(3)] == [False, True, True]
     assert server.received[2].data == {"chat": "#2 2026-04-01 00:02 chatbot chat | user: matter 2"}
 
 
@@ -76,7 +76,7 @@ def summarizing(request):
 def test_context_sees_summaries_of_the_last_five():
     with fake_server(summarizing) as server:
         gate = ContextLlmGate(model(server.url), EvalSettings())
-        assert [chat["seq"] for chat in chats(8) if gate.admits(chat)] == [0, 2, 3, 4, 6]
+        assert [chat["seq"] for chat in chats(8) if gate(chat)] == [0, 2, 3, 4, 6]
     assert server.received[0].data["recent"] == []
     assert server.received[7].data["recent"] == [f"2026-04-01 {text}" for text in ("s2", "matter 3", "s4", "s5", "s6")]
 
@@ -85,7 +85,7 @@ def test_structure_revises_its_note_every_ten_chats_from_those_before():
     with fake_server(summarizing) as server:
         gate = StructureLlmGate(model(server.url), EvalSettings())
         for chat in chats(21):
-            gate.admits(chat)
+            gate(chat)
     sent = [request.data for request in server.received]
     assert [place for place, data in enumerate(sent) if "chats" in data] == [10, 21]
     assert sent[21]["chats"] == [f"2026-04-01 s{number}" for number in range(10, 20)]
@@ -100,7 +100,7 @@ def test_a_failed_revision_keeps_its_chats_for_the_next():
     with fake_server(lambda request: says("no JSON") if "chats" in request.data else summarizing(request)) as server:
         gate = StructureLlmGate(model(server.url), EvalSettings())
         for chat in chats(21):
-            gate.admits(chat)
+            gate(chat)
     assert [len(request.data["chats"]) for request in server.received if "chats" in request.data] == [10, 20]
 
 
@@ -112,7 +112,7 @@ def test_each_model_form_decides_through_a_real_server(form, calls, monkeypatch)
     real = model(needs.llama_url(), options={"temperature": 0, "repeat_penalty": 1.5})
     gate = form(real, EvalSettings())
     for chat in (event(0, said="I am painting my hall this month."), event(1, said="Which paint for the hall?")):
-        gate.admits(chat)
+        gate(chat)
     assert real.usage.calls == calls and real.usage.reply_tokens and not real.usage.failed_calls
 
 

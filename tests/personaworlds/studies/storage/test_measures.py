@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 
 from personaworlds.harness.memories.retrieval import RetrievalMemory
-from personaworlds.studies.storage.fact_memory import FactMemory
 from personaworlds.studies.storage.fitting import best_f1
 from personaworlds.studies.storage.gate_scores import gate_scores, shift_scores
-from personaworlds.studies.storage.gates.base import FixedGate, GatedMemory, StoreAll
+from personaworlds.studies.storage.gates.base import GatedMemory
+from personaworlds.studies.storage.memories import FactMemory
 from personaworlds.studies.storage.retention import checkpoints, lifetime, retentions
 from tests.evaluations import event
 
@@ -22,7 +22,9 @@ def fact(seq, text=None, ends_at=None, worth_keeping=True):
 
 
 def retained(facts, n_chats, *budgets, gate=None):
-    return retentions(lambda: GatedMemory(FactMemory(facts), gate or StoreAll()), CHATS[:n_chats], facts, budgets)
+    return retentions(
+        lambda: GatedMemory(FactMemory(facts), gate or set(range(n_chats))), CHATS[:n_chats], facts, budgets
+    )
 
 
 def test_a_fact_is_needed_from_its_chat_until_just_before_it_ends():
@@ -46,8 +48,8 @@ def test_passing_facts_push_out_a_needed_one_unless_the_gate_refuses_them():
     passing = [fact(seq, worth_keeping=False) for seq in (1, 2, 4)]
     facts = sorted([fact(0), fact(3, ends_at=4), *passing], key=lambda one: one["seq"])
     assert retained(facts, 5, 1, 2, 4, 5, 6) == pytest.approx({1: 2 / 6, 2: 3 / 6, 4: 5 / 6, 5: 1, 6: 1})
-    assert retained(facts, 5, 1, 2, gate=FixedGate({0, 3})) == pytest.approx({1: 4 / 6, 2: 1})
-    assert retained(facts, 5, 9, gate=FixedGate({3})) == pytest.approx({9: 1 / 6})
+    assert retained(facts, 5, 1, 2, gate={0, 3}) == pytest.approx({1: 4 / 6, 2: 1})
+    assert retained(facts, 5, 9, gate={3}) == pytest.approx({9: 1 / 6})
     assert retained(passing, 5, 9) == {9: None}
 
 

@@ -79,7 +79,7 @@ def test_no_gate_sees_the_future_or_the_truth(ran, held_out):
     altered = replace(user, chats=user.chats[:25] + other_future[:10], truth=None, facts=None)
     for name, new_gate in ran.gates.items():
         first, second = study.decide(new_gate, [altered, user])
-        assert set() < first.seqs & past == second.seqs & past < past, name
+        assert set() < first & past == second & past < past, name
 
 
 def informedness(gates, users):

@@ -1,10 +1,26 @@
-"""A study's tables and plots. A column `x` has its 95% interval in the columns `x_low` and `x_high`."""
+"""A study's settings and result. A table's column `x` has its 95% interval in the columns `x_low` and `x_high`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
 from personaworlds.console import one_line
+from personaworlds.harness.settings import EvalSettings
+
+
+@dataclass(frozen=True)
+class StudySettings:
+    out: Path
+    """The results folder, where a model's replies are cached."""
+    users: int | None
+    """The size of a stable sample of users, or None for all."""
+    harness: EvalSettings
+    """The model, the embedder and the memories' limits."""
+    agent: str
+    """For `twins`: the agent that answers."""
+    memory: str | None
+    """For `storage`: the memory behind the gates, `facts` if None. For `quality`: a user's own, as `module:Class`."""
 
 
 @dataclass(frozen=True)
