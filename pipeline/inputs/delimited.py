@@ -19,7 +19,9 @@ def delimited_records(
     """Records from blocks of whole rows, less the first `skip` lines."""
     wanted = options.finder.wanted(layout.header) + ([options.impressions] if options.impressions else [])
     positions = {name: layout.header.index(name) for name in wanted if name in layout.header}
-    _refuse_repeats(layout, options)
+    for name in (name for column in options.finder.aliases for name in options.finder.found(column, layout.header)):
+        if layout.header.count(name) > 1:
+            raise InputError(f'{layout.text.file} has two columns named "{name}". Rename one.')
     line = 1
     for block in blocks:
         while line <= skip and block:
@@ -32,30 +34,14 @@ def delimited_records(
             line += n_lines
 
 
-def _refuse_repeats(layout: FileLayout, options: ReadOptions) -> None:
-    for column in options.finder.aliases:
-        for name in options.finder.found(column, layout.header):
-            if layout.header.count(name) > 1:
-                raise InputError(f'{layout.text.file} has two columns named "{name}". Rename one.')
-
-
-def _mark(layout: FileLayout) -> str:
-    return f"\\x{{{ord(layout.delimiter):x}}}"
-
-
 def _parse_regular(
     block: bytes, n_lines: int, first: int, layout: FileLayout, positions: dict[str, int]
 ) -> Records | None:
     """The fast path, for a block in which every line is a well-formed row."""
     names = [str(position) for position in range(len(layout.header))]
+    schema = dict.fromkeys(names, pl.String)
     # The blank line before the block keeps polars from taking its first bytes for those of a compressed file.
-    frame = pl.scan_csv(
-        b"\n" + block,
-        has_header=False,
-        skip_lines=1,
-        separator=layout.delimiter,
-        schema=dict.fromkeys(names, pl.String),
-    )
+    frame = pl.scan_csv(b"\n" + block, has_header=False, skip_lines=1, separator=layout.delimiter, schema=schema)
     fields = frame.select(names[position] for position in positions.values()).collect()
     name, position = next(iter(positions.items()))
     leading = fields[names[position]].str.strip_chars()
@@ -72,12 +58,10 @@ def _is_regular(block: bytes, n_lines: int, layout: FileLayout, quoted: bool) ->
     if b'"' not in block:
         skeleton = block.translate(None, bytes(set(range(256)) - set(delimiter + b"\n")))
         return skeleton == (delimiter * gaps + b"\n") * n_lines
-    mark = _mark(layout)
+    mark = layout.delimiter_pattern
     field = rf'(?:[^"{mark}\n]*|"(?:[^"\n]|"")*")'
-    return (
-        gaps < MAX_FAST_PATH_COLUMNS
-        and _whole(block).str.contains(rf"\A(?:{field}(?:{mark}{field}){{{gaps}}}\n)*\z")[0]
-    )
+    row = rf"{field}(?:{mark}{field}){{{gaps}}}\n"
+    return gaps < MAX_FAST_PATH_COLUMNS and _whole(block).str.contains(rf"\A(?:{row})*\z")[0]
 
 
 def _whole(block: bytes) -> pl.Series:
@@ -86,7 +70,7 @@ def _whole(block: bytes) -> pl.Series:
 
 def _parse_irregular(block: bytes, first: int, layout: FileLayout, positions: dict[str, int], quoted: bool) -> Records:
     """The slow path, for blocks with quoted line breaks, stray quotes, blank or ragged rows, or a repeated header."""
-    mark, width = _mark(layout), len(layout.header)
+    mark, width = layout.delimiter_pattern, len(layout.header)
     bare = rf"[^{mark}\n]*"
     field = f"(?:{QUOTED}|{ESCAPED}|{bare})" if quoted else bare
     # At each field, the quoted reading comes first, whether a delimiter or the line's end follows.

@@ -91,11 +91,8 @@ def _is_hidden(name: str) -> bool:
 
 def _below(folder: str, store: Location) -> list[File]:
     found = store.fs.get_file_info(fs.FileSelector(folder, recursive=True))
-    return [
-        _file(info, store)
-        for info in found
-        if info.is_file and not any(map(_is_hidden, info.path.removeprefix(folder).split("/")))
-    ]
+    visible = (info for info in found if not any(map(_is_hidden, info.path.removeprefix(folder).split("/"))))
+    return [_file(info, store) for info in visible if info.is_file]
 
 
 def _matches(pattern: Location) -> list[fs.FileInfo]:

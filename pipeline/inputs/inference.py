@@ -26,8 +26,12 @@ def infer_settings(sample: InputSample, rules: LogRules, is_movielens: bool) -> 
     settings, notes = rules.settings, []
     if settings.time_format is None:
         times = pl.concat(_times(rules.columns, sample.records))
-        _refuse_dates_with_hours(sample, times)
-        if _are_excel_days(times):
+        if times.str.contains(DATE_AND_HOUR).sum() > 0.9 * len(times):
+            raise InputError(
+                f"{sample.file} has times that could be Unix seconds or a date and an hour, as in 2024031415. Set "
+                "input.time_format to seconds, or input.columns.interaction_time to strptime(HEADER::TEXT, '%Y%m%d%H')."
+            )
+        if as_number(times).is_between(*EXCEL_DAYS).sum() > 0.9 * len(times):
             settings = settings.model_copy(update={"time_format": "excel"})
             notes.append("Times are read as a spreadsheet's serial days; input.time_format changes that.")
         elif settings.day_first is None and (day_first := _day_first(sample, rules.columns, times)) is not None:
@@ -45,18 +49,6 @@ def infer_settings(sample: InputSample, rules: LogRules, is_movielens: bool) -> 
 
 def _times(columns: ColumnMapping, batches: Iterable[Records]) -> Iterator[pl.Series]:
     return (as_text(columns.times(records)).drop_nulls() for records in batches)
-
-
-def _are_excel_days(times: pl.Series) -> bool:
-    return as_number(times).is_between(*EXCEL_DAYS).sum() > 0.9 * len(times)
-
-
-def _refuse_dates_with_hours(sample: InputSample, times: pl.Series) -> None:
-    if times.str.contains(DATE_AND_HOUR).sum() > 0.9 * len(times):
-        raise InputError(
-            f"{sample.file} has times that could be Unix seconds or a date and an hour, as in 2024031415. Set "
-            "input.time_format to seconds, or input.columns.interaction_time to strptime(HEADER::TEXT, '%Y%m%d%H')."
-        )
 
 
 def _day_first(sample: InputSample, columns: ColumnMapping, times: pl.Series) -> bool | None:

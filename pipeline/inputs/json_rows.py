@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -43,9 +44,8 @@ def _parse_uniform(block: bytes, n_lines: int, finder: HeaderFinder) -> dict[str
     if not block.startswith(b"{") or block.count(b"}\n{") != n_lines - 1:
         return None
     try:
-        schema = pa.schema(
-            {key: ARROW_TYPES[type(value)] for key, value in json.loads(block.partition(b"\n")[0]).items()}
-        )
+        first_row = json.loads(block.partition(b"\n")[0])
+        schema = pa.schema({key: ARROW_TYPES[type(value)] for key, value in first_row.items()})
         table = pyarrow.json.read_json(
             pa.BufferReader(block),
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(block)),
@@ -144,13 +144,9 @@ def _columns(rows: list[dict[str, Any]], prefix: str, finder: HeaderFinder) -> I
 
 
 def _texts(values: list[Any]) -> pl.Series:
-    try:
-        return pl.Series(values, dtype=pl.String) if {*map(type, values)} <= {str, type(None)} else _mixed(values)
-    except (UnicodeError, TypeError):
-        return _mixed(values)
-
-
-def _mixed(values: list[Any]) -> pl.Series:
+    if {*map(type, values)} <= {str, type(None)}:
+        with suppress(UnicodeError, TypeError):
+            return pl.Series(values, dtype=pl.String)
     return pl.Series([_text(value) for value in values], dtype=pl.String)
 
 

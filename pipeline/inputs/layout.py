@@ -1,6 +1,5 @@
 """Detects a file's format, compression, encoding, delimiter and header from its first bytes, whatever its name."""
 
-import codecs
 import csv
 import re
 from dataclasses import dataclass, replace
@@ -18,11 +17,12 @@ HEAD_BYTES = 1 << 18
 HEADER_LINES = 50
 DELIMITERS = ",\t;|"
 COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd", b"BZh9": "bz2"}
-BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+# Known by the byte-order mark or, without one, by the zero bytes of ASCII characters.
+WIDE_ENCODINGS = {
+    "utf-32": rb"\xff\xfe\0\0|\0\0\xfe\xff",
+    "utf-16": rb"\xff\xfe|\xfe\xff",
+    "utf-16-le": rb"(?:[^\0]\0){4}",
+    "utf-16-be": rb"(?:\0[^\0]){4}",
 }
 UNSUPPORTED_FORMATS = {
     b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save the sheet as CSV",
@@ -53,6 +53,10 @@ class FileLayout:
     header_line: int = 0
     is_cp1252: bool = False
 
+    @property
+    def delimiter_pattern(self) -> str:
+        return f"\\x{{{ord(self.delimiter):x}}}"
+
 
 def sniff(file: File, options: ReadOptions) -> FileLayout:
     with file.location.open() as raw:
@@ -64,22 +68,14 @@ def sniff(file: File, options: ReadOptions) -> FileLayout:
     for mark, what in UNSUPPORTED_FORMATS.items():
         if head.startswith(mark):
             raise InputError(f"{file} is {what}.")
-    if encoding := options.settings.encoding or _wide_encoding(head):
+    wide_encoding = next((name for name, pattern in WIDE_ENCODINGS.items() if re.match(pattern, head)), None)
+    if encoding := options.settings.encoding or wide_encoding:
         text = replace(text, encoding=encoding)
         head = next(text.chunks(), b"")[:HEAD_BYTES]
     if len(head) == HEAD_BYTES:
         head = head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1] or head.decode(errors="ignore").encode()
     is_cp1252 = _is_cp1252(head, file, options.finder.section)
     return replace(_text_layout(normalize_text(head).decode(), text, options), is_cp1252=is_cp1252)
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    for mark, name in BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return name
-    if re.match(rb"(?:[^\0]\0){4}", head):
-        return "utf-16-le"
-    return "utf-16-be" if re.match(rb"(?:\0[^\0]){4}", head) else None
 
 
 def _is_cp1252(head: bytes, file: File, section: str) -> bool:
@@ -113,9 +109,8 @@ def _text_layout(head: str, text: TextFile, options: ReadOptions) -> FileLayout:
     lines = head.split("\n", HEADER_LINES)[:HEADER_LINES]
     if header := options.settings.header:
         first = start.partition("\n")[0]
-        return FileLayout(
-            "csv", text, min(delimiters, key=lambda mark: abs(first.count(mark) + 1 - len(header))), header
-        )
+        delimiter = min(delimiters, key=lambda mark: abs(first.count(mark) + 1 - len(header)))
+        return FileLayout("csv", text, delimiter, header)
     candidates = [
         FileLayout("csv", text, delimiter, _cells(line, delimiter), number)
         for number, line in enumerate(lines, start=1)
@@ -129,13 +124,9 @@ def _text_layout(head: str, text: TextFile, options: ReadOptions) -> FileLayout:
     if len(known.intersection(best.header)) > 1:
         return best
     # One known word proves nothing: it may be a value.
-    top = next(
-        (candidate.header_line for candidate in candidates if len(candidate.header) > 1), candidates[0].header_line
-    )
-    return max(
-        (candidate for candidate in candidates if candidate.header_line == top),
-        key=lambda candidate: len(candidate.header),
-    )
+    top = next((candidate for candidate in candidates if len(candidate.header) > 1), candidates[0])
+    on_top_line = (candidate for candidate in candidates if candidate.header_line == top.header_line)
+    return max(on_top_line, key=lambda candidate: len(candidate.header))
 
 
 def _is_json_lines(head: str) -> bool:

@@ -3,24 +3,28 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from personaworlds.pipeline.config import without_expressions
 from personaworlds.pipeline.inputs.files import File, find_files
 from personaworlds.pipeline.inputs.inference import infer_settings
 from personaworlds.pipeline.inputs.layout import ReadOptions
-from personaworlds.pipeline.inputs.presets import PRESETS, recognized, with_preset
 from personaworlds.pipeline.inputs.sample import InputSample, require, resolve_columns
 from personaworlds.pipeline.inputs.splits import InputSplit, make_splits
 from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.release import SourceSettings
+from personaworlds.schemas.settings.section import Section
 from personaworlds.transforms.engagements.rows.headers import HeaderFinder, fold
 from personaworlds.transforms.engagements.rows.records import ColumnMapping
 from personaworlds.transforms.engagements.rows.standard import ITEM_COLUMNS, LogRules, standard_items, standard_rows
 from personaworlds.transforms.engagements.rows.values import as_text
 
 REQUIRED = ("user_id", "object_id", "interaction_time", "interaction_type")
+# Known data sets: their layout, and the credit that their terms ask for.
+PRESETS = read_toml(__package__, "presets.toml")
+S = TypeVar("S", bound=Section)
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,10 @@ class InputPlan:
 
 def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) -> InputPlan:
     preset = PRESETS.get(settings.input.preset or "", {})
-    log_settings = with_preset(settings.input, preset.get("input", {}))
-    item_settings = with_preset(settings.items, preset.get("items", {}))
-    options = ReadOptions(
-        HeaderFinder.of(log_settings, has_catalogue=bool(items)), log_settings, preset.get("impressions")
-    )
+    log_settings = _with_preset(settings.input, preset.get("input", {}))
+    item_settings = _with_preset(settings.items, preset.get("items", {}))
+    finder = HeaderFinder.of(log_settings, has_catalogue=bool(items))
+    options = ReadOptions(finder, log_settings, preset.get("impressions"))
     item_options = ReadOptions(HeaderFinder.of(item_settings), item_settings)
 
     files, item_files, notes = _files(inputs, items)
@@ -64,18 +67,26 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
     catalogue = InputSample.of(item_splits, item_options) if items else None
     item_columns = resolve_columns(catalogue, ITEM_COLUMNS) if catalogue else ColumnMapping(item_options.finder)
 
-    known = settings.input.preset or recognized(log.header, catalogue.header if catalogue else ())
+    known = settings.input.preset or _recognized(log.header, catalogue.header if catalogue else ())
     rules, assumed = infer_settings(log, LogRules(columns, log_settings), is_movielens=known == "movielens")
-    _try_log(log, rules)
-    if catalogue:
-        _try_catalogue(catalogue, item_columns)
+    # A stray file, a broken expression or an unknown signal should stop the build now, not on a worker.
+    for layout, records in zip(log.layouts, log.records, strict=True):
+        require(REQUIRED, columns, records, layout)
+    standard_rows(log.records[0], rules, lambda line: f"{log.file}, line {line}")
+    if catalogue and not any(standard_items(raw, item_columns)["reason"].has_nulls() for raw in catalogue.read_more()):
+        raise InputError(f"{catalogue.file} has no row with both an id and a text. Check items.columns.")
 
     notes += [*_notes(log, "log"), *(_notes(catalogue, "catalogue") if catalogue else ()), *assumed]
     return InputPlan(
         splits=splits,
         item_splits=item_splits,
         notes=(*notes, *([preset["note"]] if "note" in preset else ())),
-        detected=_detected(log, catalogue, rules, item_columns, known),
+        detected={
+            "dataset": known,
+            "columns": without_expressions(_headers(log), columns.computed),
+            "item_columns": without_expressions(_headers(catalogue), item_columns.computed) if catalogue else None,
+            **rules.settings.model_dump(mode="json", include={"time_format", "day_first", "ratings"}),
+        },
         fingerprint=hashlib.sha256(repr((files, item_files)).encode(errors="replace")).hexdigest(),
         n_bytes=sum(file.size for file in files + item_files),
         source=SourceSettings(**PRESETS[known]["source"]) if known else SourceSettings(),
@@ -84,6 +95,22 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
         item_options=item_options,
         item_columns=item_columns,
     )
+
+
+def _with_preset(own: S, preset: dict[str, Any]) -> S:
+    """The user's settings over a preset's."""
+    merged = dict(preset)
+    for name, value in own.model_dump(exclude_defaults=True).items():
+        merged[name] = preset.get(name, {}) | value if isinstance(value, dict) else value
+    return type(own).model_validate(merged)
+
+
+def _recognized(log_header: Sequence[str], items_header: Sequence[str]) -> str | None:
+    """The data set whose log and catalogue have exactly these headers."""
+    for name, preset in PRESETS.items():
+        if {*preset.get("log_header", ())} == {*log_header} and {*preset.get("items_header", ())} == {*items_header}:
+            return name
+    return None
 
 
 def _files(inputs: Sequence[str], items: str | None) -> tuple[list[File], list[File], list[str]]:
@@ -99,24 +126,10 @@ def _files(inputs: Sequence[str], items: str | None) -> tuple[list[File], list[F
     return files, item_files, [f"Passed over, as not CSV, TSV, JSON or Parquet by name: {listed}."] if names else []
 
 
-def _try_log(log: InputSample, rules: LogRules) -> None:
-    """A stray file, a broken expression or an unknown signal should stop the build now, not on a worker."""
-    for layout, records in zip(log.layouts, log.records, strict=True):
-        require(REQUIRED, rules.columns, records, layout)
-    standard_rows(log.records[0], rules, lambda line: f"{log.file}, line {line}")
-
-
-def _try_catalogue(catalogue: InputSample, columns: ColumnMapping) -> None:
-    if not any(standard_items(records, columns)["reason"].has_nulls() for records in catalogue.read_more()):
-        raise InputError(f"{catalogue.file} has no row with both an id and a text. Check items.columns.")
-
-
 def _headers(sample: InputSample) -> dict[str, list[str]]:
     finder = sample.options.finder
-    found = {
-        column: list(finder.mapped.get(column) or finder.found(column, sample.header)) for column in finder.aliases
-    }
-    return {column: names for column, names in found.items() if names}
+    found = {column: finder.mapped.get(column) or finder.found(column, sample.header) for column in finder.aliases}
+    return {column: list(names) for column, names in found.items() if names}
 
 
 def _notes(sample: InputSample, what: str) -> list[str]:
@@ -134,14 +147,3 @@ def _notes(sample: InputSample, what: str) -> list[str]:
         setting = f"{sample.options.finder.section}.encoding"
         notes.append(f"The {what} is not UTF-8 and is read as Windows-1252; {setting} changes that.")
     return notes
-
-
-def _detected(
-    log: InputSample, catalogue: InputSample | None, rules: LogRules, item_columns: ColumnMapping, known: str | None
-) -> dict[str, Any]:
-    return {
-        "dataset": known,
-        "columns": without_expressions(_headers(log), rules.columns.computed),
-        "item_columns": without_expressions(_headers(catalogue), item_columns.computed) if catalogue else None,
-        **rules.settings.model_dump(mode="json", include={"time_format", "day_first", "ratings"}),
-    }

@@ -12,14 +12,7 @@ from personaworlds.pipeline.inputs.sample import require
 from personaworlds.pipeline.inputs.splits import SPLIT_ROWS, InputSplit, PieceReader
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.rows.records import ColumnMapping, Records
-from personaworlds.transforms.engagements.rows.standard import (
-    BAD_REASONS,
-    HINTS,
-    ITEM_COLUMNS,
-    ROW_COLUMNS,
-    standard_items,
-    standard_rows,
-)
+from personaworlds.transforms.engagements.rows.standard import BAD_REASONS, ITEM_COLUMNS, standard_items, standard_rows
 
 # This many bad rows are allowed in a log of any size.
 ALWAYS_ALLOWED = 10
@@ -43,16 +36,16 @@ def read_split(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
     share = plan.rules.settings.max_bad_share
     allowed = share * SPLIT_ROWS * min(len(plan.splits), SPLITS_ASSUMED)
     seen, bad = 0, 0
-    for piece in split.pieces:
+    for piece in split:
         reader = PieceReader(piece, plan.options)
-        standardize = partial(standard_rows, rules=plan.rules, locate=partial(_locate, reader))
-        for batch in _batches(reader, plan.rules.columns, REQUIRED, standardize, ROW_COLUMNS):
+        standardize = partial(standard_rows, rules=plan.rules, locate=reader.locate)
+        for batch in _batches(reader, plan.rules.columns, REQUIRED, standardize):
             seen, bad = seen + batch.rows_in, bad + len(batch.bad)
             if len(batch.bad) and bad > max(allowed, ALWAYS_ALLOWED, seen * max(share, 0.5)):
                 file, line, reason = batch.bad.row(0)
                 raise InputError(
                     f"Stopped early: {bad:,} of {seen:,} rows read are bad, such as {file}, line {line} "
-                    f"({reason}: {HINTS[reason]}). Mend the input, or raise input.max_bad_share."
+                    f"({reason}: {BAD_REASONS[reason]}). Mend the input, or raise input.max_bad_share."
                 )
             yield batch
 
@@ -60,9 +53,9 @@ def read_split(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
 def read_items(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
     """Batches of `object_id` and `object_text`."""
     standardize = partial(standard_items, columns=plan.item_columns)
-    for piece in split.pieces:
+    for piece in split:
         reader = PieceReader(piece, plan.item_options)
-        yield from _batches(reader, plan.item_columns, ITEM_COLUMNS[:1], standardize, ITEM_COLUMNS)
+        yield from _batches(reader, plan.item_columns, ITEM_COLUMNS[:1], standardize)
 
 
 def check_bad_rows(rows_in: int, dropped: Mapping[str, int], plan: InputPlan, report: str) -> None:
@@ -73,9 +66,9 @@ def check_bad_rows(rows_in: int, dropped: Mapping[str, int], plan: InputPlan, re
     advice = "Loosen input.where, input.signals, input.since, input.until or input.sample."
     if bad:
         commonest = bad.most_common(1)[0][0]
-        advice = f"For {commonest}, {HINTS[commonest]}. {report} gives the file, line and reason of each bad row."
+        advice = f"For {commonest}, {BAD_REASONS[commonest]}. {report} gives the file, line and reason of each bad row."
     if rows_in == counts.total():
-        file = plan.splits[0].pieces[0].file
+        file = plan.splits[0][0].file
         raise InputError(f"{file} has no usable row: of {rows_in:,} read, all were dropped ({reasons}). {advice}")
     share = plan.rules.settings.max_bad_share
     if bad.total() > max(share * rows_in, ALWAYS_ALLOWED if share else 0):
@@ -85,16 +78,8 @@ def check_bad_rows(rows_in: int, dropped: Mapping[str, int], plan: InputPlan, re
         )
 
 
-def _locate(reader: PieceReader, line: int) -> str:
-    return f"{reader.piece.file}, line {line + reader.lines_before()}"
-
-
 def _batches(
-    reader: PieceReader,
-    columns: ColumnMapping,
-    required: Sequence[str],
-    standardize: Callable[[Records], pl.DataFrame],
-    names: Sequence[str],
+    reader: PieceReader, columns: ColumnMapping, required: Sequence[str], standardize: Callable[[Records], pl.DataFrame]
 ) -> Iterator[Batch]:
     reason, file = pl.col("reason"), reader.piece.file
     for records in reader.records():
@@ -104,7 +89,7 @@ def _batches(
         bad = dropped.filter(reason.is_in(sorted(BAD_REASONS)))
         lines = pl.col("line") + (reader.lines_before() if len(bad) else 0)
         yield Batch(
-            rows=rows.filter(reason.is_null()).select(names),
+            rows=rows.filter(reason.is_null()).drop("line", "reason"),
             rows_in=len(rows),
             dropped=dict(sorted(dropped["reason"].value_counts().rows())),
             bad=bad.with_columns(file=pl.lit(str(file))).select("file", lines, reason),

@@ -26,10 +26,10 @@ def provable_cut(text: bytes, start: int, delimiter: bytes | None) -> int | None
             return None
         if delimiter is None:
             return cut
-        closing = _closing_quote(text, cut, delimiter + b"\r\n")
-        if closing is None or not _follows_opening_quote(text, cut, delimiter + b"\r\n"):
+        closing = _field_quote(text[cut : cut + MAX_FIELD_BYTES], delimiter)
+        if closing is None or _field_quote(text[max(cut - MAX_FIELD_BYTES, 0) : cut][::-1], delimiter) is None:
             return cut
-        start = closing
+        start = cut + closing
     return None
 
 
@@ -54,19 +54,12 @@ def _next_line(text: bytes, start: int) -> int:
     return text.find(b"\r", start, max(after_feed - 2, 0)) + 1 or after_feed
 
 
-def _closing_quote(text: bytes, cut: int, field_ends: bytes) -> int | None:
-    for run in QUOTES.finditer(text, cut, cut + MAX_FIELD_BYTES):
+def _field_quote(text: bytes, delimiter: bytes) -> int | None:
+    """The end of the first odd run of quotes, if it can close a field or, in reversed text, open one."""
+    for run in QUOTES.finditer(text):
         if len(run[0]) % 2:
-            return run.end() if text[run.end() : cut + MAX_FIELD_BYTES].lstrip(b" ")[:1] in field_ends else None
+            return run.end() if text[run.end() :].lstrip(b" ")[:1] in delimiter + b"\r\n" else None
     return None
-
-
-def _follows_opening_quote(text: bytes, cut: int, field_ends: bytes) -> bool:
-    behind = text[max(cut - MAX_FIELD_BYTES, 0) : cut][::-1]
-    for run in QUOTES.finditer(behind):
-        if len(run[0]) % 2:
-            return behind[run.end() :].lstrip(b" ")[:1] in field_ends
-    return False
 
 
 def count_lines(text: bytes) -> int:

@@ -16,7 +16,7 @@ from personaworlds.pipeline.inputs.files import File, reading
 from personaworlds.pipeline.inputs.json_rows import first_keys
 from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
 from personaworlds.pipeline.inputs.parquet import parquet_header
-from personaworlds.pipeline.inputs.splits import InputSplit, PieceReader
+from personaworlds.pipeline.inputs.splits import InputSplit, Piece, PieceReader
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.rows.expressions import OperandType, infer_type
 from personaworlds.transforms.engagements.rows.headers import HeaderFinder, fold, matching_headers, mentions
@@ -30,7 +30,7 @@ MAX_ROWS_READ = 5_000_000
 
 @dataclass(frozen=True)
 class InputSample:
-    splits: Sequence[InputSplit]
+    pieces: list[Piece]
     options: ReadOptions
     layouts: list[FileLayout]
     records: list[Records]
@@ -39,7 +39,7 @@ class InputSample:
 
     @classmethod
     def of(cls, splits: Sequence[InputSplit], options: ReadOptions) -> "InputSample":
-        pieces = [piece for split in splits for piece in split.pieces]
+        pieces = [piece for split in splits for piece in split]
         step = -(-len(pieces) // SAMPLED_PIECES)
         layouts, records, header = [], [], dict[str, None]()
         for offset in range(step):
@@ -50,8 +50,10 @@ class InputSample:
                     records.append(first)
                     header |= dict.fromkeys([*full_header(reader.layout), *first.columns])
             if records:
-                return cls(splits, options, layouts, records, list(header))
-        raise InputError(f"{_first_of(splits)} has no rows, so there is no usable row to build from. Check the export.")
+                return cls(pieces, options, layouts, records, list(header))
+        files = {piece.file for piece in pieces}
+        first_file = str(min(files)) + (", like every other input file," if len(files) > 1 else "")
+        raise InputError(f"{first_file} has no rows, so there is no usable row to build from. Check the export.")
 
     @property
     def file(self) -> File:
@@ -60,23 +62,18 @@ class InputSample:
     @property
     def may_have_more_columns(self) -> bool:
         """Whether rows beyond the sample may have other columns."""
-        files = {piece.file for split in self.splits for piece in split.pieces}
+        files = {piece.file for piece in self.pieces}
         return len(files) > len(self.layouts) or any(records.keyed for records in self.records)
 
     def read_more(self) -> Iterator[Records]:
         """The sample, and then the input from its start, up to the limit."""
         yield from self.records
         rows = 0
-        for piece in (piece for split in self.splits for piece in split.pieces):
+        for piece in self.pieces:
             for records in PieceReader(piece, self.options).records():
                 yield records
                 if (rows := rows + len(records)) > MAX_ROWS_READ:
                     return
-
-
-def _first_of(splits: Sequence[InputSplit]) -> str:
-    files = {piece.file for split in splits for piece in split.pieces}
-    return str(min(files)) + (", like every other input file," if len(files) > 1 else "")
 
 
 def full_header(layout: FileLayout) -> list[str]:
@@ -89,16 +86,14 @@ def full_header(layout: FileLayout) -> list[str]:
 def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMapping:
     """Tell headers from expressions, and refuse an input that lacks a column."""
     finder = sample.options.finder
-    mapped = [name for names in finder.mapped.values() for name in names]
+    mapped = [(column, name) for column, names in finder.mapped.items() for name in names]
     # A single word can only be meant as a header.
-    words = [name for name in mapped if re.fullmatch(r"[^\W\d][\w.-]*", name)]
+    words = [(column, name) for column, name in mapped if re.fullmatch(r"[^\W\d][\w.-]*", name)]
+    unmapped = [column for column in required if column not in finder.mapped]
 
     def lacking(header: list[str]) -> list[tuple[str, str]]:
-        unfound = [
-            (column, "") for column in required if column not in finder.mapped and not finder.found(column, header)
-        ]
-        misnamed = [(column, name) for column, names in finder.mapped.items() for name in names if name in words]
-        return [(column, name) for column, name in misnamed if not matching_headers(name, header)] + unfound
+        misnamed = [(column, name) for column, name in words if not matching_headers(name, header)]
+        return misnamed + [(column, "") for column in unmapped if not finder.found(column, header)]
 
     header = list(sample.header)
     for records in sample.read_more() if sample.may_have_more_columns else ():
@@ -107,7 +102,7 @@ def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMappi
             break
     for column, name in lacking(header):
         raise missing_column(sample.file, column, header, finder, name)
-    computed = [name for name in mapped if not matching_headers(name, header)]
+    computed = [name for _, name in mapped if not matching_headers(name, header)]
     return ColumnMapping(finder, tuple(computed), _operands(sample, header, computed))
 
 
@@ -134,9 +129,8 @@ def _operands(sample: InputSample, header: list[str], computed: list[str]) -> di
 
 def _first_values(sample: InputSample, name: str) -> pl.Series:
     """A sparse column may be empty throughout the sample."""
-    columns = (
-        records.columns[header] for records in sample.read_more() for header in matching_headers(name, records.columns)
-    )
+    batches = (records.columns for records in sample.read_more())
+    columns = (batch[header] for batch in batches for header in matching_headers(name, batch))
     return next((values for values in columns if values.count()), pl.Series(dtype=pl.String))
 
 

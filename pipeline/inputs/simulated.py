@@ -1,6 +1,6 @@
 """Writes a simulated feed of any size, a chunk of users at a time, with its planted truth beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -32,20 +32,24 @@ def write_feed(spec: FeedSpec, out: Path) -> list[Path]:
 def _write(spec: FeedSpec, out: Path) -> list[Path]:
     truth_folder = out.with_suffix(".truth")
     truth_folder.mkdir(parents=True, exist_ok=True)
-    files: dict[Path, _GrowingFile] = {}
-    items = _ItemsSeen()
+    appenders = {}
+    # The truth lists each item once, at a byte per item of the catalogue.
+    is_listed = np.zeros(0, dtype=bool)
     with ExitStack() as stack:
         for number, chunk in enumerate(_chunks(spec)):
             feed = simulate(chunk)
-            truth = feed.truth | {"item_topics": items.new(feed.truth["item_topics"])}
+            item = feed.truth["item_topics"]["object_id"].str.strip_prefix(ITEM_PREFIX).cast(pl.Int64).to_numpy()
+            is_listed = np.pad(is_listed, (0, max(0, item.max() + 1 - len(is_listed))))
+            truth = feed.truth | {"item_topics": feed.truth["item_topics"].filter(~is_listed[item])}
+            is_listed[item] = True
             if number:
                 del truth["topics"]
             frames = {out: feed.rows} | {truth_folder / f"{name}.parquet": frame for name, frame in truth.items()}
             for path, frame in frames.items():
-                if path not in files:
-                    files[path] = _GrowingFile(path, frame, stack)
-                files[path].append(frame)
-    return list(files)
+                if path not in appenders:
+                    appenders[path] = _appender(path, frame, stack)
+                appenders[path](frame)
+    return list(appenders)
 
 
 def _chunks(spec: FeedSpec) -> Iterator[FeedSpec]:
@@ -55,32 +59,11 @@ def _chunks(spec: FeedSpec) -> Iterator[FeedSpec]:
         yield replace(spec, users=users, first_user=spec.first_user + done, items=spec.catalogue_size)
 
 
-class _ItemsSeen:
-    """Lists each item once, at a byte per item of the catalogue."""
-
-    def __init__(self) -> None:
-        self.seen = np.zeros(0, dtype=bool)
-
-    def new(self, items: pl.DataFrame) -> pl.DataFrame:
-        number = items["object_id"].str.strip_prefix(ITEM_PREFIX).cast(pl.Int64).to_numpy()
-        self.seen = np.pad(self.seen, (0, max(0, number.max() + 1 - len(self.seen))))
-        new = items.filter(~self.seen[number])
-        self.seen[number] = True
-        return new
-
-
-class _GrowingFile:
-    def __init__(self, path: Path, like: pl.DataFrame, stack: ExitStack) -> None:
-        self.file = stack.enter_context(path.open("wb"))
-        self.parquet = None
-        if path.suffix.lower() == ".parquet":
-            schema = like.clear().to_arrow().schema
-            self.parquet = stack.enter_context(pq.ParquetWriter(self.file, schema, compression="zstd"))
-        else:
-            like.clear().write_csv(self.file)
-
-    def append(self, frame: pl.DataFrame) -> None:
-        if self.parquet:
-            self.parquet.write_table(frame.to_arrow(), row_group_size=ROW_GROUP_ROWS)
-        else:
-            frame.write_csv(self.file, include_header=False)
+def _appender(path: Path, like: pl.DataFrame, stack: ExitStack) -> Callable[[pl.DataFrame], None]:
+    """Starts a file with these columns, and returns the function that adds rows to it."""
+    file = stack.enter_context(path.open("wb"))
+    if path.suffix.lower() == ".parquet":
+        writer = stack.enter_context(pq.ParquetWriter(file, like.clear().to_arrow().schema, compression="zstd"))
+        return lambda frame: writer.write_table(frame.to_arrow(), row_group_size=ROW_GROUP_ROWS)
+    like.clear().write_csv(file)
+    return lambda frame: frame.write_csv(file, include_header=False)

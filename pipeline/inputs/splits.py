@@ -31,11 +31,8 @@ class Piece:
     end: int | None = None
 
 
-@dataclass(frozen=True)
-class InputSplit:
-    """One worker's unit of work: a range of a large file, or several small files."""
-
-    pieces: tuple[Piece, ...]
+InputSplit = tuple[Piece, ...]
+"""One worker's unit of work: a range of a large file, or several small files."""
 
 
 def make_splits(files: Sequence[File], options: ReadOptions) -> tuple[InputSplit, ...]:
@@ -48,7 +45,7 @@ def make_splits(files: Sequence[File], options: ReadOptions) -> tuple[InputSplit
                 room = SPLIT_BYTES
             bundles[-1].append(piece)
             room -= weight
-    return tuple(InputSplit(tuple(bundle)) for bundle in bundles)
+    return tuple(map(tuple, bundles))
 
 
 def _pieces(file: File, options: ReadOptions) -> list[tuple[Piece, int]]:
@@ -87,6 +84,9 @@ class PieceReader:
     def lines_before(self) -> int:
         with reading(self.piece.file):
             return self.layout.text.lines_before(self._start)
+
+    def locate(self, line: int) -> str:
+        return f"{self.piece.file}, line {line + self.lines_before()}"
 
     def records(self, size: int | None = None) -> Iterator[Records]:
         """About `size` bytes of text at a time."""

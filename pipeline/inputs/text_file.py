@@ -89,7 +89,8 @@ def normalize_text(block: bytes) -> bytes:
     if codecs.BOM_UTF8[1] in block:
         block = block.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
     if not block.isascii() and not is_utf8(block):
-        block = b"\n".join(line if is_utf8(line) else _from_cp1252(line) for line in block.split(b"\n"))
+        lines = block.split(b"\n")
+        block = b"\n".join(line if is_utf8(line) else line.decode("cp1252", "replace").encode() for line in lines)
     return block if block.endswith(b"\n") else block.removesuffix(b"\x1a") + b"\n"
 
 
@@ -99,7 +100,3 @@ def is_utf8(text: bytes) -> bool:
     except pa.ArrowInvalid:
         return False
     return True
-
-
-def _from_cp1252(line: bytes) -> bytes:
-    return line.decode("cp1252", errors="replace").encode()

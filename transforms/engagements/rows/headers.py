@@ -1,16 +1,15 @@
 """Matches a file's headers to the standard columns, by the settings or by known aliases."""
 
 import re
-import tomllib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.resources import files
 
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.settings.input import InputSettings, ItemsSettings
 from personaworlds.schemas.vocabulary import Signal
 
-WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+WORDS = read_toml(__package__, "words.toml")
 
 
 @lru_cache(maxsize=4096)
@@ -50,10 +49,10 @@ class HeaderFinder:
         aliases = WORDS["log"] | ({"object_text": ["object_text"]} if has_catalogue else {})
         return cls("input", mapped, aliases, settings.where)
 
-    @property
-    def expressions(self) -> list[str]:
-        """Every setting that may be an expression."""
-        return [name for names in self.mapped.values() for name in names] + ([self.where] if self.where else [])
+    def is_mentioned(self, header: str) -> bool:
+        """Whether any setting that may be an expression refers to this header."""
+        expressions = [self.where or "", *(name for names in self.mapped.values() for name in names)]
+        return any(mentions(expression, header) for expression in expressions)
 
     def choices(self, column: str) -> list[tuple[str, ...]]:
         """The groups of names that may hold a standard column, best first."""
@@ -72,16 +71,10 @@ class HeaderFinder:
 
     def may_hold(self, header: str) -> bool:
         """Whether a nested field of this one, such as `user.id` of `user`, may be wanted."""
-        is_prefix = any(
-            name.startswith(fold(header)) and name != fold(header) for name in self.folded_names(*self.aliases)
-        )
-        return is_prefix or any(mentions(expression, header) for expression in self.expressions)
+        longer_names = self.folded_names(*self.aliases) - {fold(header)}
+        return any(name.startswith(fold(header)) for name in longer_names) or self.is_mentioned(header)
 
     def wanted(self, headers: Iterable[str]) -> list[str]:
         """The headers to read. No other column is loaded."""
         folded_names = self.folded_names(*self.aliases)
-        return [
-            h
-            for h in headers
-            if fold(h) in folded_names or any(mentions(expression, h) for expression in self.expressions)
-        ]
+        return [header for header in headers if fold(header) in folded_names or self.is_mentioned(header)]

@@ -40,10 +40,8 @@ class ColumnMapping:
     """The headers that expressions mention."""
 
     def has(self, column: str, headers: list[str]) -> bool:
-        return bool(self.finder.found(column, headers)) or self.is_computed(column)
-
-    def is_computed(self, column: str) -> bool:
-        return any(name in self.computed for name in self.finder.mapped.get(column, ()))
+        is_computed = any(name in self.computed for name in self.finder.mapped.get(column, ()))
+        return is_computed or bool(self.finder.found(column, headers))
 
     def get(self, column: str, records: Records) -> pl.Series:
         """A standard column's raw values; all null if the rows lack it."""
@@ -76,8 +74,10 @@ class ColumnMapping:
     def _part(self, name: str, column: str, records: Records) -> pl.Series | None:
         if name in self.computed:
             return self._computed(name, column, records)
-        spellings = matching_headers(name, records.columns)[: None if records.keyed else 1]
-        return _first_of([records.columns[header] for header in spellings]) if spellings else None
+        spellings = [records.columns[header] for header in matching_headers(name, records.columns)]
+        if records.keyed and len(spellings) > 1:
+            return pl.select(pl.coalesce(map(as_text, spellings))).to_series()
+        return spellings[0] if spellings else None
 
     def _computed(self, expression: str, column: str, records: Records) -> pl.Series:
         operands = {
@@ -92,7 +92,3 @@ class ColumnMapping:
 def _operand(header: str, records: Records) -> pl.Series:
     spellings = matching_headers(header, records.columns)
     return records.columns[spellings[0]] if spellings else records.nulls()
-
-
-def _first_of(options: list[pl.Series]) -> pl.Series:
-    return options[0] if len(options) == 1 else pl.select(pl.coalesce(map(as_text, options))).to_series()

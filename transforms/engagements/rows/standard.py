@@ -8,14 +8,8 @@ import polars as pl
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.platforms import PLATFORMS
 from personaworlds.schemas.settings.input import InputSettings
+from personaworlds.transforms.engagements.rows import signals
 from personaworlds.transforms.engagements.rows.records import ColumnMapping, Records
-from personaworlds.transforms.engagements.rows.signals import (
-    IGNORE,
-    UNKNOWN,
-    quoted_if_safe,
-    read_signals,
-    unknown_signal_message,
-)
 from personaworlds.transforms.engagements.rows.times import read_times
 from personaworlds.transforms.engagements.rows.values import as_normalized_text, as_text
 from personaworlds.transforms.keyed_random import hash_text, uniform
@@ -24,7 +18,8 @@ from personaworlds.transforms.keyed_random import hash_text, uniform
 MAX_ID_BYTES = 2_000
 MAX_TEXT_BYTES = 100_000
 
-HINTS = {
+# The reasons that count towards `input.max_bad_share`, each with its hint.
+BAD_REASONS = {
     "wrong_field_count": "the row has more or fewer fields than the header; quote fields that hold the delimiter",
     "bad_json": "the line is not a JSON object",
     "bad_number": "an expression needs a number where the row has something else",
@@ -36,8 +31,6 @@ HINTS = {
     "rounded_id": "a spreadsheet has rounded an id to a form like 1.23E+15; export the ids as text",
     "too_long": f"an id is over {MAX_ID_BYTES:,} bytes or a text over {MAX_TEXT_BYTES:,}",
 }
-BAD_REASONS = frozenset(HINTS)
-ROW_COLUMNS = ("user_id", "object_id", "ts", "signal", "object_text", "user_text", "platform")
 ITEM_COLUMNS = ("object_id", "object_text")
 
 
@@ -52,63 +45,51 @@ class LogRules:
 
 
 def standard_rows(records: Records, rules: LogRules, locate: Callable[[int], str]) -> pl.DataFrame:
-    """`ROW_COLUMNS`, with `line` and `reason`. `locate` gives a line's file and number for an error message."""
+    """The standard columns, with `line` and `reason`. `locate` gives a line's file and number for an error message."""
     columns, settings = rules.columns, rules.settings
     time, action = columns.times(records), as_text(columns.get("interaction_type", records))
-    rows = pl.DataFrame(
-        {
-            "user_id": as_text(columns.get("user_id", records)),
-            "object_id": as_text(columns.get("object_id", records)),
-            "ts": read_times(time, settings),
-            "signal": read_signals(action, settings, rules.stars),
-            "object_text": columns.get("object_text", records),
-            "user_text": as_normalized_text(columns.get("user_text", records)),
-            "platform": as_text(columns.get("platform", records)).str.to_lowercase(),
-            "action": action,
-            "line": records.lines,
-        }
+    rows = pl.select(
+        user_id=as_text(columns.get("user_id", records)),
+        object_id=as_text(columns.get("object_id", records)),
+        ts=read_times(time, settings),
+        signal=signals.read_signals(action, settings, rules.stars),
+        object_text=columns.get("object_text", records),
+        user_text=as_normalized_text(columns.get("user_text", records)),
+        platform=as_text(columns.get("platform", records)).str.to_lowercase(),
+        line=records.lines,
     )
-    ts = pl.col("ts")
-    rows = rows.with_columns(
-        reason=_first_reason(
-            records,
-            bad_number=columns.not_a_number(records),
-            filtered=~columns.passes(records),
-            ignored=pl.col("signal") == IGNORE,
-            no_user=pl.col("user_id").is_null(),
-            no_item=pl.col("object_id").is_null(),
-            no_time=rows["ts"].has_nulls() and as_text(time).is_null(),
-            bad_time=ts.is_null(),
-            no_signal=pl.col("signal").is_null(),
-            rounded_id=_rounded("user_id") | _rounded("object_id"),
-            too_long=_over(MAX_ID_BYTES, "user_id", "object_id") | _over(MAX_TEXT_BYTES, "object_text", "user_text"),
-            outside_window=(ts < settings.since if settings.since else False)
-            | (ts >= settings.until if settings.until else False),
-            not_sampled=settings.sample < 1 and _unsampled(rows["user_id"], settings.sample),
-        )
+    ts, since, until = pl.col("ts"), settings.since, settings.until
+    reason = _first_reason(
+        records,
+        bad_number=columns.not_a_number(records),
+        filtered=~columns.passes(records),
+        ignored=pl.col("signal") == signals.IGNORE,
+        no_user=pl.col("user_id").is_null(),
+        no_item=pl.col("object_id").is_null(),
+        no_time=rows["ts"].has_nulls() and as_text(time).is_null(),
+        bad_time=ts.is_null(),
+        no_signal=pl.col("signal").is_null(),
+        rounded_id=_rounded("user_id") | _rounded("object_id"),
+        too_long=_over(MAX_ID_BYTES, "user_id", "object_id") | _over(MAX_TEXT_BYTES, "object_text", "user_text"),
+        outside_window=(ts < since if since else False) | (ts >= until if until else False),
+        not_sampled=settings.sample < 1 and _unsampled(rows["user_id"], settings.sample),
     )
-    _refuse_unknown_values(rows, locate)
-    return rows.drop("action")
+    rows = rows.with_columns(reason=reason)
+    _refuse_unknown_values(rows.with_columns(action=action), locate)
+    return rows
 
 
 def standard_items(records: Records, columns: ColumnMapping) -> pl.DataFrame:
     """`ITEM_COLUMNS`, with `line` and `reason`."""
-    items = pl.DataFrame(
-        {
-            "object_id": as_text(columns.get("object_id", records)),
-            "object_text": columns.get("object_text", records),
-            "line": records.lines,
-        }
+    object_id, object_text = as_text(columns.get("object_id", records)), columns.get("object_text", records)
+    reason = _first_reason(
+        records,
+        no_item=pl.col("object_id").is_null(),
+        rounded_id=_rounded("object_id"),
+        too_long=_over(MAX_ID_BYTES, "object_id") | _over(MAX_TEXT_BYTES, "object_text"),
+        no_text=pl.col("object_text").is_null(),
     )
-    return items.with_columns(
-        reason=_first_reason(
-            records,
-            no_item=pl.col("object_id").is_null(),
-            rounded_id=_rounded("object_id"),
-            too_long=_over(MAX_ID_BYTES, "object_id") | _over(MAX_TEXT_BYTES, "object_text"),
-            no_text=pl.col("object_text").is_null(),
-        )
-    )
+    return pl.select(object_id=object_id, object_text=object_text, line=records.lines).with_columns(reason=reason)
 
 
 def _first_reason(records: Records, **tests: pl.Expr | pl.Series | bool) -> pl.Expr:
@@ -135,11 +116,11 @@ def _unsampled(users: pl.Series, share: float) -> pl.Series:
 def _refuse_unknown_values(rows: pl.DataFrame, locate: Callable[[int], str]) -> None:
     """Dropping a whole kind of engagement would bias every claim, so an unknown signal or platform is an error."""
     kept = pl.col("reason").is_null()
-    for line, action in rows.filter(kept, pl.col("signal") == UNKNOWN).select("line", "action").head(1).rows():
-        raise InputError(f"{locate(line)}: {unknown_signal_message(action)}")
+    for line, action in rows.filter(kept, pl.col("signal") == signals.UNKNOWN).select("line", "action").head(1).rows():
+        raise InputError(f"{locate(line)}: {signals.unknown_signal_message(action)}")
     unknown = ~pl.col("platform").is_in(list(PLATFORMS))
     for line, platform in rows.filter(kept, unknown).select("line", "platform").head(1).rows():
         raise InputError(
-            f"{locate(line)}: {quoted_if_safe(platform)} is not a platform. "
+            f"{locate(line)}: {signals.quoted_if_safe(platform)} is not a platform. "
             f"Make input.columns.platform give one of {', '.join(PLATFORMS)}, or nothing."
         )

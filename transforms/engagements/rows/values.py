@@ -17,7 +17,10 @@ def as_text(values: pl.Series) -> pl.Series:
     if values.count() == 0 or values.dtype.is_nested() or values.dtype in (pl.Object, pl.Duration):
         return pl.Series(dtype=pl.String).clear(len(values))
     if values.dtype == pl.Binary:
-        values = _decoded(values)
+        try:
+            values = values.cast(pl.String)
+        except pl.exceptions.PolarsError:
+            values = values.map_elements(_decoded, return_dtype=pl.String)
     elif values.dtype in (pl.Date, pl.Datetime):
         values = in_calendar_range(values)
     elif values.dtype.is_float():
@@ -34,19 +37,12 @@ def in_calendar_range(times: pl.Series) -> pl.Series:
     return pl.select(pl.when(days.abs() < CALENDAR_DAYS).then(times)).to_series()
 
 
-def _decoded(values: pl.Series) -> pl.Series:
+def _decoded(value: bytes) -> str:
     """Bytes as UTF-8 where they are that, and otherwise, as for a UUID, in hex."""
-
-    def decode(value: bytes) -> str:
-        try:
-            return value.decode()
-        except UnicodeDecodeError:
-            return value.hex()
-
     try:
-        return values.cast(pl.String)
-    except pl.exceptions.PolarsError:
-        return values.map_elements(decode, return_dtype=pl.String)
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.hex()
 
 
 def _listed(values: pl.Series) -> pl.Series:
