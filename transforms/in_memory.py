@@ -7,14 +7,8 @@ from personaworlds.transforms import privacy
 from personaworlds.transforms.engagements import anonymize, catalogue
 from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
 from personaworlds.transforms.privacy.packing import packed, unpacked
-from personaworlds.transforms.topics import (
-    SAMPLE_SIZE,
-    Embedder,
-    TopicModel,
-    assign_topics,
-    learn_topics,
-    load_taxonomy,
-)
+from personaworlds.transforms.topics import Embedder, TopicModel, assign_topics, learn_topics, load_taxonomy
+from personaworlds.transforms.topics.learning import SAMPLE_SIZE
 
 
 def whole_log_as_shard(
@@ -30,7 +24,7 @@ def whole_log_as_shard(
     k_anonymous = catalogue.k_anonymous_terms(catalogue.term_users(guarded, events, settings.privacy), settings.privacy)
     items = catalogue.kept(catalogue.redact(items, guarded, k_anonymous, settings.privacy))
 
-    model = learn_topics(items.head(SAMPLE_SIZE), len(items), embedder, load_taxonomy(None), settings.topics)
+    model = learn_topics(items.head(SAMPLE_SIZE), len(items), embedder, load_taxonomy(), settings.topics)
     topics = model.tables()["topics"]
     item_topics = assign_topics(items, model, embedder)
     items = items.with_columns(dropped=pl.lit(None, pl.String))

@@ -9,21 +9,23 @@ from personaworlds.schemas.vocabulary import Signal
 from personaworlds.transforms import privacy
 from personaworlds.transforms.engagements.deduplicate import deduplicate
 from personaworlds.transforms.engagements.shard import TIME
+from personaworlds.transforms.privacy.keys import packed_pseudonyms, pseudonyms_of_distinct
 from personaworlds.transforms.privacy.packing import dictionary_encode
+from personaworlds.transforms.privacy.times import move_times
 
 
 def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The engagements and their items' texts, with packed ids. Neither holds a raw id or a contact detail."""
     item_ids, texts = anonymize_items(rows, key)
     engagements = {
-        "user_id": privacy.packed_pseudonyms(rows["user_id"], "user", key),
+        "user_id": packed_pseudonyms(rows["user_id"], "user", key),
         "ts": rows["ts"].cast(TIME),
         "item_id": item_ids,
         "signal": rows["signal"].cast(pl.Enum(Signal)),
         "user_text": privacy.scrub_user_text(rows["user_text"], settings.privacy).cast(pl.String),
         "platform": rows["platform"].cast(pl.String),
         # A hash of the raw text, so that two messages that differ only in what was scrubbed are not duplicates.
-        "user_text_hash": privacy.packed_pseudonyms(rows["user_text"], "item", b"typed:" + key),
+        "user_text_hash": packed_pseudonyms(rows["user_text"], "item", b"typed:" + key),
     }
     return pl.DataFrame(engagements), texts
 
@@ -31,7 +33,7 @@ def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.Da
 def anonymize_items(rows: pl.DataFrame, key: bytes) -> tuple[pl.Series, pl.DataFrame]:
     """Each row's packed `item_id`, and each item's texts, scrubbed once however many rows repeat them."""
     raw_ids, indices = dictionary_encode(rows["object_id"].cast(pl.String))
-    item_ids = privacy.pseudonyms_of_distinct(raw_ids, "item", key).gather(indices)
+    item_ids = pseudonyms_of_distinct(raw_ids, "item", key).gather(indices)
     texts = pl.DataFrame({"item_id": item_ids, "text": rows["object_text"].cast(pl.String)})
     # Most rows repeat their item's first text, and comparing is much quicker than hashing.
     first = texts[indices.arg_unique().sort()]
@@ -50,4 +52,4 @@ def deduplicate_and_shift(
 ) -> tuple[pl.DataFrame, Counter[str]]:
     """Deduplicates some users' whole histories and shifts their times. Also returns the dropped rows by reason."""
     kept, dropped = deduplicate(engagements, settings.input.max_rows_per_user)
-    return privacy.move_times(kept.drop("user_text_hash"), key, settings.privacy, dates_only), dropped
+    return move_times(kept.drop("user_text_hash"), key, settings.privacy, dates_only), dropped

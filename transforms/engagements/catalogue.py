@@ -18,9 +18,8 @@ TRENDING_USERS = 3
 
 def user_item_events(engagements: pl.DataFrame) -> pl.DataFrame:
     """`item_id`, `user_id`, `day` and `positive` for each engagement."""
-    return engagements.select(
-        "item_id", "user_id", day=pl.col("ts").dt.date(), positive=pl.col("signal").is_in(POSITIVE)
-    )
+    day, positive = pl.col("ts").dt.date(), pl.col("signal").is_in(POSITIVE)
+    return engagements.select("item_id", "user_id", day=day, positive=positive)
 
 
 def count_items(events: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
@@ -39,12 +38,8 @@ def count_items(events: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
 
 def term_users(guarded: pl.DataFrame, events: pl.DataFrame, settings: PrivacySettings) -> pl.DataFrame:
     """For each guarded term, up to `privacy.crowd` of the users who saw it, which is enough to show k-anonymity."""
-    return (
-        guarded.join(events.select("item_id", "user_id"), on="item_id")
-        .group_by("term")
-        .agg(pl.col("user_id").unique().head(settings.crowd))
-        .explode("user_id")
-    )
+    seen = guarded.join(events.select("item_id", "user_id"), on="item_id")
+    return seen.group_by("term").agg(pl.col("user_id").unique().head(settings.crowd)).explode("user_id")
 
 
 def k_anonymous_terms(all_term_users: pl.DataFrame | pl.LazyFrame, settings: PrivacySettings) -> pl.Series:
@@ -83,34 +78,23 @@ def dropped_rows(items: pl.DataFrame) -> Counter[str]:
 
 
 def topic_counts(items: pl.DataFrame, item_topics: pl.DataFrame) -> pl.DataFrame:
-    return (
-        item_topics.join(items.with_columns(n_items=pl.lit(1, pl.Int64)), on="item_id")
-        .group_by("topic_id")
-        .agg(pl.col(COUNTS).sum())
-    )
+    placed = item_topics.join(items.with_columns(n_items=pl.lit(1, pl.Int64)), on="item_id")
+    return placed.group_by("topic_id").agg(pl.col(COUNTS).sum())
 
 
 def with_counts(topics: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
     """The `topics` table, from every partition's counts."""
     totals = counts.group_by("topic_id").agg(pl.col(COUNTS).sum())
-    return (
-        topics.drop(COUNTS, strict=False)
-        .join(totals, on="topic_id", how="left")
-        .with_columns(pl.col(COUNTS).fill_null(0))
-        .sort("topic_id")
-    )
+    topics = topics.drop(COUNTS, strict=False).join(totals, on="topic_id", how="left")
+    return topics.with_columns(pl.col(COUNTS).fill_null(0)).sort("topic_id")
 
 
 def trending(items: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     popular = items.filter(pl.col("n_users") >= TRENDING_USERS, ~pl.col("sensitive"))
-    return top_trending(
-        events.filter("positive")
-        .join(popular, on="item_id", how="semi")
-        .group_by("day", "item_id")
-        .agg(n_users=pl.col("user_id").n_unique().cast(pl.Int64))
-        .filter(pl.col("n_users") >= TRENDING_USERS)
-        .join(popular.select("item_id", "text", "tags"), on="item_id")
-    )
+    positives = events.filter("positive").join(popular, on="item_id", how="semi")
+    by_day = positives.group_by("day", "item_id").agg(n_users=pl.col("user_id").n_unique().cast(pl.Int64))
+    candidates = by_day.filter(pl.col("n_users") >= TRENDING_USERS)
+    return top_trending(candidates.join(popular.select("item_id", "text", "tags"), on="item_id"))
 
 
 def top_trending(candidates: pl.DataFrame) -> pl.DataFrame:

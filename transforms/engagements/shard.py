@@ -76,14 +76,7 @@ def make_shard(
         )
     )
     users = unpacked(users)
-    return Shard(
-        users=users.with_columns(
-            user_seed=pl.Series(keyed_random.bits("luck", seed, keyed_random.hash_pseudonym(users["user_id"])))
-        ),
-        observed=observed.rechunk(),
-        items=unpacked(items).rechunk(),
-        item_topics=item_topics.join(item_numbers, on="item_id")
-        .select("item", "topic_id", "weight")
-        .sort("item", "topic_id"),
-        population=population,
-    )
+    user_seed = pl.Series(keyed_random.bits("luck", seed, keyed_random.hash_pseudonym(users["user_id"])))
+    users = users.with_columns(user_seed=user_seed)
+    item_topics = item_topics.join(item_numbers, on="item_id").select("item", "topic_id", "weight")
+    return Shard(users, observed.rechunk(), unpacked(items).rechunk(), item_topics.sort("item", "topic_id"), population)

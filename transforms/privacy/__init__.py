@@ -2,18 +2,10 @@
 
 from personaworlds.transforms.privacy.contacts import find_contacts, scrub_contacts
 from personaworlds.transforms.privacy.item_text import redact_items, restricted_terms
-from personaworlds.transforms.privacy.keys import (
-    PUBLIC_KEY,
-    check_key,
-    key_fingerprint,
-    packed_pseudonyms,
-    pseudonyms,
-    pseudonyms_of_distinct,
-)
+from personaworlds.transforms.privacy.keys import PUBLIC_KEY, check_key, key_fingerprint, pseudonyms
 from personaworlds.transforms.privacy.linkability import match_probes, pick_probes, uniqueness
 from personaworlds.transforms.privacy.sensitive import is_sensitive
 from personaworlds.transforms.privacy.spacy_ner import check_spacy_model
-from personaworlds.transforms.privacy.times import move_times
 from personaworlds.transforms.privacy.user_text import scrub_user_text
 from personaworlds.transforms.text.placeholders import count_redactions
 
@@ -26,11 +18,8 @@ __all__ = [
     "is_sensitive",
     "key_fingerprint",
     "match_probes",
-    "move_times",
-    "packed_pseudonyms",
     "pick_probes",
     "pseudonyms",
-    "pseudonyms_of_distinct",
     "redact_items",
     "restricted_terms",
     "scrub_contacts",

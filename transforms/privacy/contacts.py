@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from personaworlds.transforms.privacy.contact_patterns import CLOSE, OPEN, contact_patterns, replace_patterns
-from personaworlds.transforms.privacy.presidio import entries, replace_recognized
+from personaworlds.transforms.privacy.contact_patterns import CLOSE, OPEN, PATTERNS, replace_patterns
+from personaworlds.transforms.privacy.presidio import RECOGNIZERS, replace_recognized
 from personaworlds.transforms.text.columns import map_non_ascii, map_where
 from personaworlds.transforms.text.placeholders import REDACTED
 
@@ -42,20 +42,20 @@ def rescan(texts: pl.Series) -> pl.Series:
 
 def _any_hint(certain: bool = False) -> str:
     """A cheap prefilter for all patterns. Most texts do not match it, and cost only this one scan."""
-    hints = [entry.hint for entry in contact_patterns() if entry.certain or not certain]
-    screens = [] if certain else [recognizer["screen"] for recognizer in entries().values()]
+    hints = [entry.hint for entry in PATTERNS if entry.certain or not certain]
+    screens = [] if certain else [recognizer["screen"] for recognizer in RECOGNIZERS.values()]
     return "|".join(f"(?:{hint})" for hint in hints + screens)
 
 
 def _scrub(texts: pl.Series, typed: bool) -> pl.Series:
-    texts = replace_patterns(texts, (entry for entry in contact_patterns() if entry.first))
+    texts = replace_patterns(texts, (entry for entry in PATTERNS if entry.first))
     texts = replace_recognized(texts)
-    others = (entry for entry in contact_patterns() if not entry.first and (typed or not entry.typed))
+    others = (entry for entry in PATTERNS if not entry.first and (typed or not entry.typed))
     return rescan(replace_patterns(texts, others))
 
 
 def _replace_certain(texts: pl.Series) -> pl.Series:
-    return replace_patterns(texts, (entry for entry in contact_patterns() if entry.certain))
+    return replace_patterns(texts, (entry for entry in PATTERNS if entry.certain))
 
 
 def _normalized(texts: pl.Series) -> pl.Series:

@@ -15,12 +15,13 @@ _observed = pl.col("origin") == Origin.OBSERVED
 def items_of(frames: Frames, tables: Mapping[str, Table], users: pl.Series) -> pl.DataFrame:
     """Each `item_id` that these users' rows in one shard refer to, and `observed`: whether an observed one does."""
     theirs = pl.col("user_id").is_in(users.implode())
-    pointed_at = pl.concat(
-        _values(frames[table.name].filter(theirs)[column.name])
+    columns = (
+        frames[table.name].filter(theirs)[column.name]
         for table in tables.values()
         for column in table.columns
         if table.per_user and column.references == "items.item_id"
     )
+    pointed_at = pl.concat(column.explode() if column.dtype == pl.List else column for column in columns)
     observed = frames["events"].filter(theirs, _observed)["item_id"]
     ids = pointed_at.drop_nulls().unique().sort()
     return pl.DataFrame({"item_id": ids, "observed": ids.is_in(observed.implode())})
@@ -88,7 +89,3 @@ def _remove(frame: pl.DataFrame, column: Column, hit: pl.Series) -> pl.DataFrame
     if column.nullable and frame.schema[column.name] != pl.List:
         return frame.with_columns(pl.when(~hit).then(column.name).alias(column.name))
     return frame.filter(~hit)
-
-
-def _values(column: pl.Series) -> pl.Series:
-    return column.explode() if column.dtype == pl.List else column

@@ -47,9 +47,7 @@ def names_in_runs(runs: pl.Series) -> pl.DataFrame:
         letters=pl.when(word.str.contains(r"^\p{L}")).then(word.str.len_chars()).otherwise(0),
     )
     names = _spaced_names(words)
-    names = names.filter(_not_coincidence(words[names["first"]], words[names["last"]], words)).select(
-        "row", "first", "term"
-    )
+    names = names.filter(_not_coincidence(words[names["first"]], words[names["last"]], words)).drop("last")
     compounds = _compound_names(words)
     # "harriet brook field" is one name, and not also Harriet Brook.
     names = pl.concat([compounds, names.filter(~pl.col("first").is_in(compounds["first"].implode()))]).drop("first")
@@ -81,11 +79,8 @@ def _unlisted_names(words: pl.DataFrame) -> pl.DataFrame:
     opens = given & name_like & (letters >= pl.when("common_given").then(4).otherwise(UNLISTED_LETTERS))
     rests = words.join(words.filter(opens), on="part", how="semi", maintain_order="left")
     grammar = (pl.col("rank") < FUNCTION_WORD_RANK) & (letters > 2)
-    found = (
-        rests.filter(opens.cum_max().over("part"))
-        .group_by("row", "part")
-        .agg(word, rest=letters.slice(1), phrase=grammar.any())
-    )
+    from_given_name = rests.filter(opens.cum_max().over("part"))
+    found = from_given_name.group_by("row", "part").agg(word, rest=letters.slice(1), phrase=grammar.any())
     rest = pl.col("rest").list
     fragments = found.filter(~pl.col("phrase"), rest.sum() >= UNLISTED_LETTERS, rest.mean() < FRAGMENT_LETTERS)
     return fragments.select("row", term=word.list.join(""))

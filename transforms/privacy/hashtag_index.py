@@ -27,9 +27,8 @@ class HashtagIndex:
     @cached_property
     def _chunks(self) -> pl.DataFrame:
         """Splitting at spaces is several times faster than a search for hashtags, which only distinct chunks need."""
-        rows = (
-            self.texts.to_frame("chunk").with_row_index("row").filter(pl.col("chunk").str.contains(f"[{HASH_SIGNS}]"))
-        )
+        rows = self.texts.to_frame("chunk").with_row_index("row")
+        rows = rows.filter(pl.col("chunk").str.contains(f"[{HASH_SIGNS}]"))
         return rows.with_columns(pl.col("chunk").str.split(" ")).explode("chunk")
 
     @cached_property

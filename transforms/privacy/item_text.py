@@ -16,7 +16,9 @@ def restricted_terms(items: pl.DataFrame, privacy: PrivacySettings) -> pl.DataFr
     texts = items["text"].cast(pl.String)
     found = [pl.DataFrame(schema={"row": pl.UInt32, "term": pl.String})]
     if privacy.crowd > 1:
-        rows = _rows_to_read(HashtagIndex(texts))
+        index = HashtagIndex(texts)
+        with_name_in_hashtag = index.rows_with(names_in_runs(index.hashtags)["written"])
+        rows = pl.concat([index.plain_rows, with_name_in_hashtag]).unique().sort()
         names = find_full_names(split_words(texts.gather(rows)))
         found.append(pl.DataFrame({"row": rows.gather(names["row"]), "term": names["term"]}))
     if privacy.item_text == "common_tags":
@@ -45,15 +47,8 @@ def redact_items(
         .when((pl.col("n_users") < privacy.crowd) & (privacy.rare_items == "drop"))
         .then(pl.lit("rare_item"))
     )
-    return items.with_columns(text=texts, sensitive=sensitive_items(written)).select(
-        "item_id", "text", "sensitive", dropped=dropped
-    )
-
-
-def _rows_to_read(items: HashtagIndex) -> pl.Series:
-    """The rows with words outside hashtags, or with a name in a hashtag."""
-    named = items.rows_with(names_in_runs(items.hashtags)["written"])
-    return pl.concat([items.plain_rows, named]).unique().sort()
+    items = items.with_columns(text=texts, sensitive=sensitive_items(written))
+    return items.select("item_id", "text", "sensitive", dropped=dropped)
 
 
 def _without_rare_names(texts: pl.Series, rows: pl.Series, k_anonymous: pl.Series) -> pl.Series:

@@ -5,9 +5,10 @@ import pkgutil
 import re
 from collections.abc import Collection
 from functools import cache
-from importlib.resources import files
 
 import polars as pl
+
+from personaworlds.schemas.package_data import read_text
 
 # Their lists are short and ranked by use, so a word in them is a likely name even when it has another meaning.
 COMMON_NAME_LOCALES = ("en_US", "en_GB")
@@ -25,7 +26,7 @@ def folded(word: pl.Expr) -> pl.Expr:
 @cache
 def word_lists(file_name: str) -> dict[str, list[str]]:
     """The words under each `[heading]` of a file in `words/`."""
-    text = files(__package__).joinpath("words", file_name).read_text(encoding="utf-8")
+    text = read_text(__package__, f"words/{file_name}")
     _, *parts = re.split(r"(?m)^\[(\w+)\]$", re.sub(r"(?m)^#.*", "", text))
     return {heading: words.split() for heading, words in zip(parts[::2], parts[1::2], strict=True)}
 

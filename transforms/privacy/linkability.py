@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.transforms import keyed_random
+from personaworlds.transforms.keyed_random import bits, hash_pseudonym, uniform
 
 KNOWN_PAIRS = (2, 4)
 
@@ -22,17 +22,11 @@ def pick_probes(events: pl.DataFrame, n_users: int) -> pl.DataFrame:
     `events` has the `user_id`, `item_id` and `ts` of one shard's observed events; `n_users` counts the whole log.
     """
     users = events["user_id"].unique()
-    sampled = users.filter(
-        keyed_random.uniform("probed users", keyed_random.hash_pseudonym(users)) * n_users < PROBED_USERS
-    )
+    sampled = users.filter(uniform("probed users", hash_pseudonym(users)) * n_users < PROBED_USERS)
     pairs = _pairs(events.filter(pl.col("user_id").is_in(sampled.implode())))
-    keys = (
-        keyed_random.hash_pseudonym(pairs["user_id"]),
-        keyed_random.hash_pseudonym(pairs["item_id"]),
-        pairs["day"].to_physical(),
-    )
+    keys = hash_pseudonym(pairs["user_id"]), hash_pseudonym(pairs["item_id"]), pairs["day"].to_physical()
     return (
-        pairs.with_columns(draw=pl.Series(keyed_random.bits("known pairs", *keys)))
+        pairs.with_columns(draw=pl.Series(bits("known pairs", *keys)))
         .sort("user_id", "draw", "item_id", "day")
         .select(probe="user_id", rank=pl.int_range(pl.len()).over("user_id"), item_id="item_id", day="day")
         .filter(pl.col("rank") < max(KNOWN_PAIRS))

@@ -4,14 +4,13 @@ import logging
 import re
 import threading
 import time
-import tomllib
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import polars as pl
 
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.transforms.text.columns import map_where
 from personaworlds.transforms.text.placeholders import REDACTED, Span, replace_spans
 
@@ -21,18 +20,15 @@ MIN_SCORE = 0.3
 # Some of Presidio's patterns take quadratic time, so a long text is read in windows that overlap by more than a match.
 WINDOW, OVERLAP = 1000, 300
 
+# The `kind` and `screen` (prefilter pattern) of each recognizer, by its class name.
+RECOGNIZERS = read_toml(__package__, "recognizers.toml")
+
 _loading = threading.Lock()
-
-
-@cache
-def entries() -> dict[str, dict[str, str]]:
-    """The `kind` and `screen` (prefilter pattern) of each recognizer, by its class name."""
-    return tomllib.loads(files(__package__).joinpath("recognizers.toml").read_text(encoding="utf-8"))
 
 
 def screen(texts: pl.Series) -> pl.DataFrame:
     """A boolean column per recognizer: whether it could find anything in each text."""
-    return pl.DataFrame({name: texts.str.contains(entry["screen"]) for name, entry in entries().items()})
+    return pl.DataFrame({name: texts.str.contains(entry["screen"]) for name, entry in RECOGNIZERS.items()})
 
 
 def replace_recognized(texts: pl.Series) -> pl.Series:
@@ -53,7 +49,7 @@ def _scrub(text: str, names: list[str]) -> str:
 
 def recognize(text: str, name: str) -> Iterator[Span]:
     """What one recognizer finds, without the prefilter."""
-    kind = entries()[name]["kind"]
+    kind = RECOGNIZERS[name]["kind"]
     for offset in range(0, max(len(text) - OVERLAP, 1), WINDOW - OVERLAP):
         window = text[offset : offset + WINDOW]
         for found in _analyze(_recognizers()[name], window):
@@ -83,7 +79,7 @@ def _recognizers() -> dict[str, Any]:
 
     # Some recognizers quote the text in their log lines.
     logging.getLogger("presidio-analyzer").disabled = True
-    recognizers = {name: getattr(predefined_recognizers, name)() for name in entries()}
+    recognizers = {name: getattr(predefined_recognizers, name)() for name in RECOGNIZERS}
     # The stock check of an address's domain downloads the public suffix list. Any domain is private enough.
     recognizers["EmailRecognizer"].validate_result = lambda _: True
     # With no region, only numbers with a country code match. National ones are left to `contact_patterns.toml`.

@@ -6,12 +6,11 @@ from string import ascii_lowercase
 import polars as pl
 
 from personaworlds.transforms.privacy.lexicon import folded, lexicon, lexicon_subset, word_lists
-from personaworlds.transforms.text.segmenter import SHORTEST_RUN, CaseSplitter, Segmenter
+from personaworlds.transforms.text.segmenter import SHORTEST_RUN, Segmenter, split_at_case
 
 # Splits at every digit and capitalized word, but leaves `McDonald` and `ONeill` whole.
-CASE_SPLITTER = CaseSplitter(
-    boundaries=(r"()(\p{Lu}\p{Ll})",), part=r"(?:(?:Mc|O) )?\p{Lu}+[\p{Ll}\p{M}]*|[\p{L}\p{M}--\p{Lu}]+|\d+"
-)
+BOUNDARIES = (r"()(\p{Lu}\p{Ll})",)
+PART = r"(?:(?:Mc|O) )?\p{Lu}+[\p{Ll}\p{M}]*|[\p{L}\p{M}--\p{Lu}]+|\d+"
 
 # A word costs ten times the logarithm of its rank, rounded so that sums are exact and ties fall one way.
 # A listed word costs no more than a word of this rank, and an unexplained letter more than any word.
@@ -26,7 +25,7 @@ def split_runs(runs: pl.Series) -> pl.DataFrame:
     written = pl.col("written")
     parts = (
         runs.to_frame("written")
-        .select(written=CASE_SPLITTER.split(written))
+        .select(written=split_at_case(written, BOUNDARIES, PART))
         .with_row_index("row")
         .with_columns(alone=written.list.len() == 1)
         .explode("written")

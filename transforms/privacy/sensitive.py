@@ -25,20 +25,16 @@ def sensitive_items(items: HashtagIndex) -> pl.Series:
 
 def _sensitive_hashtags(hashtags: pl.Series) -> pl.Series:
     stems = sorted({entry.replace(" ", "") for entry in _entries(harmless=False)})
-    hashtags = hashtags.filter(_without_underscores(hashtags).str.contains_any(stems))
+    letters = hashtags.str.to_lowercase().str.replace_all("_", "", literal=True)
+    has_stem = letters.str.contains_any(stems)
+    hashtags, letters = hashtags.filter(has_stem), letters.filter(has_stem)
     if hashtags.is_empty():
         return hashtags
-    without_harmless = _without_underscores(hashtags).str.replace_many(
-        [entry.replace(" ", "") for entry in _entries(harmless=True)], [" "]
-    )
+    without_harmless = letters.str.replace_many([entry.replace(" ", "") for entry in _entries(harmless=True)], [" "])
     unmistakable = without_harmless.str.contains_any([stem for stem in stems if len(stem) >= UNMISTAKABLE_LETTERS])
     words = split_runs(hashtags).group_by("row").agg("word").sort("row")["word"]
     as_words = _has_entry(words.list.join(" ")) | _has_entry(hashtags)
     return hashtags.filter(unmistakable | (as_words & without_harmless.str.contains_any(stems)))
-
-
-def _without_underscores(hashtags: pl.Series) -> pl.Series:
-    return hashtags.str.to_lowercase().str.replace_all("_", "", literal=True)
 
 
 def _has_entry(texts: pl.Series) -> pl.Series:

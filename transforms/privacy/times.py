@@ -17,9 +17,8 @@ def move_times(engagements: pl.DataFrame, key: bytes, privacy: PrivacySettings, 
     if privacy.max_shift_minutes and not dates_only and engagements.height:
         users = engagements["user_id"].unique()
         max_shift = privacy.max_shift_minutes * 60
-        seconds = (keyed_numbers(users.bin.encode("hex"), "shift", key) % (2 * max_shift + 1)).cast(
-            pl.Int64
-        ) - max_shift
+        draws = keyed_numbers(users.bin.encode("hex"), "shift", key)
+        seconds = (draws % (2 * max_shift + 1)).cast(pl.Int64) - max_shift
         ts += pl.duration(seconds=pl.col("user_id").replace_strict(users, seconds, return_dtype=pl.Int64))
     if privacy.time_step != "exact":
         ts = ts.dt.truncate(STEPS[privacy.time_step])

@@ -34,10 +34,8 @@ def scrub_user_text(texts: pl.Series, privacy: PrivacySettings) -> pl.Series:
 
 def _without_names(texts: pl.Series) -> pl.Series:
     words = split_words(texts)
-    words = words.with_columns(
-        name=in_names(find_full_names(words)) | _name_by_itself(unexplained_words(words)) | _follows_cue()
-    )
-    words = words.with_columns(name=name | _rest_of_name())
+    is_name = in_names(find_full_names(words)) | _name_by_itself(unexplained_words(words)) | _follows_cue()
+    words = words.with_columns(name=is_name).with_columns(name=name | _rest_of_name())
     return join_words(words, name | _joins_names())["text"]
 
 
@@ -45,9 +43,8 @@ def _name_by_itself(unexplained: pl.Expr) -> pl.Expr:
     """Whether a word is a name on its own. The more often it is a name, the less its case and position must show."""
     titled = capital & ~pl.col("all_caps")
     starts_sentence = ~before(word != "") | gap.str.contains(r"[.!?\n\d]")
-    stands_out = (
-        titled & ~starts_sentence & ~before(capital & (letters > 1) & ~starts_sentence) & ~after(capital & (gap == " "))
-    )
+    beside_capital = before(capital & (letters > 1) & ~starts_sentence) | after(capital & (gap == " "))
+    stands_out = titled & ~starts_sentence & ~beside_capital
     after_determiner = before(word.is_in(word_lists("cues.txt")["determiners"])) & (gap == " ")
     on_a_list = (
         (usage == "proper")

@@ -1,6 +1,5 @@
 """Word segmentation: splits CamelCase at its capitals, and #runtogether letters by a unigram model."""
 
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -12,22 +11,17 @@ SHORTEST_RUN = 6
 _UNKNOWN_SCORE = -1000.0
 
 
-@dataclass(frozen=True)
-class CaseSplitter:
-    """Splits text where capitals, digits and punctuation mark a word boundary."""
+def split_at_case(text: pl.Expr, boundaries: tuple[str, ...], part: str) -> pl.Expr:
+    """Splits text where capitals, digits and punctuation mark a word boundary.
 
-    boundaries: tuple[str, ...]
-    """Patterns of two groups, with a boundary between them."""
-    part: str
-    """The pattern of one part, once a space is at each boundary."""
-
-    def split(self, text: pl.Expr) -> pl.Expr:
-        # Most tags are one lower-case run, and skip the patterns.
-        plain = text.str.contains("^[a-z]+$")
-        spaced: pl.Expr = pl.when(~plain).then(text)
-        for boundary in self.boundaries:
-            spaced = spaced.str.replace_all(boundary, "$1 $2")
-        return pl.when(plain).then(text.str.split(" ")).otherwise(spaced.str.extract_all(self.part))
+    Each of `boundaries` has two groups, between which a space is put. `part` is then the pattern of one part.
+    """
+    # Most tags are one lower-case run, and skip the patterns.
+    plain = text.str.contains("^[a-z]+$")
+    spaced: pl.Expr = pl.when(~plain).then(text)
+    for boundary in boundaries:
+        spaced = spaced.str.replace_all(boundary, "$1 $2")
+    return pl.when(plain).then(text.str.split(" ")).otherwise(spaced.str.extract_all(part))
 
 
 class Segmenter:

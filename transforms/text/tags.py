@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from personaworlds.transforms.text.segmenter import SHORTEST_RUN, CaseSplitter, Segmenter
+from personaworlds.transforms.text.segmenter import SHORTEST_RUN, Segmenter, split_at_case
 
 WIDE_HASH_SIGN = "＃"
 HASH_SIGNS = f"#{WIDE_HASH_SIGN}"
@@ -30,10 +30,8 @@ _RAREST_SHORT_WORD_CENTIBELS = 400
 _CAUTIOUS_CENTIBELS_PER_LETTER = 135
 
 # Leaves `NBAs`, `F1` and `3d` whole.
-_CASE_SPLITTER = CaseSplitter(
-    boundaries=(r"(\p{Ll})(\p{Lu})", r"(\p{Lu})(\p{Lu}\p{Ll}{2})", r"(\p{L}{2})(\d)", r"(\d)(\p{Lu}\p{Ll}|\p{Ll}{4})"),
-    part=r"[^\W_]+(?:['’&][^\W_]+)?",
-)
+_BOUNDARIES = (r"(\p{Ll})(\p{Lu})", r"(\p{Lu})(\p{Lu}\p{Ll}{2})", r"(\p{L}{2})(\d)", r"(\d)(\p{Lu}\p{Ll}|\p{Ll}{4})")
+_PART = r"[^\W_]+(?:['’&][^\W_]+)?"
 
 
 def hashtags(text: str) -> list[str]:
@@ -58,12 +56,9 @@ def written_tags(texts: pl.Series) -> pl.DataFrame:
     """`row`, `tag`: each tag as it was written, in order within its row."""
     rows = pl.DataFrame({"text": texts.cast(pl.String)}).with_row_index("row")
     rows = rows.with_columns(pl.col("text").str.replace_all(WIDE_HASH_SIGN, "#", literal=True))
-    tag = pl.col("tag").str.strip_chars(" \t\r\n,")
-    return (
-        pl.concat([_hashtag_values(rows), _catalogue_values(rows)])
-        .with_columns(tag)
-        .filter(pl.col("tag").str.contains(r"\p{L}"), pl.col("tag").str.len_chars() <= _LONGEST_TAG)
-    )
+    tag = pl.col("tag")
+    tags = pl.concat([_hashtag_values(rows), _catalogue_values(rows)]).with_columns(tag.str.strip_chars(" \t\r\n,"))
+    return tags.filter(tag.str.contains(r"\p{L}"), tag.str.len_chars() <= _LONGEST_TAG)
 
 
 def _hashtag_values(rows: pl.DataFrame) -> pl.DataFrame:
@@ -100,19 +95,12 @@ def split_tags(tags: pl.Series, cautious: bool = False) -> pl.Series:
 
     A `cautious` split leaves a run of letters whole rather than break it into rare words, as names are.
     """
-    distinct = tags.cast(pl.String).unique().to_frame("tag")
-    word = pl.col("word")
-    parts = distinct.with_columns(word=_CASE_SPLITTER.split(pl.col("tag"))).with_row_index("row").explode("word")
+    rows, word = tags.cast(pl.String).to_frame("tag"), pl.col("word")
+    parts = rows.unique().with_columns(word=split_at_case(pl.col("tag"), _BOUNDARIES, _PART)).explode("word")
     runs = parts.filter(word.str.contains(f"^[A-Za-z]{{{SHORTEST_RUN},}}$"))["word"].unique()
-    words = (
-        parts.select("row", "word")
-        .join(_split_runs(runs, cautious), on="word", how="left", maintain_order="left_right")
-        .group_by("row")
-        .agg(word=pl.coalesce("piece", "word"))
-    )
-    by_tag = distinct.with_row_index("row").join(words, on="row")
-    in_order = tags.cast(pl.String).to_frame("tag").join(by_tag, on="tag", how="left", maintain_order="left")
-    return in_order["word"].fill_null([])
+    pieces = parts.join(_split_runs(runs, cautious), on="word", how="left", maintain_order="left_right")
+    by_tag = pieces.group_by("tag").agg(word=pl.coalesce("piece", "word"))
+    return rows.join(by_tag, on="tag", how="left", maintain_order="left")["word"].fill_null([])
 
 
 def word_frequency(word: str) -> float:

@@ -37,14 +37,10 @@ def prose_words(texts: pl.DataFrame) -> pl.DataFrame:
     text = pl.col("text")
     prose = texts.select("row", text.str.replace_all(_NOT_PROSE, " "))
     # Matches do not overlap, so every other bigram comes from a copy that is shifted by one character.
-    shifted = prose.filter(text.str.contains(r"\p{Han}{3}")).with_columns(
-        text.str.replace_all(r"\p{Han}(\p{Han}*)", " $1")
-    )
-    found = [
-        prose.select("row", word=text.str.extract_all(_INDEX_WORD)),
-        shifted.select("row", word=text.str.extract_all(_HAN_PAIR)),
-    ]
-    return pl.concat(found).explode("word").drop_nulls()
+    shifted = text.str.replace_all(r"\p{Han}(\p{Han}*)", " $1")
+    bigrams = prose.filter(text.str.contains(r"\p{Han}{3}")).select("row", word=shifted.str.extract_all(_HAN_PAIR))
+    words = prose.select("row", word=text.str.extract_all(_INDEX_WORD))
+    return pl.concat([words, bigrams]).explode("word").drop_nulls()
 
 
 def contains_phrase(text: str, phrase: str, any_spacing: bool = False) -> bool:

@@ -18,7 +18,7 @@ from personaworlds.transforms.privacy import (
     scrub_contacts,
     scrub_user_text,
 )
-from personaworlds.transforms.privacy.contact_patterns import contact_patterns
+from personaworlds.transforms.privacy.contact_patterns import PATTERNS
 from personaworlds.transforms.privacy.tokens import join_words, split_words
 
 GLUE = [*" \n.,:;/-_+()@#<>'x0٣é\u200b\xa0＠", "", "", " ", " ", " at ", "::", ".de", "<URL>", "1999", "Jane", " Road "]
@@ -45,14 +45,14 @@ def garbled():
     return pl.Series(["".join(piece() + rng.choice(GLUE) for _ in range(rng.randint(1, 3))) for _ in range(1500)])
 
 
-@pytest.mark.parametrize("name", presidio.entries())
+@pytest.mark.parametrize("name", presidio.RECOGNIZERS)
 def test_the_screen_hides_nothing_that_presidio_would_find(garbled, name):
     passed = presidio.screen(garbled)[name]
     assert any(any(presidio.recognize(text, name)) for text in garbled.filter(passed))
     assert [text for text in garbled.filter(~passed) if any(presidio.recognize(text, name))] == []
 
 
-@pytest.mark.parametrize("entry", contact_patterns(), ids=lambda entry: entry.kind)
+@pytest.mark.parametrize("entry", PATTERNS, ids=lambda entry: entry.kind)
 def test_a_hint_hides_nothing_that_its_pattern_would_find(garbled, entry):
     found = garbled.filter(garbled.str.contains(f"(?x){entry.pattern}"))
     assert len(found)
