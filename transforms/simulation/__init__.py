@@ -39,14 +39,12 @@ def simulate(spec: FeedSpec) -> Feed:
     user_ids = _ids(USER_PREFIX, spec.first_user + np.arange(spec.users), digits=6)
     items, item = np.unique(simulated.item, return_inverse=True)
     item_ids = _ids(ITEM_PREFIX, items, digits=8)
-    rows = pl.DataFrame(
-        {
-            "user_id": user_ids.gather(simulated.user),
-            "object_id": item_ids.gather(item),
-            "interaction_time": START + (simulated.second // DAY * DAY if spec.dates_only else simulated.second),
-            "interaction_type": pl.Series(list(map(str, SIGNALS))).gather(2 * simulated.positive + simulated.explicit),
-            "object_text": catalogue.texts(items).gather(item),
-        }
+    rows = pl.select(
+        user_id=user_ids.gather(simulated.user),
+        object_id=item_ids.gather(item),
+        interaction_time=START + (simulated.second // DAY * DAY if spec.dates_only else simulated.second),
+        interaction_type=pl.Series(list(map(str, SIGNALS))).gather(2 * simulated.positive + simulated.explicit),
+        object_text=catalogue.texts(items).gather(item),
     )
     truth = {
         "topics": catalogue.topics(),

@@ -1,7 +1,6 @@
 """The items of a simulated feed. An item's topic and text follow from its number, so none is ever stored."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -44,6 +43,19 @@ class SimulatedCatalogue:
         self.group = np.unique([topic.parent for topic in topics], return_inverse=True)[1]
         self.n_items = np.maximum(1, np.round(self.popularity * spec.catalogue_size)).astype(np.int64)
         self.first_item = np.cumsum(self.n_items) - self.n_items
+        # Every tag by kind. They are numbered in this order.
+        self._kinds: dict[str, Sequence[str]] = {
+            "own": [tag for topic in topics for tag in topic.tags],
+            "parent": [topic.parent for topic in topics],
+            "off topic": [tag for topic in topics if not topic.sensitive for tag in topic.tags],
+            "commonest": self.vocabulary.generic[:COMMONEST_TAGS],
+            "generic": self.vocabulary.generic[COMMONEST_TAGS:],
+            **self.vocabulary.cues,
+            "rare": made_up_words(RARE_TAGS, syllables=4, seed=self.seed),
+        }
+        # A null, then every tag in every spelling.
+        spelled = (spelling for kind in self._kinds.values() for tag in kind for spelling in spellings(tag))
+        self._spelled = pl.Series([None, *spelled], dtype=pl.String)
 
     def topics(self) -> pl.DataFrame:
         rows = [(topic.tags[0], topic.parent, list(topic.tags), topic.sensitive) for topic in self.vocabulary.topics]
@@ -103,23 +115,3 @@ class SimulatedCatalogue:
         draw = keyed_random.uniform("spelling", self.seed, item, slot)
         spelling = np.where(draw < USUAL_SPELLING, tag % 2, (draw * 1000).astype(np.int64) % SPELLINGS)
         return self._spelled.gather(np.where(tag < 0, 0, 1 + tag * SPELLINGS + spelling)).alias(str(slot))
-
-    @cached_property
-    def _kinds(self) -> dict[str, Sequence[str]]:
-        """Every tag by kind. They are numbered in this order."""
-        vocabulary = self.vocabulary
-        return {
-            "own": [tag for topic in vocabulary.topics for tag in topic.tags],
-            "parent": [topic.parent for topic in vocabulary.topics],
-            "off topic": [tag for topic in vocabulary.topics if not topic.sensitive for tag in topic.tags],
-            "commonest": vocabulary.generic[:COMMONEST_TAGS],
-            "generic": vocabulary.generic[COMMONEST_TAGS:],
-            **vocabulary.cues,
-            "rare": made_up_words(RARE_TAGS, syllables=4, seed=self.seed),
-        }
-
-    @cached_property
-    def _spelled(self) -> pl.Series:
-        """A null, then every tag in every spelling."""
-        tags = (tag for kind in self._kinds.values() for tag in kind)
-        return pl.Series([None, *(spelled for tag in tags for spelled in spellings(tag))], dtype=pl.String)

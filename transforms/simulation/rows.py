@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
+from personaworlds.transforms.arrays import BoolArray, IntArray, group_start
 from personaworlds.transforms.simulation.catalogue import SimulatedCatalogue
 from personaworlds.transforms.simulation.spec import FeedSpec
 from personaworlds.transforms.simulation.users import MOTIVE_SLOTS, MOTIVES, SLOTS, SimulatedUsers
@@ -42,9 +42,14 @@ def simulate_rows(
     starts_session = np.arange(n) == first_row[session]
 
     effects = users.tastes.effect_at(session_user, session_start / (spec.days * DAY))
-    topic = _served_topics(catalogue, users, users.tastes.share[session_user] * (effects != 0), session, user, rng)
+    other_topic = _other_topics(catalogue, users.explorer[user], rng)
+    # Each current interest takes its share of the rows.
+    draw, served = rng.random(n), np.zeros(n, dtype=np.int64)
+    for edge in np.cumsum(users.tastes.share[session_user] * (effects != 0), axis=1).T:
+        served += draw >= edge[session]
+    topic = np.where(served < SLOTS, users.tastes.topic[user, served.clip(max=SLOTS - 1)], other_topic)
     stays = ~starts_session & (rng.random(n) < spec.topic_run)
-    topic = _forward_fill(topic, stays)
+    topic = topic[group_start(~stays)]
     effect, motivated = np.zeros(n), np.zeros(n, dtype=bool)
     for slot in range(SLOTS):
         on_topic = np.flatnonzero(topic == users.tastes.topic[:, slot][user])
@@ -65,7 +70,7 @@ def simulate_rows(
     gaps = np.where(rng.random(n) < SAME_SECOND_SHARE, 0, 1 + rng.exponential(MEAN_GAP_SECONDS, n).astype(np.int64))
     clock = np.cumsum(np.maximum(gaps, replays))
     second = session_start[session] + clock - clock[first_row][session]
-    return SimulatedRows(user, second, _forward_fill(item, replays), positive, rng.random(n) < explicit_share)
+    return SimulatedRows(user, second, item[group_start(~replays)], positive, rng.random(n) < explicit_share)
 
 
 def _sessions(spec: FeedSpec, users: SimulatedUsers, rng: np.random.Generator) -> tuple[IntArray, IntArray, IntArray]:
@@ -81,24 +86,8 @@ def _sessions(spec: FeedSpec, users: SimulatedUsers, rng: np.random.Generator) -
     return user, start[np.lexsort((start, user))], rows
 
 
-def _served_topics(
-    catalogue: SimulatedCatalogue,
-    users: SimulatedUsers,
-    shares: FloatArray,
-    session: IntArray,
-    user: IntArray,
-    rng: np.random.Generator,
-) -> IntArray:
-    """Each row's topic: a current interest for its share of the rows, else by popularity (uniform if an explorer)."""
-    n, n_topics = len(session), len(catalogue.popularity)
+def _other_topics(catalogue: SimulatedCatalogue, is_explorer: BoolArray, rng: np.random.Generator) -> IntArray:
+    """The topic of each row that serves no interest: by popularity or, for an explorer, uniform."""
+    n, n_topics = len(is_explorer), len(catalogue.popularity)
     popular = np.searchsorted(np.cumsum(catalogue.popularity), rng.random(n)).clip(max=n_topics - 1)
-    other = np.where(users.explorer[user], rng.integers(n_topics, size=n), popular)
-    draw, slot = rng.random(n), np.zeros(n, dtype=np.int64)
-    for edge in np.cumsum(shares, axis=1).T:
-        slot += draw >= edge[session]
-    return np.where(slot < SLOTS, users.tastes.topic[user, slot.clip(max=SLOTS - 1)], other)
-
-
-def _forward_fill(values: IntArray, repeats: BoolArray) -> IntArray:
-    """Where `repeats`, the value of the row before."""
-    return values[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(values))))]
+    return np.where(is_explorer, rng.integers(n_topics, size=n), popular)

@@ -14,26 +14,13 @@ def planted_tastes(tastes: PlantedInterests, user_ids: pl.Series, start: int, sp
         {"user_id": user_ids.gather(user), "like": tastes.effect[user, slot] > 0}
         | {name: getattr(tastes, name)[user, slot] for name in ("topic", "dynamics", "share", "start", "end", "turn")}
     ).with_columns(reversal=pl.col("dynamics") == Dynamics.REVERSED)
+    like = pl.col("like")
     before = held.with_columns(end=pl.min_horizontal("end", "turn"))
-    after = held.filter("reversal").with_columns(
-        ~pl.col("like"), start="turn", dynamics=pl.lit(Dynamics.EMERGING.value)
-    )
-    return (
-        pl.concat([before, after])
-        .select(
-            "user_id",
-            "topic",
-            pl.when("like")
-            .then(pl.lit(Polarity.LIKE.value))
-            .otherwise(pl.lit(Polarity.DISLIKE.value))
-            .alias("polarity"),
-            "dynamics",
-            "reversal",
-            pl.col("share").round(4),
-            (pl.col("start", "end") * span + start).cast(pl.Int64).name.suffix("_time"),
-        )
-        .sort("user_id", "topic", "start_time")
-    )
+    after = held.filter("reversal").with_columns(~like, start="turn", dynamics=pl.lit(Dynamics.EMERGING.value))
+    polarity = pl.when(like).then(pl.lit(Polarity.LIKE.value)).otherwise(pl.lit(Polarity.DISLIKE.value))
+    times = (pl.col("start", "end") * span + start).cast(pl.Int64).name.suffix("_time")
+    columns = ("user_id", "topic", polarity.alias("polarity"), "dynamics", "reversal", pl.col("share").round(4), times)
+    return pl.concat([before, after]).select(columns).sort("user_id", "topic", "start_time")
 
 
 def planted_habits(users: SimulatedUsers, user_ids: pl.Series) -> pl.DataFrame:
@@ -49,10 +36,5 @@ def planted_habits(users: SimulatedUsers, user_ids: pl.Series) -> pl.DataFrame:
 def planted_motives(users: SimulatedUsers, user_ids: pl.Series) -> pl.DataFrame:
     """A row for each motive and topic that it applies to."""
     user = np.repeat(np.flatnonzero(users.motive >= 0), MOTIVE_SLOTS)
-    return pl.DataFrame(
-        {
-            "user_id": user_ids.gather(user),
-            "motive": pl.Series(MOTIVES).gather(users.motive[user]),
-            "topic": users.tastes.topic[user, np.arange(len(user)) % MOTIVE_SLOTS],
-        }
-    )
+    topic = users.tastes.topic[user, np.arange(len(user)) % MOTIVE_SLOTS]
+    return pl.select(user_id=user_ids.gather(user), motive=pl.Series(MOTIVES).gather(users.motive[user]), topic=topic)

@@ -103,9 +103,8 @@ def _draw_interests(
     reversing = dynamics == Dynamics.REVERSED
 
     filled = np.ones(shape, dtype=bool)
-    filled[:, STEADY] = (
-        np.arange(STEADY.stop) < np.where(loyalist, STEADY.stop, rng.integers(2, 4, spec.users))[:, None]
-    )
+    n_steady = np.where(loyalist, STEADY.stop, rng.integers(2, 4, spec.users))
+    filled[:, STEADY] = np.arange(STEADY.stop) < n_steady[:, None]
     filled[:, CHANGING.stop - 1] = ~loyalist & (rng.random(spec.users) < 0.6)
     filled[:, DISLIKED.stop - 1] = ~loyalist & (rng.random(spec.users) < 0.5)
     share = rng.uniform(*SHARE, shape)

@@ -1,11 +1,11 @@
 """The simulated feed's topics and their tags, in English or in made-up words."""
 
-import tomllib
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
+
+from personaworlds.schemas.package_data import read_toml
 
 CONSONANTS, VOWELS = "bdfgklmnprstvz", "aeiou"
 
@@ -28,16 +28,14 @@ class Vocabulary:
 
 @cache
 def english() -> Vocabulary:
-    data = tomllib.loads((files(__package__) / "vocabulary.toml").read_text(encoding="utf-8"))
-    return Vocabulary(
-        topics=tuple(
-            Topic(parent, tuple(tags.split(", ")), parent in data["sensitive"])
-            for parent, siblings in data["groups"].items()
-            for tags in siblings
-        ),
-        generic=tuple(data["generic"].split(", ")),
-        cues={motive: tuple(tags.split(", ")) for motive, tags in data["cues"].items()},
+    data = read_toml(__package__, "vocabulary.toml")
+    topics = tuple(
+        Topic(parent, tuple(tags.split(", ")), parent in data["sensitive"])
+        for parent, siblings in data["groups"].items()
+        for tags in siblings
     )
+    cues = {motive: tuple(tags.split(", ")) for motive, tags in data["cues"].items()}
+    return Vocabulary(topics, tuple(data["generic"].split(", ")), cues)
 
 
 def made_up(seed: int) -> Vocabulary:
@@ -45,9 +43,7 @@ def made_up(seed: int) -> Vocabulary:
     real = english()
     tags = list(dict.fromkeys(tag for topic in real.topics for tag in (topic.parent, *topic.tags)))
     word_for = dict(zip(tags, made_up_words(len(tags), syllables=3, seed=seed), strict=True))
-    topics = (
-        Topic(word_for[topic.parent], tuple(map(word_for.__getitem__, topic.tags)), False) for topic in real.topics
-    )
+    topics = (Topic(word_for[topic.parent], tuple(word_for[tag] for tag in topic.tags), False) for topic in real.topics)
     return replace(real, topics=tuple(topics))
 
 
