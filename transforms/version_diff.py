@@ -92,9 +92,7 @@ def _terms(topics: pl.DataFrame) -> pl.DataFrame:
 
 def _dice(shared: pl.DataFrame) -> pl.DataFrame:
     counts = shared.group_by("old", "new").agg(pl.col("n").sum())
-    return (
-        counts.drop_nulls()
-        .join(counts.filter(pl.col("new").is_null()).select("old", n_old="n"), on="old")
-        .join(counts.filter(pl.col("old").is_null()).select("new", n_new="n"), on="new")
-        .select("old", "new", dice=2 * pl.col("n") / (pl.col("n_old") + pl.col("n_new")))
-    )
+    old_sizes = counts.filter(pl.col("new").is_null()).select("old", n_old="n")
+    new_sizes = counts.filter(pl.col("old").is_null()).select("new", n_new="n")
+    pairs = counts.drop_nulls().join(old_sizes, on="old").join(new_sizes, on="new")
+    return pairs.select("old", "new", dice=2 * pl.col("n") / (pl.col("n_old") + pl.col("n_new")))

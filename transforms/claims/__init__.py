@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from personaworlds.schemas.settings import Settings
-from personaworlds.schemas.vocabulary import Polarity
+from personaworlds.schemas.vocabulary import Polarity, Relation
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.claims.dynamics import with_dynamics
 from personaworlds.transforms.claims.evidence_rule import well_supported
-from personaworlds.transforms.claims.findings import RELATION, Findings, concat_findings
+from personaworlds.transforms.claims.findings import Findings, concat_findings
 from personaworlds.transforms.claims.history import HistoryIndex, index_histories
 from personaworlds.transforms.claims.hypothesis_tests.habits import find_habits
 from personaworlds.transforms.claims.hypothesis_tests.interests import find_interests
@@ -70,12 +70,14 @@ def _without_later_evidence(history: HistoryIndex, findings: Findings) -> Findin
 
 
 def _tables(claims: pl.DataFrame, findings: Findings, states: pl.DataFrame) -> Claims:
-    claims = claims.with_columns(
-        pl.col("user").cast(pl.UInt32), claim_id=keyed_random.opaque_ids("claim", claims["claim"].to_numpy())
-    )
-    claims = claims.sort("user", "claim_id")
+    claim_id = keyed_random.opaque_ids("claim", claims["claim"].to_numpy())
+    claims = claims.with_columns(pl.col("user").cast(pl.UInt32), claim_id=claim_id).sort("user", "claim_id")
     ids = claims.select("claim", "user", "claim_id").with_row_index("order")
     links = findings.links.join(ids, on="claim").join(ids.select(other="claim", other_claim_id="claim_id"), on="other")
+    cited = findings.cited.join(ids, on="claim").sort("order", "obs")
+    relation = pl.when("supports").then(pl.lit(Relation.SUPPORTS.value)).otherwise(pl.lit(Relation.CONTRADICTS.value))
+    states = states.join(ids, on="claim").sort("order", "valid_from")
+    counts = pl.col("n_support", "n_contradict").cast(pl.Int64)
     return Claims(
         claims=claims.select(
             *("user", "claim_id", "kind", "trait", "polarity", "statement", "topic_ids"),
@@ -84,13 +86,7 @@ def _tables(claims: pl.DataFrame, findings: Findings, states: pl.DataFrame) -> C
             pl.col("q_value").clip(lower_bound=SMALLEST_Q).round_sig_figs(3),
             withheld_from=pl.lit(None, TIME),
         ),
-        evidence=findings.cited.join(ids, on="claim")
-        .sort("order", "obs")
-        .select("user", "claim_id", "obs", relation=RELATION),
-        states=states.join(ids, on="claim")
-        .sort("order", "valid_from")
-        .select(
-            "user", "claim_id", "valid_from", "valid_to", "state", pl.col("n_support", "n_contradict").cast(pl.Int64)
-        ),
+        evidence=cited.select("user", "claim_id", "obs", relation=relation),
+        states=states.select("user", "claim_id", "valid_from", "valid_to", "state", counts),
         links=links.select("user", "claim_id", "other_claim_id", "relation").sort(pl.all()),
     )

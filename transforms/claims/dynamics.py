@@ -14,16 +14,8 @@ from personaworlds.transforms.engagements.shard import TIME
 
 # The models tried, as multiples of the claim's overall figures: its rate of returns when on and when off, and its
 # response when on. When off, the response is the user's usual one.
-MODELS = np.array(
-    [
-        *(
-            (return_rate, return_rate / drop, 1)
-            for return_rate in (1.1, 1.4, 1.8, 2.4, 3.2, 4.5, 6.5)
-            for drop in (4, 16)
-        ),
-        *((1, 1, response) for response in (1.5, 2, 3, 6)),
-    ]
-)
+RATE_MODELS = [(rate, rate / drop, 1) for rate in (1.1, 1.4, 1.8, 2.4, 3.2, 4.5, 6.5) for drop in (4, 16)]
+MODELS = np.array([*RATE_MODELS, *((1, 1, response) for response in (1.5, 2, 3, 6))])
 # Log-likelihood penalties: for having any change point, and for each switch.
 CHANGE_PENALTY, SWITCH_PENALTY = 2.0, 2.25
 # As fractions of the history: how near to an end counts as reaching it, and the longest burst at an end and inside.
@@ -47,11 +39,8 @@ def with_dynamics(history: HistoryIndex, findings: Findings, edges: IntArray) ->
     on &= rows > 0
     first, last = on.argmax(axis=1), PERIODS - on[:, ::-1].argmax(axis=1)
     each = np.arange(len(claims))
-    claims = claims.with_columns(
-        pattern=pl.Series(np.where(timed, _pattern(on, rows), Dynamics.UNKNOWN.value), dtype=pl.String),
-        on_start=bounds[each, first],
-        on_stop=bounds[each, last],
-    )
+    pattern = pl.Series(np.where(timed, _pattern(on, rows), Dynamics.UNKNOWN.value), dtype=pl.String)
+    claims = claims.with_columns(pattern=pattern, on_start=bounds[each, first], on_stop=bounds[each, last])
     return _labelled(history, findings, claims)
 
 
@@ -69,9 +58,8 @@ def _by_period(history: HistoryIndex, claims: pl.DataFrame, stats: pl.DataFrame,
     # Corrects for overdispersion: an outcome that is rare under the null but common here has a larger variance.
     dispersion = total((residual - variance * total(residual) / total(variance)) ** 2) / total(variance)
     columns = (stats["returns"].to_numpy(), residual, variance * np.maximum(dispersion, 1))
-    return [
-        group_sums(claim * PERIODS + period, values, len(claims) * PERIODS).reshape(-1, PERIODS) for values in columns
-    ]
+    cell = claim * PERIODS + period
+    return [group_sums(cell, values, len(claims) * PERIODS).reshape(-1, PERIODS) for values in columns]
 
 
 def _on_periods(
@@ -105,12 +93,10 @@ def _best_paths(on: FloatArray, off: FloatArray) -> tuple[FloatArray, IntArray]:
     if_on, if_off = np.zeros(on.shape[1:]), np.zeros(on.shape[1:])
     on_path, off_path = np.zeros(on.shape[1:], dtype=np.int64), np.zeros(on.shape[1:], dtype=np.int64)
     for period in range(PERIODS):
-        starts, stops = if_off - SWITCH_PENALTY > if_on, if_on - SWITCH_PENALTY > if_off
+        if_started, if_stopped = if_off - SWITCH_PENALTY, if_on - SWITCH_PENALTY
+        starts, stops = if_started > if_on, if_stopped > if_off
         on_path, off_path = np.where(starts, off_path, on_path) | 1 << period, np.where(stops, on_path, off_path)
-        if_on, if_off = (
-            np.maximum(if_on, if_off - SWITCH_PENALTY) + on[period],
-            np.maximum(if_off, if_on - SWITCH_PENALTY) + off[period],
-        )
+        if_on, if_off = np.maximum(if_on, if_started) + on[period], np.maximum(if_off, if_stopped) + off[period]
     return np.maximum(if_on, if_off), np.where(if_on >= if_off, on_path, off_path)
 
 
@@ -151,16 +137,9 @@ def _labelled(history: HistoryIndex, findings: Findings, claims: pl.DataFrame) -
     )
     short = pl.col("dynamics") == Dynamics.BURSTING
     horizon = pl.when(short).then(pl.lit(Horizon.SHORT_TERM.value)).when(enduring).then(pl.lit(Horizon.LONG_TERM.value))
-    # The end is put off by half the burst's length, and by a day at least, so that nothing is graded as expired too
-    # early.
+    # The end is put off by half the burst's length, and at least a day, so that nothing is graded as expired early.
     grace = pl.max_horizontal((pl.col("last") - pl.col("first")) // 2, DAY)
     onset_time = pl.Series(history.end[claims["onset"].to_numpy()])
-    return (
-        claims.with_columns(onset_time=onset_time)
-        .join(support, on="claim")
-        .with_columns(dynamics=dynamics)
-        .with_columns(
-            horizon=horizon.otherwise(pl.lit(Horizon.UNKNOWN.value)),
-            expected_end=pl.when(short).then(pl.max_horizontal("last", "onset_time") + grace).cast(TIME),
-        )
-    )
+    claims = claims.with_columns(onset_time=onset_time).join(support, on="claim").with_columns(dynamics=dynamics)
+    expected_end = pl.when(short).then(pl.max_horizontal("last", "onset_time") + grace).cast(TIME)
+    return claims.with_columns(horizon=horizon.otherwise(pl.lit(Horizon.UNKNOWN.value)), expected_end=expected_end)

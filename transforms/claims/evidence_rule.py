@@ -30,10 +30,7 @@ def well_supported(history: HistoryIndex, findings: Findings, min_support: int) 
     for distinct, needed in needs.items():
         firsts = support.group_by("claim", distinct).agg(pl.col("stretch").min())
         reached = firsts.group_by("claim").agg(reached=pl.col("stretch").sort())
-        claims = (
-            claims.join(reached, on="claim")
-            .filter(pl.col("reached").list.len() >= needed)
-            .with_columns(onset=pl.max_horizontal("onset", pl.col("reached").list.get(needed - 1)))
-            .drop("reached")
-        )
+        claims = claims.join(reached, on="claim").filter(pl.col("reached").list.len() >= needed)
+        onset = pl.max_horizontal("onset", pl.col("reached").list.get(needed - 1))
+        claims = claims.with_columns(onset=onset).drop("reached")
     return findings.subset(claims)

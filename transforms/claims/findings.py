@@ -1,30 +1,27 @@
 """The common result of every test, so that later steps treat interests, habits and motives alike."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import polars as pl
 
-from personaworlds.schemas.vocabulary import Relation
-
-CLAIMS = pl.Schema(
-    {  # type: ignore[arg-type]
-        "claim": pl.UInt64,
-        "user": pl.Int64,
-        "kind": pl.String,
-        "trait": pl.String,
-        "polarity": pl.String,
-        "topic_ids": pl.List(pl.Int64),
-        "weighted_p": pl.Float64,
-        "q_value": pl.Float64,
-        "effect": pl.Float64,
-        "basis": pl.String,
-        "lasting": pl.Boolean,
-        "onset": pl.Int64,
-        "since": pl.Int64,
-        "hour": pl.Int64,
-    }
-)
+CLAIMS = {
+    "claim": pl.UInt64,
+    "user": pl.Int64,
+    "kind": pl.String,
+    "trait": pl.String,
+    "polarity": pl.String,
+    "topic_ids": pl.List(pl.Int64),
+    "weighted_p": pl.Float64,
+    "q_value": pl.Float64,
+    "effect": pl.Float64,
+    "basis": pl.String,
+    "lasting": pl.Boolean,
+    "onset": pl.Int64,
+    "since": pl.Int64,
+    "hour": pl.Int64,
+}
 """`claim` is a hash of the user and of what is claimed.
 
 `weighted_p` is the p-value over its test's share of the error budget, and null where no test was run. `lasting` says
@@ -32,26 +29,22 @@ that no single session explains the claim. `onset` is the stretch after which it
 from `since`. `hour` is when a daily rhythm begins.
 """
 
-CITED = pl.Schema({"claim": pl.UInt64, "obs": pl.UInt32, "supports": pl.Boolean})
+CITED = {"claim": pl.UInt64, "obs": pl.UInt32, "supports": pl.Boolean}
 
-STRETCH_STATS = pl.Schema(
-    {
-        "claim": pl.UInt64,
-        "stretch": pl.Int64,
-        "supported": pl.Boolean,
-        "returns": pl.Float64,
-        "residual": pl.Float64,
-        "variance": pl.Float64,
-    }
-)
+STRETCH_STATS = {
+    "claim": pl.UInt64,
+    "stretch": pl.Int64,
+    "supported": pl.Boolean,
+    "returns": pl.Float64,
+    "residual": pl.Float64,
+    "variance": pl.Float64,
+}
 """A row for each claim and stretch with evidence.
 
 `returns` is how often the subject came up, and `residual` is the support beyond what the user's usual rate predicts.
 """
 
-LINKS = pl.Schema({"claim": pl.UInt64, "other": pl.UInt64, "relation": pl.String})
-
-RELATION = pl.when("supports").then(pl.lit(Relation.SUPPORTS.value)).otherwise(pl.lit(Relation.CONTRADICTS.value))
+LINKS = {"claim": pl.UInt64, "other": pl.UInt64, "relation": pl.String}
 
 
 @dataclass(frozen=True)
@@ -76,17 +69,14 @@ def make_findings(
 ) -> Findings:
     """Casts each frame to its schema. Missing columns are null, and extra ones are dropped."""
     links = pl.DataFrame(schema=LINKS) if links is None else links
-    return Findings(
-        _conform(claims, CLAIMS), _conform(cited, CITED), _conform(stats, STRETCH_STATS), _conform(links, LINKS)
-    )
+    claims, cited, stats = _conform(claims, CLAIMS), _conform(cited, CITED), _conform(stats, STRETCH_STATS)
+    return Findings(claims, cited, stats, _conform(links, LINKS))
 
 
 def concat_findings(findings: Sequence[Findings]) -> Findings:
-    return Findings(
-        *(pl.concat(getattr(each, name) for each in findings) for name in ("claims", "cited", "stretch_stats", "links"))
-    )
+    return Findings(*(pl.concat(getattr(each, field.name) for each in findings) for field in fields(Findings)))
 
 
-def _conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+def _conform(frame: pl.DataFrame, schema: Mapping[str, Any]) -> pl.DataFrame:
     absent = {name: pl.lit(None) for name in schema if name not in frame.columns}
-    return frame.with_columns(**absent).select(schema.names()).cast(schema)
+    return frame.with_columns(**absent).select(pl.col(name).cast(dtype) for name, dtype in schema.items())

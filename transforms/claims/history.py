@@ -114,6 +114,7 @@ def index_histories(shard: Shard, keep_sensitive: bool) -> HistoryIndex:
     rows = observed.select("obs", "item", "positive", "explicit").with_columns(
         user=user, stretch=stretch, ts=ts, citable=citable[observed["item"].to_numpy()]
     )
+    item_topics = shard.item_topics.filter(citable[shard.item_topics["item"].to_numpy()])
     encounters = _encounters(rows)
     encounter_stretch = encounters["stretch"].to_numpy()
 
@@ -130,9 +131,7 @@ def index_histories(shard: Shard, keep_sensitive: bool) -> HistoryIndex:
         user_keys=keyed_random.hash_pseudonym(shard.users["user_id"]),
         rows=rows,
         encounters=encounters,
-        item_topics=shard.item_topics.filter(citable[shard.item_topics["item"].to_numpy()]).select(
-            "item", pl.col("topic_id").cast(pl.Int64)
-        ),
+        item_topics=item_topics.select("item", pl.col("topic_id").cast(pl.Int64)),
         first=np.searchsorted(user[starts], np.arange(len(shard.users) + 1)),
         user=user[starts],
         end=ts[starts + sizes - 1],

@@ -1,11 +1,10 @@
 """Words each claim's statement, from the templates in `statements.toml`."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
 
 import polars as pl
 
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.tables.topics import Domain
 from personaworlds.schemas.vocabulary import Kind, Polarity
 from personaworlds.transforms import keyed_random
@@ -14,8 +13,7 @@ from personaworlds.transforms.engagements.shard import Shard
 
 # A topic's detail is named only if most of the claim's first supporting items, up to this many, mention it.
 DETAIL_ITEMS = 20
-# A like with this share of explicit negatives is worded as mixed. Skips do not count, as most of any feed may be
-# skipped.
+# A like with this share of explicit negatives is worded as mixed. Skips do not count: most of any feed may be skipped.
 MIXED_SHARE = 1 / 3
 
 
@@ -35,17 +33,14 @@ def with_statements(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> 
         domain=pl.when(pl.col("kind") == Kind.INTEREST).then("domain").otherwise(pl.lit(Domain.OTHER.value)),
     )
     claims = claims.join(_templates(), on=["rule", "domain"])
-    template = pl.col("templates").list.get(
-        keyed_random.bits_expr("statement", "claim") % pl.col("templates").list.len()
-    )
-    halves = template.str.split("{}")
-    subject = pl.coalesce(_hours(pl.col("hour")), _listed(pl.col("label")), pl.lit(""))
-    especially = pl.when(pl.col("claim").is_in(_detailed(shard, claims, cited).implode())).then(
-        ", especially " + pl.col("detail")
-    )
-    return claims.with_columns(
-        statement=pl.concat_str(halves.list.first(), subject, halves.list.last(), especially, ignore_nulls=True)
-    )
+    templates = pl.col("templates").list
+    halves = templates.get(keyed_random.bits_expr("statement", "claim") % templates.len()).str.split("{}").list
+    first, last = (((pl.col("hour") + offset) % 24).cast(pl.String).str.zfill(2) for offset in (0, RHYTHM_HOURS))
+    subject = pl.coalesce(pl.format("{}:00 and {}:00", first, last), _listed(pl.col("label")), pl.lit(""))
+    is_detailed = pl.col("claim").is_in(_detailed(shard, claims, cited).implode())
+    especially = pl.when(is_detailed).then(", especially " + pl.col("detail"))
+    statement = pl.concat_str(halves.first(), subject, halves.last(), especially, ignore_nulls=True)
+    return claims.with_columns(statement=statement)
 
 
 def _hedged_rule(shard: Shard, cited: pl.DataFrame) -> pl.Expr:
@@ -64,12 +59,6 @@ def _hedged_rule(shard: Shard, cited: pl.DataFrame) -> pl.Expr:
     )
 
 
-def _hours(first: pl.Expr) -> pl.Expr:
-    return pl.format(
-        "{}:00 and {}:00", *((hour % 24).cast(pl.String).str.zfill(2) for hour in (first, first + RHYTHM_HOURS))
-    )
-
-
 def _listed(names: pl.Expr) -> pl.Expr:
     all_but_last = names.list.head(names.list.len().cast(pl.Int64) - 1).list.join(", ")
     return pl.when(names.list.len() > 1).then(all_but_last + " and " + names.list.last()).otherwise(names.list.first())
@@ -81,27 +70,19 @@ def _detailed(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> pl.Ser
     def without_spaces(text: pl.Expr) -> pl.Expr:
         return text.str.to_lowercase().str.replace_all(" ", "", literal=True)
 
-    likes = claims.filter(pl.col("polarity") == Polarity.LIKE).drop_nulls("detail")
-    likes = likes.select(
-        "claim", detail=without_spaces(pl.col("detail").str.strip_prefix("the ").str.strip_suffix("s"))
-    )
-    support = (
-        cited.filter("supports")
-        .join(likes, on="claim")
-        .filter(pl.col("obs").rank("ordinal").over("claim") <= DETAIL_ITEMS)
-    )
+    detail = without_spaces(pl.col("detail").str.strip_prefix("the ").str.strip_suffix("s"))
+    likes = claims.filter(pl.col("polarity") == Polarity.LIKE).drop_nulls("detail").select("claim", detail)
+    support = cited.filter("supports").join(likes, on="claim")
+    support = support.filter(pl.col("obs").rank("ordinal").over("claim") <= DETAIL_ITEMS)
     text = shard.items["text"].gather(shard.observed["item"].gather(support["obs"]))
-    return (
-        support.with_columns(text=text)
-        .group_by("claim")
-        .agg(share=without_spaces(pl.col("text")).str.contains(pl.col("detail"), literal=True).mean())
-        .filter(pl.col("share") > 0.5)["claim"]
-    )
+    mentions = without_spaces(pl.col("text")).str.contains(pl.col("detail"), literal=True)
+    shares = support.with_columns(text=text).group_by("claim").agg(share=mentions.mean())
+    return shares.filter(pl.col("share") > 0.5)["claim"]
 
 
 @cache
 def _templates() -> pl.DataFrame:
-    rules = tomllib.loads((files(__package__) / "statements.toml").read_text(encoding="utf-8"))
+    rules = read_toml(__package__, "statements.toml")
     rows = [
         (rule, domain.value, by_domain.get(domain, by_domain[Domain.OTHER]))
         for rule, by_domain in rules.items()

@@ -33,13 +33,8 @@ def claim_states(history: HistoryIndex, findings: Findings) -> pl.DataFrame:
     changes = [(np.arange(len(claims)), onset, np.full(len(claims), ACTIVE))]
     changes += _changes(history, claims, findings.stretch_stats)
     claim, stretch, state = (np.concatenate(column) for column in zip(*changes, strict=True))
-    states = pl.DataFrame(
-        {
-            "claim": claims["claim"].gather(claim),
-            "valid_from": history.end[stretch] + 1,
-            "state": pl.Series([state.value for state in STATES]).gather(state),
-        }
-    )
+    names = pl.Series([state.value for state in STATES]).gather(state)
+    states = pl.select(claim=claims["claim"].gather(claim), valid_from=history.end[stretch] + 1, state=names)
     ends = superseded_at(history, findings)
     live = states.join(ends, on="claim", how="left").filter((pl.col("valid_from") < pl.col("until")).fill_null(True))
     ended = ends.select("claim", valid_from="until", state=pl.lit(State.SUPERSEDED.value))
@@ -56,12 +51,8 @@ def superseded_at(history: HistoryIndex, findings: Findings) -> pl.DataFrame:
 def with_counts(history: HistoryIndex, states: pl.DataFrame, cited: pl.DataFrame) -> pl.DataFrame:
     """Adds `valid_to`, and the numbers of supporting and contradicting rows before each state."""
     cited = cited.with_columns(ts=history.rows["ts"].gather(cited["obs"])).sort("claim", "obs")
-    running = cited.select(
-        "claim",
-        "ts",
-        n_support=pl.col("supports").cum_sum().over("claim"),
-        n_contradict=(~pl.col("supports")).cum_sum().over("claim"),
-    )
+    n_support, n_contradict = (side.cum_sum().over("claim") for side in (pl.col("supports"), ~pl.col("supports")))
+    running = cited.select("claim", "ts", n_support=n_support, n_contradict=n_contradict)
     return (
         states.sort("claim", "valid_from")
         .with_columns(ts=pl.col("valid_from") - 1)
@@ -74,9 +65,8 @@ def with_counts(history: HistoryIndex, states: pl.DataFrame, cited: pl.DataFrame
 def _reviews(history: HistoryIndex) -> IntArray:
     """The stretches after which claims are reviewed, less any that ends at the same time as the next."""
     nth = np.arange(len(history.user)) - history.first[history.user]
-    tick = np.where(
-        nth < REVIEWED_STRETCHES, nth, REVIEWED_STRETCHES * (1 + np.log(np.maximum(nth, 1) / REVIEWED_STRETCHES))
-    ).astype(np.int64)
+    slowed = REVIEWED_STRETCHES * (1 + np.log(np.maximum(nth, 1) / REVIEWED_STRETCHES))
+    tick = np.where(nth < REVIEWED_STRETCHES, nth, slowed).astype(np.int64)
     reviewable = np.flatnonzero(np.roll(is_group_start(history.user, history.end), -1))
     return reviewable[is_group_start(history.user[reviewable], tick[reviewable])] if len(reviewable) else reviewable
 
@@ -89,10 +79,8 @@ def _changes(
     sums = _EvidenceSums(history, claims, stats)
     fading, challenge, state = _FadeDetector(sums, onset), _ChallengeDetector(sums, onset), np.full(len(claims), ACTIVE)
     reviews = _reviews(history)
-    next_review, last_review = (
-        np.searchsorted(reviews, onset, side="right"),
-        np.searchsorted(reviews, history.first[user + 1]),
-    )
+    next_review = np.searchsorted(reviews, onset, side="right")
+    last_review = np.searchsorted(reviews, history.first[user + 1])
     while len(claim := np.flatnonzero(next_review < last_review)):
         now = reviews[next_review[claim]]
         stop_row = sums.until(claim, now)
@@ -114,9 +102,8 @@ class _EvidenceSums:
         self._keys = np.searchsorted(claims["claim"].to_numpy(), stats["claim"].to_numpy()) * self._width + stretch
         self.history, self.claims, self.since = history, np.arange(len(claims)), claims["since"].to_numpy()
         self.first_row = self.until(self.claims, self.since - 1)
-        self.supported, self.residual, self.variance = (
-            PrefixSums(stats[name]) for name in ("supported", "residual", "variance")
-        )
+        self.supported = PrefixSums(stats["supported"])
+        self.residual, self.variance = PrefixSums(stats["residual"]), PrefixSums(stats["variance"])
         self.last_support = history.end[stretch[group_start(stats["supported"].to_numpy())]]
 
     def until(self, claim: IntArray, stretch: IntArray) -> IntArray:

@@ -11,12 +11,11 @@ from personaworlds.transforms.arrays import is_group_start
 from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import DAY, HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import HABITS_SHARE
-from personaworlds.transforms.claims.hypothesis_tests.trait_test import trait_findings
+from personaworlds.transforms.claims.hypothesis_tests.trait_test import EXPECTED, RATE, trait_findings
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
 
 HOUR = DAY // 24
 SHARE = HABITS_SHARE / 3
-RATE, EXPECTED = pl.col("rate"), pl.col("expected_rate")
 
 # Being awake by day is no habit: a rhythm must beat sessions spread evenly over a waking day, and hold most of them.
 RHYTHM_HOURS, WAKING_HOURS, RHYTHM_RATE = 6, 16, 0.55
@@ -79,9 +78,8 @@ def explorer(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> Findin
 def loyalist(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> Findings:
     """Each positive is a trial: is it on one of the user's few commonest likes?"""
     history, population = counts.history, counts.history.shard.population
-    positives = (
-        counts.encounters.filter("positive").select("obs", "user", "topic_id").join(likes, on=["user", "topic_id"])
-    )
+    positives = counts.encounters.filter("positive").select("obs", "user", "topic_id")
+    positives = positives.join(likes, on=["user", "topic_id"])
     favourites = (
         positives.group_by("user", "topic_id")
         .len()

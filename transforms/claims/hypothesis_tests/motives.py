@@ -1,25 +1,22 @@
 """Tests motives: hypotheses about why a user has some of their likes, from how they engage with them."""
 
 import re
-import tomllib
 from dataclasses import replace
-from functools import cache
-from importlib.resources import files
 
 import numpy as np
 import polars as pl
 
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.tables.claims import Trait
 from personaworlds.schemas.vocabulary import Kind, Link
 from personaworlds.transforms.arrays import group_cumsum, group_start, is_group_start
 from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import MOTIVES_SHARE
-from personaworlds.transforms.claims.hypothesis_tests.trait_test import running_test, trait_findings
+from personaworlds.transforms.claims.hypothesis_tests.trait_test import EXPECTED, RATE, running_test, trait_findings
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
 
 SHARE = MOTIVES_SHARE / 5
-RATE, EXPECTED = pl.col("rate"), pl.col("expected_rate")
 
 # A like shows a motive when its positives have the motive's feature at this rate, against the user's other positives.
 CUED = (RATE >= 0.25) & (RATE >= 2.5 * EXPECTED)
@@ -33,28 +30,23 @@ JOINING_P = 0.02
 CURIOUS_LIKES = 2
 # A shorter cue could be the end of another word.
 UNMISTAKABLE_LETTERS = 7
+RULES = {Trait(name): rule for name, rule in read_toml(__package__, "motives.toml").items()}
 
 
 def find_motives(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> list[Findings]:
     """`likes` has `claim`, `user`, `topic_id` and `onset`."""
     history = counts.history
-    positives = history.encounters.filter(
-        "positive", "citable", "first_time", pl.col("user").is_in(likes["user"].implode())
-    )
+    has_likes = pl.col("user").is_in(likes["user"].implode())
+    positives = history.encounters.filter("positive", "citable", "first_time", has_likes)
     positives = positives.select("obs", "user", "stretch", "item", "explicit").with_row_index("nth")
-    liked = positives.join(history.item_topics, on="item").join(
-        likes.select("user", "topic_id", like="claim"), on=["user", "topic_id"]
-    )
+    topics = likes.select("user", "topic_id", like="claim")
+    liked = positives.join(history.item_topics, on="item").join(topics, on=["user", "topic_id"])
     liked = liked.select("like", "nth", "obs", "user", "stretch").sort("like", "obs")
-    explicit = positives["explicit"].to_numpy()
-    features = {
-        trait: (cued[positives["item"].to_numpy()], CUED) for trait, cued in _cued_items(history, positives).items()
-    }
+    item, explicit = positives["item"].to_numpy(), positives["explicit"].to_numpy()
+    features = {trait: (cued[item], CUED) for trait, cued in _cued_items(history, positives).items()}
     has_feed = pl.col("user").is_in(_feed_users(history).implode())
-    features |= {
-        Trait.IDENTITY_ANCHOR: (explicit, OFTEN_EXPLICIT & has_feed),
-        Trait.PRIVATE_HOBBY: (~explicit, SELDOM_EXPLICIT & has_feed),
-    }
+    features[Trait.IDENTITY_ANCHOR] = explicit, OFTEN_EXPLICIT & has_feed
+    features[Trait.PRIVATE_HOBBY] = ~explicit, SELDOM_EXPLICIT & has_feed
     return [
         _motive(history, trait, _trials(positives, liked, feature), large_enough, likes, fdr)
         for trait, (feature, large_enough) in features.items()
@@ -81,9 +73,8 @@ def _trials(positives: pl.DataFrame, liked: pl.DataFrame, feature: np.ndarray) -
 def _motive(
     history: HistoryIndex, trait: Trait, trials: pl.DataFrame, large_enough: pl.Expr, likes: pl.DataFrame, fdr: float
 ) -> Findings:
-    rates = trials.group_by("like", "user").agg(
-        rate=pl.col("supports").mean(), expected_rate=pl.col("chance").mean().round(6)
-    )
+    rate, expected_rate = pl.col("supports").mean(), pl.col("chance").mean().round(6)
+    rates = trials.group_by("like", "user").agg(rate=rate, expected_rate=expected_rate)
     trials = trials.join(rates.filter(large_enough), on="like", how="semi")
     joined = running_test(trials, "like").filter("last", large_enough, pl.col("p") <= JOINING_P)
     parts = (
@@ -94,41 +85,30 @@ def _motive(
     )
     trials = trials.filter(pl.col("like").is_in(parts["claim"].implode())).filter(pl.col("obs").is_first_distinct())
     motive = trait_findings(history, Kind.MOTIVE, trait, trials, large_enough, SHARE, fdr)
-    by_user = parts.group_by("user").agg(
-        topics="topic_id", choices=pl.col("n_likes").first() ** pl.len().cast(pl.Float64), liked=pl.col("onset").min()
-    )
-    claims = motive.claims.join(by_user, on="user").with_columns(
-        topic_ids="topics",
-        weighted_p=pl.col("weighted_p") * pl.col("choices"),
-        onset=pl.max_horizontal("onset", "liked"),
-    )
-    links = parts.join(claims.select("user", other="claim"), on="user").select(
-        "claim", "other", relation=pl.lit(Link.PART_OF.value)
-    )
+    choices = pl.col("n_likes").first() ** pl.len().cast(pl.Float64)
+    by_user = parts.group_by("user").agg(topics="topic_id", choices=choices, liked=pl.col("onset").min())
+    weighted_p, onset = pl.col("weighted_p") * pl.col("choices"), pl.max_horizontal("onset", "liked")
+    claims = motive.claims.join(by_user, on="user").with_columns(weighted_p, topic_ids="topics", onset=onset)
+    links = parts.join(claims.select("user", other="claim"), on="user")
+    links = links.select("claim", "other", relation=pl.lit(Link.PART_OF.value))
     return replace(motive, claims=claims.select(motive.claims.columns), links=links)
 
 
 def _cued_items(history: HistoryIndex, positives: pl.DataFrame) -> dict[Trait, np.ndarray]:
     """For each motive that shows in text, whether each of the shard's items has one of its cues."""
-    shard, rules = history.shard, _rules()
+    shard = history.shard
+    patterns = {trait: "|".join(map(_cue_pattern, rule["cues"])) for trait, rule in RULES.items()}
     items = shard.items.select("item", "text")[positives["item"].unique()]
     items = items.with_columns(pl.col("text").str.to_lowercase())
-    items = items.filter(pl.col("text").str.contains("|".join(pattern for pattern, _ in rules.values())))
+    items = items.filter(pl.col("text").str.contains("|".join(patterns.values())))
     domain = shard.population.topics["domain"].gather(history.item_topics["topic_id"])
-    cued = {trait: np.zeros(len(shard.items), dtype=bool) for trait in rules}
-    for trait, (pattern, domains) in rules.items():
+    cued = {trait: np.zeros(len(shard.items), dtype=bool) for trait in RULES}
+    for trait, pattern in patterns.items():
         cued[trait][items.filter(pl.col("text").str.contains(pattern))["item"].to_numpy()] = True
-        cued[trait][history.item_topics["item"].filter(domain.is_in(domains)).to_numpy()] = True
+        cued[trait][history.item_topics["item"].filter(domain.is_in(RULES[trait]["domains"])).to_numpy()] = True
     return cued
 
 
-@cache
-def _rules() -> dict[Trait, tuple[str, list[str]]]:
-    """Each cued motive's pattern and domains."""
-
-    def pattern(cue: str) -> str:
-        opening = "" if " " in cue and len(cue) > UNMISTAKABLE_LETTERS else r"(?-u:\b)"
-        return opening + " ?".join(map(re.escape, cue.split())) + r"(?-u:\b)"
-
-    rules = tomllib.loads((files(__package__) / "motives.toml").read_text(encoding="utf-8"))
-    return {Trait(name): ("|".join(map(pattern, rule["cues"])), rule["domains"]) for name, rule in rules.items()}
+def _cue_pattern(cue: str) -> str:
+    opening = "" if " " in cue and len(cue) > UNMISTAKABLE_LETTERS else r"(?-u:\b)"
+    return opening + " ?".join(map(re.escape, cue.split())) + r"(?-u:\b)"

@@ -12,6 +12,7 @@ from personaworlds.transforms.claims.history import HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import TINY, binomial_z, normal_sf
 from personaworlds.transforms.claims.hypothesis_tests.small_logs import basis_of
 
+RATE, EXPECTED = pl.col("rate"), pl.col("expected_rate")
 # About how correlated the rows of one stretch are. It gives the design effect, which shrinks the effective sample.
 INTRA_SESSION_CORRELATION = 0.1
 
@@ -26,20 +27,16 @@ def running_test(trials: pl.DataFrame, key: str) -> pl.DataFrame:
     start, design_effect = group_start(is_group_start(keys[first])), 1 + INTRA_SESSION_CORRELATION * (n - 1)
     n_so_far, hits_so_far, expected_so_far = (group_cumsum(values, start) for values in (n, hits, expected))
     shrink = n_so_far / group_cumsum(n * design_effect, start)
-    return pl.DataFrame(
-        {
-            key: keys[first],
-            "user": trials["user"].gather(first),
-            "stretch": stretch[first],
-            "supported": hits > 0,
-            "returns": np.ones(len(first)),
-            "residual": hits - expected,
-            "variance": expected * (1 - expected / n) * design_effect,
-            "rate": hits_so_far / n_so_far,
-            "expected_rate": np.maximum(expected_so_far / n_so_far, TINY),
-            "p": normal_sf(binomial_z(hits_so_far * shrink, n_so_far * shrink, expected_so_far / n_so_far)),
-            "last": np.append(is_group_start(keys[first])[1:], True)[: len(first)],
-        }
+    return trials.select(key, "stretch")[first].with_columns(
+        user=trials["user"].gather(first),
+        supported=hits > 0,
+        returns=np.ones(len(first)),
+        residual=hits - expected,
+        variance=expected * (1 - expected / n) * design_effect,
+        rate=hits_so_far / n_so_far,
+        expected_rate=np.maximum(expected_so_far / n_so_far, TINY),
+        p=normal_sf(binomial_z(hits_so_far * shrink, n_so_far * shrink, expected_so_far / n_so_far)),
+        last=pl.col(key).is_last_distinct(),
     )
 
 
@@ -66,7 +63,7 @@ def trait_findings(
         trait=pl.lit(trait.value),
         topic_ids=pl.lit([], pl.List(pl.Int64)),
         weighted_p=pl.col("p") / share,
-        effect=(pl.col("rate") / pl.col("expected_rate")).log(),
+        effect=(RATE / EXPECTED).log(),
         basis=pl.Series(basis_of(history, user)),
         lasting=True,
         onset=pl.coalesce("onset", "stretch"),
