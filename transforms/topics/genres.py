@@ -4,18 +4,15 @@ The words of a title say little about a film, so they only serve to spot a serie
 describes it.
 """
 
-import tomllib
 from collections.abc import Iterator
 from dataclasses import astuple, dataclass
-from functools import cache
-from importlib.resources import files
 from itertools import combinations, takewhile
-from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.transforms.topics.facets import (
     BEFORE,
     DECADE,
@@ -42,6 +39,7 @@ LEAST_TITLES, LEAST_NARROWING = 8, 0.15
 LEAST_SERIES, LEAST_SERIES_SHARE = 3, 0.001
 # A name that also starts this many times as many titles is a common word, as in "Episode 2".
 MOST_NAMESAKES = 3
+WORDING = read_toml(__package__, "genres.toml")
 
 
 @dataclass(frozen=True)
@@ -74,7 +72,7 @@ class Catalogue:
 
     @property
     def is_of_films(self) -> bool:
-        return bool(self.doc_terms.terms.is_in([GENRE + genre for genre in _wording()["film_genres"]]).any())
+        return bool(self.doc_terms.terms.is_in([GENRE + genre for genre in WORDING["film_genres"]]).any())
 
 
 def learn_rules(items: pl.DataFrame, min_items: int) -> pl.DataFrame:
@@ -146,11 +144,6 @@ def _shared_start(titles: list[str]) -> str:
     return " ".join(words).strip(":,")
 
 
-@cache
-def _wording() -> dict[str, Any]:
-    return tomllib.loads((files(__package__) / "genres.toml").read_text("utf-8"))
-
-
 def _named(mix: tuple[str, ...], films: bool) -> Rule:
     genres = [facet.removeprefix(GENRE) for facet in mix if facet.startswith(GENRE)]
     era = [
@@ -161,7 +154,7 @@ def _named(mix: tuple[str, ...], films: bool) -> Rule:
 
 
 def _phrase(genres: list[str], films: bool) -> str:
-    forms = _wording()["genres"]
+    forms = WORDING["genres"]
     if not all(genre in forms for genre in genres) or not (films or _all_fiction(genres)):
         return " and ".join(genres) + (" films" if films else "")
     *modifiers, head = sorted(genres, key=list(forms).index)
@@ -171,4 +164,4 @@ def _phrase(genres: list[str], films: bool) -> str:
 
 def _all_fiction(genres: list[str]) -> bool:
     """Outside films, "music" or "history" is a subject and needs no noun."""
-    return not set(genres) & set(_wording()["subjects"])
+    return not set(genres) & set(WORDING["subjects"])

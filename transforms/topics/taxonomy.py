@@ -3,9 +3,9 @@
 import csv
 import io
 from dataclasses import dataclass
-from importlib.resources import files
 
 from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.package_data import read_text
 from personaworlds.schemas.tables.topics import Domain
 
 COLUMNS = ("category", "domain", "sensitive", "keywords", "themes")
@@ -28,7 +28,7 @@ Taxonomy = tuple[Category, ...]
 def load_taxonomy(text: str | None = None) -> Taxonomy:
     """The categories in a TSV or CSV text, or the built-in ones."""
     if text is None:
-        text = (files(__package__) / "taxonomy.tsv").read_text("utf-8")
+        text = read_text(__package__, "taxonomy.tsv")
     text = text.removeprefix("\ufeff")
     reader = csv.reader(io.StringIO(text, newline=""), delimiter="\t" if "\t" in text.partition("\n")[0] else ",")
     categories: dict[str, Category] = {}

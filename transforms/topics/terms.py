@@ -1,9 +1,7 @@
 """The document-term matrix. An item's terms are its tags and, if it has hardly any, the words of its text."""
 
-import tomllib
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib.resources import files
 from typing import Self
 
 import numpy as np
@@ -11,6 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.transforms.text.tags import split_tags
 from personaworlds.transforms.text.tokenizer import prose_words
 from personaworlds.transforms.topics.embedder import Embedder, Vectors, lengths, unit
@@ -24,7 +23,7 @@ MOST_TERMS = 40
 
 @cache
 def word_list(name: str) -> list[str]:
-    return tomllib.loads((files(__package__) / "vocabulary.toml").read_text("utf-8"))[name].split()
+    return read_toml(__package__, "vocabulary.toml")[name].split()
 
 
 def as_term(written: pl.Expr) -> pl.Expr:
