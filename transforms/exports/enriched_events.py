@@ -1,6 +1,7 @@
 """What every export starts from: each event with its item, messages, contact and location."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from personaworlds.transforms.event_text import timeline
 
 ExportTables = Mapping[str, pl.DataFrame]
 """Some users' rows of each table, by name, with the items of their events and all topics."""
+Record = dict[str, Any]
 
 
 def enriched_events(tables: ExportTables) -> pl.DataFrame:

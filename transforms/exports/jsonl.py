@@ -64,13 +64,8 @@ def _messages(events: pl.DataFrame) -> pl.DataFrame:
     n_turns, speaker, said = pl.col("messages").list.len(), pl.col("speakers"), pl.col("messages").struct["text"]
     turns = events.filter(n_turns > 0).with_columns(turn=pl.int_ranges(n_turns)).explode("turn", "speakers", "messages")
     role = pl.when(speaker == "assistant").then(pl.lit("assistant")).otherwise(pl.lit("user"))
-    content = (
-        pl.when(pl.col("contact").is_null() | (speaker == "assistant"))
-        .then(said)
-        .when(speaker == "user")
-        .then(pl.format("To {}: {}", "contact", said))
-        .otherwise(pl.format("From {}: {}", speaker, said))
-    )
+    prefix = pl.when(speaker == "user").then(pl.format("To {}: ", "contact")).otherwise(pl.format("From {}: ", speaker))
+    content = pl.when(pl.col("contact").is_null() | (speaker == "assistant")).then(said).otherwise(prefix + said)
     return _lines(turns, "message", role, content, *_EVENT_FIELDS)
 
 

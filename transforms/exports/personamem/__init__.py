@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from personaworlds.transforms.exports.enriched_events import ExportTables, enriched_events
+from personaworlds.transforms.exports.enriched_events import ExportTables, Record, enriched_events
 from personaworlds.transforms.exports.personamem.events import app_events
-from personaworlds.transforms.exports.personamem.fields import APPS, Record
+from personaworlds.transforms.exports.personamem.fields import APPS
 from personaworlds.transforms.exports.personamem.person import calendar, profile, queries
 from personaworlds.transforms.exports.personamem.preferences import UserPreferences, claims_with_category
-
-__all__ = ["Record", "user_files"]
 
 Files = dict[str, Record | Iterator[Record]]
 

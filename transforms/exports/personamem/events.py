@@ -6,15 +6,8 @@ import polars as pl
 
 from personaworlds.schemas.platforms import CHAT_PLATFORMS, CHATBOT
 from personaworlds.schemas.vocabulary import Relation
-from personaworlds.transforms.exports.enriched_events import ExportTables
-from personaworlds.transforms.exports.personamem.fields import (
-    APPS,
-    Record,
-    epoch_seconds,
-    format_time,
-    hashtags,
-    without_nulls,
-)
+from personaworlds.transforms.exports.enriched_events import ExportTables, Record
+from personaworlds.transforms.exports.personamem.fields import APPS, epoch_seconds, format_time, hashtags, without_nulls
 from personaworlds.transforms.exports.personamem.preferences import UserPreferences
 
 DIRECT_MESSAGES = ("send_message", "receive_message")
@@ -35,6 +28,7 @@ def app_events(tables: ExportTables, platform: str, preferences: UserPreferences
 
 def _common(event: Record) -> Record:
     typed = next((turn["text"] for turn in event["messages"] if turn["speaker"] == "user"), None)
+    place = {name: event[name] for name in ("city", "region", "country")}
     return {
         "source_object_id": event["item_id"] or _event_id(event),
         "source_timestamp": epoch_seconds(event["ts"]),
@@ -47,14 +41,7 @@ def _common(event: Record) -> Record:
             "action_label": event["label"],
             "user_message": typed,
         },
-        "event_location": without_nulls(
-            city=event["city"],
-            region=event["region"],
-            country=event["country"],
-            lat=event["latitude"],
-            lon=event["longitude"],
-            precision="city",
-        ),
+        "event_location": without_nulls(**place, lat=event["latitude"], lon=event["longitude"], precision="city"),
     }
 
 

@@ -1,14 +1,10 @@
 """The field formats that PersonaMem's files share."""
 
-from collections import defaultdict
 from datetime import datetime
 from typing import Any
 
-import polars as pl
-
 from personaworlds.schemas.platforms import CALENDAR, PLATFORMS
-
-Record = dict[str, Any]
+from personaworlds.transforms.exports.enriched_events import Record
 
 # Each platform's name as an app. The calendar is not one: its file has another form.
 APPS = {name: platform.export_name for name, platform in PLATFORMS.items() if name != CALENDAR}
@@ -28,11 +24,3 @@ def format_time(time: datetime) -> str:
 
 def hashtags(tags: list[str] | None) -> list[str]:
     return [f"#{tag}" for tag in tags or ()]
-
-
-def group_rows(rows: pl.DataFrame, column: str) -> dict[Any, list[Record]]:
-    """The rows by their value of a column, in order. A missing value gives an empty list."""
-    groups = defaultdict(list)
-    for row in rows.iter_rows(named=True):
-        groups[row[column]].append(row)
-    return groups

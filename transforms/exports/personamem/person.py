@@ -6,17 +6,9 @@ from collections.abc import Iterator
 from personaworlds.schemas.platforms import manner_column
 from personaworlds.schemas.tables.life import BIG_FIVE
 from personaworlds.schemas.vocabulary import CalendarOp, Kind, Relation
-from personaworlds.transforms.exports.enriched_events import ExportTables
-from personaworlds.transforms.exports.personamem.fields import (
-    APPS,
-    Record,
-    epoch_seconds,
-    format_time,
-    group_rows,
-    hashtags,
-    without_nulls,
-)
-from personaworlds.transforms.exports.personamem.preferences import persona_label
+from personaworlds.transforms.exports.enriched_events import ExportTables, Record
+from personaworlds.transforms.exports.personamem.fields import APPS, epoch_seconds, format_time, hashtags, without_nulls
+from personaworlds.transforms.exports.personamem.preferences import group_rows, persona_label
 
 LEVELS = ("low", "medium", "high")
 VOICE = ("tone", "casing", "punctuation", "spelling", "emoji")
@@ -63,7 +55,9 @@ def profile(tables: ExportTables) -> Record:
     support = group_rows(tables["evidence"].filter(relation=Relation.SUPPORTS).sort("seq"), "claim_id")
     claims = sorted(tables["claims"].to_dicts(), key=lambda claim: support[claim["claim_id"]][-1]["seq"], reverse=True)
     manners = {app: traits.get(manner_column(platform)) for platform, app in APPS.items()}
-    companion = next(tables["companions"].iter_rows(named=True), None)
+    companions = tables["companions"].select(persona_archetype="character", character_name="name")
+    friends = tables["contacts"].select(friend_id="contact_id", display_name="name", relationship_depth="closeness")
+    preferences = [claim for claim in claims if claim["kind"] != Kind.MOTIVE]
     return without_nulls(
         user_id=traits["user_id"],
         name=tables["users"]["name"].item(),
@@ -73,19 +67,12 @@ def profile(tables: ExportTables) -> Record:
         big_five={trait: LEVELS[min(int(traits[trait] * len(LEVELS)), len(LEVELS) - 1)] for trait in BIG_FIVE},
         user_voice={trait: traits[trait] for trait in VOICE},
         app_personas={app: {"manner": manner} for app, manner in manners.items() if manner},
-        ai_studio_persona=companion
-        and {"persona_archetype": companion["character"], "character_name": companion["name"]},
+        ai_studio_persona=next(companions.iter_rows(named=True), None),
         hidden_personas=[_persona(c, support[c["claim_id"]]) for c in claims if c["kind"] == Kind.MOTIVE],
         mobility_class=traits["mobility"],
         geo_trip_arcs=[_trip(stay) for stay in tables["stays"].filter("away").iter_rows(named=True)],
-        friends=tables["contacts"]
-        .select(friend_id="contact_id", display_name="name", relationship_depth="closeness")
-        .to_dicts(),
-        preferences=[
-            f"{format_time(support[claim['claim_id']][-1]['ts'])} : {claim['statement']}"
-            for claim in claims
-            if claim["kind"] != Kind.MOTIVE
-        ],
+        friends=friends.to_dicts(),
+        preferences=[f"{format_time(support[c['claim_id']][-1]['ts'])} : {c['statement']}" for c in preferences],
     )
 
 

@@ -1,14 +1,16 @@
 """Claims as the `preferences` of the events that they cite."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 import polars as pl
 
 from personaworlds.schemas.vocabulary import Horizon, Kind, Relation, State
 from personaworlds.transforms.as_of import join_latest
-from personaworlds.transforms.exports.enriched_events import ExportTables
-from personaworlds.transforms.exports.personamem.fields import APPS, Record, format_time, group_rows, without_nulls
+from personaworlds.transforms.exports.enriched_events import ExportTables, Record
+from personaworlds.transforms.exports.personamem.fields import APPS, format_time, without_nulls
 
 UPDATE_TYPES = {
     State.ACTIVE: "reinforced",
@@ -68,3 +70,11 @@ def _updates(states: list[Record]) -> Iterator[tuple[datetime, Record]]:
             update_type = UPDATE_TYPES[state["state"]]
             yield at, without_nulls(update_type=update_type, formatted_timestamp=format_time(at), source_app=app)
         previous = state["state"]
+
+
+def group_rows(rows: pl.DataFrame, column: str) -> dict[Any, list[Record]]:
+    """The rows by their value of a column, in order. A missing value gives an empty list."""
+    groups = defaultdict(list)
+    for row in rows.iter_rows(named=True):
+        groups[row[column]].append(row)
+    return groups
