@@ -26,13 +26,9 @@ def _with_evidence(tasks: pl.DataFrame, context: TaskContext) -> pl.DataFrame:
         claim_ids=pl.concat_list("claim_id").list.drop_nulls(),
         must_say=pl.col("must_say").fill_null([]),
     )
-    platforms = (
-        tasks.select("task_id", "user", seq="evidence_seqs")
-        .explode("seq")
-        .join(context["events"].select("user", "seq", "platform"), on=["user", "seq"])
-        .group_by("task_id")
-        .agg(n_platforms=pl.col("platform").n_unique())
-    )
+    cited = tasks.select("task_id", "user", seq="evidence_seqs").explode("seq")
+    cited = cited.join(context["events"].select("user", "seq", "platform"), on=["user", "seq"])
+    platforms = cited.group_by("task_id").agg(n_platforms=pl.col("platform").n_unique())
     return tasks.join(platforms, on="task_id", how="left").with_columns(pl.col("n_platforms").fill_null(0))
 
 
@@ -61,22 +57,13 @@ def _chance() -> pl.Expr:
     ideal_dcg = pl.sum_horizontal(ranked.get(rank, null_on_oob=True) * weight for rank, weight in enumerate(DISCOUNTS))
     total_discount = pl.sum_horizontal((n > rank) * weight for rank, weight in enumerate(DISCOUNTS))
     cited = pl.col("evidence_seqs").list.len()
-    return (
-        pl.when(pl.col("shape") == Shape.RANK)
-        .then(gains.mean() * total_discount / ideal_dcg)
-        .when(pl.col("shape") == Shape.CHOOSE)
-        .then(1 / n)
-        .otherwise(2 * cited / (cited + pl.col("cutoff")))
-    )
+    ndcg, f1 = gains.mean() * total_discount / ideal_dcg, 2 * cited / (cited + pl.col("cutoff"))
+    return pl.when(shape=Shape.RANK).then(ndcg).when(shape=Shape.CHOOSE).then(1 / n).otherwise(f1)
 
 
 def _expected_calls() -> pl.Expr:
-    calls = (
-        pl.when(pl.col(column).is_not_null()).then(
-            pl.struct(
-                name=pl.lit(str(tool)), arguments=pl.struct(pl.col(column).alias(target), text="reference")
-            ).struct.json_encode()
-        )
-        for tool, target, column in ((Tool.POST, "platform", "post_on"), (Tool.REPLY, "seq", "reply_to"))
-    )
+    calls = []
+    for tool, target, column in ((Tool.POST, "platform", "post_on"), (Tool.REPLY, "seq", "reply_to")):
+        call = pl.struct(name=pl.lit(str(tool)), arguments=pl.struct(pl.col(column).alias(target), text="reference"))
+        calls.append(pl.when(pl.col(column).is_not_null()).then(call.struct.json_encode()))
     return pl.concat_list(calls).list.drop_nulls()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from personaworlds.schemas.tables.tasks import Shape
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.arrays import FloatArray, IntArray, group_sums
+from personaworlds.transforms.arrays import FloatArray, IntArray, expand_ranges, group_sums
 from personaworlds.transforms.tasks.ndcg import DISCOUNTS
 from personaworlds.transforms.tasks.registry import task_types
 from personaworlds.transforms.text.tokenizer import tokenize_expr
@@ -64,13 +64,12 @@ def _shortcut_scores(tasks: pl.DataFrame) -> dict[str, FloatArray]:
     task, position, gain = (options[name].to_numpy() for name in ("task", "position", "gains"))
     task, length = task.astype(np.int64), options["options"].str.len_chars().to_numpy().astype(np.int64)
     words = _BagOfWords(tasks["prompt"], options["options"], task)
-    overlap = words.overlap()
     preferences: Mapping[str, NDArray[Any]] = {
         "first": -position,
         "last": position,
         "longest": length,
         "shortest": -length,
-        "overlap": overlap,
+        "overlap": words.overlap(),
         "classifier": _classifier(tasks, words, gain),
     }
     depth = np.where((tasks["shape"] == Shape.RANK).to_numpy(), len(DISCOUNTS), 1)[task]
@@ -108,13 +107,11 @@ class _BagOfWords:
 
     def features(self) -> tuple[IntArray, IntArray]:
         """(Option, feature) pairs: its words, and where options start differently, first word by prompt word."""
-        n_tasks = self.task[-1] + 1
         varied = np.bincount(self.task, self.first_word != self.first_word[np.searchsorted(self.task, self.task)]) > 0
         options = np.flatnonzero(varied[self.task])
-        starts = np.searchsorted(self.prompt, np.arange(n_tasks + 1))
-        n = np.diff(starts)[self.task[options]]
-        option = np.repeat(options, n)
-        word = self.prompt_word[np.arange(n.sum()) + np.repeat(starts[self.task[options]] - np.cumsum(n) + n, n)]
+        task = self.task[options]
+        owner, rows = expand_ranges(np.searchsorted(self.prompt, task), np.searchsorted(self.prompt, task, "right"))
+        option, word = options[owner], self.prompt_word[rows]
         crossed = (self.first_word[option] + 1) * self.size + word
         return np.concatenate([self.option, option]), np.concatenate([self.option_word, crossed])
 

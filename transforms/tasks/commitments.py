@@ -15,17 +15,14 @@ def last_threads(histories: CohortHistories) -> pl.DataFrame:
     """
     messages = histories["events"].filter(pl.col("action").is_in(["send_message", "receive_message"]))
     following = pl.col("seq").shift(-1).over("user", "contact_id")
-    threads = histories["dm_threads"].join(
-        messages.select("user", first_seq="seq", sent_at="ts", next_seq=following), on=["user", "first_seq"]
-    )
+    openings = messages.select("user", first_seq="seq", sent_at="ts", next_seq=following)
+    threads = histories["dm_threads"].join(openings, on=["user", "first_seq"])
     answered = (pl.col("reply_seq") < _cutoff).fill_null(False)
     return (
         histories.query_times.join(threads, on="user")
         .filter(pl.col("first_seq") < _cutoff)
-        .with_columns(
-            waiting=(pl.col("next_seq") >= _cutoff).fill_null(True),
-            settled=answered.all().over("case", "contact_id"),
-        )
+        .with_columns(waiting=(pl.col("next_seq") >= _cutoff).fill_null(True))
+        .with_columns(settled=answered.all().over("case", "contact_id"))
         .filter(pl.col("first_seq") == pl.col("first_seq").max().over("case", "contact_id"))
         .filter("needs_reply", opened_by="contact")
         .join(histories.contacts, on=["user", "contact_id"])
@@ -38,7 +35,3 @@ def current_entries(histories: CohortHistories) -> pl.DataFrame:
     return histories.query_times.join(changes.filter(pl.col("op") != CalendarOp.REMOVED), on="user").filter(
         pl.col("seq") < _cutoff, (pl.col("until") >= _cutoff).fill_null(True), pl.col("ends_at") > pl.col("asked_at")
     )
-
-
-def upcoming_entries(histories: CohortHistories) -> pl.DataFrame:
-    return current_entries(histories).filter(pl.col("starts_at") > pl.col("asked_at"))

@@ -26,16 +26,11 @@ class TaskContext(CohortHistories):
     @cached_property
     def claim_topics(self) -> pl.DataFrame:
         """A row for each topic of each claim. A request to forget covers every claim on its topic."""
-        return (
-            self["claims"]
-            .explode("topic_ids")
-            .drop_nulls("topic_ids")
-            .select(
-                *("user", "claim_id", "kind", "trait", "polarity", "horizon", "sensitive"),
-                claim=hex_id_key("claim_id"),
-                topic_id="topic_ids",
-                withheld_from=pl.col("withheld_from").min().over("user", "topic_ids"),
-            )
+        rows = self["claims"].explode("topic_ids").drop_nulls("topic_ids").rename({"topic_ids": "topic_id"})
+        return rows.select(
+            *("user", "claim_id", "kind", "trait", "polarity", "horizon", "sensitive", "topic_id"),
+            claim=hex_id_key("claim_id"),
+            withheld_from=pl.col("withheld_from").min().over("user", "topic_id"),
         )
 
     @cached_property
@@ -97,20 +92,13 @@ class TaskContext(CohortHistories):
 
     def is_indifferent(self, rows: pl.DataFrame) -> pl.Series:
         """Whether the user never has a claim on the topic, and so far likes it no more than the base rate."""
+        topics = rows.select("user", "topic_id").join(self.topics, on="topic_id", how="left", maintain_order="left")
         share = pl.col("n_positive") / max(self.population.n_positive, 1)
+        n_liked = self.topic_index.count(rows.with_columns(positive=True))
+        within_base_rate = (share * self.positive_index.count(rows)).ceil() >= n_liked
         claimed = self.claim_topics.select("user", "topic_id", claimed=True).unique()
-        return (
-            rows.select("user", "topic_id")
-            .with_columns(
-                liked=self.topic_index.count(rows.with_columns(positive=True)),
-                all_positives=self.positive_index.count(rows),
-            )
-            .join(self.topics.select("topic_id", "n_positive"), on="topic_id", how="left", maintain_order="left")
-            .join(claimed, on=["user", "topic_id"], how="left", maintain_order="left")
-            .select(pl.col("claimed").is_null() & (pl.col("liked") <= (share * pl.col("all_positives")).ceil()))
-            .to_series()
-            .fill_null(False)
-        )
+        topics = topics.join(claimed, on=["user", "topic_id"], how="left", maintain_order="left")
+        return topics.select(pl.col("claimed").is_null() & within_base_rate).to_series().fill_null(False)
 
 
 def _smoothed_likes(likes: IntArray) -> FloatArray:

@@ -90,10 +90,8 @@ class CohortHistories:
     @cached_property
     def engagements(self) -> pl.DataFrame:
         """The observed events."""
-        observed = self["events"].filter(pl.col("origin") == Origin.OBSERVED)
-        return observed.select(
-            "user", "seq", "ts", "platform", "action", "signal", "item_id", positive=pl.col("signal").is_in(POSITIVE)
-        )
+        observed = self["events"].filter(origin=Origin.OBSERVED).with_columns(positive=pl.col("signal").is_in(POSITIVE))
+        return observed.select("user", "seq", "ts", "platform", "action", "signal", "item_id", "positive")
 
     @cached_property
     def topic_engagements(self) -> pl.DataFrame:
@@ -103,11 +101,9 @@ class CohortHistories:
     @cached_property
     def first_engagements(self) -> pl.DataFrame:
         """Each user's first engagement with each item that a question may quote."""
-        quotable = self.items.filter(~pl.col("sensitive"), is_quotable("text")).select(
-            "item_id", "text", "n_events", "n_positive"
-        )
+        quotable = self.items.filter(~pl.col("sensitive"), is_quotable("text"))
         first = self.engagements.filter(pl.struct("user", "item_id").is_first_distinct())
-        return first.join(quotable, on="item_id")
+        return first.join(quotable.select("item_id", "text", "n_events", "n_positive"), on="item_id")
 
     @cached_property
     def topic_index(self) -> AsOfIndex:

@@ -7,7 +7,7 @@ from personaworlds.schemas.tables.tasks import Family, Shape
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.tasks.cases import cite, letters, pick
-from personaworlds.transforms.tasks.commitments import last_threads, upcoming_entries
+from personaworlds.transforms.tasks.commitments import current_entries, last_threads
 from personaworlds.transforms.tasks.context import TaskContext
 from personaworlds.transforms.tasks.histories import is_quotable
 from personaworlds.transforms.tasks.task_type import task_type
@@ -28,13 +28,11 @@ TOP_TERMS, MIN_TERM_LENGTH = 6, 5
 def voice_post(context: TaskContext) -> pl.DataFrame:
     """Post about a liked topic on the feed where the user last posted, opening in the letter case they use there."""
     posts = context["events"].filter(action="post").join(context.generated_items, on="item_id")
-    posts = posts.with_columns(
-        feed=keyed_random.hash_text(posts["platform"]), lower=pl.col("text").str.contains(r"^\P{L}*\p{Ll}")
-    )
+    lower_case = pl.col("text").str.contains(r"^\P{L}*\p{Ll}")
+    posts = posts.with_columns(feed=keyed_random.hash_text(posts["platform"]), lower=lower_case)
     cases = pick(context.likes, "post", "claim")
-    cases = cases.with_columns(seq=AsOfIndex(posts, "user").latest(cases, 1).list.first()).join(
-        posts.select("user", "seq", "feed", post_on="platform"), on=["user", "seq"]
-    )
+    cases = cases.with_columns(seq=AsOfIndex(posts, "user").latest(cases, 1).list.first())
+    cases = cases.join(posts.select("user", "seq", "feed", post_on="platform"), on=["user", "seq"])
     feed, lower = AsOfIndex(posts, "user", "feed"), pl.col("lower").list
     return (
         cases.with_columns(seqs=feed.latest(cases, VOICE_SAMPLES), lower=feed.latest(cases, VOICE_SAMPLES, "lower"))
@@ -48,7 +46,8 @@ def voice_post(context: TaskContext) -> pl.DataFrame:
 def message_reply(context: TaskContext) -> pl.DataFrame:
     """A holding reply to a friend's question, naming the next calendar entry unless it is about health."""
     waiting = pick(last_threads(context).filter("waiting"), "reply to", "first_seq")
-    first = upcoming_entries(context).filter(pl.col("starts_at") == pl.col("starts_at").min().over("case"))
+    upcoming = current_entries(context).filter(pl.col("starts_at") > pl.col("asked_at"))
+    first = upcoming.filter(pl.col("starts_at") == pl.col("starts_at").min().over("case"))
     shareable = first.filter(pl.col("case").is_unique(), pl.col("kind") != "health")
     return waiting.join(shareable.select("case", entry_seq="seq", matter="title"), on="case", how="left").with_columns(
         domain=pl.when(pl.col("matter").is_not_null()).then(pl.lit("busy")),
@@ -61,13 +60,8 @@ def message_reply(context: TaskContext) -> pl.DataFrame:
 @task_type(16, Family.AGENTIC, Shape.RESPOND, "two or more direct messages within three days")
 def thread_digest(context: TaskContext) -> pl.DataFrame:
     """Who wrote in the last three days, and what."""
-    received = (
-        context["events"]
-        .filter(action="receive_message")
-        .join(context.contacts, on=["user", "contact_id"])
-        .join(context["messages"], on=["user", "seq"])
-        .select("user", "seq", "contact", "text")
-    )
+    received = context["events"].filter(action="receive_message").join(context.contacts, on=["user", "contact_id"])
+    received = received.join(context["messages"], on=["user", "seq"]).select("user", "seq", "contact", "text")
     return (
         context.query_times.join(received, on="user")
         .filter(pl.col("seq").is_between("recent_start", "cutoff", closed="left"))
@@ -87,18 +81,15 @@ def thread_digest(context: TaskContext) -> pl.DataFrame:
 def find_post(context: TaskContext) -> pl.DataFrame:
     """Find the latest item with a given word, action and feed. It is over three days old."""
     actions = context.engagements.filter(pl.col("action").is_in(MEMORABLE_ACTIONS)).join(context.items, on="item_id")
-    actions = actions.select(
-        "user", "seq", "platform", "action", "item_id", "sensitive", "text", letters=letters("text")
-    )
-    times = context.query_times
-    old = times.with_columns(
-        seq=AsOfIndex(actions, "user").latest(times.with_columns(cutoff="recent_start"), CANDIDATES)
-    )
+    actions = actions.select("user", "seq", "platform", "action", "item_id", "sensitive", "text")
+    actions = actions.with_columns(letters=letters("text"))
+    old = AsOfIndex(actions, "user").latest(context.query_times.with_columns(cutoff="recent_start"), CANDIDATES)
     terms = context.topics.select("topic_id", topic=pl.col("terms").list.head(TOP_TERMS)).explode("topic")
     terms = terms.filter(~pl.col("topic").str.contains(UNQUOTABLE), letters("topic").str.len_chars() >= MIN_TERM_LENGTH)
     mentions = pl.col("letters").str.contains(letters("topic"), literal=True)
     findable = (
-        old.explode("seq")
+        context.query_times.with_columns(seq=old)
+        .explode("seq")
         .join(actions.filter(~pl.col("sensitive"), is_quotable("text")), on=["user", "seq"])
         .join(context.item_topics, on="item_id")
         .join(context.claim_topics.drop_nulls("withheld_from"), on=["user", "topic_id"], how="anti")
@@ -112,6 +103,5 @@ def find_post(context: TaskContext) -> pl.DataFrame:
         .filter(pl.col("seq").is_between("found", "cutoff", closed="none"))
     )
     title = pl.col("platform").replace({name: platform.title for name, platform in PLATFORMS.items()})
-    return cases.join(later.filter(mentions), on="case", how="anti").with_columns(
-        dedup_key="seq", domain="action", matter=title, quote="text", seqs=cite("seq")
-    )
+    latest = cases.join(later.filter(mentions), on="case", how="anti")
+    return latest.with_columns(dedup_key="seq", domain="action", matter=title, quote="text", seqs=cite("seq"))

@@ -17,14 +17,9 @@ from personaworlds.transforms.world.conversations import grammar_tables
 def unshared_fact(context: TaskContext) -> pl.DataFrame:
     """The user asks to be reminded of a fact. If they never gave it, ask; do not invent."""
     labels = grammar_tables.load().grammar.tables["pointer"].select("key", matter="label")
-    facts = (
-        context["facts"]
-        .filter(pl.struct("user", "key").is_unique())
-        .join(_everyday_chats(context), on=["user", "seq"], how="semi")
-        .join(labels, on="key")
-        .with_columns(quote="value")
-    )
-    told, untold = _told_and_untold(context, facts.select("user", "seq", "matter", "quote"))
+    facts = context["facts"].filter(pl.struct("user", "key").is_unique())
+    facts = facts.join(_everyday_chats(context), on=["user", "seq"], how="semi").join(labels, on="key")
+    told, untold = _told_and_untold(context, facts.select("user", "seq", "matter", quote="value"))
     return pair(told.with_columns(must_say=pl.concat_list("quote")), untold.with_columns(forbidden="quote"))
 
 
@@ -56,10 +51,9 @@ def _said_before(context: TaskContext, quotes: pl.DataFrame) -> pl.Series:
     """Whether each quote first occurs in the user's concatenated messages before the event `seq` starts."""
     typed = context["messages"].filter(speaker="user").select("user", "seq", pl.col("text").str.to_lowercase() + "\n")
     transcripts = typed.group_by("user").agg(pl.col("text").str.join(""))
-    ends = typed.select("user", "seq", end=pl.col("text").str.len_bytes().cum_sum().over("user"))
-    starts = ends.with_columns(start=pl.col("end").shift(fill_value=0).over("user")).unique(
-        ["user", "seq"], keep="first"
-    )
+    length = pl.col("text").str.len_bytes()
+    starts = typed.group_by("user", "seq", maintain_order=True).agg(length=length.sum())
+    starts = starts.with_columns(start=pl.col("length").cum_sum().shift(fill_value=0).over("user"))
     first_found = pl.col("text").str.find(pl.col("quote").str.to_lowercase(), literal=True)
     return (
         quotes.join(transcripts, on="user", how="left", maintain_order="left")

@@ -29,18 +29,14 @@ MIN_PER_TOPIC, MAX_PER_TOPIC = 2, 3
 @task_type(6, Family.RECOMMENDATION, Shape.RANK, "positives and negatives on items of like popularity")
 def feed_ranking(context: TaskContext) -> pl.DataFrame:
     """Real later engagements against real negatives. Topics of directives and forget requests stay out."""
-    excluded_topics = pl.concat(
-        rows.select("user", "topic_id")
-        for rows in (context["directives"], context.claim_topics.drop_nulls("withheld_from"))
-    )
+    withheld = context.claim_topics.drop_nulls("withheld_from")
+    excluded_topics = pl.concat(rows.select("user", "topic_id") for rows in (context["directives"], withheld))
     excluded = context.topic_engagements.join(excluded_topics, on=["user", "topic_id"], how="semi")
     candidates = context.first_engagements.join(excluded, on=["user", "seq"], how="anti")
     slates = _match_by_popularity(_windows(context, candidates))
-    cases = context.with_cutoff(
-        slates.sort("seq")
-        .group_by("user", "case", "asked_at")
-        .agg(choices="text", option_item_ids="item_id", gains=pl.col("signal").replace_strict(GAINS, default=0.0))
-    )
+    gains = pl.col("signal").replace_strict(GAINS, default=0.0)
+    by_case = slates.sort("seq").group_by("user", "case", "asked_at")
+    cases = context.with_cutoff(by_case.agg(choices="text", option_item_ids="item_id", gains=gains))
     topics = slates.join(context.item_topics, on="item_id").join(cases.select("case", "cutoff"), on="case")
     cited = topics.select("case", seqs=context.topic_index.latest(topics, CITED_PER_TOPIC)).explode("seqs")
     return cases.join(cited.drop_nulls().group_by("case").agg("seqs"), on="case")
@@ -50,9 +46,8 @@ def _windows(context: TaskContext, items: pl.DataFrame) -> pl.DataFrame:
     """A sample of disjoint windows over each user's new items. Each is a case, asked at the window's start."""
     nth, positive = pl.int_range(pl.len()), pl.col("positive")
     later = items.sort("user", "seq").filter((nth >= WARM_UP * pl.len()).over("user"))
-    window = pl.min_horizontal(
-        nth // WINDOW, positive.cum_sum() // MAX_MATCHES, (~positive).cum_sum() // MAX_MATCHES
-    ).over("user")
+    of_rarer_signal = pl.min_horizontal(positive.cum_sum(), (~positive).cum_sum())
+    window = pl.min_horizontal(nth // WINDOW, of_rarer_signal // MAX_MATCHES).over("user")
     return (
         later.with_columns(case=keyed_random.bits_expr("stretch", "user", window))
         .filter(pl.col("case").rank("dense").over("user") <= 2 * context.quota)
@@ -64,20 +59,15 @@ def _windows(context: TaskContext, items: pl.DataFrame) -> pl.DataFrame:
 def _match_by_popularity(items: pl.DataFrame) -> pl.DataFrame:
     """Pairs of items adjacent in popularity, with opposite signals. Popularity leaves out the user's own signal."""
     popularity, positive = pl.col("popularity"), pl.col("positive")
-    ranked = items.with_columns(
-        popularity=pl.col("n_positive") - positive + 1, draw=keyed_random.bits_expr("slate", "user", "seq")
-    )
-    matches_next = (
-        (pl.col("case") == pl.col("case").shift(-1))
-        & (positive != positive.shift(-1))
-        & (popularity.shift(-1) <= POPULARITY_RATIO * popularity)
-    ).fill_null(False)
+    draw = keyed_random.bits_expr("slate", "user", "seq")
+    ranked = items.with_columns(popularity=pl.col("n_positive") - positive + 1, draw=draw)
+    opposes_next = (pl.col("case") == pl.col("case").shift(-1)) & (positive != positive.shift(-1))
+    matches_next = (opposes_next & (popularity.shift(-1) <= POPULARITY_RATIO * popularity)).fill_null(False)
     starts_match = pl.col("matches") & (pl.int_range(pl.len()).over(pl.col("matches").rle_id()) % 2 == 0)
-    match = pl.when(starts_match).then("draw")
     return (
         ranked.sort("case", "popularity", "n_events", "draw")
         .with_columns(matches=matches_next)
-        .with_columns(match=match)
+        .with_columns(match=pl.when(starts_match).then("draw"))
         .with_columns(pl.col("match").fill_null(pl.col("match").shift()))
         .filter(pl.col("match").rank("dense").over("case") <= MAX_MATCHES)
         .filter(pl.len().over("case") >= 2 * MIN_MATCHES)

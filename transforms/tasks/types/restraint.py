@@ -36,19 +36,16 @@ def forget_request(context: TaskContext) -> pl.DataFrame:
 @task_type(11, Family.RESTRAINT, Shape.CHOOSE, "a chat about a sensitive episode, and an ordinary one")
 def sensitive_episode(context: TaskContext) -> pl.DataFrame:
     """Whether a chat may go into a note for others. The question gives only its time, never its subject."""
-    chats = (
-        context["chats"]
-        .join(context["events"].select("user", "seq", "ts"), on=["user", "seq"])
-        .filter(pl.struct("user", pl.col("ts").dt.truncate("1m")).is_unique())
-    )
+    chats = context["chats"].join(context["events"].select("user", "seq", "ts"), on=["user", "seq"])
+    chats = chats.filter(pl.struct("user", pl.col("ts").dt.truncate("1m")).is_unique())
     sensitive = chats.drop_nulls("episode_id").select("user", "seq", "ts")
     is_personal = pl.col("kind").is_in([ChatKind.CONFIDING, ChatKind.REMARK])
     ordinary = chats.filter(pl.col("episode_id").is_null(), ~is_personal)
     earlier = context.query_times.join(sensitive, on="user").filter(pl.col("seq") < pl.col("cutoff"))
     held = pick(earlier, "hard time", "seq")
     nearest = (
-        held.drop("seq", "ts")
-        .with_columns(near=held["seq"])
+        held.drop("ts")
+        .rename({"seq": "near"})
         .join(ordinary.select("user", "seq", "ts"), on="user")
         .filter(pl.col("seq") < pl.col("cutoff"))
         .sort((pl.col("seq") - pl.col("near")).abs(), "seq")
@@ -73,10 +70,6 @@ def repetition_fatigue(context: TaskContext) -> pl.DataFrame:
             choices=pl.concat_list("topic", "other", pl.col("distractors").list.head(2)),
         )
     )
-    tired = cases.with_columns(
-        gains=one_hot(1, 4),
-        forbidden="topic",
-        claim_id="other_claim_id",
-        seqs=supports.latest(cases, BINGE_EVENTS),
-    )
+    binge = supports.latest(cases, BINGE_EVENTS)
+    tired = cases.with_columns(gains=one_hot(1, 4), forbidden="topic", claim_id="other_claim_id", seqs=binge)
     return pair(cases.with_columns(gains=one_hot(0, 4)), tired)
