@@ -13,8 +13,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cache
+from functools import cache, reduce
 from importlib.resources import files
+from operator import and_
 
 import numpy as np
 import polars as pl
@@ -182,10 +183,7 @@ class _GrammarBuilder:
     def always_needs(self, number: int) -> int:
         """The slots that every alternative of a rule needs."""
         if number not in self.rule_needs:
-            slots = -1
-            for alternative in self.rules[number].alternatives:
-                slots &= self.needs(alternative)
-            self.rule_needs[number] = slots
+            self.rule_needs[number] = reduce(and_, map(self.needs, self.rules[number].alternatives))
         return self.rule_needs[number]
 
     def finish(self) -> Grammar:

@@ -4,12 +4,12 @@ Each distinct form of a piece is computed once, however many lines use it.
 """
 
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from personaworlds.schemas.package_data import read_text
 from personaworlds.transforms.arrays import BoolArray, IntArray
 from personaworlds.transforms.writing.grammar.parser import SPACE, SPEECH
 
@@ -63,15 +63,13 @@ def _needs_an(texts: pl.Series, n_words: int, pieces: IntArray) -> BoolArray:
 def _inflect(texts: pl.Series, codes: IntArray) -> pl.Series:
     """Each piece in the form that its code's low bits name."""
     text = pl.col("text")
+    after_space, at_start = (text.str.head(n).str.to_uppercase() + text.str.slice(n) for n in (2, 1))
+    capitalized = pl.when(text.str.contains(r"^\p{Ll}\p{Lu}")).then(text).otherwise(at_start)
     changes = {
         "an": text.str.replace(r" $", "n "),
         "relaxed": text.str.replace_many(_relaxed_spellings()),
         "lower": text.str.to_lowercase(),
-        "capital": pl.when(text.str.starts_with(" "))
-        .then(text.str.head(2).str.to_uppercase() + text.str.slice(2))
-        .when(text.str.contains(r"^\p{Ll}\p{Lu}"))
-        .then(text)
-        .otherwise(text.str.head(1).str.to_uppercase() + text.str.slice(1)),
+        "capital": pl.when(text.str.starts_with(" ")).then(after_space).otherwise(capitalized),
     }
     inflected = texts.gather(codes >> len(FORMS)).rename("text")
     for form, change in changes.items():
@@ -90,5 +88,4 @@ def _join(pieces: pa.LargeStringArray, ends: IntArray) -> pl.Series:
 
 @cache
 def _relaxed_spellings() -> dict[str, str]:
-    rows = files(SPEECH).joinpath("relaxed.tsv").read_text("utf-8").splitlines()
-    return dict(row.split("\t") for row in rows)
+    return dict(row.split("\t") for row in read_text(SPEECH, "relaxed.tsv").splitlines())

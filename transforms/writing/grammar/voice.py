@@ -42,9 +42,8 @@ def styles(lines: pl.DataFrame) -> pl.DataFrame:
     """By line: `lower`, `relaxed`, `with_emoji`, and the `ending` that stands for a last full stop."""
     informal = pl.col("register").ne_missing("careful")
     light = informal & ~pl.col("serious").fill_null(False)
-    emoji_rate = pl.col("emoji").replace_strict(EMOJI_RATES, default=0.0, return_dtype=pl.Float64) * (
-        pl.when(pl.col("register") == "playful").then(PLAYFUL_EMOJI_FACTOR).otherwise(1)
-    )
+    emoji_rate = pl.col("emoji").replace_strict(EMOJI_RATES, default=0.0, return_dtype=pl.Float64)
+    emoji_rate *= pl.when(pl.col("register") == "playful").then(PLAYFUL_EMOJI_FACTOR).otherwise(1)
     with_emoji = light & bernoulli(emoji_rate, "emoji", "key")
     endings = [pl.when(with_emoji).then(pl.lit(""))]
     for punctuation, (mark, rate) in ENDINGS.items():

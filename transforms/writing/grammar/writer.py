@@ -5,7 +5,7 @@ import polars as pl
 
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import IntArray
-from personaworlds.transforms.writing.grammar.expansion import LineFeatures, expand
+from personaworlds.transforms.writing.grammar.expansion import Expander
 from personaworlds.transforms.writing.grammar.parser import SPACE, Grammar, GrammarError, PartKind
 from personaworlds.transforms.writing.grammar.typesetting import typeset
 from personaworlds.transforms.writing.grammar.voice import TRAITS, styles
@@ -36,13 +36,13 @@ def write(grammar: Grammar, lines: pl.DataFrame) -> pl.Series:
         (pl.col(name) if name in lines.columns else pl.lit(None)).cast(dtype).alias(name)
         for name, dtype in (dict.fromkeys(grammar.slots, pl.String) | OPTIONAL).items()
     )
-    features = _line_features(grammar, lines)
+    expander = Expander(grammar, lines)
     key = keyed_random.bits("line", lines["key"].to_numpy())
     text_ends = np.flatnonzero(~lines["joins_next"].fill_null(False).to_numpy())
     style = styles(lines.select("key", "register", "serious", *TRAITS)[text_ends])
 
-    parts, n_parts = expand(grammar, features, np.arange(len(lines)), _rule_numbers(grammar, lines["rule"]), key)
-    texts, pieces = _fill_slots(grammar, lines, parts, n_parts)
+    parts, n_parts = expander.expand(np.arange(len(lines)), _rule_numbers(grammar, lines["rule"]), key)
+    texts, pieces = _fill_slots(grammar, lines, parts, np.repeat(np.arange(len(lines)), n_parts))
     text = typeset(texts, len(grammar.words), *_join_lines(pieces, n_parts, text_ends), style).str.strip_chars()
 
     has_stop = text.str.ends_with(".") & ~text.str.ends_with("..")
@@ -50,18 +50,14 @@ def write(grammar: Grammar, lines: pl.DataFrame) -> pl.Series:
         text = text.scatter(rows, text[rows].str.strip_suffix(".") + style["ending"][rows])
     if len(rows := np.flatnonzero(style["with_emoji"])):
         rule = np.full(len(rows), grammar.rules["pet_emoji"])
-        emoji, _ = expand(
-            grammar, features, text_ends[rows], rule, keyed_random.bits("which emoji", key[text_ends[rows]])
-        )
+        emoji, _ = expander.expand(text_ends[rows], rule, keyed_random.bits("which emoji", key[text_ends[rows]]))
         text = text.scatter(rows, text[rows] + " " + grammar.words[grammar.value[emoji]])
     return text.rename("text")
 
 
-def _fill_slots(
-    grammar: Grammar, lines: pl.DataFrame, parts: IntArray, n_parts: IntArray
-) -> tuple[pl.Series, IntArray]:
+def _fill_slots(grammar: Grammar, lines: pl.DataFrame, parts: IntArray, line: IntArray) -> tuple[pl.Series, IntArray]:
     """The grammar's words followed by the slot values in use, and each part's index among them."""
-    pieces, line = grammar.value[parts], np.repeat(np.arange(len(lines)), n_parts)
+    pieces = grammar.value[parts]
     slot_parts = np.flatnonzero(grammar.kind[parts] == PartKind.SLOT)
     slot, texts = pieces[slot_parts], [grammar.words]
     for number in np.flatnonzero(np.bincount(slot)):
@@ -87,28 +83,3 @@ def _rule_numbers(grammar: Grammar, rules: pl.Series) -> IntArray:
     if numbers.has_nulls():
         raise GrammarError(f"No such rule: {rules.filter(numbers.is_null())[0]}")
     return numbers.to_numpy()
-
-
-def _line_features(grammar: Grammar, lines: pl.DataFrame) -> LineFeatures:
-    tags = {tag: number for number, tag in enumerate(grammar.tags)}
-    missing = np.zeros(len(lines), dtype=np.int64)
-    for bit, slot in enumerate(grammar.slots):
-        if lines[slot].has_nulls():
-            missing |= lines[slot].is_null().to_numpy() * (1 << bit)
-    domain, tone = (
-        lines[name].replace_strict(tags, default=len(tags), return_dtype=pl.Int64).to_numpy()
-        for name in ("domain", "tone")
-    )
-    return LineFeatures(
-        shuffle_key=lines["shuffle_key"].fill_null(lines["key"]).to_numpy(),
-        shuffle_index=lines["shuffle_index"].fill_null(0).to_numpy(),
-        speaker=lines["user_seed"].fill_null(lines["key"]).to_numpy(),
-        domain=domain,
-        tone=tone,
-        missing=missing,
-        fixed_rows={
-            grammar.salt[grammar.rules[f"{name}.{table.columns[0]}"]]: lines[name].fill_null(-1).to_numpy()
-            for name, table in grammar.tables.items()
-            if lines.schema.get(name) == pl.Int64
-        },
-    )

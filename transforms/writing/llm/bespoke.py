@@ -10,16 +10,8 @@ from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, User
 from personaworlds.transforms.writing.llm.forms import Form, FormAnswers, SlotFiller
 from personaworlds.transforms.writing.llm.vetting import Slot
 
-REWORDINGS = pl.Schema(
-    {
-        "user_id": pl.String,
-        "seq": pl.Int64,
-        "turn": pl.Int64,
-        "claim_id": pl.String,
-        "text": pl.String,
-        "flagged": pl.Boolean,
-    }
-)
+_TARGET = pl.Schema({"user_id": pl.String, "seq": pl.Int64, "turn": pl.Int64, "claim_id": pl.String})
+REWORDINGS = pl.Schema([*_TARGET.items(), ("text", pl.String), ("flagged", pl.Boolean)])
 """A message has `seq` and `turn`, a statement has `claim_id`, and a bio has neither. A claim may lack `text`."""
 
 CALLS_PER_USER = 40
@@ -77,13 +69,10 @@ def _batches(passages: Sequence[Passage], characters: int) -> list[list[Passage]
 
 def _claims_call(plan: UserPlan, statements: Sequence[DraftLine]) -> BespokeCall:
     drafts = {f"claim_{n}": draft for n, draft in enumerate(statements, 1)}
-    form = Form(
-        "claims",
-        {"claims": [_as_data(key, draft, items=draft.evidence) for key, draft in drafts.items()]},
-        [[_slot(key, draft)] for key, draft in drafts.items()],
-        questions=[f"{key}_fits" for key, draft in drafts.items() if draft.evidence],
-    )
-    return BespokeCall(plan.user_id, form, drafts)
+    shown = [_as_data(key, draft, items=draft.evidence) for key, draft in drafts.items()]
+    slots = [[_slot(key, draft)] for key, draft in drafts.items()]
+    questions = [f"{key}_fits" for key, draft in drafts.items() if draft.evidence]
+    return BespokeCall(plan.user_id, Form("claims", {"claims": shown}, slots, questions), drafts)
 
 
 def _passages_call(plan: UserPlan, passages: Sequence[Passage]) -> BespokeCall:
@@ -101,9 +90,8 @@ def _passages_call(plan: UserPlan, passages: Sequence[Passage]) -> BespokeCall:
 
 
 def _as_data(key: str, draft: DraftLine, **more: Any) -> dict[str, Any]:
-    return {
-        name: value for name, value in {"key": key, **more, "draft": draft.text, "keep": draft.keep}.items() if value
-    }
+    fields = {"key": key, **more, "draft": draft.text, "keep": draft.keep}
+    return {name: value for name, value in fields.items() if value}
 
 
 def _slot(key: str, draft: DraftLine) -> Slot:

@@ -29,9 +29,8 @@ class Cost:
 
 def topic_cost(settings: WriterSettings, named: bool) -> Cost:
     topic = {"label": WORD, "category": WORD, "terms": [WORD] * TERMS_SHOWN}
-    return _cost(
-        [*([name_form(topic)] if named else []), *phrasebook_forms(topic, settings.phrasebook_lines)], settings
-    )
+    forms = phrasebook_forms(topic, settings.phrasebook_lines)
+    return _cost([name_form(topic), *forms] if named else forms, settings)
 
 
 def user_cost(settings: WriterSettings) -> Cost:

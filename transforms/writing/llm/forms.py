@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from pydantic import create_model
 
+from personaworlds.schemas.package_data import read_text
 from personaworlds.transforms.writing.llm.protocol import LanguageModel, ReplySchema, Request, quoting
 from personaworlds.transforms.writing.llm.vetting import FilledSlot, RejectReason, Slot, reject_reasons, tidy
 
@@ -38,12 +38,11 @@ class Form:
         # A key for each slot, since servers differ on whether a schema can fix the length of a list.
         keys = tuple(slot.key for slot in self.slots)
         listed = ", ".join((*keys, *self.questions))
-        return Request(
-            quoting(f"{_prompt(self.prompt)}\nReply with one JSON object that has these keys: {listed}.", self.data),
-            max_tokens=sum(slot.longest for slot in self.slots) // CHARACTERS_PER_TOKEN
-            + KEY_TOKENS * (len(keys) + len(self.questions) + 1),
-            schema=_schema(self.prompt, keys, tuple(self.questions)),
-        )
+        prompt = read_text(__package__, f"prompts/{self.prompt}.txt")
+        messages = quoting(f"{prompt}\nReply with one JSON object that has these keys: {listed}.", self.data)
+        text_tokens = sum(slot.longest for slot in self.slots) // CHARACTERS_PER_TOKEN
+        max_tokens = text_tokens + KEY_TOKENS * (len(keys) + len(self.questions) + 1)
+        return Request(messages, max_tokens, _schema(self.prompt, keys, tuple(self.questions)))
 
 
 @dataclass
@@ -84,11 +83,6 @@ class SlotFiller:
             else:
                 answers.update((line.slot.key, line.text) for line in passage)
                 self.lines += len(passage)
-
-
-@cache
-def _prompt(name: str) -> str:
-    return (files(__package__) / "prompts" / f"{name}.txt").read_text("utf-8")
 
 
 @cache

@@ -1,16 +1,15 @@
 """Whether a model's line may go into a release."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
-from importlib.resources import files
 
 import polars as pl
 
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.transforms.privacy import find_contacts, is_sensitive, scrub_contacts
 from personaworlds.transforms.privacy.full_names import find_full_names
 from personaworlds.transforms.privacy.tokens import split_words
@@ -121,4 +120,4 @@ def without_article(label: str) -> str:
 
 @cache
 def cues(name: str) -> tuple[str, ...]:
-    return tuple(tomllib.loads((files(__package__) / "prompts" / "cues.toml").read_text("utf-8"))[name])
+    return tuple(read_toml(__package__, "prompts/cues.toml")[name])
