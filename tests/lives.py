@@ -12,7 +12,7 @@ from personaworlds.schemas.tables.topics import Domain
 from personaworlds.schemas.vocabulary import POSITIVE, Signal
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import TIME, PopulationStats, make_shard
-from personaworlds.transforms.world.context.build import build_context
+from personaworlds.transforms.world.context.world_context import build_context
 from personaworlds.transforms.world.life import generate_life
 
 ENGAGEMENTS = pl.Schema(

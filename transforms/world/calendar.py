@@ -23,15 +23,10 @@ def calendar_events(context: WorldContext) -> GeneratedEvents:
         driver=pl.when(is_routine).then(pl.lit("routine")).otherwise("driver"),
         attendees=pl.concat_list("contact_id").list.drop_nulls(),
     )
+    generated = changes.filter(pl.col("driver") != "engagement")
+    action = pl.col("op").replace_strict(ACTIONS, return_dtype=pl.String)
     return GeneratedEvents(
-        events=changes.filter(pl.col("driver") != "engagement").select(
-            "user",
-            "ref",
-            "ts",
-            platform=pl.lit(CALENDAR),
-            action=pl.col("op").replace_strict(ACTIONS, return_dtype=pl.String),
-            thread_id="entry_id",
-        ),
+        events=generated.select("user", "ref", "ts", platform=pl.lit(CALENDAR), action=action, thread_id="entry_id"),
         citations=expressed_claims(plans),
         tables={
             "calendar": changes,
@@ -43,23 +38,17 @@ def calendar_events(context: WorldContext) -> GeneratedEvents:
 
 def _for_interests(context: WorldContext, added: pl.DataFrame) -> pl.DataFrame:
     """An entry is titled after a like only if the like holds through its last change, which repeats the title."""
-    entries = (
-        context.with_interest(added.filter(pl.col("driver") == "interest"), "plan")
-        .filter(pl.col("claim_id").is_not_null(), (pl.col("last_change") < pl.col("until")).fill_null(True))
-        .with_columns(rule=_rule("plan"))
-    )
-    return with_subject(context, entries)
+    entries = context.with_interest(added.filter(driver="interest"), "plan").drop_nulls("claim_id")
+    entries = entries.filter((pl.col("last_change") < pl.col("until")).fill_null(True))
+    return with_subject(context, entries.with_columns(rule=_rule("plan")))
 
 
 def _for_engagements(context: WorldContext, added: pl.DataFrame) -> pl.DataFrame:
     """An entry is named for its item's title, or else a hashtag. With neither it keeps its routine title."""
     engaged = context.observed.filter(pl.col("action") == ADD_ENTRY, "quotable")
     entries = added.join(engaged.select("user", "ref", "item", "topic_id"), on=["user", "ref"])
-    return (
-        with_subject(context, entries)
-        .with_columns(hashtag=pl.when(pl.col("title").is_null()).then("hashtag"), rule=_rule("item_plan"))
-        .filter(pl.coalesce("title", "hashtag").is_not_null())
-    )
+    named = with_subject(context, entries).filter(pl.coalesce("title", "hashtag").is_not_null())
+    return named.with_columns(hashtag=pl.when(pl.col("title").is_null()).then("hashtag"), rule=_rule("item_plan"))
 
 
 def _rule(name: str) -> pl.Expr:
@@ -76,9 +65,8 @@ def _clashes(schedule: pl.DataFrame) -> pl.DataFrame:
     """Each pair of overlapping entries that were in the calendar at the same time, trips aside."""
     versions = (
         schedule.with_row_index("order")
-        .with_columns(
-            until=pl.col("ts").shift(-1).over("entry_id"), replaced=pl.col("order").shift(-1).over("entry_id")
-        )
+        .with_columns(until=pl.col("ts").shift(-1).over("entry_id"))
+        .with_columns(replaced=pl.col("order").shift(-1).over("entry_id"))
         .filter(pl.col("op") != CalendarOp.REMOVED, pl.col("driver") != "trip")
         .select("user", "day", "order", "ref", "starts_at", "ends_at", "until", "replaced")
     )

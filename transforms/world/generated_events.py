@@ -47,9 +47,8 @@ def expressed_claims(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.drop_nulls("claim_id").select("user", "ref", "claim_id", relation=pl.lit(Relation.EXPRESSES))
 
 
-def merge_generated(parts: Iterable[GeneratedEvents]) -> GeneratedEvents:
+def merge_generated(*parts: GeneratedEvents) -> GeneratedEvents:
     """Several generators' results as one, in the schemas above."""
-    parts = list(parts)
     names = dict.fromkeys(name for part in parts for name in part.tables)
     return GeneratedEvents(
         events=_stack(EVENTS, (part.events for part in parts)),
@@ -64,12 +63,8 @@ def merge_generated(parts: Iterable[GeneratedEvents]) -> GeneratedEvents:
 
 
 def _stack(schema: pl.Schema, frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    fitted = [
-        frame.select(
-            (pl.col(name) if name in frame.columns else pl.lit(None)).cast(dtype).alias(name)
-            for name, dtype in schema.items()
-        )
+    fitted = (
+        frame.select(pl.col(name).cast(dtype) for name, dtype in schema.items() if name in frame.columns)
         for frame in frames
-        if frame.height
-    ]
-    return pl.concat([schema.to_frame(), *fitted])
+    )
+    return pl.concat([schema.to_frame(), *fitted], how="diagonal")

@@ -12,13 +12,12 @@ from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.world.calendar import calendar_events
-from personaworlds.transforms.world.context.build import build_context
-from personaworlds.transforms.world.context.world_context import WorldContext
+from personaworlds.transforms.world.context.world_context import WorldContext, build_context
 from personaworlds.transforms.world.conversations.generate import generate_conversations
 from personaworlds.transforms.world.generated_events import GeneratedEvents, merge_generated
 from personaworlds.transforms.world.social import feeds
 from personaworlds.transforms.world.social.direct_messages import direct_messages
-from personaworlds.transforms.world.timeline import Timeline, build_timeline, messages_table
+from personaworlds.transforms.world.timeline import Timeline, messages_table
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,10 @@ class GeneratedLife:
 def generate_life(shard: Shard, claims: Claims, settings: Settings) -> GeneratedLife:
     context = build_context(shard, claims, settings)
     generated = _generate(context, settings)
-    timeline = build_timeline(context, generated)
+    timeline = Timeline(context, generated)
     return GeneratedLife(
         tables={name: _declared_columns(name, frame) for name, frame in _tables(context, generated, timeline).items()},
-        seq_of_obs=timeline.seq_of_obs,
+        seq_of_obs=timeline.events["seq"].filter(timeline.events["origin"] == Origin.OBSERVED).to_numpy(),
         citations=timeline.numbered(generated.citations).unique().sort("user", "seq", "claim_id", "relation"),
     )
 
@@ -46,12 +45,12 @@ def _generate(context: WorldContext, settings: Settings) -> GeneratedEvents:
     chats = generate_conversations(context, settings)
     context = context.with_retractions(chats.retractions())
     generators = (calendar_events, direct_messages, feeds.own_posts, feeds.directives, feeds.ads, feeds.trending)
-    generated = merge_generated([chats, *(generate(context) for generate in generators)])
+    generated = merge_generated(chats, *(generate(context) for generate in generators))
     # Friends' posts fill what is left of each user's budget.
-    left = context.people.with_columns(n=_events_per_user(context, generated)).select(
-        "user", n=pl.max_horizontal(pl.col("event_budget") - pl.col("n"), pl.col("event_budget").clip(upper_bound=1))
-    )
-    return merge_generated([generated, feeds.friends_posts(context, left)])
+    budget = pl.col("event_budget")
+    unspent = budget - pl.Series(_events_per_user(context, generated))
+    left = context.people.select("user", n=pl.max_horizontal(unspent, budget.clip(upper_bound=1)))
+    return merge_generated(generated, feeds.friends_posts(context, left))
 
 
 def _events_per_user(context: WorldContext, generated: GeneratedEvents) -> IntArray:

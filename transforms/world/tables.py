@@ -21,23 +21,18 @@ def world_tables(shard: Shard, own_items: pl.DataFrame, settings: Settings) -> d
     claims = find_claims(shard, settings)
     life = generate_life(shard, claims, settings)
     tables = life.tables | _claim_tables(claims, life)
-    tables["users"] = tables["users"].join(shard.users.select("user", split=split_of("user_id")), on="user")
+    tables["users"] = tables["users"].join(shard.users.select("user", split=_split()), on="user")
     observed_items = add_display_fields(own_items).with_columns(origin=pl.lit(Origin.OBSERVED))
     tables["items"] = pl.concat(conform(items, TABLES["items"]) for items in (observed_items, tables["items"]))
     tables = {name: conform(_with_user_ids(frame, shard), TABLES[name]) for name, frame in tables.items()}
     return apply_rewordings(tables, shard)
 
 
-def split_of(user_id: str) -> pl.Expr:
+def _split() -> pl.Expr:
     """From digits of the pseudonym that do not choose the shard, so every shard has every split."""
-    percentile = pl.col(user_id).str.slice(8, 8).str.to_integer(base=16) % 100
-    return (
-        pl.when(percentile < TRAIN_END)
-        .then(pl.lit(Split.TRAIN))
-        .when(percentile < VALIDATION_END)
-        .then(pl.lit(Split.VALIDATION))
-        .otherwise(pl.lit(Split.TEST))
-    )
+    percentile = pl.col("user_id").str.slice(8, 8).str.to_integer(base=16) % 100
+    held_out = pl.when(percentile < VALIDATION_END).then(pl.lit(Split.VALIDATION)).otherwise(pl.lit(Split.TEST))
+    return pl.when(percentile < TRAIN_END).then(pl.lit(Split.TRAIN)).otherwise(held_out)
 
 
 def conform(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
@@ -51,20 +46,14 @@ def conform(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
 
 def _claim_tables(claims: Claims, life: GeneratedLife) -> dict[str, pl.DataFrame]:
     observed = claims.evidence.with_columns(seq=pl.Series(life.seq_of_obs[claims.evidence["obs"].to_numpy()]))
-    cited = [
-        rows.select("user", "claim_id", "seq", pl.col("relation").cast(pl.String))
-        for rows in (observed, life.citations)
-    ]
-    withheld = (
-        life.citations.filter(pl.col("relation") == Relation.RETRACTS)
-        .join(life.tables["events"].select("user", "seq", "ts"), on=["user", "seq"])
-        .group_by("claim_id")
-        .agg(withheld_from=pl.col("ts").min())
-    )
+    columns = ("user", "claim_id", "seq", pl.col("relation").cast(pl.String))
+    times = life.tables["events"].select("user", "seq", "ts")
+    retractions = life.citations.filter(relation=Relation.RETRACTS).join(times, on=["user", "seq"])
+    withheld = retractions.group_by("claim_id").agg(withheld_from=pl.col("ts").min())
     unflagged = claims.claims.drop("withheld_from", strict=False).with_columns(flagged=None)
     return {
         "claims": unflagged.join(withheld, on="claim_id", how="left"),
-        "evidence": pl.concat(cited, how="vertical_relaxed"),
+        "evidence": pl.concat([observed.select(columns), life.citations.select(columns)], how="vertical_relaxed"),
         "claim_states": claims.states,
         "claim_links": claims.links,
     }

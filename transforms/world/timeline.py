@@ -1,23 +1,33 @@
 """Numbers observed and generated events together, and everything that refers to them."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
 from personaworlds.schemas.platforms import ADD_ENTRY
 from personaworlds.schemas.vocabulary import Origin, PlatformOrigin
-from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.engagements.shard import session_numbers
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.generated_events import GeneratedEvents
 
 
-@dataclass(frozen=True)
 class Timeline:
-    events: pl.DataFrame
-    seq_of_obs: IntArray
-    seqs: pl.DataFrame
-    """`user`, `ref` and `seq` of every event."""
+    """All `events` by user and time. At one instant observed events come first, in the shard's order."""
+
+    def __init__(self, context: WorldContext, generated: GeneratedEvents) -> None:
+        observed, items = context.observed, context.shard.items
+        from_log = observed.select("user", "ref", "ts", "platform", "action", "signal", "platform_origin").with_columns(
+            items["item_id"].gather(observed["item"]),
+            _entry_ids(context),
+            pl.col("signal").cast(pl.String),
+            origin=pl.lit(Origin.OBSERVED),
+        )
+        added = generated.events.sort("ref").with_columns(
+            origin=pl.lit(Origin.GENERATED), platform_origin=pl.lit(PlatformOrigin.ASSIGNED)
+        )
+        events = pl.concat([from_log, added], how="diagonal").sort("user", "ts", maintain_order=True)
+        self.events = events.with_columns(seq=pl.int_range(pl.len()).over("user"), session=session_numbers())
+        # Few observed events are referred to by other rows, and joins against all of them would dominate the cost.
+        is_referenced = pl.col("signal").is_null() | pl.col("ref").is_in(_referenced(observed, generated).implode())
+        self.seqs = self.events.select("user", "ref", "seq", "signal").filter(is_referenced).drop("signal")
 
     def numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Turns `ref` into `seq`, and any `x_ref` into `x_seq`."""
@@ -26,43 +36,6 @@ class Timeline:
                 seqs = self.seqs.rename({"ref": column, "seq": column.removesuffix("ref") + "seq"})
                 rows = rows.join(seqs, on=["user", column], how="left").drop(column)
         return rows
-
-
-def build_timeline(context: WorldContext, generated: GeneratedEvents) -> Timeline:
-    """Sorts all events by user and time. At one instant observed events come first, in the shard's order."""
-    observed, items = context.observed, context.shard.items
-    from_log = observed.select("user", "ref", "ts", "platform", "action", "signal", "platform_origin").with_columns(
-        items["item_id"].gather(observed["item"]),
-        _entry_ids(context),
-        pl.col("signal").cast(pl.String),
-        origin=pl.lit(Origin.OBSERVED),
-    )
-    added = generated.events.sort("ref").with_columns(
-        origin=pl.lit(Origin.GENERATED), platform_origin=pl.lit(PlatformOrigin.ASSIGNED)
-    )
-    events = (
-        pl.concat([from_log, added], how="diagonal")
-        .sort("user", "ts", maintain_order=True)
-        .with_columns(seq=pl.int_range(pl.len()).over("user"), session=session_numbers())
-    )
-    seq_of_obs = events["seq"].filter(events["origin"] == Origin.OBSERVED).to_numpy()
-    # Few observed events are referred to by other rows, and joins against all of them would dominate the cost.
-    is_referenced = pl.col("signal").is_null() | pl.col("ref").is_in(_referenced(observed, generated).implode())
-    return Timeline(
-        events, seq_of_obs, events.select("user", "ref", "seq", "signal").filter(is_referenced).drop("signal")
-    )
-
-
-def messages_table(observed: pl.DataFrame, written: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
-    """The `messages` table. What the user really typed opens its event."""
-    typed = observed.drop_nulls("user_text").select(
-        "user", "ref", speaker=pl.lit("user"), text="user_text", origin=pl.lit(Origin.OBSERVED)
-    )
-    written = written.with_columns(pl.col("writer").fill_null("built_in"), origin=pl.lit(Origin.GENERATED))
-    messages = timeline.numbered(pl.concat([typed, written], how="diagonal")).sort("user", "seq", "turn")
-    row = pl.int_range(pl.len())
-    opens = ((pl.col("seq") != pl.col("seq").shift()) | (pl.col("user") != pl.col("user").shift())).fill_null(True)
-    return messages.with_columns(turn=row - pl.when(opens).then(row).forward_fill())
 
 
 def _entry_ids(context: WorldContext) -> pl.Series:
@@ -78,3 +51,15 @@ def _referenced(observed: pl.DataFrame, generated: GeneratedEvents) -> pl.Series
     typed = observed["ref"].filter(observed["user_text"].is_not_null())
     refs = [column.cast(pl.UInt64) for frame in frames for column in frame.select(pl.col("^(.+_)?ref$"))]
     return pl.concat([typed, *refs])
+
+
+def messages_table(observed: pl.DataFrame, written: pl.DataFrame, timeline: Timeline) -> pl.DataFrame:
+    """The `messages` table. What the user really typed opens its event."""
+    typed = observed.drop_nulls("user_text").select(
+        "user", "ref", speaker=pl.lit("user"), text="user_text", origin=pl.lit(Origin.OBSERVED)
+    )
+    written = written.with_columns(pl.col("writer").fill_null("built_in"), origin=pl.lit(Origin.GENERATED))
+    messages = timeline.numbered(pl.concat([typed, written], how="diagonal")).sort("user", "seq", "turn")
+    row = pl.int_range(pl.len())
+    opens = ((pl.col("seq") != pl.col("seq").shift()) | (pl.col("user") != pl.col("user").shift())).fill_null(True)
+    return messages.with_columns(turn=row - pl.when(opens).then(row).forward_fill())

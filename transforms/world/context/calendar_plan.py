@@ -10,8 +10,7 @@ from personaworlds.transforms.random_choice import below_expr, bernoulli
 from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock, gazetteer
 from personaworlds.transforms.world.context.clock import DAY, HOUR, MINUTE, seconds
-from personaworlds.transforms.world.context.people import with_contact
-from personaworlds.transforms.world.context.volume import quota
+from personaworlds.transforms.world.context.people import quota, with_contact
 
 INTEREST_RATE = 0.35
 DOUBLE_BOOKING_RATE = 0.1
@@ -24,6 +23,8 @@ TRAVEL_TIME = 3 * HOUR
 ENTRY = ("user", "ref", "ts", "driver", "title", "kind", "starts_at", "ends_at", "day", "city", "contact", "contact_id")
 
 _driver, _starts, _ends = pl.col("driver"), pl.col("starts_at"), pl.col("ends_at")
+_within_stay = (_starts >= pl.col("from_ts") + seconds(TRAVEL_TIME)) & (_ends <= pl.col("to_ts")).fill_null(True)
+_enough_notice = (pl.col("ts") < _starts - seconds(2 * HOUR)) & (pl.col("ts") <= pl.col("life_ends"))
 
 
 def plan_calendar(
@@ -36,9 +37,8 @@ def plan_calendar(
     entries = pl.concat([entries, _double_bookings(entries, contacts)], how="diagonal")
     added = pl.concat([entries.select(ENTRY), _trip_entries(trips, contacts).select(ENTRY)])
     changes = pl.concat([added.with_columns(op=pl.lit(CalendarOp.ADDED)), _moves_and_cancellations(entries)])
-    entry = changes["ref"].to_numpy()
     return changes.with_columns(
-        entry_id=keyed_random.opaque_ids("entry", entry),
+        entry_id=keyed_random.opaque_ids("entry", changes["ref"].to_numpy()),
         ref=pl.when(pl.col("op") == CalendarOp.ADDED).then("ref").otherwise(keyed_random.bits_expr("change", "ref")),
     ).sort("user", "ts", "ref")
 
@@ -47,13 +47,9 @@ def _additions(people: pl.DataFrame, observed: pl.DataFrame) -> pl.DataFrame:
     """The times at which entries are added: at most one a day, besides those of observed events."""
     generated = clock.sample_times(people.with_columns(n=pl.min_horizontal(quota("entries"), "days")), "entry")
     driver = pl.when(bernoulli(INTEREST_RATE, "driver", "ref")).then(pl.lit("interest")).otherwise(pl.lit("routine"))
-    engaged = observed.filter(pl.col("action") == ADD_ENTRY)
-    return pl.concat(
-        [
-            generated.select("user", "ref", "ts", "nth", driver=driver),
-            engaged.select("user", "ref", "ts", nth=pl.int_range(pl.len()).over("user"), driver=pl.lit("engagement")),
-        ]
-    )
+    engaged = observed.filter(action=ADD_ENTRY).select("user", "ref", "ts", nth=pl.int_range(pl.len()).over("user"))
+    generated = generated.select("user", "ref", "ts", "nth", driver=driver)
+    return pl.concat([generated, engaged.with_columns(driver=pl.lit("engagement"))])
 
 
 def _with_day_and_stay(additions: pl.DataFrame, stays: pl.DataFrame) -> pl.DataFrame:
@@ -67,17 +63,9 @@ def _with_day_and_stay(additions: pl.DataFrame, stays: pl.DataFrame) -> pl.DataF
 
 def _with_occasion(placed: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
     away, is_weekend = pl.col("away"), (pl.col("day") + 3) % 7 >= 5
-    setting = (
-        pl.when(away, _driver == "engagement")
-        .then(pl.lit("evening_away"))
-        .when(away)
-        .then(pl.lit("away"))
-        .when(_driver != "routine")
-        .then(pl.lit("evening"))
-        .when(is_weekend)
-        .then(pl.lit("weekend"))
-        .otherwise(pl.lit("weekday"))
-    )
+    on_trip = pl.when(_driver == "engagement").then(pl.lit("evening_away")).otherwise(pl.lit("away"))
+    routine = pl.when(is_weekend).then(pl.lit("weekend")).otherwise(pl.lit("weekday"))
+    setting = pl.when(away).then(on_trip).when(_driver == "routine").then(routine).otherwise(pl.lit("evening"))
     driver = pl.when(away, _driver == "interest").then(pl.lit("routine")).otherwise(_driver)
     return _with_title(placed.with_columns(setting=setting, driver=driver), contacts)
 
@@ -100,7 +88,7 @@ def _with_times(occasions: pl.DataFrame) -> pl.DataFrame:
     start = pl.col("earliest") * HOUR + half_hours * 30 * MINUTE - pl.col("offset")
     timed = occasions.with_columns(starts_at=_instant(start), ends_at=_instant(start + pl.col("minutes") * MINUTE))
     is_booked = (pl.col("booked_at") < pl.col("ts")).fill_null(True)
-    return timed.filter((_driver == "engagement") | (_within_stay() & is_booked))
+    return timed.filter((_driver == "engagement") | (_within_stay & is_booked))
 
 
 def _without_overlaps(entries: pl.DataFrame) -> pl.DataFrame:
@@ -116,7 +104,7 @@ def _double_bookings(entries: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFr
         entries.filter(_driver != "engagement", ~pl.col("away"), bernoulli(DOUBLE_BOOKING_RATE, "clash", "ref"))
         .with_columns(overlapped_title="title", ref=keyed_random.bits_expr("double booking", "ref"))
         .with_columns(ts=clock.time_within(pl.col("ts"), _starts, "booked over"))
-        .filter(_enough_notice())
+        .filter(_enough_notice)
         .select(pl.exclude(word_lists.table("occasions").columns))
         .with_columns(setting=pl.lit("squeezed"), driver=pl.lit("routine"))
     )
@@ -125,16 +113,9 @@ def _double_bookings(entries: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFr
 
 
 def _trip_entries(trips: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
-    entries = trips.with_columns(
-        gazetteer.cities()["city"].gather(trips["place"]),
-        ts="booked_at",
-        starts_at="from_ts",
-        ends_at="to_ts",
-        day=pl.lit(None, pl.Int64),
-        setting=pl.lit("trip"),
-        driver=pl.lit("trip"),
-    )
-    return _with_title(entries, contacts)
+    entries = trips.with_columns(ts="booked_at", starts_at="from_ts", ends_at="to_ts", day=pl.lit(None, pl.Int64))
+    city = gazetteer.cities()["city"].gather(trips["place"])
+    return _with_title(entries.with_columns(city, setting=pl.lit("trip"), driver=pl.lit("trip")), contacts)
 
 
 def _moves_and_cancellations(entries: pl.DataFrame) -> pl.DataFrame:
@@ -143,24 +124,16 @@ def _moves_and_cancellations(entries: pl.DataFrame) -> pl.DataFrame:
     changed = (
         entries.filter(_driver != "engagement", draw < MOVE_RATE + CANCEL_RATE)
         .with_columns(ts=clock.time_within(pl.col("ts"), _starts, "second thought"), moved=draw < MOVE_RATE)
-        .filter(_enough_notice())
+        .filter(_enough_notice)
     )
     half_hours = 1 + (keyed_random.bits_expr("delay", "ref") % 2).cast(pl.Int64)
     delay = seconds(pl.col("moved") * pl.when(is_evening).then(DAY).otherwise(half_hours * 30 * MINUTE))
     return (
         changed.with_columns(_starts + delay, _ends + delay, day=pl.col("day") + (pl.col("moved") & is_evening))
-        .filter(_within_stay())
+        .filter(_within_stay)
         .select(*ENTRY, op=pl.when("moved").then(pl.lit(CalendarOp.UPDATED)).otherwise(pl.lit(CalendarOp.REMOVED)))
     )
 
 
 def _instant(second_of_day: pl.Expr) -> pl.Expr:
     return ((pl.col("day") * DAY + second_of_day) * 1_000_000).cast(TIME)
-
-
-def _within_stay() -> pl.Expr:
-    return (_starts >= pl.col("from_ts") + seconds(TRAVEL_TIME)) & (_ends <= pl.col("to_ts")).fill_null(True)
-
-
-def _enough_notice() -> pl.Expr:
-    return (pl.col("ts") < _starts - seconds(2 * HOUR)) & (pl.col("ts") <= pl.col("life_ends"))

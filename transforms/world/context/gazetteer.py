@@ -30,9 +30,8 @@ def cities() -> pl.DataFrame:
     in_a_larger = np.tril(_distances(listed) < SUBURB_KM, k=-1).sum(axis=1) > 0
     kept = listed.filter(~in_a_larger).filter(pl.col("city").is_first_distinct())
     kept = kept.filter(pl.int_range(pl.len()).over("country") < CITIES_PER_COUNTRY)
-    winter, summer = (
-        clock.utc_offsets(kept.with_columns(ts=datetime(2025, month, 15, tzinfo=UTC))) for month in (1, 7)
-    )
+    midseasons = (datetime(2025, month, 15, tzinfo=UTC) for month in (1, 7))
+    winter, summer = (clock.utc_offsets(kept.with_columns(ts=day)) for day in midseasons)
     size = pl.col("population").sqrt().cast(pl.Int64)
     return kept.with_columns(
         utc_offset=pl.min_horizontal(winter, summer),

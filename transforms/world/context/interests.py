@@ -9,12 +9,15 @@ from personaworlds.schemas.vocabulary import Kind, Relation, State
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.claims import Claims
+from personaworlds.transforms.random_choice import group_ranges
 from personaworlds.transforms.writing.grammar.mentions import quotable_topics
 
 # Trying a bounded number of a user's intervals keeps the work linear for users with thousands.
 MAX_INTERVALS_TRIED = 24
 # People talk about what they saw lately.
 RECENT_ITEMS = 12
+
+_is_nonempty = pl.col("until").is_null() | (pl.col("since") < pl.col("until"))
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,9 @@ class InterestIndex:
     def with_retractions(self, retractions: pl.DataFrame) -> "InterestIndex":
         """Ends each claim's intervals at its first retraction (`claim_id`, `ts`)."""
         withheld = retractions.group_by("claim_id").agg(withheld=pl.col("ts").min())
-        intervals = (
-            self.intervals.join(withheld, on="claim_id", how="left", maintain_order="left")
-            .with_columns(until=pl.min_horizontal("until", "withheld"))
-            .drop("withheld")
-        )
-        return replace(self, intervals=intervals.filter(_is_nonempty()))
+        intervals = self.intervals.join(withheld, on="claim_id", how="left", maintain_order="left")
+        intervals = intervals.with_columns(until=pl.min_horizontal("until", "withheld")).drop("withheld")
+        return replace(self, intervals=intervals.filter(_is_nonempty))
 
     def choose(self, rows: pl.DataFrame, purpose: str, polarity: str | None) -> pl.DataFrame:
         """See `WorldContext.with_interest`."""
@@ -49,7 +49,7 @@ class InterestIndex:
 
     def seen_topic(self, rows: pl.DataFrame, key: str) -> pl.Series:
         """Any topic in each row's user's log, liked or not. Null if first seen later: it may not have existed yet."""
-        first, end = user_ranges(self.first_seen, rows)
+        first, end = group_ranges(self.first_seen["user"], rows["user"])
         chosen = first + keyed_random.below(end - first, "topic", rows[key].to_numpy())
         found = _take(self.first_seen, np.where(first < end, chosen, -1))
         return found.select(pl.when(pl.col("since") < rows["ts"]).then("topic_id")).to_series()
@@ -62,8 +62,8 @@ def index_interests(claims: Claims, observed: pl.DataFrame, items: pl.DataFrame,
         claims.claims.filter(pl.col("kind") == Kind.INTEREST, ~pl.col("sensitive"), pl.col("polarity").is_not_null())
         .select("user", "claim_id", "polarity", topic_id=pl.col("topic_ids").list.first().cast(pl.Int64))
         .filter(is_quotable)
+        .with_row_index("claim")
     )
-    interests = interests.with_row_index("claim")
     cited = claims.evidence.filter(pl.col("relation") == Relation.SUPPORTS).select("claim_id", "obs")
     cited = cited.join(interests.select("claim_id", "claim"), on="claim_id").select("claim", "obs")
     support = (
@@ -79,7 +79,7 @@ def index_interests(claims: Claims, observed: pl.DataFrame, items: pl.DataFrame,
         .select("claim_id", "valid_from", until="valid_to")
         .join(interests.join(extents, on="claim"), on="claim_id")
         .with_columns(since=pl.max_horizontal("valid_from", "first_ts"))
-        .filter(_is_nonempty())
+        .filter(_is_nonempty)
         .select("user", "claim_id", "polarity", "topic_id", "since", "until", "first", "end")
         .sort("user", "since", "topic_id", "claim_id")
     )
@@ -88,19 +88,9 @@ def index_interests(claims: Claims, observed: pl.DataFrame, items: pl.DataFrame,
     return InterestIndex(intervals, quotes, first_seen.sort("user", "topic_id"))
 
 
-def user_ranges(table: pl.DataFrame, rows: pl.DataFrame) -> tuple[IntArray, IntArray]:
-    """Where the rows of each row's user start and end, in a table that is in order of user."""
-    owners, user = table["user"].to_numpy(), rows["user"].to_numpy()
-    return np.searchsorted(owners, user), np.searchsorted(owners, user, side="right")
-
-
-def _is_nonempty() -> pl.Expr:
-    return pl.col("until").is_null() | (pl.col("since") < pl.col("until"))
-
-
 def _active_interval(intervals: pl.DataFrame, rows: pl.DataFrame, purpose: str) -> IntArray:
     """For each row, the row number of one of the user's intervals that holds at its time, or -1."""
-    first, end = user_ranges(intervals, rows)
+    first, end = group_ranges(intervals["user"], rows["user"])
     begun = _count_before(intervals["since"], first, end, rows["ts"])
     ends = intervals["until"].to_physical().fill_null(np.iinfo(np.int64).max).to_numpy()
     now = rows["ts"].to_physical().to_numpy()
@@ -127,5 +117,4 @@ def _count_before(times: pl.Series, first: IntArray, end: IntArray, now: pl.Seri
 
 def _take(table: pl.DataFrame, numbers: IntArray) -> pl.DataFrame:
     """The numbered rows, with nulls for -1."""
-    padded = pl.concat([table.clear(1), table])
-    return padded[numbers + 1]
+    return pl.concat([table.clear(1), table])[numbers + 1]

@@ -32,9 +32,8 @@ def find_homes(observed: pl.DataFrame, user_seed: keyed_random.Bits) -> pl.DataF
 
     weights = cities["weight"].to_numpy()
     zone_weights, cumulative = np.add.reduceat(weights, first), weights.cumsum()
-    zone = weighted_column(
-        fits * zone_weights.astype(float), np.arange(len(user_seed)), keyed_random.uniform("home zone", user_seed)
-    )
+    uniform = keyed_random.uniform("home zone", user_seed)
+    zone = weighted_column(fits * zone_weights.astype(float), np.arange(len(user_seed)), uniform)
     draw = (cumulative - weights)[first][zone] + keyed_random.below(zone_weights[zone], "home city", user_seed)
     home = np.searchsorted(cumulative, draw, side="right")
     return cities.select("utc_offset", "locale", home_city="city")[home].with_columns(home=home)
@@ -46,17 +45,16 @@ def plan_trips(people: pl.DataFrame) -> pl.DataFrame:
     wanted = (trip_rate * pl.col("event_budget") / 10 + keyed_random.uniform_expr("trips", "user_seed")).cast(pl.Int64)
     first_day = (pl.col("from_ts").dt.epoch("s") + pl.col("utc_offset")) // DAY + 1
     whole_days = pl.col("days") - 1
-    parts = clock.repeat_rows(
-        people.select("user", "user_seed", "home", "utc_offset", "days", first_day=first_day, n=wanted).with_columns(
-            n=pl.min_horizontal("n", whole_days // DAYS_PER_TRIP)
-        )
-    ).with_columns(ref=keyed_random.bits_expr("trip", "user_seed", "nth"), length=whole_days // pl.col("n"))
+    n = pl.min_horizontal(wanted, whole_days // DAYS_PER_TRIP)
+    parts = clock.repeat_rows(people.with_columns(first_day=first_day, n=n))
+    parts = parts.with_columns(ref=keyed_random.bits_expr("trip", "user_seed", "nth"), length=whole_days // pl.col("n"))
 
     ref, length = parts["ref"].to_numpy(), parts["length"].to_numpy()
     nights = np.array(NIGHTS)[keyed_random.below(len(NIGHTS), "nights", ref)]
     leaves = 2 + keyed_random.below(length - nights - 2, "departure", ref)
     notice = 2 + keyed_random.below(np.minimum(leaves - 1, 40), "notice", ref)
     day = (parts["first_day"] + parts["nth"] * parts["length"]).to_numpy() + leaves
+    destination = keyed_random.below(gazetteer.DESTINATIONS, "where", ref)
 
     def home_time(days: np.ndarray, earliest: int, latest: int, step: int, purpose: str) -> pl.Series:
         second = earliest * HOUR + keyed_random.below((latest - earliest) * HOUR // step, purpose, ref) * step
@@ -67,22 +65,15 @@ def plan_trips(people: pl.DataFrame) -> pl.DataFrame:
         booked_at=home_time(day - notice, 9, 21, 1, "booking"),
         from_ts=home_time(day, 9, 13, HOUR // 2, "leaving"),
         to_ts=home_time(day + nights, 12, 15, HOUR // 2, "returning"),
-        place=gazetteer.destinations()[
-            parts["home"].to_numpy(), keyed_random.below(gazetteer.DESTINATIONS, "where", ref)
-        ],
+        place=gazetteer.destinations()[parts["home"].to_numpy(), destination],
     )
 
 
 def list_stays(people: pl.DataFrame, trips: pl.DataFrame) -> pl.DataFrame:
     """The `stays` table, with `away` and a trip's `booked_at`."""
-    moves = pl.concat(
-        [
-            people.select("user", "from_ts", place="home", away=False),
-            trips.select("user", "from_ts", "place", away=True, booked_at="booked_at"),
-            trips.select("user", from_ts="to_ts", place="home", away=False),
-        ],
-        how="diagonal",
-    ).sort("user", "from_ts")
-    return moves.with_columns(
-        *gazetteer.cities().select(PLACE)[moves["place"]], to_ts=pl.col("from_ts").shift(-1).over("user")
-    ).drop("place")
+    homes = people.select("user", "from_ts", place="home", away=False)
+    departures = trips.select("user", "from_ts", "place", away=True, booked_at="booked_at")
+    returns = trips.select("user", from_ts="to_ts", place="home", away=False)
+    moves = pl.concat([homes, departures, returns], how="diagonal").sort("user", "from_ts")
+    places = gazetteer.cities().select(PLACE)[moves["place"]]
+    return moves.drop("place").with_columns(*places, to_ts=pl.col("from_ts").shift(-1).over("user"))

@@ -13,6 +13,8 @@ from personaworlds.transforms.world.generated_events import expressed_claims
 
 # Most people go straight to the point with a chatbot.
 GREETING_RATE = 0.4
+# The column that holds the `value` of each aside that has one.
+ASIDE_VALUES = {Aside.CORRECTION: "new_value", Aside.PLACE: "city", Aside.RECAP: "target_value"}
 
 
 def script_requests(context: WorldContext, requests: pl.DataFrame) -> ChatScript:
@@ -74,46 +76,21 @@ def _echo() -> pl.Expr:
 def _aside(turn: int, part: str) -> list[pl.Expr]:
     """A `taste` is worded by its polarity, a `place` by whether the user is away, a `follow_up` by the request."""
     aside = pl.col("aside")
-    follows_up = aside == Aside.FOLLOW_UP
-    name = (
-        pl.when(aside == Aside.TASTE)
-        .then("polarity")
-        .when(aside == Aside.PLACE)
-        .then(pl.when("away").then(pl.lit("visit")).otherwise(pl.lit("hometown")))
-        .when(follows_up & (pl.col("source") == "item"))
-        .then(pl.lit("after_item"))
-        .when(follows_up & (pl.col("kind") == ChatKind.LEARNING))
-        .then(pl.lit("after_lesson"))
-        .otherwise(aside)
-    )
-    value = (
-        pl.when(aside == Aside.CORRECTION)
-        .then("new_value")
-        .when(aside == Aside.PLACE)
-        .then("city")
-        .when(aside == Aside.RECAP)
-        .then("target_value")
-    )
-    return line(
-        turn,
-        name + f".{part}",
-        aside.is_not_null(),
-        errand="target_row",
-        value=value,
-        about="target_key",
-        topic="aside_topic",
-        topic_id="aside_topic_id",
-        **BY_USER,
-    )
+    place = pl.when("away").then(pl.lit("visit")).otherwise(pl.lit("hometown"))
+    after_lesson = pl.when(kind=ChatKind.LEARNING).then(pl.lit("after_lesson")).otherwise(aside)
+    follow_up = pl.when(source="item").then(pl.lit("after_item")).otherwise(after_lesson)
+    names = {Aside.TASTE: pl.col("polarity"), Aside.PLACE: place, Aside.FOLLOW_UP: follow_up}
+    name = pl.coalesce(*(pl.when(aside == kind).then(name) for kind, name in names.items()), aside)
+    value = pl.coalesce(pl.when(aside == kind).then(column) for kind, column in ASIDE_VALUES.items())
+    slots = {"errand": "target_row", "about": "target_key", "topic": "aside_topic", "topic_id": "aside_topic_id"}
+    return line(turn, name + f".{part}", aside.is_not_null(), value=value, **slots, **BY_USER)
 
 
-def _horizon_phrase(chats: pl.DataFrame) -> pl.Expr:
+def _horizon_phrase(chats: pl.DataFrame) -> pl.Series:
     """How long the user says that a goal will take: the only wording in which a project differs from a one-off."""
-    horizon = pl.when("project").then(pl.lit("project")).otherwise(pl.lit("one-off"))
-    said = grammar_tables.shuffled_rows(
-        grammar_tables.load().horizons, "horizon", chats, keyed_random.bits_expr("horizon", "ref"), pl.lit(0), horizon
-    )
-    return pl.lit(said["when"])
+    chats = chats.with_columns(horizon=pl.when("project").then(pl.lit("project")).otherwise(pl.lit("one-off")))
+    key = keyed_random.bits_expr("horizon", "ref")
+    return grammar_tables.shuffled_rows(grammar_tables.load().horizons, "horizon", chats, key, pl.lit(0))["when"]
 
 
 def _citations(chats: pl.DataFrame) -> pl.DataFrame:

@@ -55,14 +55,10 @@ def script_companion_chats(context: WorldContext, companions: pl.DataFrame, want
         character=pl.when(is_light).then("character"),
         platform=pl.lit(COMPANION),
     )
+    chats = chats.with_columns(recalled_fact_ids=pl.concat_list("earlier_fact_id").list.drop_nulls())
+    planned = chats.select("user", "ref", "ts", "platform", "stage", "callback_ref", "recalled_fact_ids", subject="key")
     return ChatScript(
-        chats=chats.select(
-            *("user", "ref", "ts", "platform", "stage", "callback_ref"),
-            generated=True,
-            kind=pl.lit(ChatKind.CONFIDING.value),
-            subject="key",
-            recalled_fact_ids=pl.concat_list("earlier_fact_id").list.drop_nulls(),
-        ),
+        chats=planned.with_columns(generated=True, kind=pl.lit(ChatKind.CONFIDING)),
         lines=_lines(chats),
         facts=chats.select(
             *("user", "ref", "fact_id", "key", "value"),
@@ -107,12 +103,9 @@ def _with_callback(chats: pl.DataFrame) -> pl.DataFrame:
     calls_back = (back <= pl.col("nth")) & was_confidence & ~pl.col("brief")
     calls_back &= bernoulli(CALLBACK_RATE, "calls back", "ref")
     earlier = chats.select(pl.when(calls_back).then(pl.int_range(pl.len()) - back)).to_series()
-    return chats.with_columns(
-        chats.select(
-            pl.col("ref").gather(earlier).alias("callback_ref"),
-            pl.col("row", "value", "fact_id", "serious").gather(earlier).name.prefix("earlier_"),
-        )
-    ).with_columns(serious=pl.col("serious") | pl.col("earlier_serious").fill_null(False))
+    recalled = chats.select(pl.col("ref", "row", "value", "fact_id", "serious").gather(earlier).name.prefix("earlier_"))
+    chats = chats.with_columns(recalled.rename({"earlier_ref": "callback_ref"}))
+    return chats.with_columns(serious=pl.col("serious") | pl.col("earlier_serious").fill_null(False))
 
 
 def _lines(chats: pl.DataFrame) -> pl.DataFrame:

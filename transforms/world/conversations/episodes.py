@@ -22,9 +22,8 @@ LATEST_START = 0.8
 
 def script_episodes(context: WorldContext, users: pl.Series) -> ChatScript:
     episodes = _draw_episodes(context, users)
-    chats = clock.repeat_rows(episodes.with_columns(n=N_CHATS)).with_columns(
-        ref=keyed_random.bits_expr("episode chat", "user_seed", "nth")
-    )
+    chats = clock.repeat_rows(episodes.with_columns(n=N_CHATS))
+    chats = chats.with_columns(ref=keyed_random.bits_expr("episode chat", "user_seed", "nth"))
     progress = (pl.col("nth") + keyed_random.uniform_expr("episode chat", "ref") / 2) / N_CHATS
     chats = chats.with_columns(
         context.after_waking(chats, (progress * pl.col("span")).cast(pl.Int64), at="from_ts").alias("ts"),
@@ -35,13 +34,9 @@ def script_episodes(context: WorldContext, users: pl.Series) -> ChatScript:
     told = {"episode": "row", "value": "cue", "shuffle_key": "ref"}
     goes_on = bernoulli(0.8, "episode goes on", "ref")
     thanks = goes_on & bernoulli(0.6, "episode thanks", "ref")
+    planned = chats.select("user", "ref", "ts", "platform", "episode_id", subject="kind")
     return ChatScript(
-        chats=chats.select(
-            *("user", "ref", "ts", "platform", "episode_id"),
-            generated=True,
-            kind=pl.lit(ChatKind.CONFIDING.value),
-            subject="kind",
-        ),
+        chats=planned.with_columns(generated=True, kind=pl.lit(ChatKind.CONFIDING)),
         lines=expand_lines(
             chats,
             line(0, "hard.opening", **BY_USER),
@@ -52,9 +47,7 @@ def script_episodes(context: WorldContext, users: pl.Series) -> ChatScript:
             line(4, "hard.thanks", thanks, **BY_USER),
             line(5, "hard.sign_off", thanks, **BY_USER),
         ),
-        tables={
-            "episodes": episodes.select("user", "episode_id", "kind", "summary", "cue", "from_ts", "to_ts", "origin")
-        },
+        tables={"episodes": episodes},
     )
 
 
@@ -62,16 +55,12 @@ def _draw_episodes(context: WorldContext, users: pl.Series) -> pl.DataFrame:
     kinds = grammar_tables.load().episodes
     people = context.people.select("user", "user_seed", "utc_offset", "from_ts", "to_ts")[users]
     life = clock.waking_seconds(pl.col("to_ts")) - clock.waking_seconds(pl.col("from_ts"))
-    episodes = people.with_columns(
-        kinds[keyed_random.below(len(kinds), "episode", people["user_seed"])],
-    ).with_columns(
+    episodes = people.with_columns(kinds[keyed_random.below(len(kinds), "episode", people["user_seed"])]).with_columns(
         span=pl.min_horizontal(clock.log_uniform(SHORTEST, LONGEST, "episode span", "user_seed"), life // 2),
         cue=grammar_tables.some_value("episode cue", "user_seed"),
         episode_id=keyed_random.opaque_ids("episode", people["user_seed"].to_numpy()),
         origin=pl.lit(Origin.GENERATED.value),
     )
-    wait = ((life - pl.col("span")) * LATEST_START * keyed_random.uniform_expr("episode start", "user_seed")).cast(
-        pl.Int64
-    ) + 1
-    episodes = episodes.with_columns(context.after_waking(episodes, wait, at="from_ts"))
+    start = (life - pl.col("span")) * LATEST_START * keyed_random.uniform_expr("episode start", "user_seed")
+    episodes = episodes.with_columns(context.after_waking(episodes, start.cast(pl.Int64) + 1, at="from_ts"))
     return episodes.with_columns(to_ts=context.after_waking(episodes, pl.col("span"), at="from_ts"))

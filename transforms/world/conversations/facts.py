@@ -13,6 +13,7 @@ from personaworlds.transforms.engagements.shard import SESSION_GAP
 from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.conversations import grammar_tables
+from personaworlds.transforms.world.conversations.grammar_tables import shuffled_rows, some_value
 
 PASSING_RATE = 0.6
 # How often the passing fact is the item that prompted the chat, where there is one, or else the city.
@@ -34,32 +35,23 @@ def with_facts(context: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
     known = grammar_tables.load()
     chats = context.with_contact(context.with_location(chats), "helper").with_columns(
         subject_key=pl.Series(keyed_random.hash_text(chats["subject"])),
-        nth_on_subject=pl.int_range(pl.len()).over("user", "subject"),
         nth=pl.int_range(pl.len()).over("user"),
         has_passing=bernoulli(PASSING_RATE, "says something in passing", "ref"),
         pool=_passing_pool(),
     )
-    errands = grammar_tables.shuffled_rows(
-        known.errands,
-        "subject",
-        chats,
-        keyed_random.bits_expr("errands", "user_seed", "subject_key"),
-        pl.col("nth_on_subject"),
-    )
+    errand_key = keyed_random.bits_expr("errands", "user_seed", "subject_key")
+    errands = shuffled_rows(known.errands, "subject", chats, errand_key, pl.int_range(pl.len()).over("user", "subject"))
     side = errands.select("row", key="side_key", values="side_values", say="side_say")
     nth_in_pool = pl.col("has_passing").cum_sum().over("user", "pool")
-    passing = grammar_tables.shuffled_rows(
-        known.facts, "pool", chats, keyed_random.bits_expr("passing facts", "user_seed"), nth_in_pool
-    )
+    passing_key = keyed_random.bits_expr("passing facts", "user_seed")
+    passing = shuffled_rows(known.facts, "pool", chats, passing_key, nth_in_pool)
     chats = chats.with_columns(
         errands["kind"],
         *_fact("own", errands, chats, "ref"),
         # A side fact describes the user, who says the same whenever it comes up again.
         *_fact("side", side, chats, "user_seed", "row"),
         *_fact("passing", passing, chats, "ref"),
-        other_value=errands.with_columns(chats["ref"]).select(grammar_tables.some_value("own value", "ref", skip=1))[
-            :, 0
-        ],
+        *errands.with_columns(chats["ref"]).select(other_value=some_value("own value", "ref", skip=1)),
     )
     return _with_used_facts(chats)
 
@@ -67,25 +59,19 @@ def with_facts(context: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
 def _passing_pool() -> pl.Expr:
     prompted = pl.col("topic").is_not_null() & (pl.col("step") == 0)
     city_rate = pl.when("away").then(CITY_RATE_AWAY).otherwise(CITY_RATE_HOME)
-    return (
-        pl.when(prompted & bernoulli(PROMPT_RATE, "names the item", "ref"))
-        .then(pl.lit("prompt"))
-        .when(bernoulli(city_rate, "names the city", "ref"))
-        .then(pl.when("away").then(pl.lit("away")).otherwise(pl.lit("in_town")))
-        .otherwise(pl.lit("passing"))
-    )
+    city = pl.when("away").then(pl.lit("away")).otherwise(pl.lit("in_town"))
+    other = pl.when(bernoulli(city_rate, "names the city", "ref")).then(city).otherwise(pl.lit("passing"))
+    return pl.when(prompted & bernoulli(PROMPT_RATE, "names the item", "ref")).then(pl.lit("prompt")).otherwise(other)
 
 
 def _fact(role: str, rows: pl.DataFrame, chats: pl.DataFrame, *keys: str) -> pl.DataFrame:
     """One fact for each chat. A value such as `{city}` stands for that column of the chat."""
     value = pl.col("value")
-    filled = pl.coalesce(
-        *(pl.when(value == f"{{{name}}}").then(chats[name]) for name in ("city", "contact", "item_phrase")), value
-    )
+    columns = (pl.when(value == f"{{{name}}}").then(chats[name]) for name in ("city", "contact", "item_phrase"))
     return (
         rows.with_columns(chats.select("ref", "user_seed"))
-        .with_columns(value=grammar_tables.some_value(f"{role} value", *keys))
-        .select("row", "key", "say", value=filled, id=fact_ids(role, chats))
+        .with_columns(value=some_value(f"{role} value", *keys))
+        .select("row", "key", "say", value=pl.coalesce(*columns, value), id=fact_ids(role, chats))
         .rename(lambda name: f"{role}_{name}")
     )
 
@@ -118,41 +104,20 @@ def facts_table(chats: pl.DataFrame) -> pl.DataFrame:
     session_ends = pl.col("ts") + SESSION_GAP
     chats = chats.with_columns(ends=pl.when("project").then(pl.col("last_ts") + PROJECT_GRACE).otherwise(session_ends))
     corrections = chats.filter(pl.col("aside") == Aside.CORRECTION)
-    corrections = corrections.with_columns(
-        new_id=fact_ids("new", corrections), new_key="target_key", new_say="target_say"
-    )
-    given = pl.concat(
-        [
-            _rows(chats, "own"),
-            _rows(chats, "side"),
-            _rows(
-                chats.filter("has_passing").with_columns(ends=session_ends, matter=pl.lit(None, pl.String)), "passing"
-            ),
-            _rows(corrections, "new").with_columns(replaced_fact_id=corrections["target_id"]),
-        ],
-        how="diagonal",
-    )
+    new = corrections.with_columns(new_id=fact_ids("new", corrections), new_key="target_key", new_say="target_say")
+    new = _rows(new, "new").with_columns(replaced_fact_id=corrections["target_id"])
+    passing = chats.filter("has_passing").with_columns(ends=session_ends, matter=pl.lit(None, pl.String))
+    given = pl.concat([_rows(chats, "own"), _rows(chats, "side"), _rows(passing, "passing"), new], how="diagonal")
     replaced = corrections.select(fact_id="target_id", corrected="ts")
-    return (
-        given.join(replaced, on="fact_id", how="left", maintain_order="left")
-        .with_columns(valid_to=pl.coalesce("corrected", "valid_to"))
-        .with_columns(worth_keeping=pl.col("valid_to") > pl.col("valid_from") + SESSION_GAP)
-        .drop("corrected")
-    )
+    facts = given.join(replaced, on="fact_id", how="left", maintain_order="left")
+    facts = facts.with_columns(valid_to=pl.coalesce("corrected", "valid_to")).drop("corrected")
+    return facts.with_columns(worth_keeping=pl.col("valid_to") > pl.col("valid_from") + SESSION_GAP)
 
 
 def _rows(chats: pl.DataFrame, role: str) -> pl.DataFrame:
-    value = pl.col(f"{role}_value")
-    return chats.select(
-        "user",
-        "ref",
-        fact_id=f"{role}_id",
-        key=f"{role}_key",
-        value=value,
-        text=sentence(pl.col(f"{role}_say"), value, (pl.col("matter") + ": ").fill_null("")),
-        valid_from="ts",
-        valid_to="ends",
-    )
+    text = sentence(pl.col(f"{role}_say"), pl.col(f"{role}_value"), (pl.col("matter") + ": ").fill_null(""))
+    fact = {"fact_id": f"{role}_id", "key": f"{role}_key", "value": f"{role}_value"}
+    return chats.select("user", "ref", **fact, text=text, valid_from="ts", valid_to="ends")
 
 
 def sentence(say: pl.Expr, value: pl.Expr, heading: pl.Expr | str = "") -> pl.Expr:

@@ -7,7 +7,7 @@ from personaworlds.schemas.settings.chats import ChatsSettings
 from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.conversations import chatbot, companion, episodes, observed_chats
-from personaworlds.transforms.world.conversations.memory_habits import draw_memory_habits
+from personaworlds.transforms.world.conversations.memory_habits import MemoryHabits
 from personaworlds.transforms.world.conversations.request_plan import plan_requests
 from personaworlds.transforms.world.conversations.script import ChatScript, combine
 from personaworlds.transforms.world.conversations.wording import word_chats
@@ -38,12 +38,11 @@ def plan_conversations(context: WorldContext, settings: ChatsSettings) -> ChatSc
     n_left = pl.col("n") - pl.col("with_episode") * episodes.N_CHATS
     n_with_companion = (n_left * COMPANION_SHARE).ceil()
 
-    habits = draw_memory_habits(context)
+    habits = MemoryHabits(context)
     companions = companion.choose_companions(context)
     item_requests, remark_events = observed_chats.split_observed(context)
-    requests, context = plan_requests(
-        context, habits, wanted.select("user", n=n_left - n_with_companion), item_requests
-    )
+    n_requests = wanted.select("user", n=n_left - n_with_companion)
+    requests, context = plan_requests(context, habits, n_requests, item_requests)
     confidences = companion.script_companion_chats(context, companions, wanted.select("user", n=n_with_companion))
     return combine(
         chatbot.script_requests(context, requests),
@@ -57,8 +56,6 @@ def plan_conversations(context: WorldContext, settings: ChatsSettings) -> ChatSc
 
 def _chats_table(script: ChatScript) -> pl.DataFrame:
     kept = script.facts.filter("worth_keeping").select("user", "ref", "worth_keeping").unique()
-    return script.chats.join(kept, on=["user", "ref"], how="left", maintain_order="left").select(
-        *("user", "ref", "kind", "area", "subject", "project_id", "episode_id", "stage", "aside", "callback_ref"),
-        pl.col("recalled_fact_ids").fill_null([]),
-        pl.col("worth_keeping").fill_null(False),
-    )
+    chats = script.chats.join(kept, on=["user", "ref"], how="left", maintain_order="left")
+    chats = chats.drop("ts", "platform", "generated")
+    return chats.with_columns(pl.col("recalled_fact_ids").fill_null([]), pl.col("worth_keeping").fill_null(False))

@@ -1,7 +1,5 @@
 """In which areas of life each user relies on the chatbot's memory, and when that shifts."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 
@@ -22,12 +20,16 @@ N_SWAPPED = 2
 SHIFT_FROM, SHIFT_WITHIN = 0.4, 0.2
 
 
-@dataclass(frozen=True)
 class MemoryHabits:
-    spans: pl.DataFrame
-    """By user: `user`, `from_ts` and `shift_ts`, which is null for a user who never shifts."""
-    order: IntArray
-    """By user, the areas in a ring. The first `N_REMEMBERED` need memory, and a shift rotates the ring."""
+    def __init__(self, context: WorldContext) -> None:
+        progress = SHIFT_FROM + SHIFT_WITHIN * keyed_random.uniform_expr("habit shift", "user_seed")
+        elapsed = (pl.col("to_ts") - pl.col("from_ts")).dt.total_seconds() * progress
+        shift = pl.col("from_ts") + clock.seconds(elapsed.cast(pl.Int64))
+        shifts = bernoulli(SHIFT_RATE, "habits shift", "user_seed")
+        self.spans = context.people.select("user", "from_ts", shift_ts=pl.when(shifts).then(shift))
+        user_seed = context.people["user_seed"].to_numpy()[:, None]
+        # By user, the areas in a ring. The first `N_REMEMBERED` need memory, and a shift rotates the ring.
+        self.order = np.argsort(keyed_random.bits("order of areas", user_seed, np.arange(len(AREAS))), kind="stable")
 
     def area(self, rows: pl.DataFrame, nth: pl.Series) -> pl.Series:
         """The `nth` area, cyclically, of those in which a row's user starts a `project`, or else one-offs."""
@@ -54,18 +56,3 @@ class MemoryHabits:
 
     def _rotation(self, rows: pl.DataFrame) -> IntArray:
         return self.shifted(rows).to_numpy() * N_SWAPPED
-
-
-def draw_memory_habits(context: WorldContext) -> MemoryHabits:
-    progress = SHIFT_FROM + SHIFT_WITHIN * keyed_random.uniform_expr("habit shift", "user_seed")
-    elapsed = (pl.col("to_ts") - pl.col("from_ts")).dt.total_seconds() * progress
-    shift = pl.col("from_ts") + clock.seconds(elapsed.cast(pl.Int64))
-    spans = context.people.select(
-        "user",
-        "from_ts",
-        shift_ts=pl.when(bernoulli(SHIFT_RATE, "habits shift", "user_seed")).then(shift),
-    )
-    user_seed = context.people["user_seed"].to_numpy()[:, None]
-    return MemoryHabits(
-        spans, np.argsort(keyed_random.bits("order of areas", user_seed, np.arange(len(AREAS))), kind="stable")
-    )

@@ -25,9 +25,8 @@ def split_observed(context: WorldContext) -> tuple[pl.DataFrame, pl.DataFrame]:
         is_film=pl.col("title").is_not_null() & pl.col("domain").eq_missing(Domain.SCREEN),
         is_request=(pl.col("platform") == CHATBOT) & pl.col("positive") & ~pl.col("typed"),
     )
-    routed = routed.with_columns(
-        pl.col("is_request") & (pl.col("is_request").cum_sum().over("user") <= pl.col("event_budget"))
-    ).drop("topic_id", "topic")
+    within_budget = pl.col("is_request").cum_sum().over("user") <= pl.col("event_budget")
+    routed = routed.with_columns(pl.col("is_request") & within_budget).drop("topic_id", "topic")
     subject = pl.when("is_film").then(pl.lit("film")).otherwise(pl.lit("find"))
     return (
         routed.filter("is_request").select("user", "user_seed", "ref", "ts", "item_phrase", subject=subject),
@@ -42,15 +41,11 @@ def script_remarks(events: pl.DataFrame, companions: pl.DataFrame, confidences: 
     chats = join_latest(companion.with_companion(events, companions), stages).with_columns(
         pl.when(on_companion).then(pl.col("stage").fill_null(1)).alias("stage"),
         pl.when(on_companion).then("character").alias("character"),
-        rule_prefix=pl.format(
-            "{}_{}", "platform", pl.when("positive").then(pl.lit("liked")).otherwise(pl.lit("passed"))
-        ),
+        rule_prefix=pl.col("platform") + pl.when("positive").then(pl.lit("_liked")).otherwise(pl.lit("_passed")),
         nth=pl.int_range(pl.len()).over("user", "platform", "positive"),
     )
     return ChatScript(
-        chats=chats.select(
-            "user", "ref", "ts", "platform", "stage", generated=False, kind=pl.lit(ChatKind.REMARK.value)
-        ),
+        chats=chats.select("user", "ref", "ts", "platform", "stage", generated=False, kind=pl.lit(ChatKind.REMARK)),
         lines=expand_lines(
             chats,
             line(0, pl.when(on_companion).then(pl.lit("hello.short")).otherwise(pl.lit("greeting")), ~typed),

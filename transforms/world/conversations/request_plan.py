@@ -61,9 +61,8 @@ def _start_goals(context: WorldContext, wanted: pl.DataFrame) -> pl.DataFrame:
     """Goals in order of user and time. Projects come at even intervals, so that short lives have one too."""
     chats_per_goal = 1 + PROJECT_RATE * ((FEWEST_STEPS + MOST_STEPS) / 2 - 1)
     goals = context.sample_times(wanted.with_columns((pl.col("n") / chats_per_goal).round()), "matter")
-    due = pl.col("nth") * PROJECT_RATE + (
-        1 - PROJECT_RATE * 3 * keyed_random.uniform_expr("first project", "user_seed")
-    )
+    head_start = 1 - PROJECT_RATE * 3 * keyed_random.uniform_expr("first project", "user_seed")
+    due = pl.col("nth") * PROJECT_RATE + head_start
     left = clock.waking_seconds(pl.col("to_ts")) - clock.waking_seconds(pl.col("ts"))
     steps = FEWEST_STEPS + below_expr(MOST_STEPS - FEWEST_STEPS + 1, "steps", "ref")
     return (
@@ -129,9 +128,7 @@ def _with_interest_aside(context: WorldContext, chats: pl.DataFrame) -> pl.DataF
 def _with_interest_subject(context: WorldContext, habits: MemoryHabits, goals: pl.DataFrame) -> pl.DataFrame:
     """Some goals concern a like, if it lasts beyond them and its area suits the user's memory habits."""
     known = grammar_tables.load()
-    subjects = known.subjects.filter(pl.col("source") == "taste").join(
-        known.errands.group_by("subject").len(), "subject"
-    )
+    subjects = known.subjects.filter(source="taste").join(known.errands.group_by("subject").len(), "subject")
     goals = context.with_interest(goals, "pastime")
     goals = goals.with_columns(context.shard.population.topics["domain"].gather(goals["topic_id"]))
     n_errands = pl.col("domain").replace_strict(subjects["subject"], subjects["len"], default=0)
@@ -139,9 +136,8 @@ def _with_interest_subject(context: WorldContext, habits: MemoryHabits, goals: p
     wanted = pl.col("claim_id").is_not_null() & bernoulli(INTEREST_RATE, "turns on a taste", "ref")
     goals = goals.with_columns(own=own & wanted, wanted=wanted)
     fresh = (pl.col("n") * pl.col("own")).cum_sum().over("user", "domain") <= n_errands
-    goals = goals.with_columns(
-        subject=pl.when(pl.col("own") & fresh).then("domain").otherwise(pl.lit(ANY_PASTIME))
-    ).with_columns(area=pl.col("subject").replace_strict(subjects["subject"], subjects["area"]))
+    goals = goals.with_columns(subject=pl.when(pl.col("own") & fresh).then("domain").otherwise(pl.lit(ANY_PASTIME)))
+    goals = goals.with_columns(area=pl.col("subject").replace_strict(subjects["subject"], subjects["area"]))
     lasts = (pl.col("last_ts") < pl.col("until")).fill_null(True)
     holds = pl.col("wanted") & lasts & (pl.col("project") == habits.needs_memory(goals))
     held = (pl.when(holds).then(name).alias(name) for name in ("subject", "claim_id", "topic_id", "item"))
@@ -160,7 +156,6 @@ def _with_subject(goals: pl.DataFrame, habits: MemoryHabits) -> pl.DataFrame:
     nth = pl.col("nth").cast(pl.Int64) - 1
     cycle = pl.when("project").then(nth // N_REMEMBERED).otherwise(-1 - nth // (len(AREAS) - N_REMEMBERED))
     area = pl.col("area").replace_strict(AREAS, range(len(AREAS)), return_dtype=pl.Int64)
-    picked = grammar_tables.shuffled_rows(
-        everyday, "area", goals, keyed_random.bits_expr("subjects", "user_seed", area), cycle
-    )
+    key = keyed_random.bits_expr("subjects", "user_seed", area)
+    picked = grammar_tables.shuffled_rows(everyday, "area", goals, key, cycle)
     return goals.with_columns(subject=pl.coalesce("subject", picked["subject"]))

@@ -43,23 +43,16 @@ def line(turn: int, rule: str | pl.Expr, only: pl.Expr = ALWAYS, /, **slots: str
 def expand_lines(chats: pl.DataFrame, *templates: list[pl.Expr]) -> pl.DataFrame:
     """Each chat's lines, in the order given. A line's own slot takes the place of the chat's."""
     numbered = chats.with_row_index("chat").lazy()
-    lines = pl.concat(
-        (
-            numbered.select("chat", *columns).filter("included").with_columns(position=pl.lit(position, pl.Int64))
-            for position, columns in enumerate(templates)
-        ),
-        how="diagonal_relaxed",
-    ).collect()
+    included = (
+        numbered.select("chat", *columns).filter("included").with_columns(position=pl.lit(position, pl.Int64))
+        for position, columns in enumerate(templates)
+    )
+    lines = pl.concat(included, how="diagonal_relaxed").collect()
     lines = lines[(lines["chat"].cast(pl.Int64) * len(templates) + lines["position"]).arg_sort()]
     inherited = chats.select(name for name in INHERITED if name in chats.columns)[lines["chat"]]
-    return (
-        lines.with_columns(
-            pl.coalesce(name, inherited[name]) if name in lines.columns else inherited[name]
-            for name in inherited.columns
-        )
-        .with_columns(key=keyed_random.bits_expr("line of a chat", "ref", "position"))
-        .drop("chat", "included", "position")
-    )
+    slots = (pl.coalesce(slot.name, slot) if slot.name in lines.columns else slot for slot in inherited)
+    key = keyed_random.bits_expr("line of a chat", "ref", "position")
+    return lines.with_columns(slots).with_columns(key=key).drop("chat", "included", "position")
 
 
 def combine(*scripts: ChatScript, **tables: pl.DataFrame) -> ChatScript:

@@ -33,19 +33,14 @@ def word_chats(context: WorldContext, lines: pl.DataFrame) -> pl.DataFrame:
 def _speakers(context: WorldContext) -> pl.DataFrame:
     """Every user's voice on the chatbot, then every user's on the companion, then the assistant's, which is none."""
     people = context.people.select("user_seed", *TRAITS)
-    users = [
-        people.with_columns(register=registers(people["user_seed"], platform)) for platform in (CHATBOT, COMPANION)
-    ]
+    users = [people.with_columns(register=registers(people["user_seed"], chat)) for chat in (CHATBOT, COMPANION)]
     return pl.concat([*users, users[0].clear(1)], rechunk=True)
 
 
 def _with_voices(lines: pl.DataFrame, speakers: pl.DataFrame) -> pl.DataFrame:
     n_users = len(speakers) // 2
-    speaker = (
-        pl.when(pl.col("turn") % 2 == 0)
-        .then(pl.col("user") + (pl.col("platform") == COMPANION).cast(pl.UInt32) * n_users)
-        .otherwise(2 * n_users)
-    )
+    as_user = pl.col("user") + (pl.col("platform") == COMPANION).cast(pl.UInt32) * n_users
+    speaker = pl.when(pl.col("turn") % 2 == 0).then(as_user).otherwise(2 * n_users)
     voiced = lines.with_columns(speakers[lines.select(speaker).to_series()])
     return voiced.with_columns(*_repeated_values(lines), tone=pl.coalesce("tone", "character"))
 

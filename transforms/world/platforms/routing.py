@@ -33,18 +33,13 @@ def route(observed: pl.DataFrame, people: pl.DataFrame, lean: float) -> pl.DataF
     platform = np.where(given >= 0, given, platform)
     _cover_all_platforms(platform, observed, people)
 
-    on, assigned = pl.col("platform"), pl.col("platform_origin") == PlatformOrigin.ASSIGNED
+    is_comment = pl.col("platform").is_in(FEEDS) & pl.col("user_text").is_not_null()
+    adds_entry = (pl.col("platform") == CALENDAR) & (pl.col("platform_origin") == PlatformOrigin.ASSIGNED)
+    action = pl.when(is_comment).then(pl.lit(COMMENT)).when(adds_entry).then(pl.lit(ADD_ENTRY))
     return observed.with_columns(
         platform=pl.Series(list(PLATFORMS), dtype=pl.String)[platform],
         platform_origin=pl.Series([PlatformOrigin.ASSIGNED, PlatformOrigin.GIVEN], dtype=pl.String)[(given >= 0) * 1],
-        action=choose_actions(observed, platform, user_seed),
-    ).with_columns(
-        action=pl.when(on.is_in(FEEDS), pl.col("user_text").is_not_null())
-        .then(pl.lit(COMMENT))
-        .when(on == CALENDAR, assigned)
-        .then(pl.lit(ADD_ENTRY))
-        .otherwise("action")
-    )
+    ).with_columns(action=action.otherwise(choose_actions(observed, platform, user_seed)))
 
 
 def usual_feed(user_seed: keyed_random.Bits, user: NDArray[np.integer], purpose: str, key: ArrayLike) -> IntArray:
@@ -69,9 +64,8 @@ def _choose_feeds(observed: pl.DataFrame, user_seed: keyed_random.Bits, lean: fl
 def _move_off_feeds(platform: IntArray, observed: pl.DataFrame, people: pl.DataFrame) -> None:
     """Moves a few positives to chats and the calendar. What the user typed stays a comment."""
     eligible = observed.select(pl.col("positive") & pl.col("quotable") & pl.col("user_text").is_null()).to_series()
-    rate_cap = np.minimum(
-        1.0, POSITIVES_A_DAY * people["days"].to_numpy() / np.maximum(people["n_positive"].to_numpy(), 1)
-    )
+    days, n_positive = people["days"].to_numpy(), people["n_positive"].to_numpy()
+    rate_cap = np.minimum(1.0, POSITIVES_A_DAY * days / np.maximum(n_positive, 1))
     draw = keyed_random.uniform("off feed", observed["ref"].to_numpy()) / rate_cap[observed["user"].to_numpy()]
     bounds = np.cumsum(list(OFF_FEED_SHARES.values()))
     leaving = np.flatnonzero(eligible.to_numpy() & (draw < bounds[-1]))
@@ -86,10 +80,8 @@ def _cover_all_platforms(platform: IntArray, observed: pl.DataFrame, people: pl.
     is_active = people["n_positive"].to_numpy() >= POSITIVES_FOR_ALL_PLATFORMS
     lacking = (counts.reshape(-1, len(PLATFORMS)) == 0) & is_active[:, None]
     movable = (
-        observed.select(
-            "obs", "user", "ref", "quotable", "positive", "platform", typed=pl.col("user_text").is_not_null()
-        )
-        .with_columns(user_platform=user_platform)
+        observed.select("obs", "user", "ref", "quotable", "positive", "platform", "user_text")
+        .with_columns(user_platform=user_platform, typed=pl.col("user_text").is_not_null())
         .filter(pl.Series(lacking.any(axis=1)[user]), pl.col("positive"), pl.col("platform").is_null())
         .filter(~pl.col("user_platform").is_first_distinct())
         .sort("user", "typed", ~pl.col("quotable"), "ref")

@@ -19,7 +19,7 @@ def apply_rewordings(tables: Tables, shard: Shard) -> Tables:
         tables = _with_lines(tables, bespoke.drop_nulls("seq"), "bespoke")
         tables = _with_statements(tables, bespoke.drop_nulls("claim_id"))
         bios = bespoke.filter(pl.col("seq").is_null(), pl.col("claim_id").is_null()).select("user_id", bio="text")
-        tables["profiles"] = _updated(tables["profiles"], bios, "user_id")
+        tables["profiles"] = tables["profiles"].update(bios, on="user_id")
     return tables
 
 
@@ -31,19 +31,14 @@ def _with_lines(tables: Tables, lines: pl.DataFrame, writer: str) -> Tables:
     posts = lines.join(tables["events"].select(*EVENT, "item_id"), on=EVENT).join(generated, on="item_id", how="semi")
     tags = lowercase_hashtags_expr(pl.col("text"))
     return tables | {
-        "messages": _updated(tables["messages"], lines.with_columns(writer=pl.lit(writer)), *EVENT, "turn"),
-        "items": _updated(tables["items"], posts.select("item_id", "text", tags=tags), "item_id"),
+        "messages": tables["messages"].update(lines.with_columns(writer=pl.lit(writer)), on=[*EVENT, "turn"]),
+        "items": tables["items"].update(posts.select("item_id", "text", tags=tags), on="item_id"),
     }
 
 
 def _with_statements(tables: Tables, claims: pl.DataFrame) -> Tables:
-    shown = pl.concat(
-        [tables["messages"].select("user_id", "text"), tables["calendar"].select("user_id", text="title")]
-    )
+    titles = tables["calendar"].select("user_id", text="title")
+    shown = pl.concat([tables["messages"].select("user_id", "text"), titles])
     statements = claims.join(shown, on=["user_id", "text"], how="anti").select("claim_id", statement="text")
-    flagged = _updated(tables["claims"], claims.select("claim_id", "flagged"), "claim_id")
-    return tables | {"claims": _updated(flagged, statements, "claim_id")}
-
-
-def _updated(table: pl.DataFrame, changes: pl.DataFrame, *key: str) -> pl.DataFrame:
-    return table.update(changes, on=key, maintain_order="left")
+    flagged = tables["claims"].update(claims.select("claim_id", "flagged"), on="claim_id")
+    return tables | {"claims": flagged.update(statements, on="claim_id")}

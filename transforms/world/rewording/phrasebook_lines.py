@@ -24,39 +24,26 @@ def assign_lines(tables: Tables, shard: Shard, phrasebook: pl.DataFrame) -> pl.D
     """`user_id`, `seq`, `turn` and the new `text`. No user gets a line twice: when they run out, old text stays."""
     events = tables["events"].select(*EVENT, "platform", "action", "item_id", "thread_id", "contact_id")
     interests = _expressed_interests(tables, shard.population.topics)
-    found = (_posts(tables, events), _directives(tables), _asides(tables, interests), _shares(tables, interests))
+    post_kind = pl.when(action="see_ad").then(pl.lit("ad")).otherwise(pl.lit("post"))
+    posts = tables["post_topics"].join(events, on=EVENT).with_columns(kind=post_kind, passage="seq", turn=0, part=0)
+    directives = tables["directives"].with_columns(kind="direction", passage="seq", turn=0, part=0)
+    found = (posts, directives, _asides(tables, interests), _shares(tables, interests))
     targets = pl.concat(
         frame.select(*EVENT, "topic_id", "kind", pl.col("passage", "turn", "part").cast(pl.Int64)) for frame in found
     )
     sizes = phrasebook.group_by("topic_id", "kind").agg(size=pl.col("nth").max() + 1)
-    position = (
-        keyed_random.bits_expr("place in the deal", "user_seed", "passage")
-        .rank("dense")
-        .over("user_id", "topic_id", "kind")
-        - 1
-    )
+    draw = keyed_random.bits_expr("place in the deal", "user_seed", "passage")
+    offset = keyed_random.uniform_expr("cut of the deck", "user_seed", "topic_id") * pl.col("size")
     lines = (
         targets.join(sizes, on=["topic_id", "kind"])
         .join(shard.users.select("user_id", "user_seed"), on="user_id")
-        .with_columns(
-            position=position,
-            offset=keyed_random.uniform_expr("cut of the deck", "user_seed", "topic_id") * pl.col("size"),
-        )
+        .with_columns(position=draw.rank("dense").over("user_id", "topic_id", "kind") - 1)
         .filter(pl.col("position") < pl.col("size"))
-        .with_columns(nth=(pl.col("offset").cast(pl.Int64) + pl.col("position")) % pl.col("size"))
+        .with_columns(nth=(offset.cast(pl.Int64) + pl.col("position")) % pl.col("size"))
         .join(phrasebook, on=["topic_id", "kind", "nth", "part"])
         .join(events, on=EVENT)
     )
     return _with_markers(lines.with_columns(text=_in_voice(lines, tables)), tables)
-
-
-def _posts(tables: Tables, events: pl.DataFrame) -> pl.DataFrame:
-    kind = pl.when(action="see_ad").then(pl.lit("ad")).otherwise(pl.lit("post"))
-    return tables["post_topics"].join(events, on=EVENT).with_columns(kind=kind, passage="seq", turn=0, part=0)
-
-
-def _directives(tables: Tables) -> pl.DataFrame:
-    return tables["directives"].with_columns(kind="direction", passage="seq", turn=0, part=0)
 
 
 def _expressed_interests(tables: Tables, topics: pl.DataFrame) -> pl.DataFrame:
@@ -91,17 +78,12 @@ def _in_voice(lines: pl.DataFrame, tables: Tables) -> pl.Series:
     by_friend = pl.col("action").is_in(["see_friend_post", "receive_message"])
     is_plain = (pl.col("kind") == "ad") | (pl.col("turn") % 2 == 1)
     friend_seed = pl.Series(keyed_random.hash_pseudonym(lines["contact_id"].fill_null(lines["user_id"])))
+    own = pl.when(platform=CHATBOT).then(registers(lines["user_seed"], CHATBOT)).otherwise(feed_register())
     feed_manners = tables["profiles"].select("user_id", *MANNER_COLUMNS)
     lines = lines.join(feed_manners, on="user_id", maintain_order="left").with_columns(
         key=keyed_random.bits_expr("phrase", "user_seed", "seq", "turn"),
         user_seed=pl.when(by_friend).then(friend_seed).otherwise("user_seed"),
-        register=pl.when(is_plain)
-        .then(pl.lit("careful"))
-        .when(by_friend)
-        .then(pl.lit("natural"))
-        .when(platform=CHATBOT)
-        .then(registers(lines["user_seed"], CHATBOT))
-        .otherwise(feed_register()),
+        register=pl.when(is_plain).then(pl.lit("careful")).when(by_friend).then(pl.lit("natural")).otherwise(own),
     )
     lines = lines.with_columns(voices(lines["user_seed"]))
     types_lower = (pl.col("casing") == "lower") & (pl.col("register") != "careful")
@@ -114,11 +96,7 @@ def _with_markers(lines: pl.DataFrame, tables: Tables) -> pl.DataFrame:
     """A post keeps its hashtags, and a directive its `@ai`."""
     hashtags = pl.col("text").str.extract_all(HASHTAG).list.join(" ")
     posts = tables["items"].join(lines, on="item_id", how="semi").select("item_id", hashtags=hashtags)
-    text = pl.concat_str(
-        pl.when(action="ai_comment").then(pl.lit("@ai")),
-        "text",
-        pl.when(pl.col("kind") == "post", pl.col("hashtags") != "").then("hashtags"),
-        separator=" ",
-        ignore_nulls=True,
-    )
+    prefix = pl.when(action="ai_comment").then(pl.lit("@ai"))
+    suffix = pl.when(pl.col("kind") == "post", pl.col("hashtags") != "").then("hashtags")
+    text = pl.concat_str(prefix, "text", suffix, separator=" ", ignore_nulls=True)
     return lines.join(posts, on="item_id", how="left").select(*EVENT, "turn", text=text)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -28,11 +27,6 @@ SHORTEST_TITLE = 4
 MARKS, STATEMENT_MARKS = re.compile(rf"{HASHTAG}|@ai\b"), re.compile(r"\d\d:\d\d|UTC|^May\b")
 EITHER_PERSON = {"my": "(?:my|your)", "I": "(?:I|you)", "me": "(?:me|you)"}
 
-OWN_TABLES = (
-    *("profiles", "events", "messages", "stays", "contacts"),
-    *("claims", "evidence", "chats", "facts", "episodes", "companions"),
-)
-
 
 def plan_users(tables: Tables, shard: Shard) -> list[UserPlan]:
     """A plan for each user. It holds no id, no sensitive claim or item, and nothing that the user really typed."""
@@ -41,7 +35,7 @@ def plan_users(tables: Tables, shard: Shard) -> list[UserPlan]:
     tables = {**tables, "messages": tables["messages"].with_columns(is_sensitive(tables["messages"]["text"]))}
     plans = []
     for user_id in shard.users["user_id"]:
-        own = {name: tables[name].filter(user_id=user_id) for name in OWN_TABLES}
+        own = {name: rows.filter(user_id=user_id) for name, rows in tables.items() if "user_id" in rows.columns}
         item_events = own["events"].join(items.select("item_id", "text", "title"), on="item_id").sort("seq")
         profile = own["profiles"].row(0, named=True)
         person = {trait: profile[trait] for trait in ("job", "education", *TRAITS, *BIG_FIVE)}
@@ -93,7 +87,7 @@ def _passages(own: Tables, item_events: pl.DataFrame, subjects: Sequence[str]) -
         .filter((pl.col("origin") == Origin.GENERATED).all().over("passage"))
         .sort("seq", "turn")
     )
-    details, negative = _Details.of(own, item_events), _negative_events(own)
+    details, negative = _Details(own, item_events), _negative_events(own)
     for lines in messages.partition_by("passage", maintain_order=True):
         whole = "\n".join(lines["text"])
         named = phrases_in(whole, subjects)
@@ -118,25 +112,20 @@ def _passages(own: Tables, item_events: pl.DataFrame, subjects: Sequence[str]) -
 def _negative_events(own: Tables) -> set[int]:
     """The events that express a dislike or retract a claim."""
     cited = own["evidence"].join(own["claims"].select("claim_id", "polarity"), on="claim_id")
-    return set(
-        cited.filter((pl.col("relation") == Relation.RETRACTS) | (pl.col("polarity") == Polarity.DISLIKE))["seq"]
-    )
+    is_negative = (pl.col("relation") == Relation.RETRACTS) | (pl.col("polarity") == Polarity.DISLIKE)
+    return set(cited.filter(is_negative)["seq"])
 
 
-@dataclass(frozen=True)
 class _Details:
-    facts: Sequence[tuple[int, str]]
-    callbacks: Mapping[int, int]
-    names: Sequence[str]
+    """The facts and names in one user's messages."""
 
-    @staticmethod
-    def of(own: Tables, item_events: pl.DataFrame) -> "_Details":
+    def __init__(self, own: Tables, item_events: pl.DataFrame) -> None:
         titles = item_events["title"].filter(item_events["title"].str.len_chars() >= SHORTEST_TITLE)
         friends = own["contacts"]["name"].str.extract(r"^(\S+)")
         everything = "\n".join(own["messages"]["text"])
-        names = {name for name in {*titles, *friends, *own["companions"]["name"]} if name in everything}
-        facts = own["facts"].select("seq", "value").sort(pl.all()).rows()
-        return _Details(facts, dict(own["chats"].select("seq", "callback_seq").iter_rows()), sorted(names))
+        self.names = sorted(name for name in {*titles, *friends, *own["companions"]["name"]} if name in everything)
+        self.facts = own["facts"].select("seq", "value").sort(pl.all()).rows()
+        self.callbacks = dict(own["chats"].select("seq", "callback_seq").iter_rows())
 
     def within(self, text: str, seq: int) -> list[str]:
         """The facts that its chat gives or recalls, the titles and first names, and the `MARKS` that a line holds."""

@@ -7,7 +7,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock
-from personaworlds.transforms.world.context.volume import quota
+from personaworlds.transforms.world.context.people import quota
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.generated_events import GeneratedEvents, expressed_claims
 from personaworlds.transforms.world.platforms.routing import usual_feed
@@ -54,14 +54,10 @@ def _ref(turn: int) -> pl.Expr:
 
 def _threads(context: WorldContext) -> pl.DataFrame:
     """A row per exchange, with its `script`, its `length`, and the times `ts_0` to `ts_2`."""
-    threads = context.with_profile(
-        context.sample_times(quota("threads"), "thread"), "utc_offset", "to_ts", "first_name"
-    )
-    threads = (
-        context.with_contact(threads, "correspondent")
-        .with_columns(ts_0="ts", ts_1=_after("ts", 4 * clock.HOUR))
-        .with_columns(ts_2=_after("ts_1", clock.HOUR))
-    )
+    threads = context.with_contact(context.sample_times(quota("threads"), "thread"), "correspondent")
+    threads = context.with_profile(threads, "utc_offset", "to_ts", "first_name")
+    threads = threads.with_columns(ts_0="ts", ts_1=_after("ts", 4 * clock.HOUR))
+    threads = threads.with_columns(ts_2=_after("ts_1", clock.HOUR))
     threads = with_subject(context, _with_script(context, threads))
     unanswered_rate = pl.col("closeness").replace_strict(UNANSWERED_RATES, return_dtype=pl.Float64)
     unanswered = (pl.col("opened_by") == "contact") & bernoulli(unanswered_rate, "unanswered", "ref")

@@ -10,7 +10,7 @@ from personaworlds.transforms.as_of import join_latest
 from personaworlds.transforms.random_choice import below_expr, bernoulli
 from personaworlds.transforms.text.tags import lowercase_hashtags_expr
 from personaworlds.transforms.world.context import clock
-from personaworlds.transforms.world.context.volume import quota
+from personaworlds.transforms.world.context.people import quota
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.generated_events import GeneratedEvents, expressed_claims
 from personaworlds.transforms.world.platforms.display_fields import account_names, add_display_fields
@@ -27,6 +27,7 @@ HOBBIES = 2
 TRENDS_FOR = "7d"
 
 _on_topic = pl.col("topic_id").is_not_null()
+_nth_of_its_kind = pl.int_range(pl.len()).over("user", _on_topic)
 
 
 def own_posts(context: WorldContext) -> GeneratedEvents:
@@ -37,7 +38,7 @@ def own_posts(context: WorldContext) -> GeneratedEvents:
     posts = with_user_voice(context, with_subject(context, _with_feed(context, posts)))
     rule = pl.when("away").then(pl.lit("post_away")).when(_on_topic).then(pl.lit("post_on_topic"))
     posts = context.with_profile(posts, "job", "name").with_columns(rule=rule.otherwise(pl.lit("post")), creator="name")
-    posted = _as_items_and_events(posts.with_columns(shuffle_key="user_seed", shuffle_index=_nth_of_its_kind()), "post")
+    posted = _as_items_and_events(posts.with_columns(shuffle_key="user_seed", shuffle_index=_nth_of_its_kind), "post")
     written = posts.select("user", "ref", "speaker", turn=0).with_columns(posted.items["text"])
     return GeneratedEvents(posted.events, written, expressed_claims(posts), posted.items, posted.tables)
 
@@ -53,7 +54,7 @@ def friends_posts(context: WorldContext, counts: pl.DataFrame) -> GeneratedEvent
     topic_key = keyed_random.bits("friend's hobby", keyed_random.hash_pseudonym(posts["contact_id"]), hobby)
     posts = _with_targeted_topic(context, posts.with_columns(topic_key=topic_key), FRIEND_POST_TOPIC_RATE)
     # Friends count down from the end of the user's shuffle, so that no two people tell the same anecdote.
-    posts = with_contact_voice(posts.with_columns(shuffle_key="user_seed", shuffle_index=-1 - _nth_of_its_kind()))
+    posts = with_contact_voice(posts.with_columns(shuffle_key="user_seed", shuffle_index=-1 - _nth_of_its_kind))
     rule = pl.when(_on_topic).then(pl.lit("post_on_topic")).otherwise(pl.lit("post"))
     return _as_items_and_events(posts.with_columns(rule=rule, creator="contact_name"), "see_friend_post")
 
@@ -82,11 +83,8 @@ def trending(context: WorldContext) -> GeneratedEvents:
 
 def directives(context: WorldContext) -> GeneratedEvents:
     """`@ai` comments under an item that the user saw before, at most one for each claim."""
-    comments = (
-        context.with_interest(context.sample_times(quota("directives"), "directive"), "directive", polarity=None)
-        .drop_nulls("claim_id")
-        .filter(pl.col("claim_id").is_first_distinct())
-    )
+    comments = context.with_interest(context.sample_times(quota("directives"), "directive"), "directive", polarity=None)
+    comments = comments.drop_nulls("claim_id").filter(pl.col("claim_id").is_first_distinct())
     seen_on = context.observed["platform"].gather(comments["obs"])
     direction = pl.when(pl.col("polarity") == Polarity.LIKE).then(pl.lit("more")).otherwise(pl.lit("less"))
     comments = _with_feed(context, comments).with_columns(
@@ -104,10 +102,6 @@ def directives(context: WorldContext) -> GeneratedEvents:
     )
 
 
-def _nth_of_its_kind() -> pl.Expr:
-    return pl.int_range(pl.len()).over("user", _on_topic)
-
-
 def _with_targeted_topic(context: WorldContext, rows: pl.DataFrame, topic_rate: float) -> pl.DataFrame:
     """Gives a share of other people's posts a topic: one of the user's likes, or the one that `topic_key` picks."""
     liked = pl.when(bernoulli(TARGETED_LIKE_RATE, "aimed", "ref")).then("topic_id")
@@ -123,9 +117,8 @@ def _with_feed(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
     """Adds the `platform` on which the user follows the row's topic, or else any of theirs."""
     user_seed, user = context.people["user_seed"].to_numpy(), rows["user"].to_numpy()
     topic = rows["topic_id"].fill_null(-1).to_numpy()
-    feed = np.where(
-        topic >= 0, topic_feed(user_seed, user, topic), usual_feed(user_seed, user, "feed", rows["ref"].to_numpy())
-    )
+    any_feed = usual_feed(user_seed, user, "feed", rows["ref"].to_numpy())
+    feed = np.where(topic >= 0, topic_feed(user_seed, user, topic), any_feed)
     return rows.with_columns(platform=pl.Series(FEEDS, dtype=pl.String)[feed])
 
 

@@ -1,13 +1,13 @@
 """The model-written lists of countries, jobs, traits, manners, accounts, calendar occasions and message scripts."""
 
-import tomllib
 from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import polars as pl
 
+from personaworlds.schemas.package_data import read_text, read_toml
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import group_ranges
 
 # A prime above the length of any list, so that stepping by it visits every choice once.
 STRIDE = 7919
@@ -15,21 +15,17 @@ STRIDE = 7919
 
 @cache
 def listing(name: str) -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8"))
+    return read_toml(__package__, f"{name}.toml")
 
 
 @cache
 def table(name: str) -> pl.DataFrame:
-    return pl.read_csv(files(__package__).joinpath(f"{name}.tsv").read_bytes(), separator="\t", comment_prefix="#")
+    return pl.read_csv(read_text(__package__, f"{name}.tsv").encode(), separator="\t", comment_prefix="#")
 
 
 def with_choice(rows: pl.DataFrame, choices: pl.DataFrame, by: str) -> pl.DataFrame:
     """Adds to each row (`user_seed`, `nth`) a choice that has its value of `by`. Successive rows differ."""
-    numbered = choices.with_columns(choice=pl.int_range(pl.len()).over(by))
+    choices = choices.sort(by, maintain_order=True)
+    first, end = group_ranges(choices[by], rows[by])
     position = (keyed_random.bits_expr("deck", "user_seed") % 2**32).cast(pl.Int64) + pl.col("nth") * STRIDE
-    return (
-        rows.join(choices.group_by(by).agg(choice=pl.len()), on=by, how="left", maintain_order="left")
-        .with_columns(choice=position % pl.col("choice"))
-        .join(numbered, on=[by, "choice"], how="left", maintain_order="left")
-        .drop("choice")
-    )
+    return rows.with_columns(choices[first + rows.select(position).to_series().to_numpy() % (end - first)])
