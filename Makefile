@@ -7,7 +7,7 @@ SIMULATED := out/simulated.csv
 # Paths reach the shell as variables, so spaces and quotes in them are safe.
 export INPUT ITEMS OUT CONFIG
 
-.PHONY: install build-worlds test test-flink lint quality bench reference
+.PHONY: install build-worlds test test-slow test-flink lint quality bench reference
 
 install: .venv/installed
 
@@ -30,7 +30,10 @@ build-worlds: .venv/installed $(if $(INPUT),,$(SIMULATED))
 	@$(BIN)/personaworlds report "$$OUT" --out "$${OUT%/}-report"
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 -m slow
 
 test-flink: .venv/installed-dev
 	scripts/test-clusters.sh

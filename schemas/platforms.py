@@ -3,11 +3,10 @@
 To add a feed, add its record there. A chat or calendar platform also needs a generator in `transforms/world`.
 """
 
-import tomllib
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Any, Literal, get_args
 
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.vocabulary import POSITIVE, Signal
 
 PlatformKind = Literal["feed", "chat", "calendar"]
@@ -53,7 +52,7 @@ def manner_column(feed: str) -> str:
     return f"{feed}_manner"
 
 
-_FILE = tomllib.loads(files(__package__).joinpath("platforms.toml").read_text("utf-8"))
+_FILE = read_toml(__package__, "platforms.toml")
 
 PLATFORMS = parse_platforms(_FILE["platforms"])
 """Every record by name, in the file's order."""

@@ -9,7 +9,6 @@ from personaworlds.pipeline.release.parquet import checksum, write_part
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.manifest import TableEntry
 from personaworlds.schemas.tables import TABLES
-from personaworlds.storage.location import Location
 from personaworlds.transforms.privacy import pseudonyms
 from personaworlds.transforms.world.tables import conform
 from tests.builds import KEY, build
@@ -43,7 +42,7 @@ def defined(*tables):
 
 def put_table(version, table, rows):
     """Add or replace a per-user table in a version's folder, and keep its manifest true."""
-    release = StoredRelease.read(Location.of(version))
+    release = StoredRelease.read(version)
     manifest, rows = release.manifest, conform(pl.DataFrame(rows), table)
     for part in range(manifest.shards):
         home = pl.col("user_id").str.head(8).str.to_integer(base=16) % manifest.shards

@@ -39,17 +39,27 @@ def test_the_wheel_holds_every_file_under_one_name(installed):
     assert {name.partition("/")[0] for name, _ in program_files()} == {"personaworlds"}
 
 
-def test_it_builds_beside_modules_that_are_named_like_our_folders(installed, small_log, tmp_path):
+@pytest.fixture
+def python(installed, tmp_path):
+    """Runs Python with the wheel on its path, after modules that are named like our folders."""
     for name in SOURCES[1:]:
         (tmp_path / f"{name}.py").write_text(f"raise SystemExit('the wrong {name} was imported')")
     environment = builds.environment() | {"PYTHONPATH": os.pathsep.join([str(tmp_path), str(installed)])}
 
-    def python(*arguments):
+    def run(*arguments):
         done = subprocess.run([sys.executable, "-B", *arguments], cwd=tmp_path, env=environment, capture_output=True)
         assert done.returncode == 0, done.stderr.decode()
         return done.stdout.decode().strip()
 
+    return run
+
+
+def test_it_runs_as_a_module_beside_a_users_own_pipeline(python, installed):
     assert python("-c", "import personaworlds.pipeline as p; print(p.__file__)").startswith(str(installed))
     assert python("-m", "personaworlds", "--version") == f"personaworlds {version('personaworlds')}"
+
+
+@pytest.mark.slow
+def test_it_builds_beside_a_users_own_pipeline(python, small_log, tmp_path):
     python("-m", "personaworlds", "build", small_log, "--out", "out", *builds.OFFLINE)
     assert len(open_release(tmp_path / "out").polars("users")) == 6

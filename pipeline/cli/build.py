@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from personaworlds.console import counted, say, warn
 from personaworlds.pipeline.cli.build_model_usage import cost_estimate, warn_of_shortfalls
-from personaworlds.pipeline.cli.flags import WORK_HELP, positive
+from personaworlds.pipeline.cli.flags import add_work, positive
 from personaworlds.pipeline.cli.release_summary import announce
 from personaworlds.pipeline.config import load_settings, publishable
 from personaworlds.pipeline.inputs import plan_inputs
@@ -36,7 +36,7 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument("--items", metavar="FILE", help="a catalogue with each item's text")
     command.add_argument("--config", metavar="FILE.toml", help="settings; see docs/settings.md")
     command.add_argument("--set", action="append", default=[], metavar="a.b=VALUE", help="one setting, over the file's")
-    command.add_argument("--work", metavar="DIR", help=WORK_HELP)
+    add_work(command)
     command.add_argument("--version", metavar="X.Y.Z", help="name the version (default: it follows the data)")
     command.add_argument("--stage", action="store_true", help="stop before publishing, in the work folder")
     command.add_argument("--dry-run", action="store_true", help="say what would be done, and write nothing")
@@ -55,6 +55,7 @@ def run(arguments: Namespace) -> None:
     folders = Folders.of(arguments.out, arguments.work)
     named = Version.parse(arguments.version) if arguments.version is not None else None
     runner = None if arguments.runner.lower() in LOCAL_RUNNERS else arguments.runner
+    local, allow_new_key = runner is None, arguments.allow_new_key
     if runner:
         from personaworlds.pipeline.remote import remote_options
 
@@ -66,7 +67,7 @@ def run(arguments: Namespace) -> None:
     if named:
         require_usable(named, folders.out)
     if arguments.dry_run:
-        check_ahead(settings, folders, local=runner is None, allow_new_key=arguments.allow_new_key)
+        check_ahead(settings, folders, local, allow_new_key)
         size = f"{plan.n_bytes / 1e6:,.1f} MB in {counted(len(plan.splits), 'split')}"
         print(f"Would read {size} and publish to {folders.out}. Nothing was written.")
         if settings.writer.model:
@@ -74,14 +75,7 @@ def run(arguments: Namespace) -> None:
         return
 
     with folders.locked():
-        job, embedder = prepare_job(
-            settings,
-            plan,
-            folders,
-            local=runner is None,
-            allow_new_key=arguments.allow_new_key,
-            allow_new_embedder=arguments.allow_new_embedder,
-        )
+        job, embedder = prepare_job(settings, plan, folders, local, allow_new_key, arguments.allow_new_embedder)
         outcome = _already_published(job, folders, named)
         if outcome is None:
             if settings.writer.model:

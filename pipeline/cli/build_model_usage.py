@@ -6,7 +6,6 @@ from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages.data import ModelWording
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.schemas.settings import Settings
-from personaworlds.storage.location import Location
 from personaworlds.transforms.writing.llm.estimate import Cost, topic_cost, user_cost
 from personaworlds.transforms.writing.llm.protocol import CallError
 
@@ -18,9 +17,7 @@ def cost_estimate(settings: Settings, folders: Folders) -> str:
     """Contacts no model."""
     writer, costs = settings.writer, {}
     if writer.phrasebook_lines:
-        earlier = (
-            StoredRelease.read(Location.of(settings.topics.from_)) if settings.topics.from_ else newest(folders.out)
-        )
+        earlier = StoredRelease.read(settings.topics.from_) if settings.topics.from_ else newest(folders.out)
         n_topics = earlier.manifest.tables["topics"].rows if earlier else ASSUMED_TOPICS
         basis = f"as in version {earlier.manifest.version}" if earlier else "a guess until a first build"
         cost = topic_cost(writer, named=not settings.topics.from_) * n_topics

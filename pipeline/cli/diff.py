@@ -8,7 +8,6 @@ from personaworlds.console import one_line, table_lines, warn
 from personaworlds.pipeline.cli.flags import RELEASE_HELP, positive
 from personaworlds.pipeline.release.diff import Json, differences
 from personaworlds.pipeline.release.versions import StoredRelease
-from personaworlds.storage.location import Location
 
 Cells = Iterator[list[str]]
 
@@ -23,7 +22,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    old, new = (StoredRelease.read(Location.of(where)) for where in (arguments.old, arguments.new))
+    old, new = (StoredRelease.read(where) for where in (arguments.old, arguments.new))
     changes = differences(old, new, arguments.examples)
     if not changes["same_key"]:
         warn("These versions were built with different keys, so no user or item of one is found in the other.")

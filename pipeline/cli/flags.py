@@ -3,11 +3,15 @@
 from argparse import ArgumentParser, ArgumentTypeError
 
 RELEASE_HELP = "a version folder, or a build's --out folder for its latest version"
-WORK_HELP = "the private folder for the key, spill, caches and reports (default: DIR.work)"
 
 
 def add_release(command: ArgumentParser) -> None:
     command.add_argument("release", metavar="RELEASE", help=RELEASE_HELP)
+
+
+def add_work(command: ArgumentParser) -> None:
+    purpose = "the private folder for the key, spill, caches and reports (default: DIR.work)"
+    command.add_argument("--work", metavar="DIR", help=purpose)
 
 
 def positive(text: str) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from personaworlds.console import counted, say, warn
-from personaworlds.pipeline.cli.flags import WORK_HELP
+from personaworlds.pipeline.cli.flags import add_work
 from personaworlds.pipeline.cli.release_summary import summary
 from personaworlds.pipeline.config import load_settings
 from personaworlds.pipeline.release.forgetting.purge import purge
@@ -36,7 +36,7 @@ def add_flags(command: ArgumentParser) -> None:
     who.add_argument("--users-file", metavar="FILE", help="such ids, one a line")
     command.add_argument("--purge", action="store_true", help="also withdraw the versions that hold them")
     command.add_argument("--allow-unknown", action="store_true", help="go on although no version has any of them")
-    command.add_argument("--work", metavar="DIR", help=WORK_HELP)
+    add_work(command)
     command.add_argument("--config", metavar="FILE.toml", help="the build's settings, read only for privacy.key_uri")
     command.add_argument("--set", action="append", default=[], metavar="a.b=VALUE", help="one setting, over the file's")
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from personaworlds.pipeline.cli.flags import WORK_HELP
+from personaworlds.pipeline.cli.flags import add_work
 from personaworlds.pipeline.cli.release_summary import announce
 from personaworlds.pipeline.release.publishing.staging import publish_staged
 from personaworlds.pipeline.workdir.folders import Folders
@@ -10,7 +10,7 @@ from personaworlds.pipeline.workdir.folders import Folders
 
 def add_flags(command: ArgumentParser) -> None:
     command.add_argument("out", metavar="DIR", help="the build's --out folder")
-    command.add_argument("--work", metavar="DIR", help=WORK_HELP)
+    add_work(command)
 
 
 def run(arguments: Namespace) -> None:

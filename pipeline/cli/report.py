@@ -21,7 +21,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    release = StoredRelease.read(Location.of(arguments.release)).open()
+    release = StoredRelease.read(arguments.release).open()
     named = list(dict.fromkeys(find_user(release, start) for start in arguments.user or ()))
     users = named or varied_users(release, arguments.users)
     index = write_site(release, users, Location.of(arguments.out), sampled=not named)

@@ -10,7 +10,6 @@ from personaworlds.pipeline.cli.show_user import user_lines
 from personaworlds.pipeline.cli.values import as_of_time, find_user
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.reader.release import Release
-from personaworlds.storage.location import Location
 
 LISTED = 10
 
@@ -27,7 +26,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    draft = StoredRelease.read(Location.of(arguments.release))
+    draft = StoredRelease.read(arguments.release)
     release, as_of = draft.open(), as_of_time(arguments.as_of)
     if arguments.user:
         lines = user_lines(release, find_user(release, arguments.user), as_of, arguments.events)

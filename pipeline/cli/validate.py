@@ -7,7 +7,6 @@ from personaworlds.console import warn
 from personaworlds.pipeline.cli.flags import add_release
 from personaworlds.pipeline.release.validation.results import require_passed, validate, warn_of_failed_expectations
 from personaworlds.pipeline.release.versions import StoredRelease
-from personaworlds.storage.location import Location
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -16,7 +15,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    release = StoredRelease.read(Location.of(arguments.release))
+    release = StoredRelease.read(arguments.release)
     results = validate(release.folder, release.manifest)
     if arguments.json:
         print(json.dumps([result.model_dump() for result in results], indent=2))

@@ -36,15 +36,13 @@ class StoredRelease:
     manifest: Manifest
 
     @classmethod
-    def read(cls, folder: Location) -> "StoredRelease":
-        release = open_at(folder)
+    def read(cls, where: str | Location) -> "StoredRelease":
+        files = files_of(open_at(Location.of(where)))
         try:
-            return cls(files_of(release).folder, Manifest.model_validate(release.manifest))
+            return cls(files.folder, Manifest.model_validate(files.manifest))
         except ValidationError as error:
             place = ".".join(map(str, error.errors()[0]["loc"]))
-            raise InputError(
-                f"{files_of(release).folder / MANIFEST} is damaged at {place}. Fetch the release again."
-            ) from None
+            raise InputError(f"{files.folder / MANIFEST} is damaged at {place}. Fetch the release again.") from None
 
     @property
     def files(self) -> ReleaseFiles:

@@ -4,13 +4,13 @@ import os
 import shutil
 import subprocess
 import tempfile
-from importlib.resources import files
 from pathlib import Path
 
 from apache_beam.version import __version__ as beam_version
 
 from personaworlds.console import say
 from personaworlds.schemas.errors import Failure, InputError
+from personaworlds.schemas.package_data import read_text
 from personaworlds.storage.cache import cache_folder
 
 FLINK_LINE = "2.0"
@@ -41,15 +41,9 @@ def _assemble(jar: Path, line: str) -> None:
     jar.parent.mkdir(parents=True, exist_ok=True)
     # Beside the jar, so that it arrives whole by a rename.
     with tempfile.TemporaryDirectory(dir=jar.parent) as folder:
-        Path(folder, "pom.xml").write_bytes((files("personaworlds.pipeline.remote") / "job-server.xml").read_bytes())
-        command = [
-            maven,
-            "--batch-mode",
-            "--quiet",
-            f"-Dflink.line={line}",
-            f"-Dbeam.version={beam_version}",
-            "package",
-        ]
+        Path(folder, "pom.xml").write_text(read_text(__package__, "job-server.xml"), "utf-8")
+        versions = (f"-Dflink.line={line}", f"-Dbeam.version={beam_version}")
+        command = [maven, "--batch-mode", "--quiet", *versions, "package"]
         done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         if done.returncode:
             errors = [text.partition("[ERROR] ")[2] for text in done.stdout.splitlines() if "[ERROR] " in text]

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from typing import Any
 
 from personaworlds.console import say, warn
 from personaworlds.models.embedder import prepare_embedder
@@ -17,7 +18,6 @@ from personaworlds.pipeline.workdir.tombstones import Tombstones
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.writer import CONNECTION
-from personaworlds.storage.location import Location
 from personaworlds.transforms.privacy import check_spacy_model
 from personaworlds.transforms.topics import Embedder, load_taxonomy
 
@@ -57,28 +57,17 @@ def prepare_job(
     embedder = prepare_embedder(settings.topics, warn)
     if (last := newest(folders.out)) and not allow_new_embedder:
         _require_same_embedder(embedder, last, "or pass --allow-new-embedder")
-    topic_source = StoredRelease.read(Location.of(settings.topics.from_)) if settings.topics.from_ else None
+    topic_source = StoredRelease.read(settings.topics.from_) if settings.topics.from_ else None
     if topic_source:
         _require_same_embedder(embedder, topic_source, "as topics.from needs it")
     if key is None:
         key = make_key(folders.work)
         say(f"Made a pseudonym key and kept it in {key.file}. Keep it private, and keep it: later versions need it.")
 
-    row_settings = settings.model_dump_json(
-        exclude={"checks": True, "source": True, "privacy": {"key_uri"}, "writer": CONNECTION}
-    )
-    parts = (
-        plan.fingerprint,
-        row_settings,
-        key.fingerprint,
-        embedder.fingerprint,
-        tombstones.marks,
-        taxonomy,
-        _program_digest(),
-    )
-    fingerprint = hashlib.sha256(repr((*parts, topic_source and topic_source.manifest.checksums)).encode()).hexdigest()[
-        :16
-    ]
+    no_effect_on_rows: dict[str, Any] = {"checks": True, "source": True, "privacy": {"key_uri"}, "writer": CONNECTION}
+    inputs = (plan.fingerprint, tombstones.marks, taxonomy, topic_source and topic_source.manifest.checksums)
+    how = (settings.model_dump_json(exclude=no_effect_on_rows), key.fingerprint, embedder.fingerprint)
+    fingerprint = hashlib.sha256(repr((inputs, how, _program_digest())).encode()).hexdigest()[:16]
     topics_from = topic_source.folder if topic_source else None
     job = Job(folders.runs / fingerprint, folders.work, settings, plan, key, tombstones, taxonomy, topics_from)
     return job, embedder

@@ -1,6 +1,10 @@
 """The base of every group of settings."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+Pseudonym = Annotated[str, StringConstraints(pattern="^[0-9a-f]{20}$")]
 
 
 class Section(BaseModel):

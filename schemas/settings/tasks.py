@@ -2,11 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, StrictInt, StringConstraints, ValidationError, ValidatorFunctionWrapHandler, field_validator
+from pydantic import Field, StrictInt, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
-from personaworlds.schemas.settings.section import Section
-
-Pseudonym = Annotated[str, StringConstraints(pattern="^[0-9a-f]{20}$")]
+from personaworlds.schemas.settings.section import Pseudonym, Section
 
 
 class TasksSettings(Section):

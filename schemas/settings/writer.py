@@ -1,12 +1,10 @@
 """Who writes the words, and how a language model is reached."""
 
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import Field, JsonValue, StringConstraints, model_validator
+from pydantic import Field, JsonValue, model_validator
 
-from personaworlds.schemas.settings.section import Section
-
-Pseudonym = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{20}$")]
+from personaworlds.schemas.settings.section import Pseudonym, Section
 
 CONNECTION = {"base_url", "api_version", "api_key_env", "concurrency", "timeout_seconds", "retries"}
 """The settings that say how a model is reached, and not what it is asked. They change no row."""

@@ -91,6 +91,7 @@ def log(tmp_path_factory):
     return file
 
 
+@pytest.mark.slow
 def test_nothing_published_or_printed_holds_a_secret(log):
     out = log.parent / "out"
     built = builds.run_program("build", log, "--out", out, *builds.OFFLINE, key=KEY)

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from importlib.resources import files
 from string import Template
 from typing import Any
 
@@ -15,6 +14,7 @@ from personaworlds.pipeline.release.documents.source import Source
 from personaworlds.pipeline.release.parquet import ROW_GROUP, checksum
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.schemas.manifest import CheckResult, Manifest
+from personaworlds.schemas.package_data import read_text
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.schemas.table import Table
 
@@ -27,7 +27,7 @@ MARKUP = re.compile(r"[\\`*_\[\]<>&#~$]")
 
 def dataset_card(manifest: Manifest) -> str:
     source, tables, counts = Source.of(manifest), described_tables(manifest), manifest.counts
-    body = Template(files(__package__).joinpath("card.md").read_text("utf-8")).substitute(
+    body = Template(read_text(__package__, "card.md")).substitute(
         title=escaped(source.title),
         version=manifest.version,
         date=manifest.created_at[:10],

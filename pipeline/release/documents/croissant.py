@@ -1,7 +1,6 @@
 """A release's croissant.json: the same tables as the card, in MLCommons Croissant 1.1."""
 
 import json
-from importlib.resources import files
 from typing import Any
 
 import pyarrow as pa
@@ -10,6 +9,7 @@ from personaworlds.console import counted
 from personaworlds.pipeline.release.documents.card import described_tables, file_pattern
 from personaworlds.pipeline.release.documents.source import Source
 from personaworlds.schemas.manifest import Manifest
+from personaworlds.schemas.package_data import read_text
 from personaworlds.schemas.table import Column, Table
 
 DATA_TYPES = {
@@ -27,7 +27,7 @@ Node = dict[str, Any]
 def croissant(manifest: Manifest) -> str:
     source, tables = Source.of(manifest), described_tables(manifest)
     dataset = {
-        "@context": json.loads(files(__package__).joinpath("croissant-context.json").read_text("utf-8")),
+        "@context": json.loads(read_text(__package__, "croissant-context.json")),
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.1",
         "name": source.title,

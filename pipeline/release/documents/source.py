@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Self
 from urllib.parse import quote
 
 from personaworlds.console import one_line
 from personaworlds.schemas.manifest import Manifest
+from personaworlds.schemas.package_data import read_text
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Source:
     @property
     def license_id(self) -> str | None:
         """Hugging Face's identifier, if the licence is one. The Hub refuses a card with any other."""
-        known = files(__package__).joinpath("licenses.txt").read_text("utf-8").partition("\n")[2].split()
+        known = read_text(__package__, "licenses.txt").partition("\n")[2].split()
         spelling = self.license.lower().replace(" ", "-")
         return spelling if spelling in known else None
 

@@ -4,9 +4,10 @@ import base64
 import hashlib
 import html
 import json
-from importlib.resources import files
 from string import Template
 from typing import Any
+
+from personaworlds.schemas.package_data import read_text
 
 # The first bytes of a page, by which a later report recognizes the pages that it may replace.
 SIGNATURE = b"<!doctype html>\n<!-- Written by `personaworlds report`, which replaces it. -->\n"
@@ -34,7 +35,7 @@ def page(kind: str, title: str, data: dict[str, Any]) -> bytes:
 
 
 def _asset(name: str) -> str:
-    return files(__package__).joinpath(f"assets/{name}").read_text("utf-8")
+    return read_text(__package__, f"assets/{name}")
 
 
 def _hash(source: str) -> str:

@@ -60,7 +60,8 @@ def check_shard(release: Location, part: int, scope: Scope) -> tuple[ShardResult
         for table in scope.tables.values():
             if part < table.parts(scope.shards):
                 frame = tables[table.name]
-                offenders["no_contact_details"] += islice(contact_details(table, frame), EXAMPLES)
+                if scope.applies("no_contact_details"):
+                    offenders["no_contact_details"] += islice(contact_details(table, frame), EXAMPLES)
                 if table.per_user and not frame["user_id"].is_sorted():
                     offenders["sorted_by_user"].append(table.file(part))
         with shard_databases(release, part, scope, tables) as (plain, numeric):

@@ -1,6 +1,7 @@
 import hashlib
 import hmac
 import json
+import shutil
 import stat
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from personaworlds.schemas.tables import TABLES
 from tests import builds
 
 HEADER = "user_id,object_id,interaction_time,interaction_type,object_text\n"
+NO_TASKS = ("--set", "tasks.users=0")
 ROW = "u1,i1,1775170889,implicit_positive,#Boxing\n"
 
 
@@ -22,6 +24,17 @@ ROW = "u1,i1,1775170889,implicit_positive,#Boxing\n"
 def one_row(tmp_path):
     (tmp_path / "log.csv").write_text(HEADER + ROW)
     return tmp_path / "log.csv"
+
+
+@pytest.fixture
+def first_version(once, tmp_path):
+    """Version 1.0.0 of `one_row`, in `out`."""
+
+    def make(folder):
+        (folder / "log.csv").write_text(HEADER + ROW)
+        builds.build(folder / "log.csv", folder / "out")
+
+    shutil.copytree(once("one row", make) / "out", tmp_path / "out")
 
 
 def test_one_user_with_one_row_builds(one_row, tmp_path):
@@ -68,7 +81,7 @@ def test_bad_input_exits_2_with_one_message(tmp_path, content, words):
 def test_every_dropped_row_is_counted_and_bad_ones_are_reported(tmp_path):
     rows = [f"u1,i{n},{1775170889 + n},implicit_positive,#Boxing\n" for n in range(9)]
     (tmp_path / "log.csv").write_text(HEADER + "".join(rows) + rows[0] + "secret,i1,soon,implicit_positive,#a\n")
-    builds.build(tmp_path / "log.csv", tmp_path / "out", "--set", "input.max_rows_per_user=7")
+    builds.build(tmp_path / "log.csv", tmp_path / "out", "--set", "input.max_rows_per_user=7", *NO_TASKS)
     counts = open_release(tmp_path / "out").manifest["counts"]
     assert (counts["rows_in"], counts["rows_kept"]) == (11, 7)
     assert (counts["dropped"].pop("duplicate"), counts["dropped"].pop("too_many_rows")) == (1, 2)
@@ -87,23 +100,21 @@ def test_a_first_build_makes_a_private_key_and_later_ones_use_it(one_row, tmp_pa
 
 
 @pytest.mark.parametrize("other", ["another-key-for-the-tests", None])
-def test_another_key_is_refused_unless_allowed(one_row, tmp_path, other):
-    builds.build(one_row, tmp_path / "out")
+def test_another_key_is_refused_unless_allowed(one_row, first_version, tmp_path, other):
     refused = builds.run("build", one_row, "--out", tmp_path / "out", *builds.OFFLINE, key=other)
     assert refused.status == 2 and "--allow-new-key" in refused.err
     assert not (tmp_path / "out.work/key").exists()
-    assert "2.0.0" in builds.build(one_row, tmp_path / "out", "--allow-new-key", key=other).out
+    assert "2.0.0" in builds.build(one_row, tmp_path / "out", "--allow-new-key", *NO_TASKS, key=other).out
 
 
-def test_another_embedder_is_refused_unless_allowed(one_row, tmp_path):
-    builds.build(one_row, tmp_path / "out")
+def test_another_embedder_is_refused_unless_allowed(one_row, first_version, tmp_path):
     file = tmp_path / "out/1.0.0/manifest.json"
     manifest = json.loads(file.read_text())
     manifest["fingerprints"]["embedder"] = "another"
     file.write_text(json.dumps(manifest))
     refused = builds.run("build", one_row, "--out", tmp_path / "out", *builds.OFFLINE)
     assert refused.status == 2 and "--allow-new-embedder" in refused.err
-    builds.build(one_row, tmp_path / "out", "--allow-new-embedder")
+    builds.build(one_row, tmp_path / "out", "--allow-new-embedder", *NO_TASKS)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +154,7 @@ def test_a_release_that_fails_a_check_is_never_published(one_row, tmp_path, monk
 def test_a_missed_distribution_warns_unless_it_is_binding(tmp_path):
     rows = [f"u{n},i{n},1775170889,explicit_positive,#Boxing\n" for n in range(20)]
     (tmp_path / "log.csv").write_text(HEADER + "".join(rows))
-    arguments = ("build", tmp_path / "log.csv", "--out", tmp_path / "out", *builds.OFFLINE)
+    arguments = ("build", tmp_path / "log.csv", "--out", tmp_path / "out", *builds.OFFLINE, *NO_TASKS)
     binding = builds.run(*arguments, "--set", "checks.binding=true")
     assert binding.status == 1 and "implicit_share" in binding.err
     lenient = builds.run(*arguments)
@@ -152,12 +163,12 @@ def test_a_missed_distribution_warns_unless_it_is_binding(tmp_path):
 
 def test_a_uniqueness_ceiling_fails_the_build(small_log, tmp_path):
     ceiling = ("--set", "privacy.max_unique_share=0.1")
-    result = builds.run("build", small_log, "--out", tmp_path / "out", *builds.OFFLINE, *ceiling)
+    result = builds.run("build", small_log, "--out", tmp_path / "out", *builds.OFFLINE, *NO_TASKS, *ceiling)
     assert result.status == 1 and "uniqueness_ceiling" in result.err
 
 
 def test_topics_can_come_from_an_earlier_release(simulated_out, small_log, tmp_path):
-    builds.build(small_log, tmp_path / "out", "--set", f"topics.from={simulated_out}")
+    builds.build(small_log, tmp_path / "out", "--set", f"topics.from={simulated_out}", *NO_TASKS)
     earlier, later = open_release(simulated_out), open_release(tmp_path / "out")
     assert (
         later.polars("topics").select("topic_id", "label").equals(earlier.polars("topics").select("topic_id", "label"))
@@ -183,7 +194,7 @@ assert "apache_beam" not in sys.modules
 def test_calendar_entries_added_at_one_instant_clash_in_timeline_order(tmp_path):
     log, out = tmp_path / "log.csv", tmp_path / "out"
     log.write_text(HEADER + "".join(f"u1,i{item},2024-03-04,like,#Boxing\n" for item in range(20_000)))
-    builds.build(log, out, "--set", "tasks.users=0")
+    builds.build(log, out, *NO_TASKS)
     clashes = pl.read_parquet(out / "1.0.0" / "truth" / "clashes")
     assert len(clashes) > 0
     assert (clashes["seq"] > clashes["other_seq"]).all()

@@ -20,12 +20,17 @@ SECOND = (*builds.OFFLINE, "--set", "seed=1", "--set", "output.shards=2")
 
 
 @pytest.fixture(scope="module")
-def versions(small_log, tmp_path_factory):
-    """A folder with a first version, and the bytes that a second one must have."""
-    folder = tmp_path_factory.mktemp("versions")
-    builds.build(small_log, folder / "first")
-    builds.build(small_log, folder / "second", *SECOND)
-    return folder / "first", builds.parquet_bytes(folder / "second/1.0.0")
+def first_version(small_log, tmp_path_factory):
+    out = tmp_path_factory.mktemp("first") / "out"
+    builds.build(small_log, out)
+    return out
+
+
+@pytest.fixture(scope="module")
+def second_bytes(small_log, tmp_path_factory):
+    out = tmp_path_factory.mktemp("second") / "out"
+    builds.build(small_log, out, *SECOND)
+    return builds.parquet_bytes(out / "1.0.0")
 
 
 def start(log, out, *arguments):
@@ -49,8 +54,9 @@ def all_gone(processes):
     return True
 
 
-def test_a_killed_build_leaves_no_process_and_resumes(small_log, versions, tmp_path):
-    out = shutil.copytree(versions[0], tmp_path / "out")
+@pytest.mark.slow
+def test_a_killed_build_leaves_no_process_and_resumes(small_log, first_version, second_bytes, tmp_path):
+    out = shutil.copytree(first_version, tmp_path / "out")
     launcher = start(small_log, out)
     (marker,) = wait_for(lambda: list(tmp_path.glob("out.work/runs/*/done/tidy/finalize")))
     family = launcher.children(recursive=True)
@@ -61,7 +67,7 @@ def test_a_killed_build_leaves_no_process_and_resumes(small_log, versions, tmp_p
 
     resumed = builds.run_program("build", small_log, "--out", out, *SECOND)
     assert resumed.status == 0 and resumed.err.count("kept from an earlier run") >= 2
-    assert builds.parquet_bytes(out / "2.0.0") == versions[1]
+    assert builds.parquet_bytes(out / "2.0.0") == second_bytes
 
 
 KILL_BEFORE_RENAME = """
@@ -89,21 +95,22 @@ MOMENTS = [
 ]
 
 
-def test_after_a_kill_at_any_moment_readers_see_a_whole_release(small_log, versions, tmp_path):
-    out = shutil.copytree(versions[0], tmp_path / "out")
+@pytest.mark.slow
+def test_after_a_kill_at_any_moment_readers_see_a_whole_release(small_log, first_version, second_bytes, tmp_path):
+    out = shutil.copytree(first_version, tmp_path / "out")
     for moment in MOMENTS:
         command = [sys.executable, "-c", KILL_BEFORE_RENAME, moment, "build", small_log, "--out", out, *SECOND]
         assert subprocess.run(command, cwd=needs.REPOSITORY).returncode == -signal.SIGKILL, moment
         assert open_release(out).version == "1.0.0"
-        assert builds.parquet_bytes(out / "1.0.0") == builds.parquet_bytes(versions[0] / "1.0.0")
+        assert builds.parquet_bytes(out / "1.0.0") == builds.parquet_bytes(first_version / "1.0.0")
         assert not (out / "2.0.0").exists() or builds.run("validate", out / "2.0.0").status == 0
     builds.build(small_log, out, *SECOND)
     assert open_release(out).version == "2.0.0"
-    assert builds.parquet_bytes(out / "2.0.0") == versions[1]
+    assert builds.parquet_bytes(out / "2.0.0") == second_bytes
     assert sorted(os.listdir(out)) == ["1.0.0", "2.0.0", "LATEST"]
 
 
-def test_work_that_runs_twice_changes_nothing(small_log, versions, tmp_path, monkeypatch):
+def test_work_that_runs_twice_changes_nothing(small_log, second_bytes, tmp_path, monkeypatch):
     def twice_without_markers(job, _how):
         for stage in STAGES:
             for _ in range(2):
@@ -112,7 +119,7 @@ def test_work_that_runs_twice_changes_nothing(small_log, versions, tmp_path, mon
 
     monkeypatch.setattr(builds, "_run_stages", twice_without_markers)
     builds.build(small_log, tmp_path / "out", *SECOND)
-    assert builds.parquet_bytes(tmp_path / "out/1.0.0") == versions[1]
+    assert builds.parquet_bytes(tmp_path / "out/1.0.0") == second_bytes
 
 
 def test_a_second_build_into_one_folder_is_refused(small_log, tmp_path):
@@ -121,6 +128,7 @@ def test_a_second_build_into_one_folder_is_refused(small_log, tmp_path):
     assert result.status == 2 and "another build" in result.err
 
 
+@pytest.mark.slow
 def test_ctrl_c_ends_every_process(small_log, tmp_path):
     launcher = start(small_log, tmp_path / "out")
     wait_for(lambda: list(tmp_path.glob("out.work/runs/*/done/ingest/finalize")))
@@ -131,6 +139,7 @@ def test_ctrl_c_ends_every_process(small_log, tmp_path):
     assert family and wait_for(lambda: all_gone(family))
 
 
+@pytest.mark.slow
 def test_a_dead_worker_ends_the_build(small_log, tmp_path):
     launcher = start(small_log, tmp_path / "out", "--workers", "2", "--", "--direct_running_mode=multi_processing")
     wait_for(lambda: list(tmp_path.glob("out.work/runs/*/done/ingest/finalize")))
@@ -141,6 +150,7 @@ def test_a_dead_worker_ends_the_build(small_log, tmp_path):
     assert wait_for(lambda: all_gone(family))
 
 
+@pytest.mark.slow
 def test_a_full_disk_ends_the_build(small_log, tmp_path):
     def no_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))

@@ -15,8 +15,11 @@ TWO_SHARDS = (*builds.OFFLINE, "--set", "output.shards=2")
 
 
 def test_the_plain_functions_and_the_beam_graph_agree(simulated_log, simulated_out, tmp_path):
+    (tmp_path / "polars.py").write_text("raise SystemExit('a module was imported from the current folder')")
     twice = ("--", "--direct_runner_bundle_repeat=1")
-    result = builds.run_program("build", simulated_log, "--out", tmp_path / "out", *TWO_SHARDS, "--workers", 1, *twice)
+    result = builds.run_program(
+        "build", simulated_log, "--out", "out", *TWO_SHARDS, "--workers", 1, *twice, cwd=tmp_path
+    )
     assert result.status == 0, result.err
     assert "apache_beam" not in result.err and "Traceback" not in result.err
     release = open_release(tmp_path / "out")
@@ -33,13 +36,13 @@ def test_the_plain_functions_and_the_beam_graph_agree(simulated_log, simulated_o
     assert builds.parquet_bytes(tmp_path / "out/1.0.0") == builds.parquet_bytes(simulated_out / "1.0.0")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["multi_threading", "multi_processing"])
 def test_shuffled_split_files_on_two_workers_give_the_same_bytes(simulated_log, simulated_out, tmp_path, mode):
     rows = pl.read_csv(simulated_log).sample(fraction=1, shuffle=True, seed=len(mode))
     rows[:1000].write_parquet(tmp_path / "a.parquet")
     rows[1000:20000].write_ndjson(tmp_path / "b.jsonl")
     rows[19000:].write_csv(tmp_path / "c.csv")
-    (tmp_path / "polars.py").write_text("raise SystemExit('a module was imported from the current folder')")
     arguments = ("--out", "out", *TWO_SHARDS, "--workers", 2, "--", f"--direct_running_mode={mode}")
     result = builds.run_program("build", "a.parquet", "b.jsonl", "c.csv", *arguments, cwd=tmp_path)
     assert result.status == 0, result.err

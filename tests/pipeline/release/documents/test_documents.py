@@ -15,7 +15,6 @@ from markdown_it import MarkdownIt
 from personaworlds.pipeline.release.documents import documents
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.tables import TABLES
-from personaworlds.storage.location import Location
 from tests import releases
 
 pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword", "ignore:ConjunctiveGraph")
@@ -30,7 +29,7 @@ def version(once, small_log):
 
 @pytest.fixture
 def manifest(version):
-    return StoredRelease.read(Location.of(version)).manifest
+    return StoredRelease.read(version).manifest
 
 
 def card(manifest, **source):

@@ -39,7 +39,7 @@ def snapshot(folder):
 
 
 def published(draft, out, named=None):
-    return publish(StoredRelease.read(Location.of(draft)), Location.of(out), named).release.manifest.version
+    return publish(StoredRelease.read(draft), Location.of(out), named).release.manifest.version
 
 
 def rename_users(draft):

@@ -14,19 +14,19 @@ from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
 from personaworlds.schemas.tables import TABLES
-from personaworlds.storage.location import Location
 from tests import builds
 from tests.corrupt import corrupted
 
 CORRUPTIONS = Path(__file__).parent / "corruptions"
 # SQL cannot ask for an order of rows; its own test is below.
 CHECKS = sorted({*FILE_CHECKS, *RELEASE_CHECKS, *(check.name for check in sql_checks(TABLES))} - {"sorted_by_user"})
+EXPECTATIONS = [expectation.name for expectation in expectations()]
 MANY_USERS = 10**6
 
 
-def inspect(folder, name):
-    release = StoredRelease.read(Location.of(folder))
-    scope = replace(Scope.of(release.manifest), listed=frozenset([name]))
+def inspect(folder, *names):
+    release = StoredRelease.read(folder)
+    scope = replace(Scope.of(release.manifest), listed=frozenset(names))
     return release, scope, [check_shard(release.folder, part, scope)[0] for part in range(scope.shards)]
 
 
@@ -48,18 +48,21 @@ def test_each_check_fires_on_a_corrupted_release(simulated_out, tmp_path, name):
     assert "could not run" not in result.detail
 
 
-@pytest.mark.parametrize("name", [expectation.name for expectation in expectations()])
-def test_each_expectation_fires_on_a_corrupted_release(simulated_out, tmp_path, name):
-    verdicts = [
-        check_distributions(inspect(folder, name)[2], MANY_USERS, binding=False)[0]
-        for folder in (simulated_out, damaged(simulated_out, tmp_path, name))
-    ]
-    assert not verdicts[1].passed
-    assert verdicts[1].detail != verdicts[0].detail
+@pytest.fixture(scope="module")
+def undamaged(simulated_out):
+    """The result of each expectation."""
+    return {r.name: r for r in check_distributions(inspect(simulated_out, *EXPECTATIONS)[2], MANY_USERS, binding=False)}
+
+
+@pytest.mark.parametrize("name", EXPECTATIONS)
+def test_each_expectation_fires_on_a_corrupted_release(simulated_out, undamaged, tmp_path, name):
+    (result,) = check_distributions(inspect(damaged(simulated_out, tmp_path, name), name)[2], MANY_USERS, binding=False)
+    assert not result.passed
+    assert result.detail != undamaged[name].detail
 
 
 def test_every_corruption_has_its_check():
-    names = {*CHECKS, *(expectation.name for expectation in expectations())}
+    names = {*CHECKS, *EXPECTATIONS}
     assert {file.stem for file in CORRUPTIONS.iterdir()} == names
 
 
