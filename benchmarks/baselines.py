@@ -1,4 +1,4 @@
-"""The baseline table of docs/evaluation.md: `python -m benchmarks.baselines RELEASE... --out DIR`."""
+"""The baseline table of docs/baselines.md: `python -m benchmarks.baselines RELEASE... --out DIR`."""
 
 import argparse
 import contextlib

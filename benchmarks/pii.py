@@ -15,7 +15,9 @@ import polars as pl
 
 from benchmarks.stock_presidio import NO_MODEL, load_stock_presidio
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy import redact_items, restricted_terms, scrub_contacts, scrub_user_text
+from personaworlds.transforms.privacy.contacts import scrub_contacts
+from personaworlds.transforms.privacy.item_text import redact_items, restricted_terms
+from personaworlds.transforms.privacy.user_text import scrub_user_text
 from personaworlds.transforms.text.placeholders import PLACEHOLDER
 from personaworlds.transforms.text.tokenizer import tokenize
 
@@ -118,10 +120,10 @@ def scrub_titles(folder: Path, titles: pl.Series) -> pl.Series:
     """As a standard build does: a name stays when `privacy.crowd` users rated films that have it."""
     privacy = PrivacySettings()
     items = pl.read_csv(folder / "movies.csv").select(item_id="movieId", text=scrub_contacts(titles), n_users=1)
-    met = pl.read_csv(folder / "ratings.csv").join(
+    seen = pl.read_csv(folder / "ratings.csv").join(
         restricted_terms(items, privacy), left_on="movieId", right_on="item_id"
     )
-    k_anonymous = met.filter(pl.col("userId").n_unique().over("term") >= privacy.crowd)["term"]
+    k_anonymous = seen.filter(pl.col("userId").n_unique().over("term") >= privacy.crowd)["term"]
     return redact_items(items, k_anonymous, privacy)["text"]
 
 

@@ -15,9 +15,10 @@ from faker import Faker
 
 from benchmarks.stock_presidio import NO_MODEL, load_stock_presidio
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy import redact_items, restricted_terms, scrub_contacts
+from personaworlds.transforms.privacy.contacts import scrub_contacts
+from personaworlds.transforms.privacy.item_text import redact_items, restricted_terms
 from personaworlds.transforms.simulation import FeedSpec
-from personaworlds.transforms.simulation.catalogue import Catalogue
+from personaworlds.transforms.simulation.catalogue import SimulatedCatalogue
 
 TARGET = 50
 CONTACT_EVERY = 100
@@ -29,7 +30,9 @@ def hashtag_texts(n: int) -> pl.DataFrame:
     fake.seed_instance(0)
     makers = (fake.email, fake.phone_number, fake.url, fake.credit_card_number, fake.iban, fake.ipv4, fake.ssn)
     details = [None if row % CONTACT_EVERY else fake.random_element(makers)() for row in range(n)]
-    texts = Catalogue(FeedSpec(users=1, items=2 * n)).texts(np.arange(2 * n)).unique(maintain_order=True).head(n)
+    texts = (
+        SimulatedCatalogue(FeedSpec(users=1, items=2 * n)).texts(np.arange(2 * n)).unique(maintain_order=True).head(n)
+    )
     frame = pl.DataFrame({"text": texts, "detail": details})
     return frame.with_columns(pl.concat_str("text", "detail", separator=" ", ignore_nulls=True))
 
@@ -37,9 +40,9 @@ def hashtag_texts(n: int) -> pl.DataFrame:
 def scrub_items(texts: pl.Series) -> pl.Series:
     privacy = PrivacySettings()
     items = scrub_contacts(texts).to_frame("text").with_row_index("item_id").with_columns(n_users=1)
-    guarded = restricted_terms(items, privacy)
-    crowded = guarded.filter(pl.len().over("term") >= privacy.crowd)["term"]
-    return redact_items(items, crowded, privacy, guarded)["text"]
+    restricted = restricted_terms(items, privacy)
+    k_anonymous = restricted.filter(pl.len().over("term") >= privacy.crowd)["term"]
+    return redact_items(items, k_anonymous, privacy, restricted)["text"]
 
 
 def main() -> int:

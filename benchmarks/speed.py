@@ -110,7 +110,7 @@ def compare(name: str) -> float:
     rows, users, items = (
         pl.scan_csv(log).select(pl.len(), pl.col("user_id", "object_id").n_unique()).collect(engine="streaming").row(0)
     )
-    print(f"\n{name}: {rows:,} rows, {users:,} users, {items:,} items met, {log.stat().st_size / 1e6:,.0f} MB")
+    print(f"\n{name}: {rows:,} rows, {users:,} users, {items:,} items seen, {log.stat().st_size / 1e6:,.0f} MB")
 
     def report(title: str, run: Measure) -> None:
         figures = f"{run.seconds:8.1f} s {rows / run.seconds:12,.0f} rows/s {run.peak_bytes / 1e9:6.2f} GB"

@@ -32,7 +32,7 @@ def load_settings(config: str | None, assignments: Sequence[str]) -> Settings:
     return Settings.model_validate(values)
 
 
-def read_text(where: str, what: str) -> str:
+def read_user_file(where: str, what: str) -> str:
     """A small text file, as Windows tools save it too."""
     try:
         content = Location.of(where).read_bytes()
@@ -80,7 +80,7 @@ def without_expressions(columns: dict[str, Any], expressions: Collection[str]) -
 
 def _read_file(config: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(config, "the settings file"))
+        return tomllib.loads(read_user_file(config, "the settings file"))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f'{config} is not valid TOML: {error}. Text needs quotes, as in name = "value".') from None
 

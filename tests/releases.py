@@ -9,7 +9,7 @@ from personaworlds.pipeline.release.parquet import checksum, write_part
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.manifest import TableEntry
 from personaworlds.schemas.tables import TABLES
-from personaworlds.transforms.privacy import pseudonyms
+from personaworlds.transforms.privacy.keys import pseudonyms
 from personaworlds.transforms.world.tables import conform
 from tests.builds import KEY, build
 

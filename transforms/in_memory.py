@@ -3,9 +3,9 @@
 import polars as pl
 
 from personaworlds.schemas.settings import Settings
-from personaworlds.transforms import privacy
 from personaworlds.transforms.engagements import anonymize, catalogue
 from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
+from personaworlds.transforms.privacy.item_text import restricted_terms
 from personaworlds.transforms.privacy.packing import packed, unpacked
 from personaworlds.transforms.topics import Embedder, TopicModel, assign_topics, learn_topics, load_taxonomy
 from personaworlds.transforms.topics.learning import SAMPLE_SIZE
@@ -20,7 +20,7 @@ def whole_log_as_shard(
 
     events = unpacked(catalogue.user_item_events(engagements))
     items = catalogue.count_items(events, unpacked(texts))
-    guarded = privacy.restricted_terms(items, settings.privacy)
+    guarded = restricted_terms(items, settings.privacy)
     k_anonymous = catalogue.k_anonymous_terms(catalogue.term_users(guarded, events, settings.privacy), settings.privacy)
     items = catalogue.kept(catalogue.redact(items, guarded, k_anonymous, settings.privacy))
 

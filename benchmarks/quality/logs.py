@@ -10,7 +10,7 @@ from personaworlds.pipeline.inputs import plan_inputs, read_items, read_split
 from personaworlds.schemas.settings import Settings
 from personaworlds.transforms.engagements.shard import TIME, Shard
 from personaworlds.transforms.in_memory import whole_log_as_shard
-from personaworlds.transforms.privacy import pseudonyms
+from personaworlds.transforms.privacy.keys import pseudonyms
 from personaworlds.transforms.simulation import Feed
 from personaworlds.transforms.text.tags import extract_tags
 from personaworlds.transforms.topics import Embedder, assign_topics

@@ -24,7 +24,7 @@ from personaworlds.models.client import Model
 from personaworlds.pipeline.cli.eval_report import print_warnings, report_lines, trial_lines
 from personaworlds.pipeline.cli.eval_settings import eval_settings, results_folder
 from personaworlds.pipeline.cli.flags import add_release, positive
-from personaworlds.pipeline.config import read_text
+from personaworlds.pipeline.config import read_user_file
 from personaworlds.reader.release import open_release
 from personaworlds.schemas.errors import Failure, InputError
 from personaworlds.schemas.tables.twins import Distance
@@ -100,7 +100,7 @@ def _given_answers(arguments: Namespace, task_set: TaskSet) -> dict[str, Row]:
     if Location.of(arguments.answers) == Location.of(arguments.out) / JOURNAL:
         raise InputError(f"eval keeps the name {JOURNAL} in --out for itself. Name another folder for the results.")
     task_ids = set(task_set.release.polars("questions")["task_id"])
-    return parse_answers(read_text(arguments.answers, "the file of answers"), arguments.answers, task_ids)
+    return parse_answers(read_user_file(arguments.answers, "the file of answers"), arguments.answers, task_ids)
 
 
 def _usage(model: Model) -> Row:

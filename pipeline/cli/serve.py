@@ -8,9 +8,8 @@ from personaworlds.console import counted, say
 from personaworlds.harness.history import load_histories
 from personaworlds.harness.mcp_server import make_server
 from personaworlds.pipeline.cli.flags import add_release
-from personaworlds.pipeline.cli.values import find_user
+from personaworlds.pipeline.cli.values import as_of_time, find_user
 from personaworlds.pipeline.release.versions import require_outside_releases
-from personaworlds.reader.as_of import in_utc
 from personaworlds.reader.release import open_release
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
@@ -24,10 +23,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    try:
-        as_of = in_utc(arguments.as_of)
-    except (ValueError, OverflowError):
-        raise InputError(f"--as-of {arguments.as_of}: expected a time such as 2026-04-03T18:30.") from None
+    as_of = as_of_time(arguments.as_of)
     release = open_release(arguments.release)
     user_id = find_user(release, arguments.user)
     (history,) = load_histories(release, {user_id: [as_of]})

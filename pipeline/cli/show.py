@@ -27,7 +27,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     draft = StoredRelease.read(arguments.release)
-    release, as_of = draft.open(), as_of_time(arguments.as_of)
+    release, as_of = draft.open(), None if arguments.as_of is None else as_of_time(arguments.as_of)
     if arguments.user:
         lines = user_lines(release, find_user(release, arguments.user), as_of, arguments.events)
     else:

@@ -19,8 +19,8 @@ def find_user(release: Release, start: str) -> str:
     raise InputError(f"{problem}. Ids here are pseudonyms, not the log's own; `show` without a user lists some.")
 
 
-def as_of_time(text: str | None) -> datetime | None:
+def as_of_time(text: str) -> datetime:
     try:
-        return None if text is None else in_utc(text)
+        return in_utc(text)
     except (ValueError, OverflowError):
         raise InputError(f"--as-of {text}: expected a time such as 2026-04-03 or 2026-04-03T18:30.") from None

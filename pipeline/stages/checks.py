@@ -12,7 +12,8 @@ from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.data import sum_counts
 from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.vocabulary import Origin
-from personaworlds.transforms import privacy
+from personaworlds.transforms.privacy.linkability import match_probes, uniqueness
+from personaworlds.transforms.text.placeholders import count_redactions
 
 
 class ChecksPart(NamedTuple):
@@ -31,13 +32,13 @@ def process(job: Job, part: int) -> ChecksPart:
         return ChecksPart(result, {})
     events = tables["events"].select("user_id", "item_id", "ts", "origin").filter(origin=Origin.OBSERVED)
     texts = pl.concat(tables[name].select("text", "origin") for name in ("items", "messages"))
-    job.write(data.PROBE_MATCHES, part, privacy.match_probes(events, job.get(data.WorldStats).probes))
-    return ChecksPart(result, privacy.count_redactions(texts.filter(origin=Origin.OBSERVED)["text"]))
+    job.write(data.PROBE_MATCHES, part, match_probes(events, job.get(data.WorldStats).probes))
+    return ChecksPart(result, count_redactions(texts.filter(origin=Origin.OBSERVED)["text"]))
 
 
 def finalize(job: Job, parts: list[ChecksPart]) -> None:
     results, report = [part.result for part in parts], {}
     if not any("schemas" in result.offenders for result in results):
-        uniqueness = privacy.uniqueness(job.gather(data.PROBE_MATCHES))
-        report = {"redactions": sum_counts(part.redactions for part in parts), "uniqueness": uniqueness}
+        matches = job.gather(data.PROBE_MATCHES)
+        report = {"redactions": sum_counts(part.redactions for part in parts), "uniqueness": uniqueness(matches)}
     job.put(data.CheckStats(results, report))

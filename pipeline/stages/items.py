@@ -7,8 +7,8 @@ import polars as pl
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.data import n_shards
-from personaworlds.transforms import privacy
 from personaworlds.transforms.engagements import catalogue
+from personaworlds.transforms.privacy.item_text import restricted_terms
 from personaworlds.transforms.privacy.packing import packed, unpacked
 
 # Terms are counted a slice at a time, so that memory does not grow with the catalogue.
@@ -24,7 +24,7 @@ def process(job: Job, part: int) -> ItemsPart:
     events, texts = (job.gather(spill, part, n_shards(job)) for spill in (data.ITEM_EVENTS, data.TEXTS))
     items = unpacked(catalogue.count_items(events, texts))
     job.write(data.COUNTED_ITEMS, part, items)
-    terms = privacy.restricted_terms(items, job.settings.privacy)
+    terms = restricted_terms(items, job.settings.privacy)
     job.write(data.ITEM_TERMS, part, terms)
     users = catalogue.term_users(packed(terms), events, job.settings.privacy)
     job.write(data.TERM_USERS, part, users, pl.col("term").str.len_bytes() % TERM_SLICES)

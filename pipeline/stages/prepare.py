@@ -7,7 +7,7 @@ from typing import Any
 from personaworlds.console import say, warn
 from personaworlds.models.embedder import prepare_embedder
 from personaworlds.models.endpoint import api_key
-from personaworlds.pipeline.config import read_text
+from personaworlds.pipeline.config import read_user_file
 from personaworlds.pipeline.inputs import InputPlan
 from personaworlds.pipeline.program import program_files
 from personaworlds.pipeline.release.versions import StoredRelease, newest
@@ -18,7 +18,7 @@ from personaworlds.pipeline.workdir.tombstones import Tombstones
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.writer import CONNECTION
-from personaworlds.transforms.privacy import check_spacy_model
+from personaworlds.transforms.privacy.spacy_ner import check_spacy_model
 from personaworlds.transforms.topics import Embedder, load_taxonomy
 
 
@@ -84,7 +84,7 @@ def _require_same_embedder(embedder: Embedder, earlier: StoredRelease, otherwise
 def _taxonomy(settings: Settings) -> str | None:
     if settings.topics.taxonomy is None:
         return None
-    text = read_text(settings.topics.taxonomy, "the taxonomy")
+    text = read_user_file(settings.topics.taxonomy, "the taxonomy")
     try:
         load_taxonomy(text)
     except InputError as error:

@@ -14,8 +14,8 @@ from personaworlds.schemas.tables.life import ITEMS
 from personaworlds.schemas.tables.tasks import ANSWERS, QUESTIONS
 from personaworlds.schemas.tables.twins import TWINS
 from personaworlds.schemas.vocabulary import Origin
-from personaworlds.transforms import privacy
 from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
+from personaworlds.transforms.privacy.linkability import pick_probes
 from personaworlds.transforms.world.tables import world_tables
 
 OWN_TABLES = (ITEMS, *(t for t in TABLES.values() if t.per_user and t not in (QUESTIONS, ANSWERS, TWINS)))
@@ -32,7 +32,7 @@ def process(job: Job, part: int) -> WorldsPart:
     for name, frame in tables.items():
         job.write_table(TABLES[name], part, frame)
     observed = tables["events"].filter(origin=Origin.OBSERVED)
-    job.write(data.PROBES, part, privacy.pick_probes(observed, shard.population.n_users))
+    job.write(data.PROBES, part, pick_probes(observed, shard.population.n_users))
     return WorldsPart(len(tables["users"]), cohort.candidates(job, part, shard, tables))
 
 

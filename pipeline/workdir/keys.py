@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.storage.location import Location
-from personaworlds.transforms.privacy import PUBLIC_KEY, check_key, key_fingerprint
+from personaworlds.transforms.privacy.keys import PUBLIC_KEY, check_key, key_fingerprint
 
 KEY_VARIABLE = "PERSONAWORLDS_KEY"
 

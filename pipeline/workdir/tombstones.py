@@ -8,7 +8,7 @@ import polars as pl
 
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
-from personaworlds.transforms.privacy import pseudonyms
+from personaworlds.transforms.privacy.keys import pseudonyms
 
 
 @dataclass(frozen=True)

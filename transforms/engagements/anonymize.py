@@ -6,12 +6,13 @@ import polars as pl
 
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.vocabulary import Signal
-from personaworlds.transforms import privacy
 from personaworlds.transforms.engagements.deduplicate import deduplicate
 from personaworlds.transforms.engagements.shard import TIME
+from personaworlds.transforms.privacy.contacts import scrub_contacts
 from personaworlds.transforms.privacy.keys import packed_pseudonyms, pseudonyms_of_distinct
 from personaworlds.transforms.privacy.packing import dictionary_encode
 from personaworlds.transforms.privacy.times import move_times
+from personaworlds.transforms.privacy.user_text import scrub_user_text
 
 
 def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -22,7 +23,7 @@ def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.Da
         "ts": rows["ts"].cast(TIME),
         "item_id": item_ids,
         "signal": rows["signal"].cast(pl.Enum(Signal)),
-        "user_text": privacy.scrub_user_text(rows["user_text"], settings.privacy).cast(pl.String),
+        "user_text": scrub_user_text(rows["user_text"], settings.privacy).cast(pl.String),
         "platform": rows["platform"].cast(pl.String),
         # A hash of the raw text, so that two messages that differ only in what was scrubbed are not duplicates.
         "user_text_hash": packed_pseudonyms(rows["user_text"], "item", b"typed:" + key),
@@ -39,7 +40,7 @@ def anonymize_items(rows: pl.DataFrame, key: bytes) -> tuple[pl.Series, pl.DataF
     first = texts[indices.arg_unique().sort()]
     others = texts.filter(texts["text"].ne_missing(first["text"].gather(indices))).unique()
     texts = pl.concat([first, others]).filter(pl.col("text") != "")
-    return item_ids, texts.with_columns(text=privacy.scrub_contacts(texts["text"]))
+    return item_ids, texts.with_columns(text=scrub_contacts(texts["text"]))
 
 
 def is_dates_only(engagements: pl.DataFrame) -> bool:

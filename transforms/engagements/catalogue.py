@@ -6,7 +6,7 @@ import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.schemas.vocabulary import POSITIVE
-from personaworlds.transforms import privacy
+from personaworlds.transforms.privacy.item_text import redact_items
 from personaworlds.transforms.text.tags import extract_tags
 
 COUNTS = ("n_items", "n_events", "n_positive")
@@ -52,7 +52,7 @@ def redact(
     items: pl.DataFrame, guarded: pl.DataFrame, k_anonymous: pl.Series, settings: PrivacySettings
 ) -> pl.DataFrame:
     """Items as they may be published, with `tags`, `sensitive` and the reason, if any, for which they are `dropped`."""
-    redacted = privacy.redact_items(items.select("item_id", "text", "n_users"), k_anonymous, settings, guarded)
+    redacted = redact_items(items.select("item_id", "text", "n_users"), k_anonymous, settings, guarded)
     items = items.drop("text").join(redacted, on="item_id").sort("item_id")
     return items.with_columns(tags=extract_tags(items["text"]))
 

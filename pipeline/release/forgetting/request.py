@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from personaworlds.pipeline.config import read_text
+from personaworlds.pipeline.config import read_user_file
 from personaworlds.pipeline.release.versions import StoredRelease, Version, published_versions
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.pipeline.workdir.keys import KEY_VARIABLE, made_key_file, read_key_file
@@ -13,7 +13,7 @@ from personaworlds.reader.files import ReleaseError
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
 from personaworlds.transforms.engagements.rows.values import as_text
-from personaworlds.transforms.privacy import PUBLIC_KEY, key_fingerprint, pseudonyms
+from personaworlds.transforms.privacy.keys import PUBLIC_KEY, key_fingerprint, pseudonyms
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def search(request: ForgetRequest, out: Location) -> VersionSearch:
 
 def read_raw_ids(given: list[str] | None, users_file: str | None) -> pl.Series:
     """Trimmed, as the log's ids are, and each once."""
-    lines = given if given is not None else read_text(str(users_file), "the list of users").split("\n")
+    lines = given if given is not None else read_user_file(str(users_file), "the list of users").split("\n")
     try:
         ids = as_text(pl.Series(lines, dtype=pl.String)).drop_nulls().unique(maintain_order=True)
     except UnicodeEncodeError:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from personaworlds.schemas.table import Column, Table
-from personaworlds.transforms.privacy import find_contacts
+from personaworlds.transforms.privacy.contacts import find_contacts
 
 # Ids are hex, which now and then is all digits and looks like a card or a phone number.
 HASH = "^([0-9a-f]{16}|[0-9a-f]{20})$"

@@ -1,7 +1,7 @@
 import polars as pl
 
 from personaworlds.transforms.engagements.anonymize import anonymize_items
-from personaworlds.transforms.privacy import PUBLIC_KEY, pseudonyms
+from personaworlds.transforms.privacy.keys import PUBLIC_KEY, pseudonyms
 from personaworlds.transforms.privacy.packing import unpacked
 
 

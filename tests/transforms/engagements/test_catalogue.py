@@ -4,7 +4,7 @@ import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.transforms.engagements import catalogue
-from personaworlds.transforms.privacy import restricted_terms
+from personaworlds.transforms.privacy.item_text import restricted_terms
 
 
 def events(*pairs):

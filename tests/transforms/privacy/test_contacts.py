@@ -5,7 +5,9 @@ import sys
 import polars as pl
 import pytest
 
-from personaworlds.transforms.privacy import count_redactions, find_contacts, presidio, scrub_contacts
+from personaworlds.transforms.privacy import presidio
+from personaworlds.transforms.privacy.contacts import find_contacts, scrub_contacts
+from personaworlds.transforms.text.placeholders import count_redactions
 
 DETAILS = {
     "EMAIL": [
@@ -99,8 +101,8 @@ def test_a_detail_is_found_wherever_it_lies_in_a_long_text():
 
 
 def test_presidio_is_not_imported_for_ordinary_text():
-    program = f"""import sys, polars, personaworlds.transforms.privacy as privacy
-privacy.scrub_contacts(polars.Series({HARMLESS[:2] + HARMLESS[3:]!r}))
+    program = f"""import sys, polars, personaworlds.transforms.privacy.contacts as contacts
+contacts.scrub_contacts(polars.Series({HARMLESS[:2] + HARMLESS[3:]!r}))
 sys.exit("presidio_analyzer" in sys.modules)"""
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 

@@ -2,7 +2,8 @@ import polars as pl
 import pytest
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy import is_sensitive, redact_items, restricted_terms
+from personaworlds.transforms.privacy.item_text import redact_items, restricted_terms
+from personaworlds.transforms.privacy.sensitive import is_sensitive
 
 SPELLINGS = [
     "#JaneDoe",

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.privacy import PUBLIC_KEY, check_key, key_fingerprint, pseudonyms
+from personaworlds.transforms.privacy.keys import PUBLIC_KEY, check_key, key_fingerprint, pseudonyms
 
 
 @pytest.mark.parametrize("key", [PUBLIC_KEY, b"k" * 64, b"k" * 65, "clé-très-secrète-🔑".encode()])

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from personaworlds.transforms.privacy import PUBLIC_KEY, match_probes, pick_probes, pseudonyms, uniqueness
-from personaworlds.transforms.privacy.linkability import PROBED_USERS
+from personaworlds.transforms.privacy.keys import PUBLIC_KEY, pseudonyms
+from personaworlds.transforms.privacy.linkability import PROBED_USERS, match_probes, pick_probes, uniqueness
 
 
 def events(users, items, days):

@@ -10,16 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy import (
-    find_contacts,
-    presidio,
-    redact_items,
-    restricted_terms,
-    scrub_contacts,
-    scrub_user_text,
-)
+from personaworlds.transforms.privacy import presidio
 from personaworlds.transforms.privacy.contact_patterns import PATTERNS
+from personaworlds.transforms.privacy.contacts import find_contacts, scrub_contacts
+from personaworlds.transforms.privacy.item_text import redact_items, restricted_terms
 from personaworlds.transforms.privacy.tokens import join_words, split_words
+from personaworlds.transforms.privacy.user_text import scrub_user_text
 
 GLUE = [*" \n.,:;/-_+()@#<>'x0٣é\u200b\xa0＠", "", "", " ", " ", " at ", "::", ".de", "<URL>", "1999", "Jane", " Road "]
 RARE_DETAILS = [

@@ -4,7 +4,7 @@ import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.transforms.engagements.anonymize import is_dates_only
-from personaworlds.transforms.privacy import PUBLIC_KEY
+from personaworlds.transforms.privacy.keys import PUBLIC_KEY
 from personaworlds.transforms.privacy.times import move_times
 
 WEDNESDAY = datetime(2026, 3, 4, 12, tzinfo=UTC)

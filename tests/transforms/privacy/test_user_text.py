@@ -4,7 +4,8 @@ import pytest
 from benchmarks.pii import measure
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy import check_spacy_model, scrub_user_text
+from personaworlds.transforms.privacy.spacy_ner import check_spacy_model
+from personaworlds.transforms.privacy.user_text import scrub_user_text
 from tests.needs import shared_data
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from personaworlds.schemas.tables.life import BIG_FIVE
 from personaworlds.schemas.vocabulary import Kind, Origin, Polarity, Relation
 from personaworlds.transforms.engagements.shard import Shard
-from personaworlds.transforms.privacy import is_sensitive
+from personaworlds.transforms.privacy.sensitive import is_sensitive
 from personaworlds.transforms.text.tags import HASHTAG
 from personaworlds.transforms.text.tokenizer import phrases_in
 from personaworlds.transforms.writing.grammar.mentions import mention

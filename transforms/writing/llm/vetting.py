@@ -10,8 +10,9 @@ from functools import cache
 import polars as pl
 
 from personaworlds.schemas.package_data import read_toml
-from personaworlds.transforms.privacy import find_contacts, is_sensitive, scrub_contacts
+from personaworlds.transforms.privacy.contacts import find_contacts, scrub_contacts
 from personaworlds.transforms.privacy.full_names import find_full_names
+from personaworlds.transforms.privacy.sensitive import is_sensitive
 from personaworlds.transforms.privacy.tokens import split_words
 from personaworlds.transforms.text.tokenizer import LETTERS, phrases_in
 
