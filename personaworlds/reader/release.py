@@ -11,8 +11,9 @@ import polars as pl
 import pyarrow as pa
 
 from personaworlds.reader.files import ReleaseError, ReleaseFiles
-from personaworlds.reader.sql import connect, identifier, literal, macros
+from personaworlds.reader.sql import connect, identifier, macros
 from personaworlds.reader.world import World
+from personaworlds.schemas.vocabulary import sql_list
 from personaworlds.storage.location import Location
 
 NEWEST_FORMAT = 1
@@ -20,12 +21,9 @@ MANIFEST, LATEST, WITHDRAWN = "manifest.json", "LATEST", "WITHDRAWN.md"
 VERSION = re.compile(r"(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)", re.ASCII)
 
 
-def open_release(path: str | os.PathLike[str]) -> "Release":
+def open_release(path: str | os.PathLike[str] | Location) -> "Release":
     """Open a version folder, or the latest version in a build's `--out` folder. `s3://` and `gs://` work too."""
-    return open_at(Location.of(path))
-
-
-def open_at(folder: Location) -> "Release":
+    folder = Location.of(path)
     if not (folder / MANIFEST).exists() and (folder / LATEST).exists():
         version = (folder / LATEST).read_bytes().decode("utf-8-sig", "replace").strip()
         if not VERSION.fullmatch(version):
@@ -80,7 +78,7 @@ class Release:
         database = connect()
         for name in self.tables:
             if self._files.folder.is_local and not re.search(r"[*?\[]", self._files.folder.path):
-                files = ", ".join(literal(file.path) for file in self._files.paths(name))
+                files = sql_list(file.path for file in self._files.paths(name))
                 source = f"read_parquet([{files}], hive_partitioning = false)"
                 database.execute(f"CREATE VIEW {identifier(name)} AS FROM {source}")
             else:  # DuckDB needs a download to reach an object store, and takes a bracket in a path for a pattern.

@@ -27,9 +27,5 @@ def macros(tables: Container[str]) -> dict[str, str]:
     }
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'

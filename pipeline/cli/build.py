@@ -25,29 +25,27 @@ from personaworlds.transforms.topics import Embedder
 LOCAL_RUNNERS = ("local", "direct", "directrunner", "fnapirunner")
 # Worker processes take seconds to start, which only an input of about this size repays.
 PROCESS_BYTES = 32 * 2**20
+LAST_RUN_FILE = "last-run.json"
 
 
 def add_flags(command: ArgumentParser) -> None:
+    flag = command.add_argument
     command.epilog = "Whatever follows -- goes to Beam."
-    command.add_argument("inputs", nargs="+", metavar="INPUT", help="files, folders or globs: CSV, TSV, JSON, Parquet")
-    command.add_argument(
-        "--out", required=True, metavar="DIR", help="the folder of versions; all of it may be published"
-    )
-    command.add_argument("--items", metavar="FILE", help="a catalogue with each item's text")
-    command.add_argument("--config", metavar="FILE.toml", help="settings; see docs/settings.md")
-    command.add_argument("--set", action="append", default=[], metavar="a.b=VALUE", help="one setting, over the file's")
+    flag("inputs", nargs="+", metavar="INPUT", help="files, folders or globs: CSV, TSV, JSON, Parquet")
+    flag("--out", required=True, metavar="DIR", help="the folder of versions; all of it may be published")
+    flag("--items", metavar="FILE", help="a catalogue with each item's text")
+    flag("--config", metavar="FILE.toml", help="settings; see docs/settings.md")
+    flag("--set", action="append", default=[], metavar="a.b=VALUE", help="one setting, over the file's")
     add_work(command)
-    command.add_argument("--version", metavar="X.Y.Z", help="name the version (default: it follows the data)")
-    command.add_argument("--stage", action="store_true", help="stop before publishing, in the work folder")
-    command.add_argument("--dry-run", action="store_true", help="say what would be done, and write nothing")
-    command.add_argument("--workers", type=positive, metavar="N", help="default: one per core, with 2 GB for each")
-    command.add_argument(
+    flag("--version", metavar="X.Y.Z", help="name the version (default: it follows the data)")
+    flag("--stage", action="store_true", help="stop before publishing, in the work folder")
+    flag("--dry-run", action="store_true", help="say what would be done, and write nothing")
+    flag("--workers", type=positive, metavar="N", help="default: one per core, with 2 GB for each")
+    flag(
         "--runner", default="local", metavar="NAME", help="local (default), flink, dataflow, or Beam's name for another"
     )
-    command.add_argument("--allow-new-key", action="store_true", help="accept a key other than the last version's")
-    command.add_argument(
-        "--allow-new-embedder", action="store_true", help="accept an embedder other than the last version's"
-    )
+    flag("--allow-new-key", action="store_true", help="accept a key other than the last version's")
+    flag("--allow-new-embedder", action="store_true", help="accept an embedder other than the last version's")
 
 
 def run(arguments: Namespace) -> None:
@@ -87,7 +85,7 @@ def run(arguments: Namespace) -> None:
             draft = checked_draft(job, embedder)
             outcome = stage(draft, folders, named) if arguments.stage else publish(draft, folders.out, named)
             if outcome.release.folder != folders.staged:
-                _last_run(folders).write_bytes(_record(job, outcome))
+                (folders.work / LAST_RUN_FILE).write_bytes(_record(job, outcome))
         folders.runs.delete()
     announce(outcome, folders, arguments.work)
 
@@ -116,15 +114,11 @@ def _report_gaps(job: Job) -> None:
 
 def _already_published(job: Job, folders: Folders, named: Version | None) -> PublishResult | None:
     """The newest version, if this very run made it."""
-    last = newest(folders.out)
-    if last is None or not _last_run(folders).exists() or (named and str(named) != last.manifest.version):
+    last, last_run = newest(folders.out), folders.work / LAST_RUN_FILE
+    if last is None or not last_run.exists() or (named and str(named) != last.manifest.version):
         return None
     outcome = PublishResult(last, is_new=False)
-    return outcome if _last_run(folders).read_bytes() == _record(job, outcome) else None
-
-
-def _last_run(folders: Folders) -> Location:
-    return folders.work / "last-run.json"
+    return outcome if last_run.read_bytes() == _record(job, outcome) else None
 
 
 def _record(job: Job, outcome: PublishResult) -> bytes:

@@ -24,9 +24,8 @@ def cost_estimate(settings: Settings, folders: Folders) -> str:
         costs["Phrasebook"] = f"about {_cost_text(cost)}, for {counted(n_topics, 'topic')} ({basis})"
     if n_users := writer.bespoke_users + len(set(writer.bespoke_user_ids)):
         cost = user_cost(writer) * n_users
-        costs["Bespoke"] = (
-            f"up to {cost.calls:,} calls and about {cost.tokens:,} tokens, for {counted(n_users, 'user')}"
-        )
+        users = counted(n_users, "user")
+        costs["Bespoke"] = f"up to {cost.calls:,} calls and about {cost.tokens:,} tokens, for {users}"
     costs["Budget"] = f"never more than {_cost_text(Cost(writer.max_calls, writer.max_tokens))}"
     heading = f"Estimate for the model {one_line(writer.model)}, with nothing cached:"
     return "\n".join([heading, *table_lines(list(costs.items()), indent="  ")])

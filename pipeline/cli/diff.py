@@ -2,7 +2,8 @@
 
 import json
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from personaworlds.console import one_line, table_lines, warn
 from personaworlds.pipeline.cli.flags import RELEASE_HELP, positive
@@ -34,7 +35,10 @@ def run(arguments: Namespace) -> None:
 
 def _lines(changes: Json, examples: int) -> Iterator[str]:
     yield f"From version {changes['old']} to {changes['new']}" + (": the data is the same." * changes["same_data"])
-    sections = {"Settings and sources": _values(changes["settings"]), "Counts": _counts(changes["counts"])}
+    sections = {
+        "Settings and sources": _pairs(changes["settings"], partial(json.dumps, ensure_ascii=False)),
+        "Counts": _pairs(changes["counts"], "{:,}".format),
+    }
     if not changes["same_data"]:
         sections |= {
             "Changes": _totals(changes),
@@ -47,14 +51,8 @@ def _lines(changes: Json, examples: int) -> Iterator[str]:
             yield from ("", title, *lines)
 
 
-def _values(changed: Json) -> Cells:
-    for name, pair in changed.items():
-        yield [name, " -> ".join(json.dumps(pair[side], ensure_ascii=False) for side in ("old", "new"))]
-
-
-def _counts(changed: Json) -> Cells:
-    for name, pair in changed.items():
-        yield [name, f"{pair['old']:,} -> {pair['new']:,}"]
+def _pairs(changed: Json, show: Callable[..., str]) -> Cells:
+    return ([name, f"{show(pair['old'])} -> {show(pair['new'])}"] for name, pair in changed.items())
 
 
 def _totals(changes: Json) -> Cells:

@@ -13,13 +13,7 @@ from personaworlds.pipeline.cli.flags import add_work
 from personaworlds.pipeline.cli.release_summary import summary
 from personaworlds.pipeline.config import load_settings
 from personaworlds.pipeline.release.forgetting.purge import purge
-from personaworlds.pipeline.release.forgetting.request import (
-    ForgetRequest,
-    VersionSearch,
-    available_keys,
-    read_raw_ids,
-    search,
-)
+from personaworlds.pipeline.release.forgetting.request import ForgetRequest, VersionSearch, available_keys, read_raw_ids
 from personaworlds.pipeline.release.forgetting.rewrite import known_tables, topics_with_items, without_users
 from personaworlds.pipeline.release.publishing.publish import publish
 from personaworlds.pipeline.release.publishing.staging import discard_staged
@@ -50,7 +44,7 @@ def run(arguments: Namespace) -> None:
         if last is None:
             raise InputError(f"{folders.out} has no published version. Name a build's --out folder.")
         known_tables(last.manifest)
-        users, found = request.pseudonyms_in(last).drop_nulls(), search(request, folders.out)
+        users, found = request.pseudonyms_in(last).drop_nulls(), request.search(folders.out)
         tombstones = _add_tombstones(request, found, last, folders, arguments.allow_unknown)
         _publish_without(users, tombstones, last, folders)
         if arguments.purge:

@@ -49,14 +49,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _parse(name: str, argv: list[str]) -> argparse.Namespace:
+def _parse(chosen: str, argv: list[str]) -> argparse.Namespace:
     beam_args: list[str] = []
-    if name == "build" and "--" in argv:
+    if chosen == "build" and "--" in argv:
         argv, beam_args = argv[: argv.index("--")], argv[argv.index("--") + 1 :]
-    return _parser(name).parse_args(argv, argparse.Namespace(beam_args=beam_args))
-
-
-def _parser(chosen: str) -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="personaworlds",
         description="Turns engagement logs into pseudonymized, versioned Parquet worlds with evidence-backed claims.",
@@ -70,7 +66,7 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
             module = importlib.import_module(f"{__package__}.{name}")
             module.add_flags(command)
             command.set_defaults(run=module.run)
-    return top
+    return top.parse_args(argv, argparse.Namespace(beam_args=beam_args))
 
 
 def _as_failure(error: Exception, command: str) -> Failure:

@@ -6,7 +6,7 @@ import shlex
 from personaworlds.console import counted, table_lines
 from personaworlds.pipeline.release.publishing.publish import PublishResult
 from personaworlds.pipeline.workdir.folders import Folders
-from personaworlds.schemas.manifest import Manifest, WriterCounts
+from personaworlds.schemas.manifest import Manifest
 from personaworlds.storage.location import Location
 
 
@@ -24,18 +24,12 @@ def summary(manifest: Manifest) -> list[str]:
         "Tasks": _tasks(manifest),
         "Checks": f"{len(manifest.checks) - missed} passed" + (f", {counted(missed, 'warning')}" if missed else ""),
     }
-    if manifest.writer:
-        lines |= _writer_lines(manifest.writer)
+    if writer := manifest.writer:
+        tokens = counted(writer.prompt_tokens + writer.reply_tokens, "token")
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(writer.fallbacks.items()))
+        lines["Model"] = f"{counted(writer.calls, 'call')}, {tokens}, {counted(writer.cache_hits, 'cache hit')}"
+        lines["Lines"] = f"{writer.lines:,} by the model" + (f"; fell back on {reasons}" if reasons else "")
     return table_lines(list(lines.items()), indent="  ")
-
-
-def _writer_lines(writer: WriterCounts) -> dict[str, str]:
-    tokens = counted(writer.prompt_tokens + writer.reply_tokens, "token")
-    reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(writer.fallbacks.items()))
-    return {
-        "Model": f"{counted(writer.calls, 'call')}, {tokens}, {counted(writer.cache_hits, 'cache hit')}",
-        "Lines": f"{writer.lines:,} by the model" + (f"; fell back on {reasons}" if reasons else ""),
-    }
 
 
 def _tasks(manifest: Manifest) -> str:

@@ -15,14 +15,11 @@ LISTED = 10
 
 
 def add_flags(command: ArgumentParser) -> None:
+    flag = command.add_argument
     add_release(command)
-    command.add_argument("user", nargs="?", metavar="USER", help="a user's pseudonym, or its first digits")
-    command.add_argument(
-        "--as-of", metavar="TIME", help="only what was so before this ISO 8601 time (UTC unless it has a zone)"
-    )
-    command.add_argument(
-        "--events", type=positive, default=40, metavar="N", help="how many of the latest events (default: 40)"
-    )
+    flag("user", nargs="?", metavar="USER", help="a user's pseudonym, or its first digits")
+    flag("--as-of", metavar="TIME", help="only what was so before this ISO 8601 time (UTC unless it has a zone)")
+    flag("--events", type=positive, default=40, metavar="N", help="how many of the latest events (default: 40)")
 
 
 def run(arguments: Namespace) -> None:

@@ -33,9 +33,8 @@ def user_lines(release: Release, user_id: str, as_of: datetime | None, n_events:
 
 def _heading(release: Release, world: World, events: pl.DataFrame) -> Iterator[str]:
     name = release.polars("users", world.user_id)["name"][0]
-    yield f"{one_line(name)} (invented name), user {world.user_id}" + (
-        f", as of {world.as_of:{MINUTE}} UTC" if world.as_of else ""
-    )
+    when = f", as of {world.as_of:{MINUTE}} UTC" if world.as_of else ""
+    yield f"{one_line(name)} (invented name), user {world.user_id}{when}"
     observed = (events["origin"] == Origin.OBSERVED).sum()
     place = f"; in {one_line(world.stays['city'][-1])}" if len(world.stays) else ""
     yield f"{observed:,} observed and {len(events) - observed:,} generated events{place}"
@@ -52,25 +51,19 @@ def _claims(release: Release, world: World, events: pl.DataFrame) -> Iterator[st
     yield from ("", f"Claims ({len(claims)})")
     for claim in claims.iter_rows(named=True):
         evidence = cited.filter(pl.col("claim_id") == claim["claim_id"])
-        supports, against = (
-            evidence.filter(relation=relation) for relation in (Relation.SUPPORTS, Relation.CONTRADICTS)
-        )
+        supports, against = evidence.filter(relation=Relation.SUPPORTS), evidence.filter(relation=Relation.CONTRADICTS)
         yield f"  {one_line(claim['statement'])}"
         yield f"    {', '.join(_claim_details(claim))}; {len(supports):,} supporting, {len(against):,} contradicting"
         examples = supports.gather_every(max(1, len(supports) // EVIDENCE_SHOWN)).head(EVIDENCE_SHOWN)
-        rows = [
-            [f"{e['ts']:{MINUTE}}", e["signal"], one_line(e["text"], TEXT_WIDTH)]
-            for e in examples.iter_rows(named=True)
-        ]
+        rows = [[f"{e['ts']:{MINUTE}}", e["signal"], one_line(e["text"], TEXT_WIDTH)] for e in examples.to_dicts()]
         yield from table_lines(rows, indent="      ")
 
 
 def _claim_details(claim: Row) -> Iterator[str]:
     yield claim["polarity"] if claim["kind"] == Kind.INTEREST else claim["kind"]
     yield f"{claim['state']} since {claim['valid_from']:%Y-%m-%d}"
-    yield from (
-        claim[name].replace("_", " ") for name in ("dynamics", "horizon") if claim.get(name, "unknown") != "unknown"
-    )
+    course = (claim.get(name, "unknown") for name in ("dynamics", "horizon"))
+    yield from (word.replace("_", " ") for word in course if word != "unknown")
     if claim.get("q_value") is not None:
         yield f"q = {claim['q_value']:.1g}"
     if claim["withheld_from"]:
@@ -80,10 +73,8 @@ def _claim_details(claim: Row) -> Iterator[str]:
 def _upcoming(world: World) -> Iterator[str]:
     entries = world.calendar.filter(pl.col("ends_at") > world.as_of)
     yield from ("", f"Calendar ({len(entries)} ahead, UTC)")
-    rows = [
-        [f"{e['starts_at']:{MINUTE}}", one_line(e["title"]), one_line(e["city"])]
-        for e in entries.head(ENTRIES_SHOWN).iter_rows(named=True)
-    ]
+    shown = entries.head(ENTRIES_SHOWN).select("starts_at", "title", "city").iter_rows()
+    rows = [[f"{start:{MINUTE}}", one_line(title), one_line(city)] for start, title, city in shown]
     yield from table_lines(rows, indent="  ")
 
 

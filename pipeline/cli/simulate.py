@@ -21,13 +21,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    spec = FeedSpec(
-        users=arguments.users,
-        seed=arguments.seed,
-        days=arguments.days,
-        rows_per_user=arguments.rows_per_user,
-        items=arguments.items,
-    )
+    spec = FeedSpec(**{name: getattr(arguments, name) for name in ("users", "seed", "days", "rows_per_user", "items")})
     feed, *truth = write_feed(spec, Path(arguments.out))
     print(f"Wrote a synthetic feed to {feed}, and what was planted in it to {truth[0].parent}.")
     print(f"Next: personaworlds build {shlex.quote(str(feed))} --out worlds")

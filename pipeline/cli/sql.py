@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from datetime import date, time
 from decimal import Decimal
+from itertools import islice
 
 import duckdb
 import polars as pl
@@ -29,15 +30,13 @@ def add_flags(command: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     release = open_release(arguments.release)
     database = release.duckdb()
+    print_rows = {"table": _print_table, "csv": _print_csv, "json": _print_json}[arguments.format]
     try:
         if not database.extract_statements(arguments.query):
             raise InputError('The query is empty. Try "SHOW TABLES".')
         result = database.sql(arguments.query)
-        if result is None:  # A statement such as COPY has no rows.
-            return
-        {"table": _print_table, "csv": _print_csv, "json": _print_json}[arguments.format](
-            result.to_arrow_reader(10_000)
-        )
+        if result is not None:  # A statement such as COPY has no rows.
+            print_rows(result.to_arrow_reader(10_000))
     except (duckdb.Error, pa.ArrowException) as error:
         raise InputError(f"{error}\nThe tables are: {', '.join(release.tables)}.") from None
 
@@ -48,7 +47,7 @@ def _rows(reader: pa.RecordBatchReader) -> Iterator[tuple[object, ...]]:
 
 
 def _print_table(reader: pa.RecordBatchReader) -> None:
-    rows = [row for row, _ in zip(_rows(reader), range(TABLE_ROWS + 1), strict=False)]
+    rows = list(islice(_rows(reader), TABLE_ROWS + 1))
     cells = [["" if value is None else one_line(value, CELL_WIDTH) for value in row] for row in rows[:TABLE_ROWS]]
     print("\n".join(table_lines([[one_line(name) for name in reader.schema.names], *cells])))
     if len(rows) > TABLE_ROWS:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from personaworlds.console import warn
 from personaworlds.pipeline.cli.flags import add_release
-from personaworlds.pipeline.release.validation.results import require_passed, validate, warn_of_failed_expectations
+from personaworlds.pipeline.release.validation.results import require_passed, validate
 from personaworlds.pipeline.release.versions import StoredRelease
 
 
@@ -19,7 +19,6 @@ def run(arguments: Namespace) -> None:
     results = validate(release.folder, release.manifest)
     if arguments.json:
         print(json.dumps([result.model_dump() for result in results], indent=2))
-    warn_of_failed_expectations(results)
     require_passed(results, f"{release.folder} is not valid.")
     if unknown := {check.name for check in release.manifest.checks} - {result.name for result in results}:
         warn(f"Not run, as this program does not know them: {', '.join(sorted(unknown))}.")

@@ -53,9 +53,8 @@ def differences(old: StoredRelease, new: StoredRelease, examples: int) -> Json:
 
 def _partitions(old: StoredRelease, new: StoredRelease) -> Iterator[tuple[HashPartition, HashPartition]]:
     modulus = math.gcd(old.manifest.shards, new.manifest.shards)
-    return (
-        (HashPartition(old, remainder, modulus), HashPartition(new, remainder, modulus)) for remainder in range(modulus)
-    )
+    for remainder in range(modulus):
+        yield HashPartition(old, remainder, modulus), HashPartition(new, remainder, modulus)
 
 
 def _shared_items(old: HashPartition, new: HashPartition) -> pl.DataFrame:

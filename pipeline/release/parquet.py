@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from personaworlds.schemas.table import TIME, Column, Table
+from personaworlds.schemas.table import TIME, Table
 from personaworlds.storage.location import Location
 
 # Small enough that reading one user skips most of a file.
@@ -21,19 +21,13 @@ def write_part(release: Location, table: Table, part: int, frame: pl.DataFrame) 
     # Only what a reader can skip rows by is worth the statistics.
     indexed = [column.name for column in table.columns if column.name in table.order or column.type == TIME]
     # Times and items hardly repeat within a row group, so a dictionary of them only costs time and space.
-    repeating = [_leaf(column) for column in table.columns if column.type != TIME and column.name != "item_id"]
-    options = {"compression": "zstd", "write_statistics": indexed, "use_dictionary": repeating}
-    with (
-        (release / table.file(part)).writing() as stream,
-        pq.ParquetWriter(stream, table.schema, **options) as writer,
-    ):
+    repeating = [column for column in table.columns if column.type != TIME and column.name != "item_id"]
+    leaves = [f"{column.name}.list.element" if pa.types.is_list(column.type) else column.name for column in repeating]
+    options = {"compression": "zstd", "write_statistics": indexed, "use_dictionary": leaves}
+    with (release / table.file(part)).writing() as stream, pq.ParquetWriter(stream, table.schema, **options) as writer:
         for rows in (rows for run in runs for rows in run.iter_slices(ROW_GROUP)):
             # Page boundaries follow chunk boundaries, so equal rows give equal bytes only from a single chunk.
             writer.write_table(rows.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).cast(table.schema))
-
-
-def _leaf(column: Column) -> str:
-    return f"{column.name}.list.element" if pa.types.is_list(column.type) else column.name
 
 
 def read_part(release: Location, table: Table, part: int, **options: Any) -> pl.DataFrame:

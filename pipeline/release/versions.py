@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from personaworlds.reader.files import ReleaseFiles
-from personaworlds.reader.release import LATEST, MANIFEST, VERSION, WITHDRAWN, Release, files_of, open_at
+from personaworlds.reader.release import LATEST, MANIFEST, VERSION, WITHDRAWN, Release, files_of, open_release
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.manifest import Manifest
 from personaworlds.storage.location import Location
@@ -37,7 +37,7 @@ class StoredRelease:
 
     @classmethod
     def read(cls, where: str | Location) -> "StoredRelease":
-        files = files_of(open_at(Location.of(where)))
+        files = files_of(open_release(where))
         try:
             return cls(files.folder, Manifest.model_validate(files.manifest))
         except ValidationError as error:

@@ -24,22 +24,22 @@ def configure_dataflow(
     cloud = options.view_as(GoogleCloudOptions)
     if work.scheme == "gs":
         cloud.temp_location = cloud.temp_location or str(work / "dataflow")
-    faults = [*_unreachable(places), *_keyless(privacy), *_cloud_faults(cloud, work), *_uninstalled()]
+    faults = [f"{place} is on this machine. Put {role} under gs://." for role, place in places if place.is_local]
+    if privacy.preset != "public" and (not privacy.key_uri or Location.of(privacy.key_uri).is_local):
+        faults.append(
+            "Workers cannot see this machine's key. Put it in a bucket and add --set privacy.key_uri=gs://BUCKET/FILE."
+        )
+    faults += [*_cloud_faults(cloud, work), *_uninstalled()]
     if faults:
         raise InputError("\n  ".join(["--runner dataflow cannot start:", *faults]))
     cloud.staging_location = cloud.staging_location or cloud.temp_location
-    _size(options.view_as(WorkerOptions), workers)
-    _stage_package(options.view_as(SetupOptions))
-
-
-def _unreachable(places: Sequence[tuple[str, Location]]) -> list[str]:
-    return [f"{place} is on this machine. Put {role} under gs://." for role, place in places if place.is_local]
-
-
-def _keyless(privacy: PrivacySettings) -> list[str]:
-    if privacy.preset == "public" or (privacy.key_uri and not Location.of(privacy.key_uri).is_local):
-        return []
-    return ["Workers cannot see this machine's key. Put it in a bucket and add --set privacy.key_uri=gs://BUCKET/FILE."]
+    pool, setup = options.view_as(WorkerOptions), options.view_as(SetupOptions)
+    pool.num_workers = pool.num_workers or workers
+    if pool.num_workers and not pool.max_num_workers:
+        # The autoscaler goes by the flow of elements, and ours are a few part numbers that stand for much work.
+        pool.autoscaling_algorithm = pool.autoscaling_algorithm or "NONE"
+    if not setup.setup_file:
+        setup.extra_packages = [*(setup.extra_packages or []), str(write_wheel(scratch_folder()))]
 
 
 def _cloud_faults(cloud: GoogleCloudOptions, work: Location) -> list[str]:
@@ -65,15 +65,3 @@ def _uninstalled() -> list[str]:
     except ImportError:
         return ["Google's client libraries are missing. Install them, in the checkout: pip install '.[dataflow]'"]
     return []
-
-
-def _size(pool: WorkerOptions, workers: int | None) -> None:
-    pool.num_workers = pool.num_workers or workers
-    if pool.num_workers and not pool.max_num_workers:
-        # The autoscaler goes by the flow of elements, and ours are a few part numbers that stand for much work.
-        pool.autoscaling_algorithm = pool.autoscaling_algorithm or "NONE"
-
-
-def _stage_package(setup: SetupOptions) -> None:
-    if not setup.setup_file:
-        setup.extra_packages = [*(setup.extra_packages or []), str(write_wheel(scratch_folder()))]

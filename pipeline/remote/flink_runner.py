@@ -21,13 +21,9 @@ class FlinkClusterRunner(FlinkRunner):
         return result
 
 
-def _running_jobs(master: str) -> list[dict[str, Any]]:
-    return [job for job in _ask(master, "GET", "jobs/overview")["jobs"] if job["state"] not in ENDED]
-
-
 def _cancel(master: str, name: str) -> None:
-    for job in _running_jobs(master):
-        if job["name"] == name:
+    for job in _ask(master, "GET", "jobs/overview")["jobs"]:
+        if job["name"] == name and job["state"] not in ENDED:
             _ask(master, "PATCH", f"jobs/{job['jid']}?mode=cancel")
 
 

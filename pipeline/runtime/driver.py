@@ -81,9 +81,8 @@ def _run_remotely(run: RunOptions, runner: str) -> None:
     from personaworlds.pipeline.runtime.graph import build_graph
 
     job = Job.load(run.folder)
-    pipeline = beam.Pipeline(
-        options=remote_options(runner, run.beam_args, run.workers, run.out, job.work, job.settings)
-    )
+    options = remote_options(runner, run.beam_args, run.workers, run.out, job.work, job.settings)
+    pipeline = beam.Pipeline(options=options)
     build_graph(pipeline, run.stages, run.folder)
     result = pipeline.run()
 

@@ -44,8 +44,7 @@ class Job:
 
     @staticmethod
     def load(folder: Location) -> "Job":
-        job: Job = pickle.loads((folder / "job.pickle").read_bytes())
-        return job
+        return pickle.loads((folder / "job.pickle").read_bytes())
 
     @property
     def release(self) -> Location:
@@ -60,8 +59,7 @@ class Job:
         self._path(type(value), self.writable).write_bytes(pickle.dumps(value))
 
     def get(self, kind: type[Value]) -> Value:
-        value: Value = pickle.loads(self._path(kind, self.readable).read_bytes())
-        return value
+        return pickle.loads(self._path(kind, self.readable).read_bytes())
 
     def write(self, spill: Spill, part: int | str, frame: pl.DataFrame, bucket: pl.Expr | None = None) -> None:
         write_buckets(self._path(spill, self.writable) / f"{part}.arrow", frame, bucket)

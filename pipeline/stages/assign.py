@@ -8,7 +8,6 @@ import polars as pl
 from personaworlds.pipeline.release.shards import shard_of_packed
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.data import n_shards, sum_counts
 from personaworlds.pipeline.stages.learn import load_embedder
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables import TABLES
@@ -34,18 +33,18 @@ def process(job: Job, part: int) -> AssignPart:
     item_topics = conform(item_topics.join(items, on="item_id", how="semi"), ITEM_TOPICS)
     job.write_table(ITEM_TOPICS, part, item_topics)
 
-    events = job.gather(data.ITEM_EVENTS, part, n_shards(job))
+    events = job.gather(data.ITEM_EVENTS, part, data.n_shards(job))
     job.write(data.KEPT_ITEMS, part, items)
     job.write(data.TOPIC_COUNTS, part, catalogue.topic_counts(items, item_topics))
     job.write(data.TRENDING, part, unpacked(catalogue.trending(packed(items), events)))
-    wanted = events.select("item_id", shard=shard_of_packed("user_id", n_shards(job))).unique()
+    wanted = events.select("item_id", shard=shard_of_packed("user_id", data.n_shards(job))).unique()
     for spill, frame in ((data.SHARD_ITEMS, items), (data.SHARD_ITEM_TOPICS, item_topics)):
         job.write(spill, part, wanted.join(packed(frame), on="item_id"), pl.col("shard"))
     return AssignPart(int(items["n_events"].sum()), int(items["n_positive"].sum()), catalogue.dropped_rows(screened))
 
 
 def finalize(job: Job, parts: list[AssignPart]) -> None:
-    n_events, dropped = sum(part.n_events for part in parts), sum_counts(part.dropped for part in parts)
+    n_events, dropped = sum(part.n_events for part in parts), data.sum_counts(part.dropped for part in parts)
     if not n_events:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
         raise InputError(f"No row is left after the privacy rules ({reasons}). Use a larger log or milder settings.")

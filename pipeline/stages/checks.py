@@ -9,7 +9,6 @@ from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.pipeline.release.validation.shard import ShardResult, check_shard
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.data import sum_counts
 from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms.privacy.linkability import match_probes, uniqueness
@@ -40,5 +39,5 @@ def finalize(job: Job, parts: list[ChecksPart]) -> None:
     results, report = [part.result for part in parts], {}
     if not any("schemas" in result.offenders for result in results):
         matches = job.gather(data.PROBE_MATCHES)
-        report = {"redactions": sum_counts(part.redactions for part in parts), "uniqueness": uniqueness(matches)}
+        report = {"redactions": data.sum_counts(part.redactions for part in parts), "uniqueness": uniqueness(matches)}
     job.put(data.CheckStats(results, report))

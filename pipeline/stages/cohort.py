@@ -8,7 +8,6 @@ import polars as pl
 from personaworlds.pipeline.release.shards import shard_of
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.data import n_shards
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables.claims import CLAIMS
 from personaworlds.schemas.tables.topics import ITEM_TOPICS
@@ -30,7 +29,7 @@ class Candidates(NamedTuple):
 
 def candidates(job: Job, part: int, shard: Shard, tables: Mapping[str, pl.DataFrame]) -> Candidates:
     users = tables["profiles"].select("user_id", events=pl.col("n_observed") + pl.col("n_generated"))
-    trending = shard.population.trending.filter(shard_of("item_id", n_shards(job)) == part)
+    trending = shard.population.trending.filter(shard_of("item_id", data.n_shards(job)) == part)
     item_topics = job.read_table(ITEM_TOPICS, part) if len(trending) else pl.Schema(ITEM_TOPICS.schema).to_frame()
     return Candidates(
         users=select_cohort(users, job.settings.tasks),
@@ -41,13 +40,18 @@ def candidates(job: Job, part: int, shard: Shard, tables: Mapping[str, pl.DataFr
 
 def choose(job: Job, shards: list[Candidates]) -> data.TaskCohort:
     users, topic_users, trending_topics = map(pl.concat, zip(*shards, strict=True))
-    cohort = select_cohort(users, job.settings.tasks).with_columns(shard=shard_of("user_id", n_shards(job)))
-    _require_named_users(job, cohort["user_id"])
+    cohort = select_cohort(users, job.settings.tasks).with_columns(shard=shard_of("user_id", data.n_shards(job)))
+    named = job.settings.tasks.users
+    if not isinstance(named, int) and (missing := sorted(set(named) - set(cohort["user_id"]))):
+        raise InputError(
+            f"tasks.users names {missing[0]}, who is not in this release. It takes pseudonyms, as in the `users` "
+            "table of a version built with the same key; take out anyone who has been forgotten."
+        )
     # The cohort is in the order in which it was chosen, which no sharding changes.
     pool = cohort.head(POOL_USERS).group_by("shard").agg("user_id").sort("shard")
     return data.TaskCohort(
         users=len(cohort),
-        batches=_batches(cohort, n_shards(job)),
+        batches=_batches(cohort, data.n_shards(job)),
         topic_users=topic_users.group_by("topic_id").sum(),
         trending_topics=trending_topics,
         twin_pool=pl.concat(claims_of(job, *group) for group in pool.iter_rows()) if len(pool) else None,
@@ -70,12 +74,3 @@ def _batches(cohort: pl.DataFrame, shards: int) -> list[dict[int, list[str]]]:
         batches[-1][shard] = here["user_id"].to_list()
         events += int(here["events"].sum())
     return batches
-
-
-def _require_named_users(job: Job, found: pl.Series) -> None:
-    named = job.settings.tasks.users
-    if not isinstance(named, int) and (missing := sorted(set(named) - set(found))):
-        raise InputError(
-            f"tasks.users names {missing[0]}, who is not in this release. It takes pseudonyms, as in the `users` "
-            "table of a version built with the same key; take out anyone who has been forgotten."
-        )

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -36,8 +35,7 @@ PROBE_MATCHES = Spill("probe_matches", "How many of each shard's users fit each 
 AUDIT_SAMPLE = Spill("audit_sample", "The tasks that are audited for shortcuts.")
 
 
-@dataclass(frozen=True)
-class IngestStats:
+class IngestStats(NamedTuple):
     """Rows read, and rows dropped by reason."""
 
     rows_in: int
@@ -46,8 +44,7 @@ class IngestStats:
     dates_only: bool
 
 
-@dataclass(frozen=True)
-class TidyStats:
+class TidyStats(NamedTuple):
     """The size of the log without duplicates, and the number of shards."""
 
     shards: int
@@ -58,8 +55,7 @@ class TidyStats:
     bespoke_users: list[str]
 
 
-@dataclass(frozen=True)
-class ItemStats:
+class ItemStats(NamedTuple):
     """The number of items, and the terms that enough users saw."""
 
     items: int
@@ -67,22 +63,19 @@ class ItemStats:
     k_anonymous_terms: pl.Series
 
 
-@dataclass(frozen=True)
-class LearnedTopics:
+class LearnedTopics(NamedTuple):
     """The topic model, as its tables."""
 
     tables: dict[str, pl.DataFrame]
 
 
-@dataclass(frozen=True)
-class DroppedWithItems:
+class DroppedWithItems(NamedTuple):
     """Rows dropped by reason, because the privacy settings dropped their item."""
 
     dropped: Mapping[str, int]
 
 
-@dataclass(frozen=True)
-class ModelWording:
+class ModelWording(NamedTuple):
     """The topics' names and the phrasebook that a language model wrote, and what it cost."""
 
     topics: pl.DataFrame
@@ -91,16 +84,14 @@ class ModelWording:
     unknown_users: list[str]
 
 
-@dataclass(frozen=True)
-class WorldStats:
+class WorldStats(NamedTuple):
     """The number of published users, and all shards' probes."""
 
     users: int
     probes: pl.DataFrame
 
 
-@dataclass(frozen=True)
-class TaskCohort:
+class TaskCohort(NamedTuple):
     """The users who get tasks, and what their tasks need to know of all users."""
 
     users: int
@@ -112,15 +103,13 @@ class TaskCohort:
     twin_pool: pl.DataFrame | None
 
 
-@dataclass(frozen=True)
-class TaskAudit:
+class TaskAudit(NamedTuple):
     """The manifest's entry for the tasks."""
 
     report: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class CheckStats:
+class CheckStats(NamedTuple):
     """What the checks found in each shard, and the privacy report."""
 
     shards: list[ShardResult]

@@ -8,7 +8,6 @@ from personaworlds.pipeline.inputs import Batch, check_bad_rows, read_items, rea
 from personaworlds.pipeline.release.shards import shard_of_packed
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.data import n_buckets, sum_counts
 from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE
 from personaworlds.transforms.engagements import anonymize
 from personaworlds.transforms.text.spreadsheet import guard_formulas
@@ -42,9 +41,9 @@ def _read_log(job: Job, part: int) -> Iterator[data.IngestStats]:
     for number, batch in enumerate(_rebatched(read_split(job.plan.splits[part], job.plan))):
         rows = job.tombstones.without_forgotten(batch.rows)
         anonymous, texts = anonymize.anonymize(rows, key, job.settings)
-        job.write(data.ROWS, f"{part}-{number}", anonymous, shard_of_packed("user_id", n_buckets(job)))
+        job.write(data.ROWS, f"{part}-{number}", anonymous, shard_of_packed("user_id", data.n_buckets(job)))
         _spill_texts(job, f"{part}-{number}", texts, batch.bad)
-        dropped = sum_counts([batch.dropped, {"forgotten": len(batch.rows) - len(rows)}])
+        dropped = data.sum_counts([batch.dropped, {"forgotten": len(batch.rows) - len(rows)}])
         yield data.IngestStats(batch.rows_in, dropped, len(batch.bad), anonymize.is_dates_only(anonymous))
 
 
@@ -71,13 +70,13 @@ def _concat(batches: list[Batch]) -> Batch:
     return Batch(
         rows=pl.concat(batch.rows for batch in batches),
         rows_in=sum(batch.rows_in for batch in batches),
-        dropped=sum_counts(batch.dropped for batch in batches),
+        dropped=data.sum_counts(batch.dropped for batch in batches),
         bad=pl.concat(batch.bad for batch in batches),
     )
 
 
 def _spill_texts(job: Job, name: str, texts: pl.DataFrame, bad: pl.DataFrame) -> None:
-    job.write(data.TEXTS, name, texts, shard_of_packed("item_id", n_buckets(job)))
+    job.write(data.TEXTS, name, texts, shard_of_packed("item_id", data.n_buckets(job)))
     if len(bad):
         job.write(data.BAD_ROWS, name, bad)
 
@@ -85,7 +84,7 @@ def _spill_texts(job: Job, name: str, texts: pl.DataFrame, bad: pl.DataFrame) ->
 def _total(parts: list[data.IngestStats]) -> data.IngestStats:
     return data.IngestStats(
         rows_in=sum(part.rows_in for part in parts),
-        dropped=sum_counts(part.dropped for part in parts),
+        dropped=data.sum_counts(part.dropped for part in parts),
         bad_rows=sum(part.bad_rows for part in parts),
         dates_only=all(part.dates_only for part in parts),
     )

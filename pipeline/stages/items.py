@@ -6,7 +6,6 @@ import polars as pl
 
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.data import n_shards
 from personaworlds.transforms.engagements import catalogue
 from personaworlds.transforms.privacy.item_text import restricted_terms
 from personaworlds.transforms.privacy.packing import packed, unpacked
@@ -21,7 +20,7 @@ class ItemsPart(NamedTuple):
 
 
 def process(job: Job, part: int) -> ItemsPart:
-    events, texts = (job.gather(spill, part, n_shards(job)) for spill in (data.ITEM_EVENTS, data.TEXTS))
+    events, texts = (job.gather(spill, part, data.n_shards(job)) for spill in (data.ITEM_EVENTS, data.TEXTS))
     items = unpacked(catalogue.count_items(events, texts))
     job.write(data.COUNTED_ITEMS, part, items)
     terms = restricted_terms(items, job.settings.privacy)

@@ -5,7 +5,6 @@ from threadpoolctl import threadpool_limits
 from personaworlds.pipeline.release import parquet
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.data import n_shards
 from personaworlds.schemas.tables.topics import TABLES as TOPIC_TABLES
 from personaworlds.transforms.engagements import catalogue
 from personaworlds.transforms.topics import SAMPLE_SIZE, Embedder, TopicModel, learn_topics, load_taxonomy
@@ -20,7 +19,7 @@ def process(job: Job, part: int) -> int:
     job.write(data.REDACTED_ITEMS, part, items)
     kept = catalogue.kept(items)
     # Ids are hashes, so the smallest are a fair sample. Twice this part's share, and a margin, holds its part of it.
-    job.write(data.TOPIC_SAMPLE, part, kept.head(2 * SAMPLE_SIZE // n_shards(job) + 100))
+    job.write(data.TOPIC_SAMPLE, part, kept.head(2 * SAMPLE_SIZE // data.n_shards(job) + 100))
     return len(kept)
 
 

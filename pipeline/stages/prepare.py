@@ -67,7 +67,9 @@ def prepare_job(
     no_effect_on_rows: dict[str, Any] = {"checks": True, "source": True, "privacy": {"key_uri"}, "writer": CONNECTION}
     inputs = (plan.fingerprint, tombstones.marks, taxonomy, topic_source and topic_source.manifest.checksums)
     how = (settings.model_dump_json(exclude=no_effect_on_rows), key.fingerprint, embedder.fingerprint)
-    fingerprint = hashlib.sha256(repr((inputs, how, _program_digest())).encode()).hexdigest()[:16]
+    # Work left by another version of the program is not resumed.
+    program = hashlib.sha256(b"".join(content for _, content in program_files())).hexdigest()
+    fingerprint = hashlib.sha256(repr((inputs, how, program)).encode()).hexdigest()[:16]
     topics_from = topic_source.folder if topic_source else None
     job = Job(folders.runs / fingerprint, folders.work, settings, plan, key, tombstones, taxonomy, topics_from)
     return job, embedder
@@ -90,8 +92,3 @@ def _taxonomy(settings: Settings) -> str | None:
     except InputError as error:
         raise InputError(f"{settings.topics.taxonomy}: {error}") from None
     return text
-
-
-def _program_digest() -> str:
-    """Work left by another version of the program is not resumed."""
-    return hashlib.sha256(b"".join(content for _, content in program_files())).hexdigest()

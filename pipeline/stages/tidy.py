@@ -8,7 +8,6 @@ import polars as pl
 from personaworlds.pipeline.release.shards import shard_of_packed
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.data import n_buckets, sum_counts
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements import anonymize, catalogue
 
@@ -35,11 +34,10 @@ def n_partitions(job: Job) -> int:
 
 def process(job: Job, part: int) -> TidyPart:
     rows = job.gather(data.ROWS, part, n_partitions(job))
-    rows, dropped = anonymize.deduplicate_and_shift(
-        rows, job.key.read(), job.settings, job.get(data.IngestStats).dates_only
-    )
-    job.write(data.ENGAGEMENTS, part, rows, shard_of_packed("user_id", n_buckets(job)))
-    job.write(data.ITEM_EVENTS, part, catalogue.user_item_events(rows), shard_of_packed("item_id", n_buckets(job)))
+    dates_only = job.get(data.IngestStats).dates_only
+    rows, dropped = anonymize.deduplicate_and_shift(rows, job.key.read(), job.settings, dates_only)
+    job.write(data.ENGAGEMENTS, part, rows, shard_of_packed("user_id", data.n_buckets(job)))
+    job.write(data.ITEM_EVENTS, part, catalogue.user_item_events(rows), shard_of_packed("item_id", data.n_buckets(job)))
     users = rows["user_id"].unique().bin.encode("hex")
     bespoke_users = users.bottom_k(job.settings.writer.bespoke_users).to_list()
     return TidyPart(len(rows), len(users), dropped, anonymize.is_dates_only(rows), _digest(rows), bespoke_users)
@@ -51,7 +49,7 @@ def finalize(job: Job, parts: list[TidyPart]) -> None:
     stats = data.TidyStats(
         shards=_shards_for(job, rows + USER_WEIGHT * users),
         users=users,
-        dropped=sum_counts(part.dropped for part in parts),
+        dropped=data.sum_counts(part.dropped for part in parts),
         dates_only=all(part.dates_only for part in parts),
         digest=f"{sum(part.digest for part in parts) % 2**64:016x}",
         bespoke_users=bespoke_users[: job.settings.writer.bespoke_users],

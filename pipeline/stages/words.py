@@ -9,7 +9,6 @@ from personaworlds.models.reply_cache import ReplyCache
 from personaworlds.pipeline.release.shards import shard_of
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.data import n_shards
 from personaworlds.pipeline.stages.worlds import load_shard
 from personaworlds.schemas.manifest import WriterCounts
 from personaworlds.schemas.tables.topics import TOPICS
@@ -41,7 +40,7 @@ def process(job: Job, part: int) -> None:
     model.finish()
 
     job.write_table(TOPICS, 0, conform(population.topics, TOPICS))
-    job.write(data.BESPOKE_LINES, part, bespoke, shard_of("user_id", n_shards(job)))
+    job.write(data.BESPOKE_LINES, part, bespoke, shard_of("user_id", data.n_shards(job)))
     usage = WriterCounts(**vars(model.usage), bespoke_users=len(plans), lines=filler.lines, fallbacks=filler.fallbacks)
     unknown = set(writer.bespoke_user_ids) - {plan.user_id for plan in plans}
     job.put(data.ModelWording(population.topics, phrasebook, usage, sorted(unknown)))
@@ -52,7 +51,7 @@ def _bespoke_plans(job: Job, population: PopulationStats) -> list[UserPlan]:
     user_ids = [*job.get(data.TidyStats).bespoke_users, *job.settings.writer.bespoke_user_ids]
     users = pl.DataFrame({"user_id": user_ids}, {"user_id": pl.String})
     plans = []
-    for (part,), group in users.group_by(shard_of("user_id", n_shards(job)).alias("part"), maintain_order=True):
+    for (part,), group in users.group_by(shard_of("user_id", data.n_shards(job)).alias("part"), maintain_order=True):
         shard = load_shard(job, part, population, group["user_id"].to_list())
         if len(shard.users):
             plans += plan_users(world_tables(shard, shard.items.clear(), job.settings), shard)

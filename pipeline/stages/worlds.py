@@ -27,7 +27,11 @@ class WorldsPart(NamedTuple):
 
 
 def process(job: Job, part: int) -> WorldsPart:
-    shard = load_shard(job, part, _with_model_wording(job, part, job.get(PopulationStats)))
+    population = job.get(PopulationStats)
+    if job.settings.writer.model is not None:
+        wording, bespoke = job.get(data.ModelWording), job.gather(data.BESPOKE_LINES, part, n_shards(job))
+        population = replace(population, topics=wording.topics, phrasebook=wording.phrasebook, bespoke=bespoke)
+    shard = load_shard(job, part, population)
     tables = world_tables(shard, job.read(data.KEPT_ITEMS, part), job.settings)
     for name, frame in tables.items():
         job.write_table(TABLES[name], part, frame)
@@ -48,10 +52,3 @@ def load_shard(job: Job, part: int, population: PopulationStats, only_users: Seq
     if only_users:
         rows = rows.filter(pl.col("user_id").bin.encode("hex").is_in(only_users))
     return make_shard(rows, items.drop("shard"), item_topics.drop("shard"), population, job.settings.seed)
-
-
-def _with_model_wording(job: Job, part: int, population: PopulationStats) -> PopulationStats:
-    if job.settings.writer.model is None:
-        return population
-    wording, bespoke = job.get(data.ModelWording), job.gather(data.BESPOKE_LINES, part, n_shards(job))
-    return replace(population, topics=wording.topics, phrasebook=wording.phrasebook, bespoke=bespoke)

@@ -22,18 +22,13 @@ def unique_keys(table: Table, tables: Tables) -> Iterator[str]:
 
 def required_values(table: Table, tables: Tables) -> Iterator[str]:
     """Only the columns that may be null have nulls."""
-    yield _offenders(
-        table, {column.name: f'"{column.name}" IS NULL' for column in table.columns if not column.nullable}
-    )
+    faults = {column.name: f'"{column.name}" IS NULL' for column in table.columns if not column.nullable}
+    yield _offenders(table, faults)
 
 
 def vocabularies(table: Table, tables: Tables) -> Iterator[str]:
     """A column with a vocabulary holds only its words."""
-    faults = {
-        column.name: f'"{column.name}" NOT IN ({sql_list(column.vocabulary)})'
-        for column in table.columns
-        if column.vocabulary
-    }
+    faults = {c.name: f'"{c.name}" NOT IN ({sql_list(c.vocabulary)})' for c in table.columns if c.vocabulary}
     if faults:
         yield _offenders(table, faults)
 

@@ -25,7 +25,6 @@ def expectations() -> list[Expectation]:
         bounds = BOUNDS.match(lines[1])
         assert bounds, f"{name}.sql: the second line must give the bounds"
         low, high, users = bounds.groups()
-        found.append(
-            Expectation(name, lines[0].removeprefix("-- "), float(low), float(high), int(users), "\n".join(lines))
-        )
+        description, query = lines[0].removeprefix("-- "), "\n".join(lines)
+        found.append(Expectation(name, description, float(low), float(high), int(users), query))
     return found

@@ -171,10 +171,7 @@ CONTACTS = Table(
         Column("closeness", TEXT, "How close they are.", vocabulary=("close", "acquaintance", "distant")),
         Column("known_from", TIME, "When the user's world first has this contact."),
     ),
-    AsOfView(
-        "The people known by then.",
-        "SELECT * FROM contacts WHERE known_from < t::TIMESTAMPTZ",
-    ),
+    AsOfView("The people known by then.", "SELECT * FROM contacts WHERE known_from < t::TIMESTAMPTZ"),
 )
 
 PROFILES = Table(

@@ -27,6 +27,9 @@ MARKUP = re.compile(r"[\\`*_\[\]<>&#~$]")
 
 def dataset_card(manifest: Manifest) -> str:
     source, tables, counts = Source.of(manifest), described_tables(manifest), manifest.counts
+    dropped = [(f"Dropped as `{reason}`", count) for reason, count in counts.dropped.items()]
+    funnel = [("Read", counts.rows_in), *dropped, ("Kept, each as one observed event", counts.rows_kept)]
+    contents = [(f"`{t.folder}/{t.name}`", f"{manifest.tables[t.name].rows:,}", t.description) for t in tables]
     body = Template(read_text(__package__, "card.md")).substitute(
         title=escaped(source.title),
         version=manifest.version,
@@ -37,8 +40,8 @@ def dataset_card(manifest: Manifest) -> str:
         generated=f"{manifest.tables[MAIN_TABLE].rows - counts.rows_kept:,}",
         claims=counted(manifest.tables["claims"].rows, "claim"),
         source="\n\n".join(_source(source)),
-        funnel=markdown_table(("Rows of the log", "Count"), _funnel(manifest)),
-        tables=markdown_table(("Table", "Rows", "Holds"), (_table_row(table, manifest) for table in tables)),
+        funnel=markdown_table(("Rows of the log", "Count"), ((step, f"{count:,}") for step, count in funnel)),
+        tables=markdown_table(("Table", "Rows", "Holds"), contents),
         ids=_ids(manifest),
         protections=markdown_table(("Setting", "Value", "Meaning"), _protections(manifest)),
         privacy_report="\n\n".join(_privacy_report(manifest.privacy)),
@@ -110,17 +113,6 @@ def _source(source: Source) -> Iterator[str]:
     if lines := [f"- **{label}:** {text}" for label, text in facts.items() if text]:
         yield "\n".join(lines)
     yield "This data is derived from the source and changed as described below. The source's terms apply to it."
-
-
-def _funnel(manifest: Manifest) -> Iterator[tuple[str, str]]:
-    yield "Read", f"{manifest.counts.rows_in:,}"
-    for reason, count in manifest.counts.dropped.items():
-        yield f"Dropped as `{reason}`", f"{count:,}"
-    yield "Kept, each as one observed event", f"{manifest.counts.rows_kept:,}"
-
-
-def _table_row(table: Table, manifest: Manifest) -> tuple[str, str, str]:
-    return f"`{table.folder}/{table.name}`", f"{manifest.tables[table.name].rows:,}", table.description
 
 
 def _ids(manifest: Manifest) -> str:

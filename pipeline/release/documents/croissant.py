@@ -50,15 +50,11 @@ def croissant(manifest: Manifest) -> str:
 def _file_set(table: Table) -> Node:
     return {
         "@type": "cr:FileSet",
-        "@id": _files_id(table),
-        "name": _files_id(table),
+        "@id": f"{table.name}-files",
+        "name": f"{table.name}-files",
         "encodingFormat": "application/x-parquet",
         "includes": file_pattern(table),
     }
-
-
-def _files_id(table: Table) -> str:
-    return f"{table.name}-files"
 
 
 def _record_set(table: Table) -> Node:
@@ -84,5 +80,5 @@ def _field(table: Table, column: Column) -> Node:
         "description": column.description + refers,
         "dataType": next((name for is_kind, name in DATA_TYPES.items() if is_kind(element)), "sc:Text"),
         **({"isArray": True, "arrayShape": "-1"} if is_list else {}),
-        "source": {"fileSet": {"@id": _files_id(table)}, "extract": {"column": column.name}},
+        "source": {"fileSet": {"@id": f"{table.name}-files"}, "extract": {"column": column.name}},
     }

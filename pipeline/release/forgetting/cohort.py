@@ -36,12 +36,7 @@ def update_cohort(manifest: Manifest, old: StoredRelease, users: pl.Series, rema
         manifest.settings["tasks"]["users"] = [user for user in named if user not in gone]
     # Nobody takes a forgotten user's place, so a cohort chosen by hash is the first so many of those who are left.
     wanted = TasksSettings(users=tuple(named) if isinstance(named, list) else manifest.tasks["users"])
-    size = len(
-        select_cohort(old.files.user_ids().to_frame("user_id"), wanted).filter(
-            ~pl.col("user_id").is_in(users.implode())
-        )
-    )
-    manifest.tasks = {
-        "users": size,
-        "types": audit.report(remaining.counts, pl.concat(remaining.samples)) if size else {},
-    }
+    cohort = select_cohort(old.files.user_ids().to_frame("user_id"), wanted)
+    size = len(cohort.filter(~pl.col("user_id").is_in(users.implode())))
+    types = audit.report(remaining.counts, pl.concat(remaining.samples)) if size else {}
+    manifest.tasks = {"users": size, "types": types}

@@ -17,6 +17,17 @@ from personaworlds.transforms.privacy.keys import PUBLIC_KEY, key_fingerprint, p
 
 
 @dataclass(frozen=True)
+class VersionSearch:
+    """Which published versions hold the users of a request."""
+
+    found: pl.Series
+    """For each raw id, whether any version has that user."""
+    holding: list[Version]
+    unsearched: dict[Version, str]
+    """With the reason."""
+
+
+@dataclass(frozen=True)
 class ForgetRequest:
     raw_ids: pl.Series = field(repr=False)
     keys: dict[str, bytes] = field(repr=False)
@@ -33,30 +44,18 @@ class ForgetRequest:
         ids = pseudonyms(self.raw_ids, "user", key)
         return ids.set(~ids.is_in(release.files.user_ids().implode()), None)
 
-
-@dataclass(frozen=True)
-class VersionSearch:
-    """Which published versions hold the users of a request."""
-
-    found: pl.Series
-    """For each raw id, whether any version has that user."""
-    holding: list[Version]
-    unsearched: dict[Version, str]
-    """With the reason."""
-
-
-def search(request: ForgetRequest, out: Location) -> VersionSearch:
-    found, holding, unsearched = pl.repeat(False, len(request.raw_ids), eager=True), [], {}
-    for version in published_versions(out):
-        try:
-            present = request.pseudonyms_in(StoredRelease.read(out / str(version))).is_not_null()
-        except (InputError, ReleaseError) as error:
-            unsearched[version] = str(error)
-            continue
-        found |= present
-        if present.any():
-            holding.append(version)
-    return VersionSearch(found, holding, unsearched)
+    def search(self, out: Location) -> VersionSearch:
+        found, holding, unsearched = pl.repeat(False, len(self.raw_ids), eager=True), [], {}
+        for version in published_versions(out):
+            try:
+                present = self.pseudonyms_in(StoredRelease.read(out / str(version))).is_not_null()
+            except (InputError, ReleaseError) as error:
+                unsearched[version] = str(error)
+                continue
+            found |= present
+            if present.any():
+                holding.append(version)
+        return VersionSearch(found, holding, unsearched)
 
 
 def read_raw_ids(given: list[str] | None, users_file: str | None) -> pl.Series:

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from personaworlds.pipeline.release import parquet
 from personaworlds.pipeline.release.forgetting.cohort import RemainingTasks, update_cohort
 from personaworlds.pipeline.release.publishing.publish import link_or_copy
-from personaworlds.pipeline.release.validation.results import require_passed, validate, warn_of_failed_expectations
+from personaworlds.pipeline.release.validation.results import require_passed, validate
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.errors import CheckFailure, InputError
@@ -45,7 +45,6 @@ def without_users(old: StoredRelease, users: pl.Series, tombstones: int, folder:
                 link_or_copy(old.folder / tables[name].file(part), folder / tables[name].file(part))
     update_cohort(manifest, old, users, tasks)
     manifest.checks = validate(folder, manifest)
-    warn_of_failed_expectations(manifest.checks)
     require_passed(manifest.checks, "Nothing was published. The tombstones are written, so `build` leaves them out.")
     return new
 
@@ -71,11 +70,8 @@ def _exclusive_items(old: StoredRelease, tables: Tables, users: pl.Series) -> pl
     if users.is_empty():
         return users
     shards = sorted(set(map(old.files.shard_of, users)))
-    items = (
-        pl.concat(erasure.items_of(_read_shard(old, tables, part), tables, users) for part in shards)
-        .group_by("item_id")
-        .agg(pl.col("observed").any())
-    )
+    seen = pl.concat(erasure.items_of(_read_shard(old, tables, part), tables, users) for part in shards)
+    items = seen.group_by("item_id").agg(pl.col("observed").any())
     for part in range(old.manifest.shards):
         events = _read(old, tables["events"], part, columns=["user_id", "item_id", "origin"])
         items = erasure.not_seen_by_others(items, events, users)
@@ -108,10 +104,6 @@ def _write(new: StoredRelease, table: Table, part: int, before: pl.DataFrame, af
     manifest.checksums[path] = parquet.checksum((new.folder / path).read_bytes())
     manifest.tables[table.name].rows -= len(before) - len(after)
     if table.name == "events":
-        forgotten = _n_observed(before) - _n_observed(after)
+        forgotten = len(before.filter(origin=Origin.OBSERVED)) - len(after.filter(origin=Origin.OBSERVED))
         counts.rows_kept -= forgotten
         counts.dropped = dict(sorted((Counter(counts.dropped) + Counter(forgotten=forgotten)).items()))
-
-
-def _n_observed(events: pl.DataFrame) -> int:
-    return int((events["origin"] == Origin.OBSERVED).sum())

@@ -29,7 +29,7 @@ def publish_staged(folders: Folders) -> PublishResult:
     version = Version.parse(draft.manifest.version)
     if (folders.work / BASELINE_FILE).read_bytes() != _baseline(folders, ignoring=version):
         raise InputError(f"{folders.out} is not as it was when this release was staged. Run `build --stage` again.")
-    require_passed(validate(draft.folder, draft.manifest), "Nothing was published.")
+    require_passed(validate(draft.folder, draft.manifest), "Nothing was published.", warnings=False)
     outcome = publish(draft, folders.out, version)
     discard_staged(folders)
     return outcome

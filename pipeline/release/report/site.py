@@ -6,7 +6,7 @@ from pyarrow.fs import FileType
 
 from personaworlds.pipeline.release.report.overview import overview, platform_records
 from personaworlds.pipeline.release.report.pages import SIGNATURE, page
-from personaworlds.pipeline.release.report.user_data import listing, user_page, user_tables
+from personaworlds.pipeline.release.report.user_data import listing, user_tables
 from personaworlds.pipeline.release.versions import require_outside_releases
 from personaworlds.reader.files import ReleaseError
 from personaworlds.reader.release import Release
@@ -24,10 +24,13 @@ def write_site(release: Release, users: list[str], out: Location, *, sampled: bo
     _require_writable([out, out / "users"], [index, *user_files.values()])
     labels = dict(release.polars("topics").select("topic_id", "label").iter_rows())
     totals, listings = overview(release), {}
+    about = {"version": release.version, "dates_only": release.manifest["dates_only"]}
     shared = {"platform_records": platform_records(release)}
     for user_id, world in user_tables(release, users):
         listings[user_id] = {"user_id": user_id, **listing(world, labels)}
-        data = shared | user_page(release, world) | {"user_id": user_id}
+        # Tables go column by column, which spares the page a name for every value.
+        tables = {name: rows.to_dict(as_series=False) for name, rows in world.items()}
+        data = shared | about | {"tables": tables, "user_id": user_id}
         user_files[user_id].write_bytes(page("user", listings[user_id]["name"], data))
     data = shared | totals | {"users": [listings[user_id] for user_id in users], "sampled": sampled}
     index.write_bytes(page("overview", f"Version {release.version}", data))

@@ -43,15 +43,6 @@ def user_tables(release: Release, users: list[str]) -> Iterator[tuple[str, Table
             yield user_id, {name: rows.filter(user_id=user_id).drop("user_id") for name, rows in tables.items()}
 
 
-def user_page(release: Release, world: Tables) -> dict[str, Any]:
-    """Tables go column by column, which spares the page a name for every value."""
-    return {
-        "version": release.version,
-        "dates_only": release.manifest["dates_only"],
-        "tables": {name: rows.to_dict(as_series=False) for name, rows in world.items()},
-    }
-
-
 def listing(world: Tables, topic_labels: dict[int, str]) -> dict[str, Any]:
     """The user's line in the overview."""
     likes = world["claims"].filter(kind="interest", polarity="like")

@@ -21,7 +21,7 @@ def contact_details(table: Table, frame: pl.DataFrame) -> Iterator[str]:
         rows = frame.select(*keys, name)
         rows = rows.explode(name) if frame.schema[name] == pl.List else rows
         values = rows[name].drop_nulls()
-        if _holds_ids(column):
+        if column.references or name.endswith(("_id", "_ids")) or name == "speaker":  # It holds ids.
             values = values.filter(~values.str.contains(HASH))
         elif column.vocabulary:
             values = values.filter(~values.is_in([str(word) for word in column.vocabulary]))
@@ -34,7 +34,3 @@ def contact_details(table: Table, frame: pl.DataFrame) -> Iterator[str]:
 def _repeats_another_table(table: Table, column: Column) -> bool:
     """Its values are searched there, and `references` fails on any that is not there."""
     return bool(column.references) and not str(column.references).startswith(f"{table.name}.")
-
-
-def _holds_ids(column: Column) -> bool:
-    return bool(column.references) or column.name.endswith(("_id", "_ids")) or column.name == "speaker"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import duckdb
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
+from duckdb import DuckDBPyConnection
 
 from personaworlds.pipeline.release.shards import shard_of
 from personaworlds.pipeline.release.validation.scope import Scope
@@ -28,7 +28,7 @@ Frames = dict[str, pl.DataFrame]
 @contextmanager
 def shard_databases(
     release: Location, part: int, scope: Scope, tables: Frames
-) -> Iterator[tuple[duckdb.DuckDBPyConnection, duckdb.DuckDBPyConnection]]:
+) -> Iterator[tuple[DuckDBPyConnection, DuckDBPyConnection]]:
     """The shard as it is, and with a number for each user and item, on which DuckDB joins and groups much faster."""
     code = pl.Categorical(pl.Categories.random())
     coded = {name: _coded(rows, code) for name, rows in tables.items()}
@@ -37,10 +37,7 @@ def shard_databases(
     views = dict(tables)
     for table in scope.tables.values():
         if table.per_item:
-            name, theirs = (
-                table.name,
-                list(_rows_from_other_parts(release, table, seen.filter(pl.col("shard") != part))),
-            )
+            name, theirs = table.name, _rows_from_other_parts(release, table, seen.filter(pl.col("shard") != part))
             views[f"own_{name}"], coded[f"own_{name}"] = views[name], coded[name]
             views[name] = pl.concat([views[name], *theirs], how="diagonal", rechunk=True)
             coded[name] = _coded(views[name], code)
@@ -56,9 +53,7 @@ def _coded(rows: pl.DataFrame, code: pl.Categorical) -> pl.DataFrame:
     return rows.cast({name: pl.List(code) if kind == pl.List else code for name, kind in ids.items()})
 
 
-def _with_views(
-    database: duckdb.DuckDBPyConnection, views: Frames, variables: dict[str, Any]
-) -> duckdb.DuckDBPyConnection:
+def _with_views(database: DuckDBPyConnection, views: Frames, variables: dict[str, Any]) -> DuckDBPyConnection:
     database.execute(SESSION)
     for name, value in variables.items():
         database.execute(f"SET VARIABLE {identifier(name)} = ?", [value])

@@ -26,19 +26,10 @@ def check_distributions(shard_results: Sequence[ShardResult], users: int, bindin
         )
         if users >= expectation.min_users and len(shares):
             missed = _outside(shares, expectation)
-            detail = [
-                f"{label}: {share:.3g}, expected {expectation.low:g} to {expectation.high:g}"
-                for label, share in missed.head(EXAMPLES).iter_rows()
-            ]
-            results.append(
-                CheckResult(
-                    name=expectation.name,
-                    description=expectation.description,
-                    passed=missed.is_empty(),
-                    binding=binding,
-                    detail="\n".join(detail),
-                )
-            )
+            bounds = f"expected {expectation.low:g} to {expectation.high:g}"
+            detail = "\n".join(f"{label}: {share:.3g}, {bounds}" for label, share in missed.head(EXAMPLES).iter_rows())
+            about: dict[str, Any] = {"name": expectation.name, "description": expectation.description}
+            results.append(CheckResult(**about, passed=missed.is_empty(), binding=binding, detail=detail))
     return results
 
 

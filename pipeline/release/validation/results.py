@@ -26,60 +26,52 @@ def validate(release: Location, manifest: Manifest) -> list[CheckResult]:
     """Apply the checks that the manifest lists, reading every file afresh."""
     scope = Scope.of(manifest)
     with ThreadPoolExecutor(SHARDS_AT_ONCE) as pool:
-        shard_results = list(pool.map(lambda part: check_shard(release, part, scope)[0], range(scope.shards)))
-    return check_results(release, manifest, scope, shard_results)
+        shards = list(pool.map(lambda part: check_shard(release, part, scope)[0], range(scope.shards)))
+    return check_results(release, manifest, scope, shards)
 
 
 def check_results(
-    release: Location, manifest: Manifest, scope: Scope, shard_results: Sequence[ShardResult]
+    release: Location, manifest: Manifest, scope: Scope, shards: Sequence[ShardResult]
 ) -> list[CheckResult]:
     descriptions = FILE_CHECKS | {check.name: check.description for check in sql_checks(scope.tables)} | RELEASE_CHECKS
-    offenders = {
-        name: [key for shard in shard_results for key in shard.offenders.get(name, ())] for name in descriptions
-    }
-    offenders["checksums"] = list(_changed_files(release, manifest, shard_results))
+    offenders = {name: [key for shard in shards for key in shard.offenders.get(name, ())] for name in descriptions}
+    offenders["checksums"] = list(_changed_files(release, manifest, shards))
     if not offenders["schemas"]:
-        offenders["row_accounting"] = list(_count_mismatches(manifest, shard_results))
+        offenders["row_accounting"] = list(_count_mismatches(manifest, shards))
     if (ceiling := manifest.settings["privacy"]["max_unique_share"]) is not None and manifest.privacy:
         share = manifest.privacy["uniqueness"]["given_2_pairs"]["share"]
         descriptions["uniqueness_ceiling"] = "Few enough users are unique given two known (item, day) pairs."
-        offenders["uniqueness_ceiling"] = [f"{share:.1%} are; privacy.max_unique_share is {ceiling:g}"] * (
-            share > ceiling
-        )
+        excess = f"{share:.1%} are; privacy.max_unique_share is {ceiling:g}"
+        offenders["uniqueness_ceiling"] = [excess] if share > ceiling else []
+    details = {name: "\n".join(keys[:EXAMPLES]) for name, keys in offenders.items()}
     results = [
-        CheckResult(
-            name=name, description=text, passed=not offenders[name], detail="\n".join(offenders[name][:EXAMPLES])
-        )
+        CheckResult(name=name, description=text, passed=not offenders[name], detail=details[name])
         for name, text in descriptions.items()
         if scope.applies(name)
     ]
     binding = bool(manifest.settings.get("checks", {}).get("binding"))
-    return results + check_distributions(shard_results, manifest.counts.users, binding)
+    return results + check_distributions(shards, manifest.counts.users, binding)
 
 
-def table_rows(shard_results: Sequence[ShardResult]) -> Counter[str]:
-    return sum((Counter(shard.rows) for shard in shard_results), Counter())
+def table_rows(shards: Sequence[ShardResult]) -> Counter[str]:
+    return sum((Counter(shard.rows) for shard in shards), Counter())
 
 
 def describe(result: CheckResult) -> str:
     return "\n    ".join([f"{result.name}: {result.description}", *result.detail.splitlines()])
 
 
-def warn_of_failed_expectations(results: Sequence[CheckResult]) -> None:
+def require_passed(results: Sequence[CheckResult], consequence: str, *, warnings: bool = True) -> None:
+    """Warns of the failed checks that are not binding, and fails on those that are."""
     for result in results:
-        if not (result.passed or result.binding):
+        if warnings and not (result.passed or result.binding):
             warn(describe(result))
+    if failed := [describe(result) for result in results if result.binding and not result.passed]:
+        raise CheckFailure("\n  ".join([f"{len(failed)} of {len(results)} checks failed. {consequence}", *failed]))
 
 
-def require_passed(results: Sequence[CheckResult], consequence: str) -> None:
-    if failed := [result for result in results if result.binding and not result.passed]:
-        raise CheckFailure(
-            "\n  ".join([f"{len(failed)} of {len(results)} checks failed. {consequence}", *map(describe, failed)])
-        )
-
-
-def _changed_files(release: Location, manifest: Manifest, shard_results: Sequence[ShardResult]) -> Iterator[str]:
-    read = {path: digest for shard in shard_results for path, digest in shard.checksums.items()}
+def _changed_files(release: Location, manifest: Manifest, shards: Sequence[ShardResult]) -> Iterator[str]:
+    read = {path: digest for shard in shards for path, digest in shard.checksums.items()}
     present = {file.path.removeprefix(f"{release.path}/") for file in release.files() if file.name.endswith(".parquet")}
     for path in sorted(present | set(manifest.checksums)):
         if path not in present:
@@ -90,15 +82,15 @@ def _changed_files(release: Location, manifest: Manifest, shard_results: Sequenc
             yield f"{path} has changed"
 
 
-def _count_mismatches(manifest: Manifest, shard_results: Sequence[ShardResult]) -> Iterator[str]:
-    counts, rows = manifest.counts, table_rows(shard_results)
-    dropped, observed = sum(counts.dropped.values()), sum(shard.observed for shard in shard_results)
+def _count_mismatches(manifest: Manifest, shards: Sequence[ShardResult]) -> Iterator[str]:
+    counts, rows = manifest.counts, table_rows(shards)
+    dropped, observed = sum(counts.dropped.values()), sum(shard.observed for shard in shards)
     if counts.rows_in != counts.rows_kept + dropped:
         yield f"{counts.rows_in} rows in, but {counts.rows_kept} kept and {dropped} dropped"
     if counts.rows_kept != observed:
         yield f"{counts.rows_kept} rows kept, but {observed} observed events"
     if counts.users != rows["users"]:
         yield f"{counts.users} users counted, but {rows['users']} written"
-    for name in shard_results[0].rows:
+    for name in shards[0].rows:
         if manifest.tables[name].rows != rows[name]:
             yield f"{manifest.tables[name].rows} rows of {name} counted, but {rows[name]} written"

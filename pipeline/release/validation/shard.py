@@ -70,7 +70,7 @@ def check_shard(release: Location, part: int, scope: Scope) -> tuple[ShardResult
                     # The ids themselves are needed only by a query that reads their digits, or to name an offender.
                     failing = [sql for sql in check.queries if _offending_keys(numeric, sql)]
                     offenders[check.name] += [key for sql in failing for key in _offending_keys(plain, sql)]
-            result.shares = _shares(numeric, scope)
+            result.shares = {e.name: _shares(numeric, e.query) for e in expectations() if scope.applies(e.name)}
         result.observed = int((tables["events"]["origin"] == Origin.OBSERVED).sum())
     result.offenders = {name: keys[:EXAMPLES] for name, keys in offenders.items() if keys}
     return result, tables
@@ -93,12 +93,6 @@ def _offending_keys(database: duckdb.DuckDBPyConnection, sql: str) -> list[str]:
     return [" ".join(f"{name}={value}" for name, value in row.items()) for row in rows]
 
 
-def _shares(database: duckdb.DuckDBPyConnection, scope: Scope) -> dict[str, list[tuple[str, float, float]]]:
-    return {
-        expectation.name: [
-            (str(label), float(part or 0), float(whole or 0))
-            for label, part, whole in database.execute(expectation.query).fetchall()
-        ]
-        for expectation in expectations()
-        if scope.applies(expectation.name)
-    }
+def _shares(database: duckdb.DuckDBPyConnection, sql: str) -> list[tuple[str, float, float]]:
+    rows = database.execute(sql).fetchall()
+    return [(str(label), float(part or 0), float(whole or 0)) for label, part, whole in rows]
