@@ -4,7 +4,7 @@ To add a feed, add its record there. A chat or calendar platform also needs a ge
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.vocabulary import POSITIVE, Signal
@@ -43,10 +43,6 @@ class Platform:
         return [*self.actions[signal], *by_rule.get(self.kind, [])]
 
 
-def parse_platforms(records: dict[str, dict[str, Any]]) -> dict[str, Platform]:
-    return {name: Platform(name, **{"export_name": fields["title"], **fields}) for name, fields in records.items()}
-
-
 def manner_column(feed: str) -> str:
     """The feed's column of `profiles`. A release has the feeds for which it has this column."""
     return f"{feed}_manner"
@@ -54,7 +50,7 @@ def manner_column(feed: str) -> str:
 
 _FILE = read_toml(__package__, "platforms.toml")
 
-PLATFORMS = parse_platforms(_FILE["platforms"])
+PLATFORMS = {name: Platform(name, **{"export_name": row["title"], **row}) for name, row in _FILE["platforms"].items()}
 """Every record by name, in the file's order."""
 FEEDS = tuple(name for name, platform in PLATFORMS.items() if platform.kind == "feed")
 CHAT_PLATFORMS = tuple(name for name, platform in PLATFORMS.items() if platform.kind == "chat")

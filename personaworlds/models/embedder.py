@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import groupby
@@ -14,6 +13,7 @@ from personaworlds.console import say, warn
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.topics import LEXICAL, TopicsSettings
 from personaworlds.storage.cache import cache_folder
+from personaworlds.storage.location import Location
 from personaworlds.transforms.topics.embedder import Embedder, Vectors
 
 MODEL_FILES = ("tokenizer.json", "onnx/model.onnx")
@@ -126,12 +126,8 @@ def _cached(key: str) -> Embedder | None:
 
 def _save(key: str, embedder: Embedder) -> Embedder:
     """Cache the table by a rename, as builds may run side by side. Without a writable cache, builds are only slower."""
-    file = _cache_file(key)
     with suppress(OSError):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-            draft.write(embedder.to_bytes())
-        os.replace(draft.name, file)
+        Location.of(_cache_file(key)).write_bytes(embedder.to_bytes())
     return embedder
 
 

@@ -78,9 +78,9 @@ class Endpoint:
             return CallError.REFUSED
         if status in FATAL_STATUSES:
             raise InputError(f"The server of the model {self.settings.model} {FATAL_STATUSES[status]} (HTTP {status}).")
-        return (
-            CallError.RATE_LIMITED if status == 429 else CallError.SERVER_ERROR if status >= 500 else CallError.REJECTED
-        )
+        if status == 429:
+            return CallError.RATE_LIMITED
+        return CallError.SERVER_ERROR if status >= 500 else CallError.REJECTED
 
     @staticmethod
     def _failed(error: CallError, last_try: Any) -> Reply:

@@ -6,8 +6,7 @@ import polars as pl
 from pyarrow.fs import FileType
 
 from personaworlds.console import counted
-from personaworlds.pipeline.cli.flags import add_release, positive
-from personaworlds.pipeline.cli.values import find_user
+from personaworlds.pipeline.cli.flags import add_release, find_user, positive
 from personaworlds.pipeline.release.export import export
 from personaworlds.pipeline.release.versions import require_outside_releases
 from personaworlds.reader.release import Release, files_of, open_release

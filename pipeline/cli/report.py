@@ -4,8 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from personaworlds.console import counted
-from personaworlds.pipeline.cli.flags import add_release, positive
-from personaworlds.pipeline.cli.values import find_user
+from personaworlds.pipeline.cli.flags import add_release, find_user, positive
 from personaworlds.pipeline.release.report.sample import varied_users
 from personaworlds.pipeline.release.report.site import write_site
 from personaworlds.pipeline.release.versions import StoredRelease

@@ -7,8 +7,7 @@ from typing import TextIO
 from personaworlds.console import counted, say
 from personaworlds.harness.history import load_histories
 from personaworlds.harness.mcp_server import make_server
-from personaworlds.pipeline.cli.flags import add_release
-from personaworlds.pipeline.cli.values import as_of_time, find_user
+from personaworlds.pipeline.cli.flags import add_release, as_of_time, find_user
 from personaworlds.pipeline.release.versions import require_outside_releases
 from personaworlds.reader.release import open_release
 from personaworlds.schemas.errors import InputError

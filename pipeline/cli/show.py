@@ -4,10 +4,9 @@ from argparse import ArgumentParser, Namespace
 from datetime import datetime
 
 from personaworlds.console import one_line, table_lines
-from personaworlds.pipeline.cli.flags import add_release, positive
+from personaworlds.pipeline.cli.flags import add_release, as_of_time, find_user, positive
 from personaworlds.pipeline.cli.release_summary import summary
 from personaworlds.pipeline.cli.show_user import user_lines
-from personaworlds.pipeline.cli.values import as_of_time, find_user
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.reader.release import Release
 

@@ -1,7 +1,5 @@
 """Aggregates rows by item, and finds the names that at least `privacy.crowd` users saw."""
 
-from typing import NamedTuple
-
 import polars as pl
 
 from personaworlds.pipeline.runtime.job import Job
@@ -14,12 +12,8 @@ from personaworlds.transforms.privacy.packing import packed, unpacked
 TERM_SLICES = 16
 
 
-class ItemsPart(NamedTuple):
-    items: int
-    without_text: int
-
-
-def process(job: Job, part: int) -> ItemsPart:
+def process(job: Job, part: int) -> tuple[int, int]:
+    """Returns the number of items, and of those without text."""
     events, texts = (job.gather(spill, part, data.n_shards(job)) for spill in (data.ITEM_EVENTS, data.TEXTS))
     items = unpacked(catalogue.count_items(events, texts))
     job.write(data.COUNTED_ITEMS, part, items)
@@ -27,10 +21,11 @@ def process(job: Job, part: int) -> ItemsPart:
     job.write(data.ITEM_TERMS, part, terms)
     users = catalogue.term_users(packed(terms), events, job.settings.privacy)
     job.write(data.TERM_USERS, part, users, pl.col("term").str.len_bytes() % TERM_SLICES)
-    return ItemsPart(len(items), int((items["text"] == "").sum()))
+    return len(items), int((items["text"] == "").sum())
 
 
-def finalize(job: Job, parts: list[ItemsPart]) -> None:
+def finalize(job: Job, parts: list[tuple[int, int]]) -> None:
     slices = (job.gather(data.TERM_USERS, part, TERM_SLICES) for part in range(TERM_SLICES))
     terms = pl.concat(catalogue.k_anonymous_terms(users, job.settings.privacy) for users in slices).sort()
-    job.put(data.ItemStats(sum(part.items for part in parts), sum(part.without_text for part in parts), terms))
+    items, without_text = map(sum, zip(*parts, strict=True))
+    job.put(data.ItemStats(items, without_text, terms))

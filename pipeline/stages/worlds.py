@@ -46,9 +46,8 @@ def finalize(job: Job, parts: list[WorldsPart]) -> None:
 
 
 def load_shard(job: Job, part: int, population: PopulationStats, only_users: Sequence[str] = ()) -> Shard:
-    rows, items, item_topics = (
-        job.gather(spill, part, n_shards(job)) for spill in (data.ENGAGEMENTS, data.SHARD_ITEMS, data.SHARD_ITEM_TOPICS)
-    )
+    spills = (data.ENGAGEMENTS, data.SHARD_ITEMS, data.SHARD_ITEM_TOPICS)
+    rows, items, item_topics = (job.gather(spill, part, n_shards(job)) for spill in spills)
     if only_users:
         rows = rows.filter(pl.col("user_id").bin.encode("hex").is_in(only_users))
     return make_shard(rows, items.drop("shard"), item_topics.drop("shard"), population, job.settings.seed)

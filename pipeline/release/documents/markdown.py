@@ -15,17 +15,14 @@ def markdown_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def column_reference(table: Table) -> str:
     key = ", ".join(f"`{name}`" for name in table.key)
-    rows = ([f"`{column.name}`", _column_type(column), _meaning(column)] for column in table.columns)
+    rows = map(_column_row, table.columns)
     return f"{table.description} Key: {key}.\n\n" + markdown_table(("Column", "Type", "Meaning"), rows)
 
 
-def _column_type(column: Column) -> str:
+def _column_row(column: Column) -> tuple[str, str, str]:
     is_list = pa.types.is_list(column.type)
     element = column.type.value_type if is_list else column.type
     name = "timestamp" if pa.types.is_timestamp(element) else str(element)
-    return ("list of " if is_list else "") + name + (", nullable" if column.nullable else "")
-
-
-def _meaning(column: Column) -> str:
+    kind = ("list of " if is_list else "") + name + (", nullable" if column.nullable else "")
     words = ", ".join(f"`{word}`" for word in column.vocabulary)
-    return column.description + (f" One of {words}." if words else "")
+    return f"`{column.name}`", kind, column.description + (f" One of {words}." if words else "")

@@ -1,6 +1,7 @@
 """A release without some users. Only the files that mention them, or their own items, are rewritten."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import polars as pl
@@ -8,19 +9,50 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from personaworlds.pipeline.release import parquet
-from personaworlds.pipeline.release.forgetting.cohort import RemainingTasks, update_cohort
 from personaworlds.pipeline.release.publishing.publish import link_or_copy
 from personaworlds.pipeline.release.validation.results import require_passed, validate
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.errors import CheckFailure, InputError
 from personaworlds.schemas.manifest import Manifest
+from personaworlds.schemas.settings.tasks import TasksSettings
 from personaworlds.schemas.table import Table
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.storage.location import Location
 from personaworlds.transforms.privacy import erasure
+from personaworlds.transforms.tasks import audit
+from personaworlds.transforms.tasks.cohort import select_cohort
 
 Tables = dict[str, Table]
+
+
+@dataclass
+class RemainingTasks:
+    counts: Counter[str] = field(default_factory=Counter)
+    samples: list[pl.DataFrame] = field(default_factory=list)
+
+    def add(self, shard: erasure.Frames) -> None:
+        if "questions" not in shard:
+            return
+        tasks = shard["questions"].join(shard["answers"].drop("user_id"), on="task_id")
+        self.counts.update(dict(tasks["type"].value_counts().iter_rows()))
+        self.samples.append(audit.sample(tasks))
+
+
+def _update_cohort(manifest: Manifest, old: StoredRelease, users: pl.Series, remaining: RemainingTasks) -> None:
+    """Take the users out of the setting that names the cohort, and count and audit the tasks anew."""
+    if not manifest.tasks:
+        return
+    named = manifest.settings["tasks"]["users"]
+    if isinstance(named, list):
+        gone = set(users)
+        manifest.settings["tasks"]["users"] = [user for user in named if user not in gone]
+    # Nobody takes a forgotten user's place, so a cohort chosen by hash is the first so many of those who are left.
+    wanted = TasksSettings(users=tuple(named) if isinstance(named, list) else manifest.tasks["users"])
+    cohort = select_cohort(old.files.user_ids().to_frame("user_id"), wanted)
+    size = len(cohort.filter(~pl.col("user_id").is_in(users.implode())))
+    types = audit.report(remaining.counts, pl.concat(remaining.samples)) if size else {}
+    manifest.tasks = {"users": size, "types": types}
 
 
 def without_users(old: StoredRelease, users: pl.Series, tombstones: int, folder: Location) -> StoredRelease:
@@ -35,15 +67,17 @@ def without_users(old: StoredRelease, users: pl.Series, tombstones: int, folder:
     tasks = RemainingTasks()
     for part in range(manifest.shards):
         frames = _read_shard(old, tables, part)
-        # With nobody left, the topics too would describe only those who are gone.
-        changed = erasure.erase(frames, tables, gone) if manifest.counts.users else _emptied(frames)
+        if manifest.counts.users:
+            changed = erasure.erase(frames, tables, gone)
+        else:  # With nobody left, the topics too would describe only those who are gone.
+            changed = {name: frame.clear() for name, frame in frames.items()}
         tasks.add(frames | changed)
         for name, before in frames.items():
             if name in changed:
                 _write(new, tables[name], part, before, changed[name])
             else:
                 link_or_copy(old.folder / tables[name].file(part), folder / tables[name].file(part))
-    update_cohort(manifest, old, users, tasks)
+    _update_cohort(manifest, old, users, tasks)
     manifest.checks = validate(folder, manifest)
     require_passed(manifest.checks, "Nothing was published. The tombstones are written, so `build` leaves them out.")
     return new
@@ -91,10 +125,6 @@ def _read(release: StoredRelease, table: Table, part: int, columns: list[str] | 
     if parquet.checksum(content) != release.manifest.checksums[path]:
         raise CheckFailure(f"{file} is missing or has changed. Restore it, or run `build`, which leaves the users out.")
     return pl.DataFrame(pq.ParquetFile(pa.BufferReader(content)).read(columns))
-
-
-def _emptied(frames: erasure.Frames) -> erasure.Frames:
-    return {name: frame.clear() for name, frame in frames.items()}
 
 
 def _write(new: StoredRelease, table: Table, part: int, before: pl.DataFrame, after: pl.DataFrame) -> None:
