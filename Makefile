@@ -30,7 +30,7 @@ build-worlds: .venv/installed $(if $(INPUT),,$(SIMULATED))
 	@$(BIN)/personaworlds report "$$OUT" --out "$${OUT%/}-report"
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not slow"
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 -m slow

@@ -110,6 +110,7 @@ def test_after_a_kill_at_any_moment_readers_see_a_whole_release(small_log, first
     assert sorted(os.listdir(out)) == ["1.0.0", "2.0.0", "LATEST"]
 
 
+@pytest.mark.slow
 def test_work_that_runs_twice_changes_nothing(small_log, second_bytes, tmp_path, monkeypatch):
     def twice_without_markers(job, _how):
         for stage in STAGES:

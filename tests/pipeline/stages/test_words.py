@@ -139,6 +139,7 @@ def test_the_manifest_counts_the_calls_and_withholds_the_server(written, server)
     assert "127.0.0.1" not in json.dumps(written.manifest)
 
 
+@pytest.mark.slow
 def test_a_rerun_is_free_and_identical(log, written, tmp_path):
     work = ("--work", log.parent / "written.work")
     with fake_server(lambda _: error(500)) as broken:
@@ -163,6 +164,7 @@ def test_a_model_that_says_the_least_it_may_still_passes_every_check(log, plain,
     assert f"1 user not in this build, such as {'0' * 20}" in result.err
 
 
+@pytest.mark.slow
 def test_a_failing_server_stops_the_build_and_the_next_goes_on_within_the_budget(log, tmp_path):
     answers = iter([sound] * 5)
     with fake_server(lambda request: next(answers, lambda _: error(500))(request)) as server:
@@ -192,7 +194,7 @@ def test_a_key_alone_calls_no_model(small_log, tmp_path, monkeypatch):
     with fake_server(sound) as server:
         monkeypatch.setenv("OPENAI_API_KEY", "sk-only-for-tests")
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-        builds.build(small_log, tmp_path / "out")
+        builds.build(small_log, tmp_path / "out", "--set", "tasks.users=1")
     assert not server.received
 
 

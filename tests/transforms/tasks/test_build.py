@@ -1,4 +1,5 @@
 import polars as pl
+import pytest
 from polars.testing import assert_frame_equal
 
 from personaworlds import open_release
@@ -31,6 +32,7 @@ def test_holding_back_forbids_the_topic_that_acting_would_offer(tasks):
         assert any(phrase in task["options"][1 - task["best"]] for phrase in task["must_not_use"])
 
 
+@pytest.mark.slow
 def test_a_users_tasks_and_ids_do_not_depend_on_the_cohort_or_the_shards(small_log, tmp_path):
     everyone = built(small_log, tmp_path / "all", "tasks.per_user=15")
     user = everyone.polars("questions")["user_id"][0]

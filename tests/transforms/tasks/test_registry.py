@@ -14,7 +14,7 @@ from personaworlds.transforms.tasks.cases import one_hot, pick
 from personaworlds.transforms.tasks.registry import task_types
 from personaworlds.transforms.tasks.task_type import task_type
 from personaworlds.transforms.tasks.types import personalization
-from tests import builds
+from tests import builds, releases
 
 WORDING = """
 == quiz_night_prompt
@@ -42,16 +42,17 @@ def tasks_and_audit(out):
     return tasks.sort("task_id"), release.manifest["tasks"]["types"]
 
 
-def test_a_21st_type_leaves_every_other_task_and_audit_unchanged(simulated_log, simulated_out, tmp_path, monkeypatch):
+def test_a_21st_type_leaves_every_other_task_and_audit_unchanged(once, small_log, tmp_path, monkeypatch):
+    original = releases.small_out(once, small_log)
     register(monkeypatch, 21)
     shutil.copytree(files(phrasing.GRAMMAR_PACKAGE), tmp_path / "more_wording")
     # First in the grammar, so that every other rule's number changes.
     (tmp_path / "more_wording/a_quiz.txt").write_text(WORDING)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(phrasing, "GRAMMAR_PACKAGE", "more_wording")
-    builds.build(simulated_log, tmp_path / "out", "--set", "output.shards=2")
+    builds.build(original.parent / "log.csv", tmp_path / "out", *releases.TWO_SHARDS)
 
-    (before, audit_before), (after, audit_after) = tasks_and_audit(simulated_out), tasks_and_audit(tmp_path / "out")
+    (before, audit_before), (after, audit_after) = tasks_and_audit(original), tasks_and_audit(tmp_path / "out")
     assert audit_after.pop("quiz_night")["audited"] == len(after) - len(before) > 0
     assert audit_after == audit_before
     assert_frame_equal(after.filter(pl.col("type") != "quiz_night"), before, check_exact=True)

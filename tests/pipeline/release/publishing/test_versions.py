@@ -47,6 +47,7 @@ def rename_users(draft):
     releases.put_table(draft, TABLES["users"], users.with_columns(name=pl.lit("Someone Else")))
 
 
+@pytest.mark.slow
 def test_an_unchanged_build_writes_nothing_and_new_credit_is_a_patch(out, log):
     before = snapshot(out)
     assert "1.0.0 is up to date" in build(log, out, *TWO_SHARDS).out
