@@ -10,7 +10,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from personaworlds.studies.base import Panel
+from personaworlds.studies.interface import Panel
 
 PANELS_PER_ROW = 2
 PANEL_INCHES = (6.4, 4.0)

@@ -10,21 +10,21 @@ from personaworlds.pipeline.cli.release_summary import announce
 from personaworlds.pipeline.config import load_settings, publishable
 from personaworlds.pipeline.inputs import plan_inputs
 from personaworlds.pipeline.release.publishing.publish import PublishResult, publish, require_usable
-from personaworlds.pipeline.release.publishing.staging import stage
+from personaworlds.pipeline.release.publishing.staging import stage_for_review
 from personaworlds.pipeline.release.versions import Version, newest
 from personaworlds.pipeline.runtime.driver import RunOptions
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.supervisor import default_workers, run_graph
 from personaworlds.pipeline.stages import STAGES, data
 from personaworlds.pipeline.stages.manifest import checked_draft
-from personaworlds.pipeline.stages.prepare import check_ahead, prepare_job
+from personaworlds.pipeline.stages.prepare import check_before_writing, prepare_job
 from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE, Folders
 from personaworlds.storage.location import Location
 from personaworlds.transforms.topics import Embedder
 
 LOCAL_RUNNERS = ("local", "direct", "directrunner", "fnapirunner")
 # Worker processes take seconds to start, which only an input of about this size repays.
-PROCESS_BYTES = 32 * 2**20
+MIN_BYTES_FOR_PROCESSES = 32 * 2**20
 LAST_RUN_FILE = "last-run.json"
 
 
@@ -65,7 +65,7 @@ def run(arguments: Namespace) -> None:
     if named:
         require_usable(named, folders.out)
     if arguments.dry_run:
-        check_ahead(settings, folders, local, allow_new_key)
+        check_before_writing(settings, folders, local, allow_new_key)
         size = f"{plan.n_bytes / 1e6:,.1f} MB in {counted(len(plan.splits), 'split')}"
         print(f"Would read {size} and publish to {folders.out}. Nothing was written.")
         if settings.writer.model:
@@ -78,19 +78,19 @@ def run(arguments: Namespace) -> None:
         if outcome is None:
             if settings.writer.model:
                 say(cost_estimate(settings, folders))
-            _start(job, embedder, folders)
+            _reset_runs(job, embedder, folders)
             run_graph(job, _how_to_run(job, folders, runner, arguments))
             _report_gaps(job)
             warn_of_shortfalls(job)
             draft = checked_draft(job, embedder)
-            outcome = stage(draft, folders, named) if arguments.stage else publish(draft, folders.out, named)
+            outcome = stage_for_review(draft, folders, named) if arguments.stage else publish(draft, folders.out, named)
             if outcome.release.folder != folders.staged:
                 (folders.work / LAST_RUN_FILE).write_bytes(_record(job, outcome))
         folders.runs.delete()
     announce(outcome, folders, arguments.work)
 
 
-def _start(job: Job, embedder: Embedder, folders: Folders) -> None:
+def _reset_runs(job: Job, embedder: Embedder, folders: Folders) -> None:
     for other in folders.runs.children():
         if other != job.folder:
             other.delete()
@@ -100,7 +100,7 @@ def _start(job: Job, embedder: Embedder, folders: Folders) -> None:
 
 def _how_to_run(job: Job, folders: Folders, runner: str | None, arguments: Namespace) -> RunOptions:
     workers = arguments.workers if runner else arguments.workers or default_workers()
-    processes = runner is None and workers > 1 and job.plan.n_bytes > PROCESS_BYTES
+    processes = runner is None and workers > 1 and job.plan.n_bytes > MIN_BYTES_FOR_PROCESSES
     return RunOptions(STAGES, job.folder, folders.out, workers, processes, runner, tuple(arguments.beam_args))
 
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from personaworlds.pipeline.cli.eval_settings import eval_settings, results_folder
 from personaworlds.pipeline.cli.flags import add_release, positive
 from personaworlds.reader.release import open_release
-from personaworlds.studies.base import StudyResult, StudySettings, markdown
+from personaworlds.studies.interface import StudyResult, StudySettings, markdown
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 
 PLOT = "plot.svg"

@@ -7,7 +7,7 @@ import polars as pl
 from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
 from personaworlds.pipeline.inputs.row_boundaries import ESCAPED, QUOTED
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.engagements.rows.records import Records
+from personaworlds.transforms.engagements.field_parsing.records import Records
 
 # The pattern for a whole row grows with its fields, and the regex engine limits its size.
 MAX_FAST_PATH_COLUMNS = 200

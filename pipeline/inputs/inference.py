@@ -8,12 +8,12 @@ import polars as pl
 from personaworlds.pipeline.inputs.sample import InputSample
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.input import Ratings
-from personaworlds.transforms.engagements.rows.headers import WORDS, matching_headers
-from personaworlds.transforms.engagements.rows.records import ColumnMapping, Records
-from personaworlds.transforms.engagements.rows.signals import FIVE_STARS, STAR_RANGE, UNKNOWN, read_signals
-from personaworlds.transforms.engagements.rows.standard import LogRules
-from personaworlds.transforms.engagements.rows.times import year_last_dates
-from personaworlds.transforms.engagements.rows.values import as_number, as_text
+from personaworlds.transforms.engagements.field_parsing.headers import WORDS, matching_headers
+from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping, Records
+from personaworlds.transforms.engagements.field_parsing.signals import FIVE_STARS, STAR_RANGE, UNKNOWN, read_signals
+from personaworlds.transforms.engagements.field_parsing.standard import LogRules
+from personaworlds.transforms.engagements.field_parsing.times import year_last_dates
+from personaworlds.transforms.engagements.field_parsing.values import as_number, as_text
 
 # Serial days of 1990 to 2050. No Unix time of a real log is this small.
 EXCEL_DAYS = (32_874, 54_789)

@@ -13,9 +13,9 @@ import pyarrow.json
 
 from personaworlds.pipeline.inputs.text_file import MAX_ROW_BYTES, TextFile, normalize_text
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.engagements.rows.headers import HeaderFinder
-from personaworlds.transforms.engagements.rows.records import Records
-from personaworlds.transforms.engagements.rows.values import as_text
+from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder
+from personaworlds.transforms.engagements.field_parsing.records import Records
+from personaworlds.transforms.engagements.field_parsing.values import as_text
 
 DECODER = json.JSONDecoder(
     parse_int=str, parse_float=lambda text: text.removesuffix(".0"), parse_constant=lambda _: None, strict=False

@@ -10,7 +10,7 @@ from personaworlds.pipeline.inputs.json_rows import rows_start
 from personaworlds.pipeline.inputs.text_file import TextFile, is_utf8, normalize_text
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.input import FileSettings
-from personaworlds.transforms.engagements.rows.headers import HeaderFinder
+from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder
 
 HEAD_BYTES = 1 << 18
 # How far down a header is sought, below titles and export notes.

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from personaworlds.pipeline.inputs.files import File
-from personaworlds.transforms.engagements.rows.headers import HeaderFinder
-from personaworlds.transforms.engagements.rows.records import Records
+from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder
+from personaworlds.transforms.engagements.field_parsing.records import Records
 
 
 def row_group_sizes(file: File) -> list[int]:

@@ -16,10 +16,15 @@ from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.release import SourceSettings
 from personaworlds.schemas.settings.section import Section
-from personaworlds.transforms.engagements.rows.headers import HeaderFinder, fold
-from personaworlds.transforms.engagements.rows.records import ColumnMapping
-from personaworlds.transforms.engagements.rows.standard import ITEM_COLUMNS, LogRules, standard_items, standard_rows
-from personaworlds.transforms.engagements.rows.values import as_text
+from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder, fold
+from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping
+from personaworlds.transforms.engagements.field_parsing.standard import (
+    ITEM_COLUMNS,
+    LogRules,
+    standard_items,
+    standard_rows,
+)
+from personaworlds.transforms.engagements.field_parsing.values import as_text
 
 REQUIRED = ("user_id", "object_id", "interaction_time", "interaction_type")
 # Known data sets: their layout, and the credit that their terms ask for.

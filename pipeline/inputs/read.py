@@ -11,8 +11,13 @@ from personaworlds.pipeline.inputs.plan import REQUIRED, InputPlan
 from personaworlds.pipeline.inputs.sample import require
 from personaworlds.pipeline.inputs.splits import SPLIT_ROWS, InputSplit, PieceReader
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.engagements.rows.records import ColumnMapping, Records
-from personaworlds.transforms.engagements.rows.standard import BAD_REASONS, ITEM_COLUMNS, standard_items, standard_rows
+from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping, Records
+from personaworlds.transforms.engagements.field_parsing.standard import (
+    BAD_REASONS,
+    ITEM_COLUMNS,
+    standard_items,
+    standard_rows,
+)
 
 # This many bad rows are allowed in a log of any size.
 ALWAYS_ALLOWED = 10

@@ -18,9 +18,9 @@ from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
 from personaworlds.pipeline.inputs.parquet import parquet_header
 from personaworlds.pipeline.inputs.splits import InputSplit, Piece, PieceReader
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.engagements.rows.expressions import OperandType, infer_type
-from personaworlds.transforms.engagements.rows.headers import HeaderFinder, fold, matching_headers, mentions
-from personaworlds.transforms.engagements.rows.records import NUMERIC, ColumnMapping, Records
+from personaworlds.transforms.engagements.field_parsing.expressions import OperandType, infer_type
+from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder, fold, matching_headers, mentions
+from personaworlds.transforms.engagements.field_parsing.records import NUMERIC, ColumnMapping, Records
 
 SAMPLED_PIECES = 8
 SAMPLE_BYTES = 1 << 18

@@ -11,7 +11,7 @@ from personaworlds.pipeline.inputs.files import File, reading
 from personaworlds.pipeline.inputs.json_rows import array_records, line_records
 from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions, sniff
 from personaworlds.pipeline.inputs.parquet import parquet_records, row_group_sizes
-from personaworlds.transforms.engagements.rows.records import Records
+from personaworlds.transforms.engagements.field_parsing.records import Records
 
 SPLIT_BYTES = 48 << 20
 SPLIT_ROWS = 500_000

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from personaworlds.pipeline.config import publishable
 from personaworlds.pipeline.release.parquet import checksum
-from personaworlds.pipeline.release.validation.results import check_results, require_passed, table_rows
+from personaworlds.pipeline.release.validation.results import merge_results, require_passed, table_rows
 from personaworlds.pipeline.release.validation.shard import ShardResult
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.pipeline.runtime.job import Job
@@ -27,7 +27,7 @@ SOFTWARE = (
 def checked_draft(job: Job, embedder: Embedder) -> StoredRelease:
     shard_results = job.get(data.CheckStats).shards
     manifest = _manifest(job, embedder, shard_results)
-    manifest.checks = check_results(job.release, manifest, scope_of(job), shard_results)
+    manifest.checks = merge_results(job.release, manifest, scope_of(job), shard_results)
     require_passed(manifest.checks, f"Nothing was published; the files are in {job.release}.")
     return StoredRelease(job.release, manifest)
 

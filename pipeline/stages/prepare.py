@@ -22,7 +22,7 @@ from personaworlds.transforms.privacy.spacy_ner import check_spacy_model
 from personaworlds.transforms.topics import Embedder, load_taxonomy
 
 
-def check_ahead(
+def check_before_writing(
     settings: Settings, folders: Folders, local: bool, allow_new_key: bool
 ) -> tuple[KeySource | None, Tombstones, str | None]:
     """Makes the checks that need no writing. Returns the key, if there is one yet, the tombstones and the taxonomy."""
@@ -51,7 +51,7 @@ def check_ahead(
 def prepare_job(
     settings: Settings, plan: InputPlan, folders: Folders, local: bool, allow_new_key: bool, allow_new_embedder: bool
 ) -> tuple[Job, Embedder]:
-    key, tombstones, taxonomy = check_ahead(settings, folders, local, allow_new_key)
+    key, tombstones, taxonomy = check_before_writing(settings, folders, local, allow_new_key)
     if settings.writer.model and local and not folders.cache.exists():
         api_key(settings.writer)  # A cluster's workers have their own environment, and a cached rerun needs no key.
     embedder = prepare_embedder(settings.topics, warn)

@@ -7,8 +7,8 @@ import polars as pl
 from personaworlds.pipeline.release.shards import shard_of
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.cohort import claims_of
 from personaworlds.pipeline.stages.data import n_shards, sum_counts
+from personaworlds.pipeline.stages.task_cohort import claims_of
 from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.tables.life import ITEMS
 from personaworlds.schemas.tables.tasks import ANSWERS, QUESTIONS

@@ -13,9 +13,9 @@ from personaworlds.pipeline.stages.worlds import load_shard
 from personaworlds.schemas.manifest import WriterCounts
 from personaworlds.schemas.tables.topics import TOPICS
 from personaworlds.transforms.engagements.shard import PopulationStats
-from personaworlds.transforms.world.rewording.user_plans import plan_users
+from personaworlds.transforms.world.llm_rewrites.user_plans import plan_users
 from personaworlds.transforms.world.tables import conform, world_tables
-from personaworlds.transforms.writing.llm.bespoke import write_users
+from personaworlds.transforms.writing.llm.bespoke import reword_users
 from personaworlds.transforms.writing.llm.drafts import UserPlan
 from personaworlds.transforms.writing.llm.forms import SlotFiller
 from personaworlds.transforms.writing.llm.phrasebook import name_topics, write_phrasebook
@@ -35,7 +35,7 @@ def process(job: Job, part: int) -> None:
     if writer.phrasebook_lines and not job.topics_from:
         population = replace(population, topics=name_topics(filler, population.topics))
     plans = _bespoke_plans(job, population)
-    bespoke = write_users(filler, plans)
+    bespoke = reword_users(filler, plans)
     phrasebook = write_phrasebook(filler, population.topics, writer.phrasebook_lines)
     model.finish()
 

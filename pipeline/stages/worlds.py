@@ -7,7 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from personaworlds.pipeline.runtime.job import Job
-from personaworlds.pipeline.stages import cohort, data
+from personaworlds.pipeline.stages import data, task_cohort
 from personaworlds.pipeline.stages.data import n_shards
 from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.tables.life import ITEMS
@@ -23,7 +23,7 @@ OWN_TABLES = (ITEMS, *(t for t in TABLES.values() if t.per_user and t not in (QU
 
 class WorldsPart(NamedTuple):
     users: int
-    candidates: cohort.Candidates
+    candidates: task_cohort.Candidates
 
 
 def process(job: Job, part: int) -> WorldsPart:
@@ -37,12 +37,12 @@ def process(job: Job, part: int) -> WorldsPart:
         job.write_table(TABLES[name], part, frame)
     observed = tables["events"].filter(origin=Origin.OBSERVED)
     job.write(data.PROBES, part, pick_probes(observed, shard.population.n_users))
-    return WorldsPart(len(tables["users"]), cohort.candidates(job, part, shard, tables))
+    return WorldsPart(len(tables["users"]), task_cohort.candidates(job, part, shard, tables))
 
 
 def finalize(job: Job, parts: list[WorldsPart]) -> None:
     job.put(data.WorldStats(sum(part.users for part in parts), job.gather(data.PROBES)))
-    job.put(cohort.choose(job, [part.candidates for part in parts]))
+    job.put(task_cohort.choose(job, [part.candidates for part in parts]))
 
 
 def load_shard(job: Job, part: int, population: PopulationStats, only_users: Sequence[str] = ()) -> Shard:

@@ -24,7 +24,7 @@ def scrub_contacts(texts: pl.Series, typed: bool = False) -> pl.Series:
     return scrubbed.zip_with(scrubbed.ne_missing(plain), texts)
 
 
-def find_contacts(texts: pl.Series) -> pl.Series:
+def has_contact_details(texts: pl.Series) -> pl.Series:
     """Whether each text holds something that can only be a contact detail. False for nulls."""
     plain = _normalized(texts.cast(pl.String))
     return map_where(plain, plain.str.contains(_any_hint(certain=True)), _replace_certain).ne_missing(plain)
@@ -33,7 +33,7 @@ def find_contacts(texts: pl.Series) -> pl.Series:
 def rescan(texts: pl.Series) -> pl.Series:
     """Replaces details that new placeholders have exposed. A text that would still fail a check is redacted whole."""
     for rounds_left in reversed(range(MAX_ROUNDS + 1)):
-        rows = find_contacts(texts).arg_true()
+        rows = has_contact_details(texts).arg_true()
         if rows.is_empty():
             break
         texts = texts.clone().scatter(rows, _replace_certain(texts.gather(rows)) if rounds_left else REDACTED)

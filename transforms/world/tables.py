@@ -9,8 +9,8 @@ from personaworlds.schemas.vocabulary import Origin, Relation, Split
 from personaworlds.transforms.claims import Claims, find_claims
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.world.life import GeneratedLife, generate_life
+from personaworlds.transforms.world.llm_rewrites.apply import apply_rewordings
 from personaworlds.transforms.world.platforms.display_fields import add_display_fields
-from personaworlds.transforms.world.rewording.apply import apply_rewordings
 
 # Percentiles of a user's hash at which the training and validation splits end. They are part of the format.
 TRAIN_END, VALIDATION_END = 80, 90

@@ -18,7 +18,7 @@ from personaworlds.harness.task_set import TaskSet, select_tasks
 from personaworlds.harness.terms import terms_of_each
 from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
-from personaworlds.studies.base import Panel, StudyResult, StudySettings
+from personaworlds.studies.interface import Panel, StudyResult, StudySettings
 
 # The task types that depend on what the user likes now, and those that depend on what they once said.
 PREFERENCE_TYPES = (

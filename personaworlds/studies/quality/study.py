@@ -11,7 +11,7 @@ from personaworlds.harness.task_set import TaskSet, select_tasks
 from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.vocabulary import Dynamics, Kind
-from personaworlds.studies.base import Panel, StudyResult, StudySettings
+from personaworlds.studies.interface import Panel, StudyResult, StudySettings
 from personaworlds.studies.quality.correlations import CONTROLS, correlations
 from personaworlds.studies.quality.dimensions import DIMENSIONS
 from personaworlds.studies.quality.memories import memory_specs

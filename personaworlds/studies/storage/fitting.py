@@ -15,7 +15,7 @@ from personaworlds.studies.storage.gates.base import Gate
 from personaworlds.studies.storage.gates.chat_encoder import ChatEncoder, EncodedChat
 from personaworlds.studies.storage.gates.classifier import LogisticModel, NgramModel
 from personaworlds.studies.storage.gates.embedding import FeatureExtractor
-from personaworlds.studies.storage.gates.lda import SubjectProjection
+from personaworlds.studies.storage.gates.subject_projection import SubjectProjection
 from personaworlds.studies.storage.user_chats import IS_FIRST_REQUEST, IS_REQUEST, UserChats
 from personaworlds.transforms.arrays import BoolArray, FloatArray
 from personaworlds.transforms.topics.embedder import Embedder

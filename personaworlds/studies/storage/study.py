@@ -14,7 +14,7 @@ from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import Failure, InputError
 from personaworlds.schemas.settings.topics import TopicsSettings
 from personaworlds.schemas.vocabulary import Split
-from personaworlds.studies.base import Panel, StudyResult, StudySettings
+from personaworlds.studies.interface import Panel, StudyResult, StudySettings
 from personaworlds.studies.storage.fitting import MAX_TRAIN_USERS, ONLINE, VARIANTS, fit_gates
 from personaworlds.studies.storage.gate_scores import gate_scores, shift_scores
 from personaworlds.studies.storage.gates.base import Gate, GatedMemory

@@ -16,7 +16,7 @@ from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables.twins import Distance
 from personaworlds.schemas.vocabulary import Kind
-from personaworlds.studies.base import Panel, StudyResult, StudySettings
+from personaworlds.studies.interface import Panel, StudyResult, StudySettings
 
 ALL, DIFFERING, SHARED = "all", "differing", "shared"
 TITLES = {ALL: "All tasks", DIFFERING: "Tasks on an interest that the twins lack"}

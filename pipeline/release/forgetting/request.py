@@ -12,7 +12,7 @@ from personaworlds.pipeline.workdir.keys import KEY_VARIABLE, made_key_file, rea
 from personaworlds.reader.files import ReleaseError
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
-from personaworlds.transforms.engagements.rows.values import as_text
+from personaworlds.transforms.engagements.field_parsing.values import as_text
 from personaworlds.transforms.privacy.keys import PUBLIC_KEY, key_fingerprint, pseudonyms
 
 

@@ -12,7 +12,7 @@ from personaworlds.schemas.errors import InputError
 BASELINE_FILE = "staged.json"
 
 
-def stage(draft: StoredRelease, folders: Folders, named: Version | None) -> PublishResult:
+def stage_for_review(draft: StoredRelease, folders: Folders, named: Version | None) -> PublishResult:
     version = choose_version(draft, folders.out, named)
     discard_staged(folders)
     if version in used_versions(folders.out):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from personaworlds.schemas.table import Column, Table
-from personaworlds.transforms.privacy.contacts import find_contacts
+from personaworlds.transforms.privacy.contacts import has_contact_details
 
 # Ids are hex, which now and then is all digits and looks like a card or a phone number.
 HASH = "^([0-9a-f]{16}|[0-9a-f]{20})$"
@@ -25,7 +25,7 @@ def contact_details(table: Table, frame: pl.DataFrame) -> Iterator[str]:
             values = values.filter(~values.str.contains(HASH))
         elif column.vocabulary:
             values = values.filter(~values.is_in([str(word) for word in column.vocabulary]))
-        found = values.filter(find_contacts(values)).unique()
+        found = values.filter(has_contact_details(values)).unique()
         if len(found):
             for row in rows.filter(pl.col(name).is_in(found.implode())).iter_rows(named=True):
                 yield " ".join([f"column={table.name}.{name}", *(f"{key}={row[key]}" for key in keys)])

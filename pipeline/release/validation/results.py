@@ -27,10 +27,10 @@ def validate(release: Location, manifest: Manifest) -> list[CheckResult]:
     scope = Scope.of(manifest)
     with ThreadPoolExecutor(SHARDS_AT_ONCE) as pool:
         shards = list(pool.map(lambda part: check_shard(release, part, scope)[0], range(scope.shards)))
-    return check_results(release, manifest, scope, shards)
+    return merge_results(release, manifest, scope, shards)
 
 
-def check_results(
+def merge_results(
     release: Location, manifest: Manifest, scope: Scope, shards: Sequence[ShardResult]
 ) -> list[CheckResult]:
     descriptions = FILE_CHECKS | {check.name: check.description for check in sql_checks(scope.tables)} | RELEASE_CHECKS

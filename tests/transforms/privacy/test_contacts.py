@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from personaworlds.transforms.privacy import presidio
-from personaworlds.transforms.privacy.contacts import find_contacts, scrub_contacts
+from personaworlds.transforms.privacy.contacts import has_contact_details, scrub_contacts
 from personaworlds.transforms.text.placeholders import count_redactions
 
 DETAILS = {
@@ -82,12 +82,12 @@ def test_the_assistants_handle_exempts_no_other():
 def test_ordinary_text_and_nulls_stay():
     texts = pl.Series([*HARMLESS, None])
     assert scrub_contacts(texts).to_list() == texts.to_list()
-    assert not find_contacts(texts).any()
+    assert not has_contact_details(texts).any()
 
 
 def test_the_rescan_finds_what_is_certain():
     certain = [DETAILS[kind][0] for kind in ("EMAIL", "PHONE", "CARD", "IBAN", "NATIONAL_ID", "IP", "URL", "HANDLE")]
-    assert find_contacts(pl.Series(certain)).all()
+    assert has_contact_details(pl.Series(certain)).all()
 
 
 def test_redactions_are_counted_by_kind():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.transforms.privacy import presidio
 from personaworlds.transforms.privacy.contact_patterns import PATTERNS
-from personaworlds.transforms.privacy.contacts import find_contacts, scrub_contacts
+from personaworlds.transforms.privacy.contacts import has_contact_details, scrub_contacts
 from personaworlds.transforms.privacy.item_text import redact_items, restricted_terms
 from personaworlds.transforms.privacy.tokens import join_words, split_words
 from personaworlds.transforms.privacy.user_text import scrub_user_text
@@ -67,9 +67,9 @@ def scrubbed_every_way(texts):
 
 
 def test_the_rescan_never_fires_on_scrubbed_text(garbled):
-    assert find_contacts(garbled).mean() > 0.5
+    assert has_contact_details(garbled).mean() > 0.5
     for texts in scrubbed_every_way(garbled):
-        assert not find_contacts(texts).any()
+        assert not has_contact_details(texts).any()
         assert (texts == "<REDACTED>").mean() < 0.01
 
 
@@ -86,11 +86,11 @@ def test_any_text_gives_a_result(column):
     assert join_words(split_words(texts), pl.lit(False))["text"].to_list() == texts.drop_nulls().to_list()
     for scrubbed in scrubbed_every_way(texts):
         assert len(scrubbed) == len(texts)
-        assert not find_contacts(scrubbed).any()
+        assert not has_contact_details(scrubbed).any()
 
 
 def test_long_repetitive_text_gives_a_result():
     texts = pl.Series([unit * (6000 // len(unit)) for unit in ("a", "1 ", "a.", "@a", "A ", "1:", "#a", "Jane ")])
     scrubbed = scrub_user_text(texts, PrivacySettings())
-    assert not find_contacts(scrubbed).any()
+    assert not has_contact_details(scrubbed).any()
     assert not re.search("Jane", scrubbed[-1])

@@ -34,7 +34,7 @@ class BespokeCall:
     """By the key of their slot."""
 
 
-def write_users(filler: SlotFiller, plans: Sequence[UserPlan]) -> pl.DataFrame:
+def reword_users(filler: SlotFiller, plans: Sequence[UserPlan]) -> pl.DataFrame:
     """A tight budget goes to whole users, in order of their pseudonyms."""
     calls = []
     for plan in sorted(plans, key=lambda plan: plan.user_id):

@@ -10,7 +10,7 @@ from functools import cache
 import polars as pl
 
 from personaworlds.schemas.package_data import read_toml
-from personaworlds.transforms.privacy.contacts import find_contacts, scrub_contacts
+from personaworlds.transforms.privacy.contacts import has_contact_details, scrub_contacts
 from personaworlds.transforms.privacy.full_names import find_full_names
 from personaworlds.transforms.privacy.sensitive import is_sensitive
 from personaworlds.transforms.privacy.tokens import split_words
@@ -75,7 +75,7 @@ def reject_reasons(lines: Sequence[FilledSlot]) -> list[RejectReason | None]:
     found = {row: reason for row, reason in found.items() if not lines[row].slot.may_be_sensitive}
     found |= dict.fromkeys(_repeats(lines), RejectReason.REPEATED)
     found |= dict.fromkeys(_with_unknown_names(lines, texts), RejectReason.PERSON_NAMED)
-    has_contact = (scrub_contacts(texts) != texts) | find_contacts(texts)
+    has_contact = (scrub_contacts(texts) != texts) | has_contact_details(texts)
     found |= dict.fromkeys(has_contact.arg_true(), RejectReason.CONTACT_DETAILS)
     return [found.get(row) or _broken_constraint(line.slot, line.text) for row, line in enumerate(lines)]
 

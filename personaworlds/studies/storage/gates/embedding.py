@@ -8,7 +8,7 @@ import numpy as np
 
 from personaworlds.studies.storage.gates.base import CHATS_PER_REVISION, RECENT_CHATS
 from personaworlds.studies.storage.gates.chat_encoder import EncodedChat
-from personaworlds.studies.storage.gates.lda import SAME_SUBJECT, SubjectProjection
+from personaworlds.studies.storage.gates.subject_projection import SAME_SUBJECT, SubjectProjection
 from personaworlds.transforms.arrays import FloatArray
 
 # A binary feature per threshold, so that any dependence on a length or a cosine can be learnt.

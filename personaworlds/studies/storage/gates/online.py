@@ -11,7 +11,7 @@ from scipy import special
 from personaworlds.studies.storage.gates.chat_encoder import EncodedChat
 from personaworlds.studies.storage.gates.classifier import LogisticModel, NgramModel
 from personaworlds.studies.storage.gates.habits import needs_memory
-from personaworlds.studies.storage.gates.lda import SubjectProjection
+from personaworlds.studies.storage.gates.subject_projection import SubjectProjection
 from personaworlds.transforms.arrays import FloatArray
 
 FEATURE_GROUPS = ("kind", "phrases", "kind", "phrases", "first phrases", "thread", "habits", "steady habits")

@@ -16,8 +16,8 @@ from personaworlds.studies.storage.gates.chat_encoder import ChatEncoder, Encode
 from personaworlds.studies.storage.gates.classifier import LogisticModel
 from personaworlds.studies.storage.gates.embedding import COSINE_BINS, ContextFeatures, StructureFeatures
 from personaworlds.studies.storage.gates.habits import needs_memory
-from personaworlds.studies.storage.gates.lda import RIDGE, SubjectProjection
 from personaworlds.studies.storage.gates.llm import ContextLlmGate, GreedyLlmGate, StructureLlmGate
+from personaworlds.studies.storage.gates.subject_projection import RIDGE, SubjectProjection
 from personaworlds.transforms.topics.embedder import Embedder
 from tests import needs
 from tests.evaluations import START, event

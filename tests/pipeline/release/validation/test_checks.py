@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from personaworlds.pipeline.release.validation.distributions import check_distributions
-from personaworlds.pipeline.release.validation.results import RELEASE_CHECKS, check_results
+from personaworlds.pipeline.release.validation.results import RELEASE_CHECKS, merge_results
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.pipeline.release.validation.shard import FILE_CHECKS, check_shard
 from personaworlds.pipeline.release.versions import StoredRelease
@@ -43,7 +43,7 @@ def test_a_built_release_passes_every_check(simulated_out):
 @pytest.mark.parametrize("name", CHECKS)
 def test_each_check_fires_on_a_corrupted_release(simulated_out, tmp_path, name):
     release, scope, shard_results = inspect(damaged(simulated_out, tmp_path, name), name)
-    (result,) = check_results(release.folder, release.manifest, scope, shard_results)
+    (result,) = merge_results(release.folder, release.manifest, scope, shard_results)
     assert (result.name, result.passed) == (name, False)
     assert "could not run" not in result.detail
 

@@ -1,6 +1,6 @@
 import pytest
 
-from personaworlds.transforms.writing.llm.bespoke import CALLS_PER_USER, calls_for, write_users
+from personaworlds.transforms.writing.llm.bespoke import CALLS_PER_USER, calls_for, reword_users
 from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, UserPlan
 from tests.fake_models import says
 from tests.fake_writers import filler_with, sound, sound_answers
@@ -27,7 +27,7 @@ def test_a_long_life_gets_longer_calls_and_not_more(chats, claims):
 
 def test_what_forty_calls_cannot_hold_is_counted():
     with filler_with(sound, max_calls=0) as (filler, _):
-        write_users(filler, [plan(2_000, 200)])
+        reword_users(filler, [plan(2_000, 200)])
     assert len(calls_for(plan(2_000, 200))) == CALLS_PER_USER
     assert filler.fallbacks["over_user_limit"] > 0
     assert filler.fallbacks.total() == 4_200
@@ -36,7 +36,7 @@ def test_what_forty_calls_cannot_hold_is_counted():
 def test_a_chat_falls_back_whole_and_a_flag_outlives_its_statement():
     flawed = {"line_1_2": "", "claim_1": "Likes coffee", "claim_9": "Likes golf"}
     with filler_with(lambda sent: says(sound_answers(sent) | flawed)) as (filler, _):
-        rows = write_users(filler, [plan(chats=2, claims=2)])
+        rows = reword_users(filler, [plan(chats=2, claims=2)])
     assert rows.drop_nulls("seq").select("seq", "turn").rows() == [(1, 0), (1, 1)]
     claims = rows.drop_nulls("claim_id").select("claim_id", "text", "flagged")
     assert claims.rows() == [("c0", None, True), ("c1", "Well, Likes tea", False)]
@@ -45,5 +45,5 @@ def test_a_chat_falls_back_whole_and_a_flag_outlives_its_statement():
 
 def test_a_tight_budget_goes_to_the_smallest_pseudonym():
     with filler_with(sound, max_calls=1) as (filler, _):
-        rows = write_users(filler, [plan(1, user_id="b"), plan(1, user_id="a")])
+        rows = reword_users(filler, [plan(1, user_id="b"), plan(1, user_id="a")])
     assert rows["user_id"].to_list() == ["a", "a"]

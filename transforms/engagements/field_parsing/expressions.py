@@ -6,7 +6,7 @@ from typing import Literal
 import polars as pl
 
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.engagements.rows.values import as_number, as_text, is_absent
+from personaworlds.transforms.engagements.field_parsing.values import as_number, as_text, is_absent
 
 OperandType = Literal["text", "integer", "number"]
 

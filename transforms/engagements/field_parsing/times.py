@@ -6,8 +6,8 @@ import polars as pl
 
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.input import TIME_UNITS, InputSettings
-from personaworlds.transforms.engagements.rows.headers import WORDS
-from personaworlds.transforms.engagements.rows.values import as_number, as_text, in_calendar_range
+from personaworlds.transforms.engagements.field_parsing.headers import WORDS
+from personaworlds.transforms.engagements.field_parsing.values import as_number, as_text, in_calendar_range
 from personaworlds.transforms.engagements.shard import TIME
 
 MICROS = {"seconds": 10**6, "milliseconds": 10**3, "microseconds": 1}

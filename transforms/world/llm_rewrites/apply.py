@@ -5,7 +5,7 @@ import polars as pl
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.text.tags import lowercase_hashtags_expr
-from personaworlds.transforms.world.rewording.phrasebook_lines import EVENT, assign_lines
+from personaworlds.transforms.world.llm_rewrites.phrasebook_lines import EVENT, assign_lines
 
 Tables = dict[str, pl.DataFrame]
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from personaworlds.transforms.engagements.rows.headers import WORDS
+from personaworlds.transforms.engagements.field_parsing.headers import WORDS
 from personaworlds.transforms.text.columns import map_non_ascii
 from personaworlds.transforms.text.tags import FIELD_SEPARATOR
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from personaworlds.transforms.engagements.rows.expressions import OperandType, cast_operand, evaluate
-from personaworlds.transforms.engagements.rows.headers import HeaderFinder, matching_headers, mentions
-from personaworlds.transforms.engagements.rows.values import as_text, join_fields
+from personaworlds.transforms.engagements.field_parsing.expressions import OperandType, cast_operand, evaluate
+from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder, matching_headers, mentions
+from personaworlds.transforms.engagements.field_parsing.values import as_text, join_fields
 
 # Expressions for these see numbers as numbers. Those for ids and texts see the file's own text, zeros and all.
 NUMERIC = ("interaction_time", "interaction_type", "where")

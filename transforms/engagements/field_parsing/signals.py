@@ -6,8 +6,8 @@ import polars as pl
 
 from personaworlds.schemas.settings.input import InputSettings, Ratings
 from personaworlds.schemas.vocabulary import Signal
-from personaworlds.transforms.engagements.rows.headers import WORDS, fold
-from personaworlds.transforms.engagements.rows.values import as_number, is_absent
+from personaworlds.transforms.engagements.field_parsing.headers import WORDS, fold
+from personaworlds.transforms.engagements.field_parsing.values import as_number, is_absent
 
 IGNORE = "ignore"
 UNKNOWN = "unknown"

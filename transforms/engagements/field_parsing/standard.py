@@ -8,10 +8,10 @@ import polars as pl
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.platforms import PLATFORMS
 from personaworlds.schemas.settings.input import InputSettings
-from personaworlds.transforms.engagements.rows import signals
-from personaworlds.transforms.engagements.rows.records import ColumnMapping, Records
-from personaworlds.transforms.engagements.rows.times import read_times
-from personaworlds.transforms.engagements.rows.values import as_normalized_text, as_text
+from personaworlds.transforms.engagements.field_parsing import signals
+from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping, Records
+from personaworlds.transforms.engagements.field_parsing.times import read_times
+from personaworlds.transforms.engagements.field_parsing.values import as_normalized_text, as_text
 from personaworlds.transforms.keyed_random import hash_text, uniform
 
 # Far above any real id or post, yet small enough that no later stage can stall on one row.

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from personaworlds.schemas.settings.input import InputSettings
-from personaworlds.transforms.engagements.rows.times import read_times
+from personaworlds.transforms.engagements.field_parsing.times import read_times
 
 
 def read(values, **options):

@@ -89,7 +89,7 @@ def _in_voice(lines: pl.DataFrame, tables: Tables) -> pl.Series:
     types_lower = (pl.col("casing") == "lower") & (pl.col("register") != "careful")
     phrase = pl.when(types_lower).then(pl.col("text").str.to_lowercase()).otherwise("text")
     lines = lines.with_columns(rule=pl.lit("line"), phrase=phrase)
-    return write(grammar("personaworlds.transforms.world.rewording.grammar"), lines)
+    return write(grammar("personaworlds.transforms.world.llm_rewrites.grammar"), lines)
 
 
 def _with_markers(lines: pl.DataFrame, tables: Tables) -> pl.DataFrame:
