@@ -26,6 +26,6 @@ def counted(count: int, noun: str) -> str:
 
 
 def table_lines(rows: Sequence[Sequence[str]], indent: str = "") -> list[str]:
-    """Cells padded into columns."""
+    """A line for each row, with its cells padded into columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [(indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]

@@ -33,7 +33,7 @@ def load_settings(config: str | None, assignments: Sequence[str]) -> Settings:
 
 
 def read_user_file(where: str, what: str) -> str:
-    """A small text file, as Windows tools save it too."""
+    """The text of a small file in UTF-8 or, as Windows tools save it, UTF-16. `what` names it in errors."""
     try:
         content = Location.of(where).read_bytes()
         return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
@@ -70,7 +70,7 @@ def publishable(settings: Settings, expressions: Collection[str] = ()) -> dict[s
 
 
 def without_expressions(columns: dict[str, Any], expressions: Collection[str]) -> dict[str, Any]:
-    """Which headers gave each standard column. An expression in their place may quote a raw id."""
+    """The column mapping with each SQL expression withheld, as an expression may quote a raw id."""
 
     def shown(name: str | None) -> str | None:
         return WITHHELD if name in expressions else name

@@ -15,11 +15,11 @@ class Fingerprints(Record):
     key: str
     embedder: str
     rows: str
-    """Of the accepted rows' users, items, times and signals, in any order."""
+    """A hash of the accepted rows' users, items, times and signals, in any order."""
     taxonomy: str | None = None
-    """Of the file named by `topics.taxonomy`."""
+    """A hash of the file named by `topics.taxonomy`."""
     topics_from: str | None = None
-    """Of the topic tables taken from an earlier release."""
+    """A hash of the topic tables taken from an earlier release."""
 
 
 class Counts(Record):

@@ -6,7 +6,7 @@ from typing import Any
 
 
 def read_text(package: str | None, name: str) -> str:
-    """`package` is the caller's `__package__`, and `name` a path within it."""
+    """The text of a data file. `package` is the caller's `__package__`, and `name` a path within it."""
     return files(str(package)).joinpath(name).read_text("utf-8")
 
 

@@ -13,7 +13,7 @@ PlatformKind = Literal["feed", "chat", "calendar"]
 
 # The platforms that have a generator of their own. Code never names a feed.
 CHATBOT, COMPANION, CALENDAR = "chatbot", "companion", "calendar"
-# Routing sets these by rule, not by weight: for typed text on a feed, and for a positive that it moves to the calendar.
+# Actions set by rule, not drawn by weight: for typed text on a feed, and for a positive that is routed to the calendar.
 COMMENT, ADD_ENTRY = "comment", "add_entry"
 
 
@@ -44,7 +44,7 @@ class Platform:
 
 
 def manner_column(feed: str) -> str:
-    """The feed's column of `profiles`. A release has the feeds for which it has this column."""
+    """The column of `profiles` for how a user uses this feed. A release has a feed only if it has that column."""
     return f"{feed}_manner"
 
 

@@ -34,7 +34,7 @@ class AsOfView:
     query: str
     """SQL that takes the time as `t`, and may read tables and other views (`events_as_of(t)`)."""
     order: tuple[str, ...] = ()
-    """Of one user's rows, if not by the table's key."""
+    """The columns that order one user's rows, if not the table's key."""
 
 
 @dataclass(frozen=True)

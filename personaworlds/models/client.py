@@ -14,14 +14,14 @@ from personaworlds.schemas.errors import Failure
 from personaworlds.schemas.settings.writer import ModelSettings
 from personaworlds.transforms.writing.llm.protocol import CallError, Json, Reply, Request
 
-# The budget is reserved this many calls at a time. It is no setting, so concurrency cannot change who gets what.
+# The budget is reserved this many calls at a time. It is fixed, so concurrency cannot change which are made.
 BATCH_CALLS = 256
 # A run stops early once failed calls outnumber the others by this many, so that a few early failures do not stop it.
 MAX_EXCESS_FAILURES = 8
-# A server wraps the messages in a template of its own.
+# An allowance for the chat template in which a server wraps the messages.
 TEMPLATE_TOKENS = 100
 
-# The model's own answers. Any other error is the server's, and the next run tries again.
+# These errors come from the model itself, so they are cached. Any other is the server's, and the next run tries again.
 CACHED_ERRORS = (CallError.REFUSED, CallError.CUT_OFF, CallError.INVALID)
 HINTS = {
     CallError.REFUSED: "Use a model or a content filter that accepts this text",
@@ -77,7 +77,7 @@ class Call:
     max_tokens: int
     key: str
     token_bound: int
-    """What it can cost at worst: no token is shorter than a byte."""
+    """The most tokens that the call can cost, given that no token is shorter than a byte."""
 
     @staticmethod
     def of(request: Request, settings: ModelSettings) -> "Call":
@@ -89,7 +89,7 @@ class Call:
 
 
 class Model:
-    """The same requests in the same order, with the same cache, get the same replies. Call `finish` after the last."""
+    """A client whose replies are the same for the same requests, order and cache. Call `finish` after the last."""
 
     def __init__(self, settings: ModelSettings, cache: Cache) -> None:
         self.settings, self.cache, self.usage = settings, cache, Usage()
@@ -115,13 +115,13 @@ class Model:
         return [replies.get(call.key, Reply(error=CallError.OVER_BUDGET)) for call in calls]
 
     def finish(self) -> None:
-        """Fails if most calls did. Bad replies are cached only now, so that a mended server is asked again."""
+        """Fails if most calls did. Only otherwise are the bad replies cached, so a mended server is asked again."""
         self._require_excess_failures_below(1)
         for key, reply in self._bad_replies.items():
             self.cache.put(key, reply.to_bytes())
 
     def _reserve(self, waiting: deque[Call]) -> list[Call]:
-        """The next calls that fit the budget even at their worst. What they do not use is returned to it."""
+        """Takes the next calls whose `token_bound` fits the budget, and deducts it. `ask_all` refunds unused tokens."""
         batch: list[Call] = []
         while waiting and len(batch) < BATCH_CALLS and self._calls_left and waiting[0].token_bound <= self._tokens_left:
             batch.append(waiting.popleft())

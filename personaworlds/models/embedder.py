@@ -21,7 +21,7 @@ MODEL_FILES = ("tokenizer.json", "onnx/model.onnx")
 TABLE_VERSION = 1
 # Down to one word in three million, which reaches "sourdough" and "taekwondo".
 VOCABULARY_SIZE = 50_000
-# A word this frequent weighs a half (smooth inverse frequency).
+# A word of this frequency gets the weight 0.5 (smooth inverse frequency).
 HALF_WEIGHT_FREQUENCY = 3e-4
 HUB_TIMEOUT_SECONDS = 10
 BATCH_SIZE = 256
@@ -105,7 +105,7 @@ def _run_model(words: list[str], tokenizer_file: Path, model_file: Path) -> Vect
 
 
 def _fingerprint(files: list[Path]) -> str:
-    """Of the model and `TABLE_VERSION` rather than the table, whose last bits depend on the processor."""
+    """A hash of the model and `TABLE_VERSION`. The table is not hashed, as its last bits depend on the processor."""
     digest = hashlib.sha256(f"recipe {TABLE_VERSION}".encode())
     for file in files:
         with file.open("rb") as stream:
@@ -125,7 +125,7 @@ def _cached(key: str) -> Embedder | None:
 
 
 def _save(key: str, embedder: Embedder) -> Embedder:
-    """Cache the table by a rename, as builds may run side by side. Without a writable cache, builds are only slower."""
+    """Caches and returns the embedder. The write is atomic, for parallel builds; a failed one only costs time."""
     with suppress(OSError):
         Location.of(_cache_file(key)).write_bytes(embedder.to_bytes())
     return embedder

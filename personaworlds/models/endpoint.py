@@ -33,7 +33,7 @@ def api_key(settings: ModelSettings) -> str:
 
 
 def _vendor_variable(settings: ModelSettings) -> str | None:
-    """Where OpenAI's or Azure's key is usually kept; None for any other server."""
+    """The environment variable that usually holds OpenAI's or Azure's key; None for any other server."""
     host = urlsplit(settings.base_url or os.environ.get("OPENAI_BASE_URL") or "//api.openai.com").hostname or ""
     if settings.api_version or host.endswith((".openai.azure.com", ".ai.azure.com", ".cognitiveservices.azure.com")):
         return "AZURE_OPENAI_API_KEY"
@@ -62,7 +62,7 @@ class Endpoint:
             response = self.client.chat.completions.with_raw_response.create(
                 model=body["model"], messages=body["messages"], extra_body=body | {limit_name: max_tokens}
             )
-            return replace(_read(response.http_response.content), retries=response.retries_taken)
+            return replace(_parse_reply(response.http_response.content), retries=response.retries_taken)
         except openai.APIStatusError as error:
             if error.status_code == 400 and limit_name == "max_tokens" and "max_completion_tokens" in error.message:
                 self.limit_name = "max_completion_tokens"
@@ -87,8 +87,8 @@ class Endpoint:
         return Reply(error=error, retries=int(last_try.headers.get("x-stainless-retry-count", 0)))
 
 
-def _read(content: bytes) -> Reply:
-    """A proxy may answer 200 with a web page, and a server with any JSON at all."""
+def _parse_reply(content: bytes) -> Reply:
+    """Parses a chat completion. Anything else, such as a proxy's web page with status 200, is a server error."""
     try:
         completion = json.loads(content)
         choice, usage = completion["choices"][0], completion.get("usage") or {}

@@ -20,7 +20,7 @@ def in_utc(time: datetime | str) -> datetime:
 
 
 class AsOfViews:
-    """For users who share a shard. A table is read when a view first needs it."""
+    """The as-of views of some users who share a shard. A table is read when a view first needs it."""
 
     def __init__(self, files: ReleaseFiles, user_ids: Sequence[str], time: datetime | None) -> None:
         self.files, self.user_ids, self.time = files, user_ids, time or END_OF_TIME
@@ -37,7 +37,7 @@ class AsOfViews:
         return rows.sort(dict.fromkeys(("user_id", *(table.as_of.order or table.key))).keys())
 
     def view_at(self, table: Table, points: pl.DataFrame) -> pl.DataFrame:
-        """For each point, its `as_of` with the rows of the view at that time that match its other columns."""
+        """For each row of `points`, the view's rows at its `as_of` time that match its other columns."""
         assert table.as_of
         self._load(f"{table.name}_as_of")
         self._database.register("points", points.unique().to_arrow())
@@ -47,7 +47,7 @@ class AsOfViews:
         return rows.sort(table.as_of.order or table.key)
 
     def _load(self, name: str) -> None:
-        """Give the database a macro or a table, after whatever it reads."""
+        """Loads a table or a macro into the database, once. What a macro reads is loaded before it."""
         if name in self._loaded:
             return
         self._loaded.add(name)

@@ -62,7 +62,7 @@ class ReleaseFiles:
         return self.dataset(table, [self.shard_of(user_ids[0])]).to_table(filter=ds.field("user_id").isin(user_ids))
 
     def items_of(self, user_id: str, item_ids: pl.Series) -> pa.Table:
-        """Items from the events of this user's shard. An observed item is filed under its own id, others here."""
+        """These items' rows. A generated item is in the user's shard, and an observed one in the shard of its id."""
         wanted = item_ids.drop_nulls().unique().to_list()
         found = self._items([self.shard_of(user_id)], wanted)
         elsewhere = sorted(set(wanted) - set(found["item_id"].to_pylist()))

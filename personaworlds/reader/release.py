@@ -42,7 +42,7 @@ def open_release(path: str | os.PathLike[str] | Location) -> "Release":
 
 
 class Release:
-    """Made by `open_release`."""
+    """One version of a dataset, with its tables and its users' worlds. `open_release` makes it."""
 
     def __init__(self, folder: Location, manifest: dict[str, Any]) -> None:
         if manifest["format"] > NEWEST_FORMAT:
@@ -95,5 +95,5 @@ class Release:
 
 
 def files_of(release: Release) -> ReleaseFiles:
-    """Access by shard, which the program needs and `Release` does not make public."""
+    """The release's files, for reading by shard, which the program needs and `Release` does not make public."""
     return release._files  # noqa: SLF001

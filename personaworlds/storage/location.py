@@ -24,7 +24,7 @@ def _store(scheme: str, bucket: str, query: str) -> FileSystem:
 
 @dataclass(frozen=True, order=True)
 class Location:
-    """Plain text inside, so it can travel to a worker, which connects with its own credentials."""
+    """A path or URI. It holds only text, so it can be sent to a worker, which connects with its own credentials."""
 
     path: str
     scheme: str = ""
@@ -88,7 +88,7 @@ class Location:
         return sorted(Location(info.path, self.scheme, self.query) for info in found)
 
     def open(self) -> pa.NativeFile:
-        """For reading, with random access."""
+        """Opens the file for reading, with random access."""
         return self.fs.open_input_file(self.path)
 
     def read_bytes(self) -> bytes:

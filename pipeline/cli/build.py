@@ -78,19 +78,19 @@ def run(arguments: Namespace) -> None:
         if outcome is None:
             if settings.writer.model:
                 say(cost_estimate(settings, folders))
-            _reset_runs(job, embedder, folders)
-            run_graph(job, _how_to_run(job, folders, runner, arguments))
+            _delete_other_runs_and_save(job, embedder, folders)
+            run_graph(job, _run_options(job, folders, runner, arguments))
             _report_gaps(job)
             warn_of_shortfalls(job)
             draft = checked_draft(job, embedder)
             outcome = stage_for_review(draft, folders, named) if arguments.stage else publish(draft, folders.out, named)
             if outcome.release.folder != folders.staged:
-                (folders.work / LAST_RUN_FILE).write_bytes(_record(job, outcome))
+                (folders.work / LAST_RUN_FILE).write_bytes(_run_record(job, outcome))
         folders.runs.delete()
     announce(outcome, folders, arguments.work)
 
 
-def _reset_runs(job: Job, embedder: Embedder, folders: Folders) -> None:
+def _delete_other_runs_and_save(job: Job, embedder: Embedder, folders: Folders) -> None:
     for other in folders.runs.children():
         if other != job.folder:
             other.delete()
@@ -98,7 +98,7 @@ def _reset_runs(job: Job, embedder: Embedder, folders: Folders) -> None:
     job.save()
 
 
-def _how_to_run(job: Job, folders: Folders, runner: str | None, arguments: Namespace) -> RunOptions:
+def _run_options(job: Job, folders: Folders, runner: str | None, arguments: Namespace) -> RunOptions:
     workers = arguments.workers if runner else arguments.workers or default_workers()
     processes = runner is None and workers > 1 and job.plan.n_bytes > MIN_BYTES_FOR_PROCESSES
     return RunOptions(STAGES, job.folder, folders.out, workers, processes, runner, tuple(arguments.beam_args))
@@ -113,15 +113,15 @@ def _report_gaps(job: Job) -> None:
 
 
 def _already_published(job: Job, folders: Folders, named: Version | None) -> PublishResult | None:
-    """The newest version, if this very run made it."""
+    """The newest version, if a run with this job's fingerprint and settings made it; otherwise None."""
     last, last_run = newest(folders.out), folders.work / LAST_RUN_FILE
     if last is None or not last_run.exists() or (named and str(named) != last.manifest.version):
         return None
     outcome = PublishResult(last, is_new=False)
-    return outcome if last_run.read_bytes() == _record(job, outcome) else None
+    return outcome if last_run.read_bytes() == _run_record(job, outcome) else None
 
 
-def _record(job: Job, outcome: PublishResult) -> bytes:
+def _run_record(job: Job, outcome: PublishResult) -> bytes:
     manifest = outcome.release.manifest
     record = {"run": job.folder.name, "settings": publishable(job.settings, job.plan.expressions)}
     return json.dumps(record | {"version": manifest.version, "created_at": manifest.created_at}).encode()

@@ -14,7 +14,7 @@ ASSUMED_TOPICS = 200
 
 
 def cost_estimate(settings: Settings, folders: Folders) -> str:
-    """Contacts no model."""
+    """The estimated calls and tokens of a build, as text to print. No model is contacted."""
     writer, costs = settings.writer, {}
     if writer.phrasebook_lines:
         earlier = StoredRelease.read(settings.topics.from_) if settings.topics.from_ else newest(folders.out)

@@ -27,7 +27,7 @@ def positive(text: str) -> int:
 
 
 def find_user(release: Release, start: str) -> str:
-    """The one pseudonym that starts with these digits. Eight of them name its shard, and no other is read."""
+    """The one pseudonym that begins with `start`. Given eight digits or more, only that user's shard is read."""
     start, files = start.lower(), files_of(release)
     ids = files.user_ids([files.shard_of(start)] if re.fullmatch("[0-9a-f]{8,}", start) else None)
     matches = ids.filter(ids.str.starts_with(start))

@@ -1,6 +1,6 @@
-"""`personaworlds forget`: the tombstones, then a version without the users, then the older versions.
+"""`personaworlds forget`: adds tombstones, publishes a version without the users, and can withdraw older versions.
 
-Each step finds its work in the files, so the same command finishes a run that was cut short.
+Each step reads from the files what is left to do, so the same command finishes a run that was cut short.
 """
 
 from argparse import ArgumentParser, Namespace

@@ -43,7 +43,7 @@ def _tasks(manifest: Manifest) -> str:
 
 
 def announce(outcome: PublishResult, folders: Folders, work_flag: str | None) -> None:
-    """How a build or a publication ended, and what to run next."""
+    """Prints how a build or a publication ended, and what to run next."""
     release = outcome.release
     version, folder = release.manifest.version, shlex.quote(_relative(release.folder))
     if not outcome.is_new:

@@ -26,12 +26,12 @@ def run(arguments: Namespace) -> None:
     release = open_release(arguments.release)
     user_id = find_user(release, arguments.user)
     (history,) = load_histories(release, {user_id: [as_of]})
-    with _scratch_log(arguments.log or os.devnull) as log:
+    with _open_log(arguments.log or os.devnull) as log:
         say(f"Serving {counted(len(history.timeline), 'event')} of {user_id}, as of {as_of:%Y-%m-%d %H:%M} UTC.")
         make_server(history, as_of, log.write).run("stdio")
 
 
-def _scratch_log(path: str) -> TextIO:
+def _open_log(path: str) -> TextIO:
     try:
         require_outside_releases(Location.of(path))
         return open(Location.of(path).path, "a", buffering=1, encoding="utf-8")

@@ -10,7 +10,7 @@ from personaworlds.pipeline.cli.show_user import user_lines
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.reader.release import Release
 
-LISTED = 10
+ROWS_LISTED = 10
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -22,12 +22,12 @@ def add_flags(command: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    draft = StoredRelease.read(arguments.release)
-    release, as_of = draft.open(), None if arguments.as_of is None else as_of_time(arguments.as_of)
+    stored = StoredRelease.read(arguments.release)
+    release, as_of = stored.open(), None if arguments.as_of is None else as_of_time(arguments.as_of)
     if arguments.user:
         lines = user_lines(release, find_user(release, arguments.user), as_of, arguments.events)
     else:
-        lines = [f"Version {release.version}: {draft.folder}", *summary(draft.manifest), *_overview(release, as_of)]
+        lines = [f"Version {release.version}: {stored.folder}", *summary(stored.manifest), *_overview(release, as_of)]
     print("\n".join(lines))
 
 
@@ -40,10 +40,10 @@ def _overview(release: Release, as_of: datetime | None) -> list[str]:
         "Events by platform": f"SELECT platform, count(*) AS n FROM {events} GROUP BY ALL ORDER BY n DESC, 1",
         "Commonest likes": f"""
             SELECT label, count(*) AS n FROM {claims} JOIN topics ON topic_id = topic_ids[1]
-            WHERE kind = 'interest' AND polarity = 'like' GROUP BY ALL ORDER BY n DESC, 1 LIMIT {LISTED}""",
+            WHERE kind = 'interest' AND polarity = 'like' GROUP BY ALL ORDER BY n DESC, 1 LIMIT {ROWS_LISTED}""",
         "Users with the most claims (`show RELEASE USER` prints one)": f"""
             SELECT user_id, name, count(claim_id) AS n FROM users LEFT JOIN {claims} USING (user_id)
-            GROUP BY ALL ORDER BY n DESC, 1 LIMIT {LISTED}""",
+            GROUP BY ALL ORDER BY n DESC, 1 LIMIT {ROWS_LISTED}""",
     }
     lines = []
     for title, query in sections.items():

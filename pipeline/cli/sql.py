@@ -18,7 +18,7 @@ from personaworlds.reader.release import open_release
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 
-TABLE_ROWS, CELL_WIDTH = 1_000, 100
+MAX_TABLE_ROWS, CELL_WIDTH = 1_000, 100
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -47,11 +47,11 @@ def _rows(reader: pa.RecordBatchReader) -> Iterator[tuple[object, ...]]:
 
 
 def _print_table(reader: pa.RecordBatchReader) -> None:
-    rows = list(islice(_rows(reader), TABLE_ROWS + 1))
-    cells = [["" if value is None else one_line(value, CELL_WIDTH) for value in row] for row in rows[:TABLE_ROWS]]
+    rows = list(islice(_rows(reader), MAX_TABLE_ROWS + 1))
+    cells = [["" if value is None else one_line(value, CELL_WIDTH) for value in row] for row in rows[:MAX_TABLE_ROWS]]
     print("\n".join(table_lines([[one_line(name) for name in reader.schema.names], *cells])))
-    if len(rows) > TABLE_ROWS:
-        say(f"These are the first {TABLE_ROWS:,} rows; --format csv or json gives all.")
+    if len(rows) > MAX_TABLE_ROWS:
+        say(f"These are the first {MAX_TABLE_ROWS:,} rows; --format csv or json gives all.")
 
 
 def _print_json(reader: pa.RecordBatchReader) -> None:
@@ -67,12 +67,12 @@ def _print_csv(reader: pa.RecordBatchReader) -> None:
     names = _distinct_names(reader.schema)
     sys.stdout.write(pl.DataFrame(schema=guard_formulas(pl.DataFrame({"name": names}))["name"].to_list()).write_csv())
     for batch in reader:
-        frame = pl.DataFrame({name: _flat(column) for name, column in zip(names, batch.columns, strict=True)})
+        frame = pl.DataFrame({name: _csv_column(column) for name, column in zip(names, batch.columns, strict=True)})
         sys.stdout.write(guard_formulas(frame).write_csv(include_header=False, datetime_format="%Y-%m-%dT%H:%M:%S%.fZ"))
 
 
-def _flat(column: pa.Array) -> pl.Series:
-    """CSV has no lists, records or intervals: the first two become JSON, the last text."""
+def _csv_column(column: pa.Array) -> pl.Series:
+    """The column in a type that CSV can hold: lists and structs become JSON, and others such as intervals text."""
     kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean, pa.types.is_string)
     if any(is_kind(column.type) for is_kind in (*kinds, pa.types.is_timestamp, pa.types.is_date)):
         return pl.Series(column)
@@ -81,7 +81,7 @@ def _flat(column: pa.Array) -> pl.Series:
 
 
 def _distinct_names(schema: pa.Schema) -> list[str]:
-    """A join can return two columns of one name."""
+    """The column names, with a number after each repeat, as a join can return two columns of one name."""
     names: list[str] = schema.names
     return [f"{name}_{names[:at].count(name)}" if name in names[:at] else name for at, name in enumerate(names)]
 

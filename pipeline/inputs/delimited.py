@@ -52,19 +52,19 @@ def _parse_regular(
 
 
 def _is_regular(block: bytes, n_lines: int, layout: FileLayout, quoted: bool) -> bool:
-    delimiter, gaps = layout.delimiter.encode(), len(layout.header) - 1
+    delimiter, n_delimiters = layout.delimiter.encode(), len(layout.header) - 1
     if b'"' in block and not quoted:
         return False
     if b'"' not in block:
         skeleton = block.translate(None, bytes(set(range(256)) - set(delimiter + b"\n")))
-        return skeleton == (delimiter * gaps + b"\n") * n_lines
+        return skeleton == (delimiter * n_delimiters + b"\n") * n_lines
     mark = layout.delimiter_pattern
     field = rf'(?:[^"{mark}\n]*|"(?:[^"\n]|"")*")'
-    row = rf"{field}(?:{mark}{field}){{{gaps}}}\n"
-    return gaps < MAX_FAST_PATH_COLUMNS and _whole(block).str.contains(rf"\A(?:{row})*\z")[0]
+    row = rf"{field}(?:{mark}{field}){{{n_delimiters}}}\n"
+    return n_delimiters < MAX_FAST_PATH_COLUMNS and _as_one_string(block).str.contains(rf"\A(?:{row})*\z")[0]
 
 
-def _whole(block: bytes) -> pl.Series:
+def _as_one_string(block: bytes) -> pl.Series:
     return pl.Series([block], dtype=pl.Binary).cast(pl.String)
 
 
@@ -77,7 +77,7 @@ def _parse_irregular(block: bytes, first: int, layout: FileLayout, positions: di
     run = f"(?:(?:{QUOTED}|{ESCAPED}){mark})*" if quoted else ""
     row = pl.col("row")
     rows = (
-        _whole(block)
+        _as_one_string(block)
         .str.extract_all(rf"{run}(?:{bare}{mark}{run})*?{field}\n")[0]
         .to_frame("row")
         .with_columns(line=row.str.count_matches("\n", literal=True).cast(pl.Int64).cum_sum().shift(fill_value=0))

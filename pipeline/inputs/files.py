@@ -85,7 +85,7 @@ def _file(info: fs.FileInfo, store: Location) -> File:
 
 
 def _is_hidden(name: str) -> bool:
-    """Such as `_SUCCESS`, `_temporary`, `.part-0.crc` and Excel's `~$log.csv`."""
+    """Whether a name is a tool's own, such as `_SUCCESS`, `_temporary`, `.part-0.crc` or Excel's `~$log.csv`."""
     return name.startswith((".", "_", "~$")) and "=" not in name
 
 

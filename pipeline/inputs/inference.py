@@ -52,7 +52,7 @@ def _times(columns: ColumnMapping, batches: Iterable[Records]) -> Iterator[pl.Se
 
 
 def _day_first(sample: InputSample, columns: ColumnMapping, times: pl.Series) -> bool | None:
-    """None if no date needs it."""
+    """Whether dates put the day before the month, or None if no date has its year last. Fails if it cannot tell."""
     dates = year_last_dates(times.unique())
     if dates.is_empty():
         return None
@@ -82,7 +82,7 @@ def _day_first(sample: InputSample, columns: ColumnMapping, times: pl.Series) ->
 
 
 def _has_five_stars(sample: InputSample, rules: LogRules) -> bool:
-    """A column called rating whose numbers reach above 4 and stay within 0.5 to 5."""
+    """Whether the signal is a rating column with a number above 4, which is taken for a scale of 0.5 to 5 stars."""
     found = rules.columns.finder.found("interaction_type", sample.header)
     if not any(matching_headers(name, found) for name in WORDS["rating_headers"]):
         return False

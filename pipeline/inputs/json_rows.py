@@ -72,7 +72,7 @@ def _parsed(line: str) -> Any:
 
 
 def array_records(text: TextFile, finder: HeaderFinder) -> Iterator[Records]:
-    """The objects of an array, or objects spread over lines, a chunk of the file at a time."""
+    """Records from a JSON array, or from objects that span lines, a chunk of the file at a time."""
     pending, line, is_wrapped, is_closed = "", 1, False, True
     for index, piece in enumerate(_pieces(text)):
         pending += piece

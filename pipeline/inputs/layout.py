@@ -123,7 +123,7 @@ def _text_layout(head: str, text: TextFile, options: ReadOptions) -> FileLayout:
     best = max(candidates, key=lambda candidate: len(known.intersection(candidate.header)))
     if len(known.intersection(best.header)) > 1:
         return best
-    # One known word proves nothing: it may be a value.
+    # A single known name may be just a value, so the first line with several cells is taken as the header.
     top = next((candidate for candidate in candidates if len(candidate.header) > 1), candidates[0])
     on_top_line = (candidate for candidate in candidates if candidate.header_line == top.header_line)
     return max(on_top_line, key=lambda candidate: len(candidate.header))

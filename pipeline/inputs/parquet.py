@@ -23,7 +23,7 @@ def parquet_header(file: File) -> list[str]:
 
 
 def parquet_records(file: File, start: int, end: int | None, size: int, finder: HeaderFinder) -> Iterator[Records]:
-    """Rows count from 1, in place of lines."""
+    """Records from row groups `start` to `end`, `size` rows at a time. Row numbers, from 1, stand in for lines."""
     with file.location.open() as raw:
         parquet = pq.ParquetFile(raw, buffer_size=1 << 20, pre_buffer=False)
         wanted = finder.wanted(_flat(parquet.schema_arrow.empty_table()).column_names)
@@ -37,7 +37,7 @@ def parquet_records(file: File, start: int, end: int | None, size: int, finder: 
 
 
 def _flat(table: pa.Table) -> pa.Table:
-    """A struct's fields as columns such as `user.id`."""
+    """The table with each struct's fields as columns, such as `user.id`."""
     while any(pa.types.is_struct(field.type) for field in table.schema):
         table = table.flatten()
     return table

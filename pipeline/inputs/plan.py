@@ -34,14 +34,14 @@ S = TypeVar("S", bound=Section)
 
 @dataclass(frozen=True)
 class InputPlan:
-    """It goes into the job graph, so it holds paths, headers and settings, and nothing from any row."""
+    """How to read the input. It is sent to the workers, so it holds paths, headers and settings, but no row's data."""
 
     splits: tuple[InputSplit, ...]
     item_splits: tuple[InputSplit, ...]
     notes: tuple[str, ...]
     """Sentences for the build to print."""
     detected: dict[str, Any]
-    """For the manifest."""
+    """The data set, columns and formats that were detected, for the manifest."""
     fingerprint: str
     """A hash of each file's path, size and modification time."""
     n_bytes: int
@@ -53,7 +53,7 @@ class InputPlan:
 
     @property
     def expressions(self) -> tuple[str, ...]:
-        """The mapped names that are not headers."""
+        """The entries of the column mappings that are SQL expressions and not headers."""
         return self.rules.columns.computed + self.item_columns.computed
 
 

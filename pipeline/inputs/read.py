@@ -21,8 +21,8 @@ from personaworlds.transforms.engagements.field_parsing.standard import (
 
 # This many bad rows are allowed in a log of any size.
 ALWAYS_ALLOWED = 10
-# A worker cannot see the other splits. It gives up alone when most of its rows are bad, and they are
-# more than the whole input is allowed, taking that to be at most this many full splits.
+# A worker cannot see the other splits. It stops early if most of its rows are bad, and those alone are more than
+# the whole input may have. For that limit, the input is assumed to be at most this many full splits.
 SPLITS_ASSUMED = 20
 
 
@@ -30,7 +30,7 @@ SPLITS_ASSUMED = 20
 class Batch:
     rows: pl.DataFrame
     rows_in: int
-    """The rows kept and dropped."""
+    """The number of rows read, whether kept or dropped."""
     dropped: dict[str, int]
     bad: pl.DataFrame
     """`file`, `line` and `reason` of each row dropped for one of `BAD_REASONS`."""

@@ -66,7 +66,7 @@ class InputSample:
         return len(files) > len(self.layouts) or any(records.keyed for records in self.records)
 
     def read_more(self) -> Iterator[Records]:
-        """The sample, and then the input from its start, up to the limit."""
+        """Yields the sample, and then the input from its start, up to `MAX_ROWS_READ` rows."""
         yield from self.records
         rows = 0
         for piece in self.pieces:
@@ -84,7 +84,7 @@ def full_header(layout: FileLayout) -> list[str]:
 
 
 def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMapping:
-    """Tell headers from expressions, and refuse an input that lacks a column."""
+    """The column mapping, with headers told apart from expressions. Fails if the input lacks a required column."""
     finder = sample.options.finder
     mapped = [(column, name) for column, names in finder.mapped.items() for name in names]
     # A single word can only be meant as a header.
@@ -107,7 +107,7 @@ def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMappi
 
 
 def require(required: Sequence[str], columns: ColumnMapping, records: Records, layout: FileLayout) -> None:
-    """Each table must have the columns that make a row. A JSON row without them is just a bad row."""
+    """Fails if a CSV or Parquet file lacks a required column. A JSON row that lacks one is just a bad row."""
     for column in required:
         if not records.keyed and not columns.has(column, list(records.columns)):
             raise missing_column(layout.text.file, column, full_header(layout), columns.finder)
@@ -128,7 +128,7 @@ def _operands(sample: InputSample, header: list[str], computed: list[str]) -> di
 
 
 def _first_values(sample: InputSample, name: str) -> pl.Series:
-    """A sparse column may be empty throughout the sample."""
+    """The column's first batch with any value. This may read past the sample, in which a sparse column can be empty."""
     batches = (records.columns for records in sample.read_more())
     columns = (batch[header] for batch in batches for header in matching_headers(name, batch))
     return next((values for values in columns if values.count()), pl.Series(dtype=pl.String))

@@ -20,7 +20,7 @@ SUFFIXES = (".csv", ".parquet")
 
 
 def write_feed(spec: FeedSpec, out: Path) -> list[Path]:
-    """The files written: the feed, then the truth tables in the folder `<stem>.truth` beside it."""
+    """Writes the feed to `out` and the truth tables to `<stem>.truth/` beside it. Returns the paths, `out` first."""
     if out.suffix.lower() not in SUFFIXES:
         raise InputError(f"{out}: a simulated feed is written as CSV or Parquet. End the name in .csv or .parquet.")
     try:

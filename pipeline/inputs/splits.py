@@ -73,7 +73,7 @@ def _row_groups(file: File) -> list[tuple[Piece, int]]:
 
 
 class PieceReader:
-    """The records of a piece. Their lines count from the piece's start; `lines_before` makes them the file's."""
+    """Reads a piece's records. Their line numbers count from the piece's start; add `lines_before` for the file's."""
 
     def __init__(self, piece: Piece, options: ReadOptions) -> None:
         self.piece, self.options = piece, options
@@ -89,7 +89,7 @@ class PieceReader:
         return f"{self.piece.file}, line {line + self.lines_before()}"
 
     def records(self, size: int | None = None) -> Iterator[Records]:
-        """About `size` bytes of text at a time."""
+        """Yields the piece's records, about `size` bytes of text at a time."""
         partitions = self.piece.file.partitions
         with reading(self.piece.file):
             for records in filter(len, self._parsed(size or BLOCK_BYTES)):
@@ -114,7 +114,7 @@ class PieceReader:
         return line_records(blocks, finder)
 
     def _range(self, delimiter: bytes | None) -> tuple[int, int | None]:
-        """Where no row start is provable, the piece before reads on and this one reads nothing."""
+        """The piece's byte range, moved to row starts. If its start is unprovable, the piece before reads its rows."""
         piece, text = self.piece, self.layout.text
         if piece.end is None:
             return 0, None
@@ -126,7 +126,7 @@ class PieceReader:
 
 
 def _one_per_impression(records: Records, options: ReadOptions) -> Records:
-    """MIND's `N12-1 N34-0` as two rows with `news_id` and `clicked`."""
+    """Splits a row of MIND impressions, such as `N12-1 N34-0`, into a row each, with `news_id` and `clicked`."""
     if options.impressions not in records.columns:
         return records
     shown = records.columns[options.impressions].str.extract_all(r"\S+").to_frame("shown").with_row_index("row")

@@ -11,10 +11,10 @@ from personaworlds.pipeline.inputs.files import File
 from personaworlds.pipeline.inputs.row_boundaries import MAX_FIELD_BYTES, count_lines, next_cut, provable_cut
 from personaworlds.schemas.errors import InputError
 
-CHUNK = 1 << 20
+CHUNK_BYTES = 1 << 20
 # A row this long is a broken file, and reading on would take ever more memory.
 MAX_ROW_BYTES = 32 << 20
-COUNTING_STEP = 8 << 20
+LINE_COUNT_BYTES = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class TextFile:
     file: File
     compression: str | None = None
     encoding: str | None = None
-    """Unset, each line is UTF-8 if it can be and otherwise Windows-1252."""
+    """If None, each line is read as UTF-8 if it is valid, and otherwise as Windows-1252."""
 
     @property
     def is_seekable(self) -> bool:
@@ -34,7 +34,7 @@ class TextFile:
         with self.file.location.open() as raw:
             raw.seek(start)
             stream = pa.CompressedInputStream(raw, self.compression) if self.compression else raw
-            while chunk := stream.read(CHUNK if end is None else min(CHUNK, end - start)):
+            while chunk := stream.read(CHUNK_BYTES if end is None else min(CHUNK_BYTES, end - start)):
                 start += len(chunk)
                 try:
                     yield decoder.decode(chunk).encode(errors="replace") if decoder else chunk
@@ -42,7 +42,7 @@ class TextFile:
                     raise InputError(f"{self.file} is not {self.encoding} text. Check input.encoding.") from None
 
     def row_start(self, offset: int, delimiter: bytes | None) -> int | None:
-        """A row start just after `offset`, if one can be proved. The ranges on both sides get the same answer."""
+        """A row start just after `offset`, or None if none is provable. The pieces on both sides get the same one."""
         if offset == 0 or offset >= self.file.size:
             return min(offset, self.file.size)
         origin = max(offset - MAX_FIELD_BYTES, 0)
@@ -69,9 +69,9 @@ class TextFile:
             yield normalize_text(b"".join(pending))
 
     def lines_before(self, offset: int) -> int:
-        """This reads the whole file up to `offset`, so it is called only when a row needs its line number."""
-        steps = range(0, offset, COUNTING_STEP)
-        return sum(_lines_between(self.file, step, min(step + COUNTING_STEP, offset)) for step in steps)
+        """The number of lines before `offset`. It reads them all, so it is called only when a row needs its line."""
+        steps = range(0, offset, LINE_COUNT_BYTES)
+        return sum(_lines_between(self.file, step, min(step + LINE_COUNT_BYTES, offset)) for step in steps)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -82,7 +82,7 @@ def _lines_between(file: File, start: int, end: int) -> int:
 
 
 def normalize_text(block: bytes) -> bytes:
-    """Valid UTF-8 with one kind of line end."""
+    """The block as valid UTF-8 without byte-order marks, with a line feed at the end of every line."""
     if b"\r" in block:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # Concatenated files have a byte-order mark at each join. Searching for one byte of it first is much faster.

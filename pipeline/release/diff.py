@@ -58,7 +58,7 @@ def _partitions(old: StoredRelease, new: StoredRelease) -> Iterator[tuple[HashPa
 
 
 def _shared_items(old: HashPartition, new: HashPartition) -> pl.DataFrame:
-    """Among the items that both versions have, so that a longer log does not make a topic look new."""
+    """Counts the items that old and new topics share. Only items in both versions count, so growth is no change."""
     was, now = (
         one.read("item_topics").join(other.read("items", ["item_id"]), on="item_id", how="semi")
         for one, other in ((old, new), (new, old))
@@ -76,12 +76,12 @@ def _user_changes(old: StoredRelease, new: StoredRelease, matches: dict[int, int
             version_diff.stances(now.read("claims"), now.read("claim_states")),
         )
         claims.update(dict(changes["change"].value_counts().iter_rows()))
-        shown.append(_first(changes.filter(pl.col("change") != "kept"), examples))
+        shown.append(_first_of_each_change(changes.filter(pl.col("change") != "kept"), examples))
     return {
         "users": {**users, "kept": new.manifest.counts.users - users["added"]},
         "observed_events": {**events, "kept": new.manifest.counts.rows_kept - events["added"]},
         "claims": {change: claims[change] for change in CLAIM_CHANGES},
-        "claim_examples": _first(pl.concat(shown), examples).to_dicts(),
+        "claim_examples": _first_of_each_change(pl.concat(shown), examples).to_dicts(),
     }
 
 
@@ -90,7 +90,7 @@ def _observed(rows: HashPartition) -> pl.DataFrame:
     return events.filter(origin=Origin.OBSERVED).drop("origin")
 
 
-def _first(changes: pl.DataFrame, examples: int) -> pl.DataFrame:
+def _first_of_each_change(changes: pl.DataFrame, examples: int) -> pl.DataFrame:
     return changes.sort(pl.all()).filter(pl.int_range(pl.len()).over("change") < examples)
 
 
@@ -125,7 +125,7 @@ def _checksums(manifest: Manifest, table: str) -> Json:
 
 
 def _provenance(manifest: Manifest) -> Json:
-    """The manifest's `source` is the setting of that name, as completed for a known dataset."""
+    """How a version was made, by dotted name. Its `source` is that setting, as completed for a known data set."""
     provenance = manifest.model_dump(include=set(PROVENANCE))
     files = manifest.fingerprints.model_dump(include={"embedder", "taxonomy", "topics_from"})
     return _flat(provenance.pop("settings") | provenance | {"fingerprints": files})

@@ -19,14 +19,14 @@ EXPORT_RECORD = "export.json"
 
 class ExportFormat(NamedTuple):
     path: str
-    """Of a user's file or folder."""
+    """The path of a user's file or folder, with `{}` for the user's id."""
     folders: tuple[str, ...]
-    """Of the tables that it may read."""
+    """The release's folders whose tables this format may read."""
     write: Callable[[ExportTables, Callable[[str], Location]], None]
 
 
 def export(release: Release, users: pl.Series, name: str, out: Location) -> None:
-    """`export.json` is written first, so that the next export can remove this one even if it is interrupted."""
+    """Writes the users in the format `name`. `export.json` goes first, so an interrupted export can be removed too."""
     export_format = FORMATS[name]
     _remove_earlier(out)
     record = {"format": name, "version": release.version, "source": release.manifest["source"], "users": list(users)}
@@ -47,7 +47,7 @@ def _read_tables(release: Release, users: list[str], folders: tuple[str, ...]) -
 
 
 def _remove_earlier(out: Location) -> None:
-    """Otherwise the earlier export's users would mix with these, and one forgotten since would stay."""
+    """Deletes an earlier export, whose users would otherwise mix with the new ones, even those forgotten since."""
     if not (out / EXPORT_RECORD).exists():
         return
     try:
@@ -72,7 +72,7 @@ def _write_personamem(tables: ExportTables, path_of: Callable[[str], Location]) 
 
 
 def _json(content: Record | Iterator[Record]) -> Iterator[str]:
-    """In ASCII, which code that opens files in its system's encoding can read. An array has an element a line."""
+    """Yields JSON in pieces, an array's elements one a line. It is ASCII, so it reads in any system's encoding."""
     if isinstance(content, dict):
         yield json.dumps(content, indent=2) + "\n"
         return

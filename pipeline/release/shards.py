@@ -4,7 +4,7 @@ import polars as pl
 
 
 def shard_of(pseudonym: str, shards: int, strict: bool = True) -> pl.Expr:
-    """Shard `s` of `n` lies within shard `s % m` of `m`, for any `m` that divides `n`."""
+    """The shard of each id in the column `pseudonym`. If `m` divides `n`, shard `s` of `n` is in `s % m` of `m`."""
     return pl.col(pseudonym).str.head(8).str.to_integer(base=16, strict=strict) % shards
 
 

@@ -53,7 +53,7 @@ class StoredRelease:
 
 
 def used_versions(out: Location) -> list[Version]:
-    """Published or withdrawn, oldest first. A folder with neither manifest nor notice is an interrupted upload."""
+    """The published and withdrawn versions, oldest first. An interrupted upload has no manifest and does not count."""
     return sorted(
         Version.parse(folder.name)
         for folder in out.children()
@@ -71,7 +71,7 @@ def newest(out: Location) -> StoredRelease | None:
 
 
 def require_outside_releases(target: Location) -> None:
-    """For what is made from a release: `forget --purge` could not vouch for a copy among the versions."""
+    """Fails if `target` is in a version or a folder of versions, where `forget --purge` could not vouch for it."""
     folder = Location(os.path.realpath(target.path)) if target.is_local else target
     while folder.path != "/":
         is_version = (folder / MANIFEST).exists() and (folder / "views.sql").exists()

@@ -24,7 +24,7 @@ def remote_options(
     settings: Settings,
     inputs: Sequence[Location] = (),
 ) -> PipelineOptions:
-    """What `beam_args` say, with our defaults for the rest. It starts no job, so it may be called just to check."""
+    """Beam's options from `beam_args` and our defaults. It starts no job, so it may be called just to check them."""
     name = runner.lower().removesuffix("runner")
     options = _parsed([*FLINK_DEFAULTS, *beam_args] if name == "flink" else beam_args)
     options.view_as(StandardOptions).runner = runner

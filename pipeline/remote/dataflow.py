@@ -29,7 +29,7 @@ def configure_dataflow(
         faults.append(
             "Workers cannot see this machine's key. Put it in a bucket and add --set privacy.key_uri=gs://BUCKET/FILE."
         )
-    faults += [*_cloud_faults(cloud, work), *_uninstalled()]
+    faults += [*_cloud_faults(cloud, work), *_library_faults()]
     if faults:
         raise InputError("\n  ".join(["--runner dataflow cannot start:", *faults]))
     cloud.staging_location = cloud.staging_location or cloud.temp_location
@@ -43,7 +43,7 @@ def configure_dataflow(
 
 
 def _cloud_faults(cloud: GoogleCloudOptions, work: Location) -> list[str]:
-    """Beam finds these too, but only after it has looked for credentials or made a bucket of its own."""
+    """A message for each wrong cloud option. Beam would first look for credentials or make a bucket of its own."""
     faults = []
     if not re.fullmatch(PipelineOptionsValidator.PROJECT_ID_PATTERN, cloud.project or ""):
         faults.append("Name the project by its id, not its number or title: add --project=ID after the `--`.")
@@ -59,7 +59,7 @@ def _cloud_faults(cloud: GoogleCloudOptions, work: Location) -> list[str]:
     return faults
 
 
-def _uninstalled() -> list[str]:
+def _library_faults() -> list[str]:
     try:
         importlib.import_module("apache_beam.runners.dataflow.internal.apiclient")
     except ImportError:

@@ -34,12 +34,12 @@ FLINK_DEFAULTS = (
     "--environment_cache_millis=60000",
     # Otherwise two slots may share one Python process while another stands idle.
     "--load_balance_bundles",
-    # That is a list of packages which no worker of ours reads, and making it runs pip.
+    # The submission environment is a list of packages which no worker of ours reads, and making it runs pip.
     "--experiments=disable_logging_submission_environment",
 )
-# Flink's smallest, which is ample for part numbers.
+# Flink's smallest network buffer, which is ample for part numbers.
 BUFFER_KB = 4
-# The graph has two for each stage; this leaves room for more stages.
+# The graph has two shuffles for each stage; this leaves room for more stages.
 SHUFFLES = 24
 
 
@@ -72,7 +72,7 @@ def configure_flink(options: PipelineOptions, workers: int | None, places: Seque
 
 
 def _embedded_configuration(slots: int) -> Path:
-    """Each shuffle holds buffers between every two slots, and Flink's default memory runs out at about a dozen."""
+    """Writes Flink's settings, and returns their folder. Its default shuffle buffers run out at about a dozen slots."""
     network = f"{SHUFFLES * slots * (2 * slots + 16) * BUFFER_KB}kb"
     settings = {
         "taskmanager.memory.segment-size": f"{BUFFER_KB}kb",

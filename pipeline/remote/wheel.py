@@ -30,7 +30,7 @@ def write_wheel(folder: Path) -> Path:
 
 
 def _pins() -> Iterator[str]:
-    """The versions installed here, as other versions of these libraries could write other bytes."""
+    """Pins each dependency to the version installed here, as other versions could write other bytes."""
     for requirement in metadata.requires(NAME) or ():
         if "extra ==" not in requirement:
             library = re.split(r"[^\w.-]", requirement)[0]

@@ -25,13 +25,13 @@ class RunOptions:
     workers: int | None
     processes: bool = False
     runner: str | None = None
-    """None is this machine."""
+    """Beam's runner, or None to run on this machine."""
     beam_args: tuple[str, ...] = ()
 
 
 def main() -> None:
     run: RunOptions = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_follow_launcher, daemon=True).start()
+    threading.Thread(target=_die_with_launcher, daemon=True).start()
     if run.runner is None:
         _run_here(run)
     else:
@@ -40,8 +40,8 @@ def main() -> None:
     os._exit(0)
 
 
-def _follow_launcher() -> None:
-    """The launcher holds our standard input open for as long as it lives."""
+def _die_with_launcher() -> None:
+    """Kills this process group once the launcher is gone, which shows as the end of standard input."""
     os.read(sys.stdin.fileno(), 1)
     os.killpg(0, signal.SIGKILL)
 
@@ -68,7 +68,7 @@ def _run_here(run: RunOptions) -> None:
 
 
 def _end_on_dead_worker(error: threading.ExceptHookArgs) -> None:
-    """Beam would wait for ever for a worker process that has died."""
+    """Exits when a worker process has died, as Beam would wait for it for ever."""
     if error.thread and error.thread.name == "run_worker":
         print(error.exc_value, flush=True)
         os._exit(1)

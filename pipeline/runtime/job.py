@@ -37,7 +37,7 @@ class Job:
     topics_from: Location | None
     readable: tuple[Data, ...] | None = None
     writable: tuple[Data, ...] | None = None
-    """What the running stage has declared. The launcher has no such limits."""
+    """What the running stage has declared that it reads and writes. None, on the launcher, allows anything."""
 
     def save(self) -> None:
         (self.folder / "job.pickle").write_bytes(pickle.dumps(self))
@@ -69,7 +69,7 @@ class Job:
         return read_buckets([self._path(spill, self.readable) / f"{part}.arrow"])
 
     def gather(self, spill: Spill, part: int = 0, parts: int = 1) -> pl.DataFrame:
-        """The rows that all parts wrote to the buckets of this one: the reading side of a shuffle."""
+        """The rows in the buckets `b` with `b % parts == part`, whoever wrote them: the reading side of a shuffle."""
         files = self._path(spill, self.readable).files()
         return read_buckets((file for file in files if file.name.endswith(".arrow")), part, parts)
 

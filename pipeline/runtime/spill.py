@@ -42,7 +42,7 @@ def read_buckets(files: Iterable[Location], part: int = 0, parts: int = 1) -> pl
 
 
 def _arrow(frame: pl.DataFrame) -> pa.Table:
-    """Packed ids stay string views. Text is copied, or each bucket would carry the buffers of all buckets."""
+    """The frame for Arrow. Binary ids stay views; text is copied, or each bucket would carry all buckets' buffers."""
     rows = frame.select(pl.exclude(pl.Binary)).to_arrow(compat_level=pl.CompatLevel.oldest())
     for ids in frame.select(pl.col(pl.Binary)):
         rows = rows.append_column(ids.name, ids.to_arrow(compat_level=pl.CompatLevel.newest()))

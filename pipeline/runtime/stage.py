@@ -26,7 +26,7 @@ class Stage(Generic[PartStats]):
     writes: tuple[Data, ...]
     """A stage may also read what it writes. Any other use of the job's data fails."""
     sees_raw_rows: bool = False
-    """If so, a library's error message is not passed on, as it may quote one."""
+    """If so, a library's error message is not passed on, as it may quote a raw row."""
 
     def run_part(self, job: Job, part: int) -> None:
         self._once(job, str(part), lambda limited: self.process(limited, part))

@@ -23,7 +23,7 @@ POLL_SECONDS, REMOTE_POLL_SECONDS = 0.1, 2.0
 # Time for a cluster to accept that its job is cancelled.
 CANCEL_SECONDS = 20
 LOG_LINES = 2_000
-WORKER_BYTES = 2 * 2**30
+MEMORY_PER_WORKER = 2 * 2**30
 # A log of this size almost always has enough users for its distributions to be checked.
 EXPECTATIONS_BYTES = 2 * 2**20
 # One shard's frames are freed and made again for the next, so NumPy, polars and Arrow keep the pages a while.
@@ -40,7 +40,7 @@ def cores() -> int:
 
 
 def default_workers() -> int:
-    return max(1, min(cores(), psutil.virtual_memory().total // WORKER_BYTES))
+    return max(1, min(cores(), psutil.virtual_memory().total // MEMORY_PER_WORKER))
 
 
 def run_graph(job: Job, run: RunOptions) -> None:

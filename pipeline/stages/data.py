@@ -125,5 +125,5 @@ def n_buckets(job: Job) -> int:
 
 
 def sum_counts(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:
-    """Sorted by name, and without zeros."""
+    """Adds up counts by name. The result is sorted by name, and has no zeros."""
     return dict(sorted(sum(map(Counter, counts), Counter[str]()).items()))

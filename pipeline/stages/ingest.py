@@ -12,7 +12,7 @@ from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE
 from personaworlds.transforms.engagements import anonymize
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 
-# An id or a text is worked on once per spill file, and each file is opened by every later part, so they are large.
+# Spill files are large, as an id or a text is processed once per file, and every later part opens each file.
 SPILL_ROWS = 500_000
 
 

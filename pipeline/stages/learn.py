@@ -18,7 +18,7 @@ def process(job: Job, part: int) -> int:
     items = catalogue.redact(counted, terms, job.get(data.ItemStats).k_anonymous_terms, job.settings.privacy)
     job.write(data.REDACTED_ITEMS, part, items)
     kept = catalogue.kept(items)
-    # Ids are hashes, so the smallest are a fair sample. Twice this part's share, and a margin, holds its part of it.
+    # The sample is the smallest ids, which are hashes. Twice a part's even share, and a margin, covers those it has.
     job.write(data.TOPIC_SAMPLE, part, kept.head(2 * SAMPLE_SIZE // data.n_shards(job) + 100))
     return len(kept)
 

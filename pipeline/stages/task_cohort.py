@@ -20,7 +20,7 @@ BATCH_EVENTS = 300_000
 
 
 class Candidates(NamedTuple):
-    """One shard's share of a `TaskCohort`."""
+    """What one shard contributes to the `TaskCohort`."""
 
     users: pl.DataFrame
     topic_users: pl.DataFrame

@@ -11,7 +11,7 @@ from personaworlds.pipeline.stages import data
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements import anonymize, catalogue
 
-# A shard of this weight needs under two gigabytes while its worlds are built, and repays a shard's fixed cost.
+# A shard's weight is its rows plus `USER_WEIGHT` per user. This much needs under 2 GB, and repays a shard's fixed cost.
 SHARD_WEIGHT = 800_000
 # Even a user with one row gets a small life, which costs about as much as this many rows.
 USER_WEIGHT = 20

@@ -26,7 +26,7 @@ def one_part(job: Job) -> int:
 
 
 def process(job: Job, part: int) -> None:
-    """The budget goes to topics' names, which everything else uses, then to bespoke users, then to the phrasebook."""
+    """Spends the model's budget on topic names, which all else uses, then on bespoke users, then on the phrasebook."""
     writer = job.settings.writer
     if writer.model is None:
         return
@@ -47,7 +47,7 @@ def process(job: Job, part: int) -> None:
 
 
 def _bespoke_plans(job: Job, population: PopulationStats) -> list[UserPlan]:
-    """A user's world does not depend on who else is in the shard, so these users' can be generated alone."""
+    """What to reword for each bespoke user. Their worlds are generated alone, as none depends on its shard's others."""
     user_ids = [*job.get(data.TidyStats).bespoke_users, *job.settings.writer.bespoke_user_ids]
     users = pl.DataFrame({"user_id": user_ids}, {"user_id": pl.String})
     plans = []

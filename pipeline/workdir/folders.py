@@ -32,7 +32,7 @@ class Folders:
 
     @property
     def runs(self) -> Location:
-        """Spill, and the release in the making, under the fingerprint of the run."""
+        """The folder of unfinished runs, each with its spill and its draft release under its fingerprint."""
         return self.work / "runs"
 
     @property
@@ -45,7 +45,7 @@ class Folders:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system releases these locks when the process ends, however it ends. Object stores have none."""
+        """Locks both folders until the block ends or the process dies. Object stores have no locks."""
         with ExitStack() as stack:
             for folder, mode in ((self.out, 0o777), (self.work, 0o700)):
                 if folder.is_local:

@@ -13,7 +13,7 @@ from personaworlds.transforms.privacy.keys import pseudonyms
 
 @dataclass(frozen=True)
 class Tombstones:
-    """Their key is not the release's, so they match no published id and outlive a change of that key."""
+    """Hashes of forgotten users' ids. They have their own key, so they match no pseudonym and outlive a key change."""
 
     key: bytes = field(default=b"", repr=False)
     marks: tuple[str, ...] = ()
@@ -24,7 +24,7 @@ class Tombstones:
 
     @classmethod
     def load(cls, work: Location, at_least: int) -> "Tombstones":
-        """`at_least` is the number that the newest version's manifest counts."""
+        """Reads the tombstones. Fails if there are fewer than `at_least`, the count in the newest manifest."""
         file, found = cls.file(work), cls()
         if file.exists():
             try:

@@ -14,7 +14,7 @@ from personaworlds.schemas.vocabulary import Signal, sql_list
 
 
 def sql_files(package: str) -> dict[str, list[str]]:
-    """The lines of each SQL file in a package, by its name."""
+    """The lines of each SQL file in a package, by the file's name without `.sql`."""
     found = sorted((file for file in files(package).iterdir() if file.name.endswith(".sql")), key=lambda f: f.name)
     return {
         file.name.removesuffix(".sql"): Template(file.read_text("utf-8")).safe_substitute(_platform_sql()).splitlines()

@@ -1,4 +1,4 @@
-"""Distributions that the population should show. Each SQL file gives a shard's `label, part, whole`, which add up."""
+"""Shares that the population should show. Each SQL file gives a shard's `label, part, whole`, summed over shards."""
 
 import re
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Expectation:
     low: float
     high: float
     min_users: int
-    """Fewer users can miss the bounds by chance alone."""
+    """A release with fewer users is not checked, as it can miss the bounds by chance alone."""
     query: str
 
 

@@ -20,7 +20,7 @@ TWINS = Table(
     (
         USER_ID,
         Column("distance", TEXT, "The most alike, the least, or the one halfway between.", vocabulary=Distance),
-        # A `references` holds within one user's rows, so it cannot be declared of the twin's.
+        # A `references` holds within one user's rows, so it cannot point at the twin's rows.
         Column("twin_id", TEXT, "The other user, whose rows may be in another part."),
         Column("similarity", REAL, "The cosine of their interests: 1 is the same, 0 unrelated and -1 opposite."),
         Column(

@@ -1,4 +1,4 @@
-"""Removing every copy that the program made: the versions that hold forgotten users, and the work folder's."""
+"""Deletes the program's copies of forgotten users' data: the versions that hold it, and files in the work folder."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -21,7 +21,7 @@ the version to use instead.
 
 
 def purge(versions: Iterable[Version], folders: Folders) -> None:
-    """The notice comes first, so readers never meet half a version and a second run finishes the deleting."""
+    """Withdraws versions and clears work files. Notices go first, so none is read half deleted and a rerun finishes."""
     for version in versions:
         notice = NOTICE.format(version=version, day=datetime.now(UTC).date())
         (folders.out / f"{version}/{WITHDRAWN}").write_bytes(notice.encode())

@@ -24,14 +24,14 @@ class VersionSearch:
     """For each raw id, whether any version has that user."""
     holding: list[Version]
     unsearched: dict[Version, str]
-    """With the reason."""
+    """The versions that could not be searched, each with the reason."""
 
 
 @dataclass(frozen=True)
 class ForgetRequest:
     raw_ids: pl.Series = field(repr=False)
     keys: dict[str, bytes] = field(repr=False)
-    """By fingerprint. Versions may have been built with different keys."""
+    """Pseudonym keys by fingerprint, as versions may have been built with different keys."""
 
     def pseudonyms_in(self, release: StoredRelease) -> pl.Series:
         """The pseudonym of each raw id that is a user of this release, and null for the others."""
@@ -59,7 +59,7 @@ class ForgetRequest:
 
 
 def read_raw_ids(given: list[str] | None, users_file: str | None) -> pl.Series:
-    """Trimmed, as the log's ids are, and each once."""
+    """The distinct ids from `--user` or `--users-file`, trimmed as the log's ids are."""
     lines = given if given is not None else read_user_file(str(users_file), "the list of users").split("\n")
     try:
         ids = as_text(pl.Series(lines, dtype=pl.String)).drop_nulls().unique(maintain_order=True)
@@ -71,7 +71,7 @@ def read_raw_ids(given: list[str] | None, users_file: str | None) -> pl.Series:
 
 
 def available_keys(key_uri: str | None, folders: Folders) -> dict[str, bytes]:
-    """The key from every place where a build looks, not only the first."""
+    """The keys from all the places where a build looks for one, by fingerprint."""
     keys = [PUBLIC_KEY, os.fsencode(os.environ.get(KEY_VARIABLE, ""))]
     if key_uri:
         keys.append(read_key_file(Location.of(key_uri)))

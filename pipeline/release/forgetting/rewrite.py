@@ -56,7 +56,7 @@ def _update_cohort(manifest: Manifest, old: StoredRelease, users: pl.Series, rem
 
 
 def without_users(old: StoredRelease, users: pl.Series, tombstones: int, folder: Location) -> StoredRelease:
-    """A checked draft in the empty `folder`. `users` are pseudonyms that `old` has."""
+    """Writes `old` without `users`, who are pseudonyms in it, to the empty `folder`, and checks the result."""
     tables, manifest = known_tables(old.manifest), old.manifest.model_copy(deep=True)
     manifest.created_at = datetime.now(UTC).isoformat(timespec="seconds")
     manifest.counts.tombstones = tombstones
@@ -118,7 +118,7 @@ def _read_shard(release: StoredRelease, tables: Tables, part: int) -> erasure.Fr
 
 
 def _read(release: StoredRelease, table: Table, part: int, columns: list[str] | None = None) -> pl.DataFrame:
-    """Damage must not pass into the new version under a fresh checksum."""
+    """Reads one part after verifying its checksum, so that damage cannot enter the new version under a fresh one."""
     path = table.file(part)
     file = release.folder / path
     content = file.read_bytes() if file.exists() else b""
@@ -128,7 +128,7 @@ def _read(release: StoredRelease, table: Table, part: int, columns: list[str] | 
 
 
 def _write(new: StoredRelease, table: Table, part: int, before: pl.DataFrame, after: pl.DataFrame) -> None:
-    """Write one part, and keep the manifest true."""
+    """Writes one part, and updates the manifest's checksum and counts."""
     parquet.write_part(new.folder, table, part, after)
     manifest, counts, path = new.manifest, new.manifest.counts, table.file(part)
     manifest.checksums[path] = parquet.checksum((new.folder / path).read_bytes())

@@ -67,7 +67,7 @@ class PublishResult(NamedTuple):
 
 
 def publish(draft: StoredRelease, out: Location, named: Version | None = None) -> PublishResult:
-    """The caller holds the lock on `out`."""
+    """Puts the draft in `out` as a version, unless it is there, and updates LATEST. The caller holds the lock."""
     for leftover in out.children():
         if leftover.name.startswith(".") and leftover.name.endswith(PARTIAL):  # Of a run that was killed.
             leftover.delete()
@@ -75,7 +75,7 @@ def publish(draft: StoredRelease, out: Location, named: Version | None = None) -
     is_new = version not in used_versions(out)
     if is_new:
         place(draft, out / str(version), version)
-    # Also repairs a run that was killed between these two steps.
+    # This also repairs LATEST if an earlier run was killed just after it placed its version.
     latest = f"{used_versions(out)[-1]}\n".encode()
     if not (out / LATEST).exists() or (out / LATEST).read_bytes() != latest:
         (out / LATEST).write_bytes(latest)
@@ -83,7 +83,7 @@ def publish(draft: StoredRelease, out: Location, named: Version | None = None) -
 
 
 def choose_version(draft: StoredRelease, out: Location, named: Version | None) -> Version:
-    """A number that is already used means that this very data is published under it."""
+    """The draft's version number. It is one that is already used only if this very data is published under it."""
     used = used_versions(out)
     if named is not None:
         require_usable(named, out)
@@ -109,7 +109,7 @@ def require_usable(named: Version, out: Location) -> None:
 
 
 def place(draft: StoredRelease, target: Location, version: Version) -> None:
-    """A local folder appears by one rename. An object store has none, so there the manifest comes last."""
+    """Writes the release at `target`: locally by one rename, and in an object store with the manifest last."""
     manifest = draft.manifest.model_copy(update={"version": str(version)})
     if target.is_local and target.children():
         raise InputError(f"{target} is in the way: it has files but no {MANIFEST}. Move it, then run again.")

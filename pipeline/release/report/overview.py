@@ -5,7 +5,7 @@ from typing import Any
 from personaworlds.reader.release import Release
 from personaworlds.schemas.platforms import FEEDS, PLATFORMS, manner_column
 
-TOPICS = 14
+TOPICS_SHOWN = 14
 FROM_MANIFEST = ("version", "created_at", "source", "counts", "checks", "privacy", "embedder")
 CHARTS = {
     "platforms": """
@@ -21,12 +21,12 @@ CHARTS = {
         )
         SELECT label, sensitive, n_events, coalesce(likes, 0) AS likes, coalesce(dislikes, 0) AS dislikes
         FROM topics LEFT JOIN stances USING (topic_id)
-        ORDER BY coalesce(stances.likes + stances.dislikes, 0) DESC, n_events DESC, topic_id LIMIT {TOPICS}""",
+        ORDER BY coalesce(stances.likes + stances.dislikes, 0) DESC, n_events DESC, topic_id LIMIT {TOPICS_SHOWN}""",
 }
 
 
 def platform_records(release: Release) -> list[dict[str, str]]:
-    """What every page needs of this release's platforms. One built before a feed was added lacks that feed."""
+    """The name, kind and title of each platform of this release. One built before a feed was added lacks that feed."""
     columns = release.manifest["tables"]["profiles"]["columns"]
     return [
         {"name": name, "kind": platform.kind, "title": platform.title}

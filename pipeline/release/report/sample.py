@@ -5,8 +5,8 @@ import polars as pl
 from personaworlds.reader.release import Release, files_of
 
 # Users are sharded by hash, so the first shards are a random sample, and a large release need not be read whole.
-POOL = 1_000
-# What a page can have to show. A user scores a point for each distinct value.
+POOL_USERS = 1_000
+# The columns that make a user's page varied, by table. A user scores a point for each distinct value in them.
 VARIETY = {"claims": ("kind", "polarity", "dynamics"), "claim_states": ("state",), "stays": ("away",)}
 
 
@@ -15,7 +15,7 @@ def varied_users(release: Release, size: int) -> list[str]:
     pool: list[pl.DataFrame] = []
     for part in range(release.manifest["shards"]):
         pool.append(_variety(release, part))
-        if sum(map(len, pool)) >= max(POOL, size):
+        if sum(map(len, pool)) >= max(POOL_USERS, size):
             break
     return pl.concat(pool).sort("variety", "user_id", descending=[True, False])["user_id"].head(size).to_list()
 

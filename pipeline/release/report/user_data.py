@@ -12,7 +12,7 @@ from personaworlds.reader.release import Release, files_of
 # A longer history is cut here, and its page says so: a browser would stall on millions of events.
 MAX_EVENTS = 50_000
 # Users read together. Finding their items opens many files, and their events must fit in memory.
-BATCH = 25
+BATCH_USERS = 25
 LIKES_LISTED = 3
 # Each table's order, and the other columns that the scripts read.
 COLUMNS = {
@@ -37,7 +37,7 @@ Tables = dict[str, pl.DataFrame]
 
 def user_tables(release: Release, users: list[str]) -> Iterator[tuple[str, Tables]]:
     """Each user's rows, read from that user's shard."""
-    for batch in files_of(release).batches(users, BATCH):
+    for batch in files_of(release).batches(users, BATCH_USERS):
         tables = _read(files_of(release), batch)
         for user_id in batch:
             yield user_id, {name: rows.filter(user_id=user_id).drop("user_id") for name, rows in tables.items()}
@@ -56,7 +56,7 @@ def listing(world: Tables, topic_labels: dict[int, str]) -> dict[str, Any]:
 
 
 def _read(files: ReleaseFiles, users: list[str]) -> Tables:
-    """Unlike `files.rows_of`, this leaves unused columns and the events past `MAX_EVENTS` on disk."""
+    """The tables of some users of one shard, with only the `COLUMNS` and each user's first `MAX_EVENTS` events."""
     tables = {}
     for name, (order, others) in COLUMNS.items():
         wanted = ds.field("user_id").isin(users)

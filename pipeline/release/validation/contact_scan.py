@@ -12,7 +12,7 @@ HASH = "^([0-9a-f]{16}|[0-9a-f]{20})$"
 
 
 def contact_details(table: Table, frame: pl.DataFrame) -> Iterator[str]:
-    """The keys of the rows that hold any, never the text."""
+    """Yields the column and key of each row that holds contact details, and never the text itself."""
     for column in table.columns:
         name = column.name
         if frame.schema[name] not in (pl.String, pl.List(pl.String)) or _repeats_another_table(table, column):
@@ -32,5 +32,5 @@ def contact_details(table: Table, frame: pl.DataFrame) -> Iterator[str]:
 
 
 def _repeats_another_table(table: Table, column: Column) -> bool:
-    """Its values are searched there, and `references` fails on any that is not there."""
+    """Whether the column refers to another table. That one is searched, and `references` fails on any other value."""
     return bool(column.references) and not str(column.references).startswith(f"{table.name}.")

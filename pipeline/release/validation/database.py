@@ -17,8 +17,8 @@ from personaworlds.schemas.vocabulary import Origin
 from personaworlds.storage.location import Location
 from personaworlds.transforms.privacy.packing import IDS
 
-# Each part's own checks read these, and they are most of its bytes.
-BULKY = ("text", "tags")
+# These columns are not read from other parts: they are most of a part's bytes, and its own checks cover them.
+BULKY_COLUMNS = ("text", "tags")
 PARTS_AT_ONCE = 16
 ID_COLUMNS = pl.selectors.by_name(*IDS, require_all=False) | pl.selectors.ends_with("_item_ids")
 
@@ -29,7 +29,7 @@ Frames = dict[str, pl.DataFrame]
 def shard_databases(
     release: Location, part: int, scope: Scope, tables: Frames
 ) -> Iterator[tuple[DuckDBPyConnection, DuckDBPyConnection]]:
-    """The shard as it is, and with a number for each user and item, on which DuckDB joins and groups much faster."""
+    """Two connections to the shard: one as it is, and one with numbers for ids, which DuckDB joins much faster."""
     code = pl.Categorical(pl.Categories.random())
     coded = {name: _coded(rows, code) for name, rows in tables.items()}
     shard = shard_of("item_id", scope.shards, strict=False)  # A damaged id is for the checks to report.
@@ -48,7 +48,7 @@ def shard_databases(
 
 
 def _coded(rows: pl.DataFrame, code: pl.Categorical) -> pl.DataFrame:
-    """Equal ids get equal codes for as long as any column of this type lives."""
+    """Casts the id columns to `code`. Equal ids get equal codes for as long as any column of that type exists."""
     ids = rows.select(ID_COLUMNS).schema
     return rows.cast({name: pl.List(code) if kind == pl.List else code for name, kind in ids.items()})
 
@@ -63,7 +63,7 @@ def _with_views(database: DuckDBPyConnection, views: Frames, variables: dict[str
 
 
 def _rows_from_other_parts(release: Location, table: Table, seen: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    schema = pa.schema(field for field in table.schema if field.name not in BULKY)
+    schema = pa.schema(field for field in table.schema if field.name not in BULKY_COLUMNS)
     for _, wanted in seen.group_by(pl.col("shard") // PARTS_AT_ONCE):
         parts = (_observed_rows(release / table.file(part), schema) for part in wanted["shard"].unique())
         yield pl.DataFrame(pa.concat_tables(parts)).join(wanted, on="item_id", how="semi")

@@ -23,7 +23,7 @@ SHARDS_AT_ONCE = 2
 
 
 def validate(release: Location, manifest: Manifest) -> list[CheckResult]:
-    """Apply the checks that the manifest lists, reading every file afresh."""
+    """Reruns the checks that the manifest lists on every shard's files, and returns a result for each check."""
     scope = Scope.of(manifest)
     with ThreadPoolExecutor(SHARDS_AT_ONCE) as pool:
         shards = list(pool.map(lambda part: check_shard(release, part, scope)[0], range(scope.shards)))
@@ -33,6 +33,7 @@ def validate(release: Location, manifest: Manifest) -> list[CheckResult]:
 def merge_results(
     release: Location, manifest: Manifest, scope: Scope, shards: Sequence[ShardResult]
 ) -> list[CheckResult]:
+    """A result per check: joins the shards' findings, and checks checksums, counts, uniqueness and distributions."""
     descriptions = FILE_CHECKS | {check.name: check.description for check in sql_checks(scope.tables)} | RELEASE_CHECKS
     offenders = {name: [key for shard in shards for key in shard.offenders.get(name, ())] for name in descriptions}
     offenders["checksums"] = list(_changed_files(release, manifest, shards))

@@ -19,7 +19,7 @@ class Scope:
 
     @classmethod
     def of(cls, manifest: Manifest) -> "Scope":
-        """Tables and columns that came after this release was made are not asked of it."""
+        """The scope that a manifest describes, without the tables, columns and checks added since it was written."""
         tables = {
             name: replace(table, columns=tuple(c for c in table.columns if c.name in manifest.tables[name].columns))
             for name, table in TABLES.items()

@@ -36,11 +36,11 @@ class ShardResult:
     rows: dict[str, int] = field(default_factory=dict)
     observed: int = 0
     shares: dict[str, list[tuple[str, float, float]]] = field(default_factory=dict)
-    """For each expectation, rows of label, part and whole."""
+    """For each expectation, rows of a label and its share's numerator and denominator."""
 
 
 def check_shard(release: Location, part: int, scope: Scope) -> tuple[ShardResult, dict[str, pl.DataFrame]]:
-    """The result, and the tables as they were read."""
+    """Runs the checks on one shard's files. Returns what they found, and the tables as they were read."""
     result, tables, offenders = ShardResult(), {}, defaultdict(list)
     for table in scope.tables.values():
         own = part < table.parts(scope.shards)

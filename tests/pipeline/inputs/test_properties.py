@@ -27,8 +27,8 @@ def tiny_splits(monkeypatch):
     for module, name, size in [
         (row_boundaries, "MAX_FIELD_BYTES", 200),
         (text_file, "MAX_FIELD_BYTES", 200),
-        (text_file, "CHUNK", 300),
-        (text_file, "COUNTING_STEP", 101),
+        (text_file, "CHUNK_BYTES", 300),
+        (text_file, "LINE_COUNT_BYTES", 101),
         (splits, "SMALL_FILE", 0),
         (splits, "SPLIT_BYTES", 1000),
         (splits, "BLOCK_BYTES", 400),

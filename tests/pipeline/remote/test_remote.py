@@ -45,7 +45,7 @@ def java_and_maven(tools):
 
 @pytest.fixture
 def google_libraries(monkeypatch):
-    monkeypatch.setattr(dataflow, "_uninstalled", list)
+    monkeypatch.setattr(dataflow, "_library_faults", list)
 
 
 @pytest.mark.parametrize(

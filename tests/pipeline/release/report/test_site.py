@@ -33,7 +33,7 @@ def test_the_sample_is_varied_and_the_same_every_time(simulated_out, release, tm
 
 
 def test_a_sample_larger_than_the_pool_reads_on(simulated_out, release, tmp_path, monkeypatch):
-    monkeypatch.setattr("personaworlds.pipeline.release.report.sample.POOL", 1)
+    monkeypatch.setattr("personaworlds.pipeline.release.report.sample.POOL_USERS", 1)
     assert {files_of(release).shard_of(user) for user in paged(report(simulated_out, tmp_path, "--users", 5))} == {0}
     assert paged(report(simulated_out, tmp_path, "--users", 99)) == sorted(release.polars("users")["user_id"])
 
