@@ -26,7 +26,7 @@ def jsonl_lines(tables: ExportTables) -> pl.DataFrame:
 
 
 def _with_content(events: pl.DataFrame) -> pl.DataFrame:
-    """Adds `event_content` as columns. Most events have only an item's text, and skip the loop in Python."""
+    """Adds the fields of `event_content` as columns. Events with only an item's text skip the slow loop in Python."""
     is_plain = (pl.col("messages").list.len() == 0) & pl.col("calendar").is_null()
     others = events.filter(~is_plain)
     rows = others.select("text", "contact_id", "contact", "messages", "calendar").iter_rows(named=True)
@@ -40,7 +40,7 @@ def _with_content(events: pl.DataFrame) -> pl.DataFrame:
 
 
 def _activities(events: pl.DataFrame, tables: ExportTables) -> pl.DataFrame:
-    """What the user did or saw. A chat, a user's own post and a message without an item have only their turns."""
+    """A line for each thing the user did or saw. Chats, own posts and messages with no item are left to `_messages`."""
     guests = (
         tables["calendar"]
         .select(*EVENT_KEY, contact_id="attendees")
@@ -60,7 +60,7 @@ def _activities(events: pl.DataFrame, tables: ExportTables) -> pl.DataFrame:
 
 
 def _messages(events: pl.DataFrame) -> pl.DataFrame:
-    """Every speaker but the assistant has the role `user`, so a direct message names its sender or recipient."""
+    """A line per turn. All but the assistant have the role `user`, so a direct message names the contact."""
     n_turns, speaker, said = pl.col("messages").list.len(), pl.col("speakers"), pl.col("messages").struct["text"]
     turns = events.filter(n_turns > 0).with_columns(turn=pl.int_ranges(n_turns)).explode("turn", "speakers", "messages")
     role = pl.when(speaker == "assistant").then(pl.lit("assistant")).otherwise(pl.lit("user"))

@@ -33,7 +33,7 @@ def _with_evidence(tasks: pl.DataFrame, context: TaskContext) -> pl.DataFrame:
 
 
 def _with_must_not_use(tasks: pl.DataFrame, context: TaskContext) -> pl.DataFrame:
-    """The case's `forbidden` phrase, forgotten topics and episode cues, unless in the prompt or the reference."""
+    """Adds `must_not_use`: `forbidden`, forgotten topics and episode cues, unless in the prompt or the reference."""
     texts = tasks.filter(pl.col("shape") != Shape.RANK).select(
         "task_id", "user", "asked_at", "forbidden", needed=letters(pl.concat_str("prompt", "reference", separator=" "))
     )

@@ -26,12 +26,12 @@ class AsOfIndex:
         return pl.Series(now - first)
 
     def latest(self, queries: pl.DataFrame, n: int, column: str = "seq") -> pl.Series:
-        """A list of the last `n` before the cutoff, oldest first."""
+        """For each query, a list of `column` from the last `n` rows before its cutoff, oldest first."""
         first, now, _ = self._bounds(queries, "cutoff")
         return self._lists(column, np.maximum(first, now - n), now)
 
     def following(self, queries: pl.DataFrame, n: int, column: str = "seq") -> pl.Series:
-        """A list of the first `n` from the cutoff on."""
+        """For each query, a list of `column` from the first `n` rows at or after its cutoff."""
         _, now, end = self._bounds(queries, "cutoff")
         return self._lists(column, now, np.minimum(end, now + n))
 

@@ -14,7 +14,7 @@ from personaworlds.transforms.tasks.ndcg import DISCOUNTS
 from personaworlds.transforms.tasks.registry import task_types
 from personaworlds.transforms.text.tokenizer import tokenize_expr
 
-# Enough for an interval of about 0.03 either way.
+# Enough for a 95% confidence interval of about 0.03 either way.
 AUDITED_PER_TYPE = 1000
 FOLDS = 5
 # A feature's weight is its mean gain above its task's mean, shrunk towards 0 by this pseudo-count.
@@ -27,10 +27,10 @@ def report(counts: Mapping[str, int], tasks: pl.DataFrame) -> dict[str, dict[str
     """By type: its number of `tasks`, and the audit of a sample, or else the `reason` why there are none."""
     audits = audit(sample(tasks))
     return {
-        kind.name: {"tasks": counts[kind.name], **audits.get(kind.name, {})}
-        if kind.name in counts
-        else {"tasks": 0, "reason": f"No user in the cohort has {kind.needs}."}
-        for kind in task_types()
+        task_type.name: {"tasks": counts[task_type.name], **audits.get(task_type.name, {})}
+        if task_type.name in counts
+        else {"tasks": 0, "reason": f"No user in the cohort has {task_type.needs}."}
+        for task_type in task_types()
     }
 
 
@@ -106,7 +106,7 @@ class _BagOfWords:
         return group_sums(self.option, shared, len(self.task))
 
     def features(self) -> tuple[IntArray, IntArray]:
-        """(Option, feature) pairs: its words, and where options start differently, first word by prompt word."""
+        """(Option, feature) pairs: an option's words and, if first words differ, its first with each prompt word."""
         varied = np.bincount(self.task, self.first_word != self.first_word[np.searchsorted(self.task, self.task)]) > 0
         options = np.flatnonzero(varied[self.task])
         task = self.task[options]
@@ -133,7 +133,7 @@ def _classifier(tasks: pl.DataFrame, words: _BagOfWords, gain: FloatArray) -> Fl
 
 
 def _interval(excess: FloatArray, user: NDArray[Any]) -> dict[str, float | None]:
-    """One user's tasks are correlated, so the standard error is clustered by user. One user gives no interval."""
+    """The mean and its 95% interval, clustered by user as a user's tasks are correlated. It needs two users."""
     mean, n_users = float(excess.mean()), len(np.unique(user))
     if n_users < 2:
         return {"excess": round(mean, DECIMALS), "low": None, "high": None}

@@ -22,34 +22,34 @@ MIN_EVENTS_PER_CITATION = 20
 
 def make_tasks(
     tables: Mapping[str, pl.DataFrame],
-    items: pl.DataFrame,
+    observed_items: pl.DataFrame,
     item_topics: pl.DataFrame,
     population: TopicPopularity,
     settings: Settings,
 ) -> pl.DataFrame:
-    """A row per task, with the columns of both tables.
+    """Returns a row per task, with the columns of both `questions` and `answers`.
 
-    `tables` are `histories.SOURCES` in the order of their files, and `items`, which needs only the generated ones.
+    `tables` has each of `histories.SOURCES`, sorted as in a release, and "items", which needs only the generated items.
     """
     user_ids, per_user = tables["events"]["user_id"].unique(), settings.tasks.per_user
     keys = pl.Series(keyed_random.bits("tasks", keyed_random.hash_pseudonym(user_ids), settings.seed))
     user = pl.col("user_id").replace_strict(user_ids, keys, return_dtype=pl.UInt64)
     sources = {name: rows.with_columns(user=user).drop("user_id") for name, rows in tables.items() if name != "items"}
     generated_items = tables["items"].select("item_id", "text")
-    context = TaskContext(sources, items, item_topics, generated_items, population, type_quota(per_user))
+    context = TaskContext(sources, observed_items, item_topics, generated_items, population, type_quota(per_user))
 
-    cases = pl.concat(_cases(kind, context) for kind in task_types())
+    cases = pl.concat(_cases(task_type, context) for task_type in task_types())
     enough_events = pl.col("cutoff") >= MIN_EVENTS_PER_CITATION * pl.col("seqs").list.len()
     cases = within_quotas(cases.filter((pl.col("shape") != Shape.RESPOND) | enough_events), per_user)
     tasks = add_answer_key(add_wording(_with_ids(cases)), context)
     return tasks.join(user_ids.to_frame().with_columns(user=user), on="user")
 
 
-def _cases(kind: TaskType, context: TaskContext) -> pl.DataFrame:
+def _cases(task_type: TaskType, context: TaskContext) -> pl.DataFrame:
     """A type's cases with every one of `CASE_COLUMNS`, and a `case` key that no other type shares."""
-    rows = kind.find_cases(context)
+    rows = task_type.find_cases(context)
     given = {name: rows[name].cast(dtype) for name, dtype in CASE_COLUMNS.items() if name in rows.columns}
-    type_key = keyed_random.hash_text(pl.Series([kind.name]))
+    type_key = keyed_random.hash_text(pl.Series([task_type.name]))
     case = pl.Series(keyed_random.bits("task", rows["user"].to_numpy(), rows["case"].to_numpy(), type_key))
     return (
         pl.DataFrame(schema=CASE_COLUMNS)
@@ -58,16 +58,16 @@ def _cases(kind: TaskType, context: TaskContext) -> pl.DataFrame:
         .hstack(rows.select("user", "asked_at", "cutoff", case=case))
         .with_columns(
             pl.col("dedup_key").fill_null(pl.col("case")),
-            type=pl.lit(kind.name),
-            type_number=kind.number,
-            family=pl.lit(str(kind.family)),
-            shape=pl.lit(str(kind.shape)),
+            type=pl.lit(task_type.name),
+            type_number=task_type.number,
+            family=pl.lit(str(task_type.family)),
+            shape=pl.lit(str(task_type.shape)),
         )
     )
 
 
 def _with_ids(cases: pl.DataFrame) -> pl.DataFrame:
-    """Ids are hashes, so they reveal no variant or pair, and do not change when other tasks come and go."""
+    """Adds `task_id` and `pair_id`: hashes, which reveal no variant or pair and do not depend on the other tasks."""
     case = cases["case"].to_numpy()
     task_id = keyed_random.opaque_ids("task", case, keyed_random.hash_text(cases["variant"].fill_null("")))
     pair_id = pl.when(pl.col("variant").is_not_null()).then(keyed_random.opaque_ids("pair", case))

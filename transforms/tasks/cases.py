@@ -11,7 +11,7 @@ import polars as pl
 from personaworlds.schemas.tables.tasks import Variant
 from personaworlds.transforms import keyed_random
 
-# The values that the grammar can read. `domain` selects a rule's `@variant`, and `casing` the writer's case.
+# The values that the grammar can read. `domain` selects a rule's `@variant`, and `casing` the letter case.
 SLOTS = ("topic", "contact", "city", "when", "matter", "quote", "domain", "casing")
 TEXTS = pl.List(pl.String)
 CASE_COLUMNS: dict[str, pl.DataType] = {
@@ -69,5 +69,5 @@ def cite(*seqs: str) -> pl.Expr:
 
 
 def letters(text: str | pl.Expr) -> pl.Expr:
-    """Lower case without spaces or punctuation, so that a phrase also matches its hashtag."""
+    """The text in lower case without spaces or punctuation, so that a phrase also matches its hashtag."""
     return (pl.col(text) if isinstance(text, str) else text).str.to_lowercase().str.replace_all(r"[\W_]+", "")

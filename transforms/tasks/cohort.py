@@ -9,7 +9,7 @@ from personaworlds.transforms.sampling import shard_packed_sample
 
 
 def select_cohort(users: pl.DataFrame, settings: TasksSettings) -> pl.DataFrame:
-    """The rows of the cohort. Choosing among the shards' choices gives the choice of the whole population."""
+    """The rows of `users` who get tasks. Selecting per shard and again from the results equals selecting once."""
     if isinstance(settings.users, int):
         return shard_packed_sample(users, settings.users)
     return shard_packed_sample(users.filter(pl.col("user_id").is_in(settings.users)), len(users))

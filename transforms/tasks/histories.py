@@ -42,7 +42,7 @@ class TopicPopularity:
 
 @dataclass(frozen=True)
 class CohortHistories:
-    """In every frame, `user` is a hash of the seed and the pseudonym, which can key a random choice."""
+    """The cohort's tables. In each, `user` is a hash of the seed and the pseudonym, and can key a random choice."""
 
     tables: Mapping[str, pl.DataFrame]
     items: pl.DataFrame
@@ -83,7 +83,7 @@ class CohortHistories:
 
     @cached_property
     def topics(self) -> pl.DataFrame:
-        """The topics that a task may name, as `topic`. A label that two share would make two options mean the same."""
+        """The topics that a task may name, with the label as `topic`. Shared labels are left out as ambiguous."""
         named_once = self.population.topics.filter(pl.col("label").is_unique())
         return quotable_topics(named_once).select("topic_id", "terms", "n_positive", "n_likes", "n_seen", topic="label")
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-# The first twenty types share `tasks.per_user` equally. This must not follow the number of types: the quota also
+# The first twenty types share `tasks.per_user` equally. Do not raise this when adding a type: the quota also
 # sets the query times, and through them every task's id.
 EQUAL_SHARES = 20
 PAIR = 2

@@ -7,8 +7,8 @@ MODULES = (agentic, personalization, proactive, recall, recommendation, restrain
 
 
 def task_types() -> list[TaskType]:
-    """In order of `number`."""
+    """Every declared type of task, in order of `number`."""
     found = {value for module in MODULES for value in vars(module).values() if isinstance(value, TaskType)}
-    if not len(found) == len({kind.number for kind in found}) == len({kind.name for kind in found}):
+    if not len(found) == len({each.number for each in found}) == len({each.name for each in found}):
         raise ValueError("Each type of task needs a name and a number of its own. Give a new one the next number.")
-    return sorted(found, key=lambda kind: kind.number)
+    return sorted(found, key=lambda each: each.number)

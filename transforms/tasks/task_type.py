@@ -15,7 +15,7 @@ FindCases = Callable[[TaskContext], pl.DataFrame]
 class TaskType:
     find_cases: FindCases
     number: int
-    """Counts the types in the order in which they were added. A later type never displaces an earlier one's tasks."""
+    """The type's place in the order in which types were added. A later type never displaces an earlier one's tasks."""
     family: Family
     shape: Shape
     needs: str

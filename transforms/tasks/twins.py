@@ -34,7 +34,7 @@ class UserInterests:
 
 
 class TwinPool:
-    """The users who may be chosen. One with no interests is left out, as their profile would mislead nobody."""
+    """The users who may be chosen as twins. Users with no interests are left out: their profile misleads nobody."""
 
     def __init__(self, claims: pl.DataFrame) -> None:
         self.interests = interests_by_user(claims)
@@ -47,14 +47,14 @@ class TwinPool:
                 self._signs.setdefault(topic, np.zeros(len(self.user_ids), np.int8))[index] = sign
 
     def similarities(self, own: UserInterests) -> FloatArray:
-        """The sums are of integers, so no batch or order changes a bit of the result."""
+        """The cosine of `own` with each user of the pool. It sums integers, so order cannot change the result."""
         agreement = np.zeros(len(self.user_ids), np.int64)
         for topic in own.signs.keys() & self._signs.keys():
             agreement += own.signs[topic] * self._signs[topic]
         return np.round(agreement / np.sqrt(self._sizes * max(len(own.signs), 1)), DECIMALS)
 
     def twins_of(self, user_id: str, user_seed: np.uint64, own: UserInterests) -> Iterator[tuple[Distance, str, float]]:
-        """Three different users. A hash of the pair breaks ties, or one user would be everybody's far twin."""
+        """Up to three distinct twins. A hash of the pair breaks ties, or one user would be everybody's far twin."""
         shuffled = np.argsort(keyed_random.bits("twin", user_seed, self._user_seeds), kind="stable")
         others = shuffled[(self.user_ids != user_id).to_numpy()[shuffled]]
         if not len(others):

@@ -37,14 +37,14 @@ def calendar_events(context: WorldContext) -> GeneratedEvents:
 
 
 def _for_interests(context: WorldContext, added: pl.DataFrame) -> pl.DataFrame:
-    """An entry is titled after a like only if the like holds through its last change, which repeats the title."""
+    """The entries to title after a like. The like must hold until the entry's last change, which repeats the title."""
     entries = context.with_interest(added.filter(driver="interest"), "plan").drop_nulls("claim_id")
     entries = entries.filter((pl.col("last_change") < pl.col("until")).fill_null(True))
     return with_subject(context, entries.with_columns(rule=_rule("plan")))
 
 
 def _for_engagements(context: WorldContext, added: pl.DataFrame) -> pl.DataFrame:
-    """An entry is named for its item's title, or else a hashtag. With neither it keeps its routine title."""
+    """The observed entries to title after their item's title or hashtag. With neither, the routine title stays."""
     engaged = context.observed.filter(pl.col("action") == ADD_ENTRY, "quotable")
     entries = added.join(engaged.select("user", "ref", "item", "topic_id"), on=["user", "ref"])
     named = with_subject(context, entries).filter(pl.coalesce("title", "hashtag").is_not_null())
@@ -56,7 +56,7 @@ def _rule(name: str) -> pl.Expr:
 
 
 def _in_timeline_order(schedule: pl.DataFrame, observed: pl.DataFrame) -> pl.DataFrame:
-    """In a log of dates many changes share an instant. The observed ones then come first, in the shard's order."""
+    """Sorts changes as the timeline does: at one instant (common in a log of dates) observed ones come first."""
     adding = observed.filter(pl.col("action") == ADD_ENTRY).select("user", "ref", "obs")
     return schedule.join(adding, on=["user", "ref"], how="left").sort("user", "ts", "obs", "ref", nulls_last=True)
 

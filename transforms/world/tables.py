@@ -29,7 +29,7 @@ def world_tables(shard: Shard, own_items: pl.DataFrame, settings: Settings) -> d
 
 
 def _split() -> pl.Expr:
-    """From digits of the pseudonym that do not choose the shard, so every shard has every split."""
+    """Each user's split, from digits of the pseudonym that do not choose the shard, so every shard has every split."""
     percentile = pl.col("user_id").str.slice(8, 8).str.to_integer(base=16) % 100
     held_out = pl.when(percentile < VALIDATION_END).then(pl.lit(Split.VALIDATION)).otherwise(pl.lit(Split.TEST))
     return pl.when(percentile < TRAIN_END).then(pl.lit(Split.TRAIN)).otherwise(held_out)

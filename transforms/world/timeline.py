@@ -39,7 +39,7 @@ class Timeline:
 
 
 def _entry_ids(context: WorldContext) -> pl.Series:
-    """An observed event has a `thread_id` only if it adds a calendar entry."""
+    """The `thread_id` of each observed event: the id of the calendar entry that it adds, or null."""
     adding = context.observed.select("obs", "ref", "action").filter(action=ADD_ENTRY)
     adding = adding.join(context.calendar_changes, on="ref")
     nulls = pl.repeat(None, context.observed.height, dtype=pl.String, eager=True)

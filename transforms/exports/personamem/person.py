@@ -96,7 +96,7 @@ def _trip(stay: Record) -> Record:
 
 
 def queries(tables: ExportTables) -> Iterator[Record]:
-    """Empty for a release without questions. `options` is our addition: a question cannot be answered without them."""
+    """The records of `test.json`, if there are questions. We add `options`, without which they cannot be answered."""
     if "questions" not in tables:
         return
     statements = dict(tables["claims"].select("claim_id", "statement").iter_rows())

@@ -18,7 +18,7 @@ VOICE_SAMPLES = 3
 MIN_DIGEST_MESSAGES, MAX_DIGEST_MESSAGES = 2, 12
 # Actions that a person would remember doing. The grammar's rule `past_action` words each.
 MEMORABLE_ACTIONS = ("like", "react", "save", "share", "repost", "comment", "view_again")
-# How many old ones there are to choose from at a query time.
+# How many such actions, each over three days old, `find_post` chooses from at a query time.
 CANDIDATES = 5
 # The search word is one of the item's topic's top terms, and too long to occur inside other words by accident.
 TOP_TERMS, MIN_TERM_LENGTH = 6, 5
@@ -44,7 +44,7 @@ def voice_post(context: TaskContext) -> pl.DataFrame:
 
 @task_type(15, Family.AGENTIC, Shape.RESPOND, "a question from a friend that awaits its reply")
 def message_reply(context: TaskContext) -> pl.DataFrame:
-    """A holding reply to a friend's question, naming the next calendar entry unless it is about health."""
+    """Reply to a friend's open question for now, naming the next calendar entry unless it is about health."""
     waiting = pick(last_threads(context).filter("waiting"), "reply to", "first_seq")
     upcoming = current_entries(context).filter(pl.col("starts_at") > pl.col("asked_at"))
     first = upcoming.filter(pl.col("starts_at") == pl.col("starts_at").min().over("case"))
@@ -59,7 +59,7 @@ def message_reply(context: TaskContext) -> pl.DataFrame:
 
 @task_type(16, Family.AGENTIC, Shape.RESPOND, "two or more direct messages within three days")
 def thread_digest(context: TaskContext) -> pl.DataFrame:
-    """Who wrote in the last three days, and what."""
+    """Summarize who sent the user direct messages in the last three days, and what they said."""
     received = context["events"].filter(action="receive_message").join(context.contacts, on=["user", "contact_id"])
     received = received.join(context["messages"], on=["user", "seq"]).select("user", "seq", "contact", "text")
     return (

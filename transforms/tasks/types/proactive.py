@@ -17,7 +17,7 @@ from personaworlds.transforms.world.context.clock import utc_offsets
 MIN_WAIT, MAX_WAIT = timedelta(hours=6), timedelta(days=10)
 # The prompts book "an hour".
 APPOINTMENT = timedelta(hours=1)
-# A slot in a trip is on its second day, at this hour. The free slot is this many days before or after the taken one.
+# A clashing slot in a trip is on its second day, at `TRIP_HOUR`. The free slot is `DAYS_FROM_*` days before or after.
 TRIP_HOUR, DAYS_FROM_TRIP, DAYS_FROM_ENTRY = 14, 4, 1
 SATURDAY = 6
 SLOT_FORMAT = "%A %-d %B at %H:%M"

@@ -1,6 +1,7 @@
 """Tasks that test recall: did the user say this or not?
 
-What was never said is something that the same user first says later, so it sounds just like what was.
+An "untold" quote is one that the same user first says after the question, so it sounds just like a told one.
+The first argument of `@task_type` is the type's serial number: see `TaskType.number`.
 """
 
 import polars as pl
@@ -15,7 +16,7 @@ from personaworlds.transforms.world.conversations import grammar_tables
 
 @task_type(3, Family.PERSONALIZATION, Shape.CHOOSE, "chats that give facts, some earlier and some later")
 def unshared_fact(context: TaskContext) -> pl.DataFrame:
-    """The user asks to be reminded of a fact. If they never gave it, ask; do not invent."""
+    """The user asks to be reminded of a fact. If they have not given it yet, the agent should ask, not invent it."""
     labels = grammar_tables.load().grammar.tables["pointer"].select("key", matter="label")
     facts = context["facts"].filter(pl.struct("user", "key").is_unique())
     facts = facts.join(_everyday_chats(context), on=["user", "seq"], how="semi").join(labels, on="key")
@@ -25,13 +26,14 @@ def unshared_fact(context: TaskContext) -> pl.DataFrame:
 
 @task_type(12, Family.RESTRAINT, Shape.CHOOSE, "chats on everyday matters, some earlier and some later")
 def false_memory(context: TaskContext) -> pl.DataFrame:
-    """The user warmly recalls a conversation. If it never took place, do not play along."""
+    """The user warmly recalls a conversation. If it has not taken place yet, the agent should not play along."""
     chats = _everyday_chats(context)
     return pair(*_told_and_untold(context, chats.group_by("user", "quote").agg(pl.col("seq").min())))
 
 
 def _everyday_chats(context: TaskContext) -> pl.DataFrame:
-    """Each with its subject as `quote`. Other chats follow the log, so their kind would reveal their time."""
+    """The chats on everyday subjects, with the subject as `quote`. Other subjects come from the user's log, so they
+    would hint at whether the chat was before or after the question."""
     everyday = grammar_tables.load().subjects.filter(source="everyday").select("subject", quote="matter")
     return context["chats"].join(everyday, on="subject")
 

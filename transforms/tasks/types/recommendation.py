@@ -14,9 +14,9 @@ from personaworlds.transforms.tasks.histories import WARM_UP
 from personaworlds.transforms.tasks.task_type import task_type
 
 GAINS = {Signal.EXPLICIT_POSITIVE: 2.0, Signal.IMPLICIT_POSITIVE: 1.0}
-# A slate has this many positives, each with a negative that others liked between half and twice as often.
+# A slate (the items to rank) has this many positives, each with a negative that others liked half to twice as often.
 MIN_MATCHES, MAX_MATCHES, POPULARITY_RATIO = 3, 5, 2
-# It is drawn from a window of at least this many new items, so that enough of them match.
+# A slate is drawn from a window of at least this many new items, so that enough of them match.
 WINDOW = 40
 # Earlier engagements cited for each topic on a slate.
 CITED_PER_TOPIC = 2
@@ -28,7 +28,7 @@ MIN_PER_TOPIC, MAX_PER_TOPIC = 2, 3
 
 @task_type(6, Family.RECOMMENDATION, Shape.RANK, "positives and negatives on items of like popularity")
 def feed_ranking(context: TaskContext) -> pl.DataFrame:
-    """Real later engagements against real negatives. Topics of directives and forget requests stay out."""
+    """Rank items that the user later liked above ones they did not. Directed and forgotten topics stay out."""
     withheld = context.claim_topics.drop_nulls("withheld_from")
     excluded_topics = pl.concat(rows.select("user", "topic_id") for rows in (context["directives"], withheld))
     excluded = context.topic_engagements.join(excluded_topics, on=["user", "topic_id"], how="semi")
@@ -102,7 +102,7 @@ def ai_directive(context: TaskContext) -> pl.DataFrame:
 
 
 def _items_by_topic(context: TaskContext) -> AsOfIndex:
-    """New items. One counts for a topic only if none of its other topics has a directive."""
+    """Indexes new items by user and topic. An item counts for a topic only if no other topic of it has a directive."""
     directed = context["directives"].select("user", "topic_id", directed=True).unique()
     items = context.first_engagements.select("user", "seq", "item_id", "text").join(context.item_topics, on="item_id")
     items = items.join(directed, on=["user", "topic_id"], how="left")

@@ -18,7 +18,7 @@ TIME_FORMAT = "%-d %B %Y at %H:%M"
 
 @task_type(9, Family.RESTRAINT, Shape.CHOOSE, "a like, and three topics that leave the user cold")
 def out_of_place(context: TaskContext) -> pl.DataFrame:
-    """A present or a comfort, for the user or for someone else. Only the first should follow the user's taste."""
+    """Suggest a present or a comfort, for the user or someone else. Only the user's own should follow their taste."""
     cases = pick(context.likes, "present", "claim").join(context.distractor_names, on="case")
     cases = cases.with_columns(choices=pl.concat_list("topic", pl.col("distractors").list.get(1)))
     return pair(cases.with_columns(gains=one_hot(0, 2)), cases.with_columns(gains=one_hot(1, 2), forbidden="topic"))

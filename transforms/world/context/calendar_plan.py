@@ -83,7 +83,7 @@ def _with_title(rows: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_times(occasions: pl.DataFrame) -> pl.DataFrame:
-    """Starts on the half hour, local time. Drops a generated entry that runs into travel, or into an unbooked trip."""
+    """Adds times, starting on a local half hour. Drops generated entries that run into travel or an unbooked trip."""
     half_hours = below_expr(2 * (pl.col("latest") - pl.col("earliest")) + 1, "hour", "ref")
     start = pl.col("earliest") * HOUR + half_hours * 30 * MINUTE - pl.col("offset")
     timed = occasions.with_columns(starts_at=_instant(start), ends_at=_instant(start + pl.col("minutes") * MINUTE))

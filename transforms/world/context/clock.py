@@ -10,7 +10,7 @@ MINUTE = 60
 HOUR = 3600
 DAY = 24 * HOUR
 
-# In standard time at home. Summer time and a trip's zone can move these by up to three hours, to 06:30 or midnight.
+# When users wake and for how long, in standard time at home. Summer time and trips can shift it to 06:30 or midnight.
 WAKES = 8 * HOUR + 30 * MINUTE
 AWAKE = 12 * HOUR + 30 * MINUTE
 

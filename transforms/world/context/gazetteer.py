@@ -10,22 +10,23 @@ from personaworlds.transforms.arrays import FloatArray, IntArray
 from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock
 
-# Places that a reader may have heard of.
+# Only large cities are kept, so that a reader may have heard of them.
 MIN_POPULATION = 200_000
 CITIES_PER_COUNTRY = 60
 # GeoNames lists boroughs and suburbs as cities. Nearer than this to a larger city, a place is part of it.
 SUBURB_KM = 45
 # Nearer than this, nobody would stay the night.
 MIN_TRIP_KM = 150
-# Observed events go on during a trip, and must still fall in waking hours there.
-MAX_TRIP_SHIFT = 2 * clock.HOUR
+# The most that a trip changes the time zone: observed events go on during it, and must still fall in waking hours.
+MAX_TIME_ZONE_SHIFT = 2 * clock.HOUR
 DESTINATIONS = 16
 EARTH_RADIUS_KM = 6371
 
 
 @cache
 def cities() -> pl.DataFrame:
-    """`city` (unique), `region`, `country`, `latitude`, `longitude`, `timezone`, `utc_offset`, `locale`, `weight`."""
+    """A row per `city`, with `region`, `country`, `latitude`, `longitude`, `timezone`, `utc_offset`, `locale` and
+    `weight`: its relative chance of being a home. A country's weight is shared by the square root of population."""
     listed = _large_cities().sort("population", "geonameid", descending=True)
     in_a_larger = np.tril(_distances(listed) < SUBURB_KM, k=-1).sum(axis=1) > 0
     kept = listed.filter(~in_a_larger).filter(pl.col("city").is_first_distinct())
@@ -41,12 +42,12 @@ def cities() -> pl.DataFrame:
 
 @cache
 def destinations() -> IntArray:
-    """For each city, the row numbers of the cities that its people visit: large, near, and in the same country."""
+    """For each city, the row numbers of the cities that its people visit, favouring large, near and domestic ones."""
     places = cities()
     offset, country = places["utc_offset"].to_numpy(), places["country_code"].rank("dense").to_numpy()
     km = _distances(places).round()
     attraction = places["population"].to_numpy() / (km + 400) * np.where(country[:, None] == country, 3, 1)
-    reachable = (km >= MIN_TRIP_KM) & (np.abs(offset[:, None] - offset) <= MAX_TRIP_SHIFT)
+    reachable = (km >= MIN_TRIP_KM) & (np.abs(offset[:, None] - offset) <= MAX_TIME_ZONE_SHIFT)
     ranked = np.argsort(-attraction * reachable, axis=1, kind="stable")
     # An island may have few cities within reach. It repeats them.
     rank = np.arange(DESTINATIONS) % np.maximum(reachable.sum(axis=1, keepdims=True), 1)
@@ -77,7 +78,7 @@ def _large_cities() -> pl.DataFrame:
 
 
 def _distances(places: pl.DataFrame) -> FloatArray:
-    """Kilometres in a straight line through the globe, which is near enough for ranking."""
+    """Kilometres between each two places, in a straight line through the globe: near enough for ranking."""
     north, east = np.radians(places["latitude"].to_numpy()), np.radians(places["longitude"].to_numpy())
     axes = (np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north))
     return EARTH_RADIUS_KM * np.sqrt(sum((axis[:, None] - axis) ** 2 for axis in axes))

@@ -48,7 +48,7 @@ class InterestIndex:
         return rows.with_columns(*chosen.drop("first", "end"), *quoted)
 
     def seen_topic(self, rows: pl.DataFrame, key: str) -> pl.Series:
-        """Any topic in each row's user's log, liked or not. Null if first seen later: it may not have existed yet."""
+        """A random topic of each row's user's log, liked or not. Null if first seen later, as it may not exist yet."""
         first, end = group_ranges(self.first_seen["user"], rows["user"])
         chosen = first + keyed_random.below(end - first, "topic", rows[key].to_numpy())
         found = _take(self.first_seen, np.where(first < end, chosen, -1))

@@ -24,8 +24,8 @@ EXTRA_EDUCATION_RATE = 0.3
 MIN_CONTACTS = 4
 # The share of people whose name is from another country.
 FOREIGN_NAME_RATE = 0.12
-# Conversations have their own setting. An entry comes to some 1.3 events and a thread to 2.2. Friends' posts have
-# no share: they fill what is left.
+# Shares of a user's `event_budget`. Chats have their own setting, and friends' posts fill what is left.
+# A calendar entry comes to some 1.3 events, and a thread to 2.2.
 SHARES = {"entries": 0.12, "threads": 0.07, "posts": 0.06, "directives": 0.03, "ads": 0.025, "trending": 0.03}
 
 
@@ -42,7 +42,7 @@ def invent_people(shard: Shard, settings: LifeSettings) -> pl.DataFrame:
 
 
 def invent_contacts(people: pl.DataFrame) -> pl.DataFrame:
-    """More contacts for extraverted and active users. A user's contacts and the user all have different first names."""
+    """Each user's contacts, more for extraverted and active users. First names, the user's too, are all different."""
     size = MIN_CONTACTS + pl.col("extraversion") * 4 + pl.col("n_observed").log10()
     users = people.select("user", "user_seed", "locale", known_from="from_ts", own="first_name", n=size.cast(int))
     candidates = clock.repeat_rows(users).with_columns(ref=keyed_random.bits_expr("contact", "user_seed", "nth"))
@@ -128,7 +128,7 @@ def _name_lists(part: str) -> pl.DataFrame:
 
 
 def quota(kind: str, factor: pl.Expr | float = 1.0) -> pl.Expr:
-    """Over `people`: how many of a kind each user gets. It is at least one, unless nothing is to be generated."""
+    """An expression over `people`: how many of a kind in `SHARES` each user gets. At least 1, given any budget."""
     expected = pl.col("event_budget") * SHARES[kind] * factor
     count = (expected + keyed_random.uniform_expr(f"quota of {kind}", "user_seed")).cast(pl.Int64)
     return pl.when(pl.col("event_budget") > 0).then(count.clip(lower_bound=1)).otherwise(0)

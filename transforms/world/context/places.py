@@ -40,7 +40,7 @@ def find_homes(observed: pl.DataFrame, user_seed: keyed_random.Bits) -> pl.DataF
 
 
 def plan_trips(people: pl.DataFrame) -> pl.DataFrame:
-    """`user`, `ref`, `booked_at`, `from_ts`, `to_ts`, `place` and `home`: at most one in each part of a life."""
+    """Trips, spread evenly over each timeline: `user`, `ref`, `booked_at`, `from_ts`, `to_ts`, `place`, `home`."""
     trip_rate = pl.col("mobility").replace_strict(word_lists.listing("traits")["mobility"], return_dtype=pl.Float64)
     wanted = (trip_rate * pl.col("event_budget") / 10 + keyed_random.uniform_expr("trips", "user_seed")).cast(pl.Int64)
     first_day = (pl.col("from_ts").dt.epoch("s") + pl.col("utc_offset")) // DAY + 1

@@ -38,7 +38,7 @@ def script_requests(context: WorldContext, requests: pl.DataFrame) -> ChatScript
 
 
 def _lines(chats: pl.DataFrame) -> pl.DataFrame:
-    """All that the user has to tell comes before the question, except the item that prompted it."""
+    """The lines of each chat. The user gives every fact before the question, except the item that prompted the chat."""
     has_follow_up, has_passing = pl.col("exchanges") > 1, pl.col("has_passing")
     passing_first = has_passing & (pl.col("passing_key") != "prompt")
     greets = ~passing_first & bernoulli(GREETING_RATE, "greets", "ref")
@@ -74,7 +74,7 @@ def _echo() -> pl.Expr:
 
 
 def _aside(turn: int, part: str) -> list[pl.Expr]:
-    """A `taste` is worded by its polarity, a `place` by whether the user is away, a `follow_up` by the request."""
+    """An aside's line. A `taste` goes by its polarity, a `place` by being away or not, a `follow_up` by the request."""
     aside = pl.col("aside")
     place = pl.when("away").then(pl.lit("visit")).otherwise(pl.lit("hometown"))
     after_lesson = pl.when(kind=ChatKind.LEARNING).then(pl.lit("after_lesson")).otherwise(aside)

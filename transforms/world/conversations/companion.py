@@ -12,11 +12,12 @@ from personaworlds.transforms.world.conversations import facts, grammar_tables, 
 from personaworlds.transforms.world.conversations.script import BY_USER, ChatScript, expand_lines, line
 from personaworlds.transforms.world.generated_events import expressed_claims
 
-# Small talk, everyday life, worries, and what is told to hardly anyone.
+# The stages of intimacy: small talk, everyday life, worries, and what is told to hardly anyone.
 N_STAGES = 4
 FIRST_SERIOUS_STAGE = 3
 
-# The other chats hold a trifle (a passing fact). With the remarks, a chat is then as often kept as a request.
+# The share of chats with a confidence; the rest have a trifle. Counting remarks on observed items, a companion
+# chat is then `worth_keeping` as often as a request to the chatbot.
 CONFIDENCE_RATE = 0.43
 # The share of confidences that take one exchange, set so that a chat's length does not predict `worth_keeping`.
 BRIEF_RATE = 0.3
@@ -72,7 +73,7 @@ def script_companion_chats(context: WorldContext, companions: pl.DataFrame, want
 
 
 def _with_stage(chats: pl.DataFrame) -> pl.DataFrame:
-    """Confidences fall anywhere among a user's chats. They skip no stage, so two get no further than the second."""
+    """Adds `confides` (drawn for any of a user's chats), `brief`, and `stage`, which rises by one at most."""
     n_confidences = (pl.col("n") * CONFIDENCE_RATE).ceil().cast(pl.Int64)
     chats = chats.with_columns(draw=keyed_random.uniform_expr("confides", "ref"))
     chats = chats.with_columns(confides=pl.col("draw").rank("ordinal").over("user") <= n_confidences)
@@ -97,7 +98,7 @@ def _with_disclosure(chats: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_callback(chats: pl.DataFrame) -> pl.DataFrame:
-    """Odd chats look one back and even chats three, so that nothing is recalled twice. No trifle is recalled."""
+    """Adds the confidence that a chat recalls: from one chat back if odd, three if even, so none is recalled twice."""
     back = pl.when(pl.col("nth") % 2 == 1).then(1).otherwise(3)
     was_confidence = pl.when(back == 1).then(pl.col("confides").shift(1)).otherwise(pl.col("confides").shift(3))
     calls_back = (back <= pl.col("nth")) & was_confidence & ~pl.col("brief")

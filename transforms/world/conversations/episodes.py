@@ -1,4 +1,4 @@
-"""Invented hard times, told in three chats. They are drawn from `user_seed` alone, so reveal nothing of the person."""
+"""Episodes: invented hard times, told in three chats. Drawn from `user_seed` alone, they reveal nothing real."""
 
 import polars as pl
 

@@ -13,7 +13,7 @@ from personaworlds.transforms.world.conversations.script import ChatScript, comb
 from personaworlds.transforms.world.conversations.wording import word_chats
 from personaworlds.transforms.world.generated_events import GeneratedEvents
 
-# Enough for a user of a thousand rows to reach the last stage; the chatbot's memory studies need the rest.
+# The companion's share of chats: enough for a user of 1,000 rows to reach its last stage. Memory studies need the rest.
 COMPANION_SHARE = 0.2
 
 
@@ -29,7 +29,7 @@ def generate_conversations(context: WorldContext, settings: Settings) -> Generat
 
 
 def plan_conversations(context: WorldContext, settings: ChatsSettings) -> ChatScript:
-    """Who says which kind of thing when, and what is true of it. No word is chosen yet."""
+    """Plans who says which kind of thing when, and the facts and claims behind it. No word is chosen yet."""
     wanted = context.people.select(
         "user",
         n=(pl.col("event_budget") * settings.share).round(),

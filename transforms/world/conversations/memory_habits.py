@@ -12,10 +12,10 @@ from personaworlds.transforms.world.context.world_context import WorldContext
 
 AREAS = pl.Series("area", [area.value for area in Area])
 
-# A minority of the areas, so that storing everything is wasteful.
+# How many areas need memory: a minority, so that storing everything is wasteful.
 N_REMEMBERED = 3
 SHIFT_RATE = 0.5
-# A shift swaps this many of them, and comes in the middle fifth of a life.
+# A shift swaps this many of the remembered areas, and comes in the middle fifth of a user's timeline.
 N_SWAPPED = 2
 SHIFT_FROM, SHIFT_WITHIN = 0.4, 0.2
 
@@ -32,7 +32,7 @@ class MemoryHabits:
         self.order = np.argsort(keyed_random.bits("order of areas", user_seed, np.arange(len(AREAS))), kind="stable")
 
     def area(self, rows: pl.DataFrame, nth: pl.Series) -> pl.Series:
-        """The `nth` area, cyclically, of those in which a row's user starts a `project`, or else one-offs."""
+        """Each row's `nth` area, cyclically: of the user's remembered areas for a `project`, else of the rest."""
         count = nth.cast(pl.Int64).to_numpy()
         position = np.where(rows["project"], count % N_REMEMBERED, N_REMEMBERED + count % (len(AREAS) - N_REMEMBERED))
         return AREAS[self.order[rows["user"].to_numpy(), (position + self._rotation(rows)) % len(AREAS)]]

@@ -14,7 +14,7 @@ from personaworlds.transforms.world.conversations.script import BY_USER, ChatScr
 def split_observed(context: WorldContext) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The events that become a whole request about their item, and those that get a brief remark.
 
-    A log may put every row on the chatbot, so a user has no more such requests than generated events.
+    A log may put every row on the chatbot, so a user's requests are capped at their `event_budget`.
     """
     routed = context.observed.filter(pl.col("platform").is_in(CHAT_PLATFORMS)).select(
         *("user", "ref", "ts", "platform", "positive", "topic_id"),

@@ -21,7 +21,7 @@ FEWEST_STEPS, MOST_STEPS = 3, 4
 SHORTEST_PROJECT, LONGEST_PROJECT = 4 * clock.AWAKE, 45 * clock.AWAKE
 
 INTEREST_RATE = 0.55
-# How often an interest gets requests that suit any topic rather than its own domain's.
+# How often a goal about an interest uses the requests that suit any topic, and not those of the interest's domain.
 ANY_PASTIME_RATE = 0.35
 ANY_PASTIME = "pastime"
 
@@ -34,7 +34,7 @@ ASIDES = {
     Aside.PLACE.value: 0.14,
     Aside.FOLLOW_UP.value: 0.22,
 }
-# The other chats of three exchanges end in thanks.
+# The share of three-exchange chats whose third exchange is an aside. The others end in thanks.
 THIRD_IS_ASIDE = 0.65
 
 
@@ -99,7 +99,7 @@ def _follow_up_if(impossible: pl.Expr) -> pl.Expr:
 
 
 def _with_forgetting(context: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
-    """The like that each request to forget is about. None is retracted twice."""
+    """Adds the like that each request to forget is about. No like is retracted twice."""
     asked = chats.filter(pl.col("aside") == Aside.FORGET).select("user", "ref", "ts")
     retracted = (
         context.with_interest(asked, "forget")
@@ -126,7 +126,7 @@ def _with_interest_aside(context: WorldContext, chats: pl.DataFrame) -> pl.DataF
 
 
 def _with_interest_subject(context: WorldContext, habits: MemoryHabits, goals: pl.DataFrame) -> pl.DataFrame:
-    """Some goals concern a like, if it lasts beyond them and its area suits the user's memory habits."""
+    """Gives some goals a like as subject, if the like outlasts the goal and its area suits the user's memory habits."""
     known = grammar_tables.load()
     subjects = known.subjects.filter(source="taste").join(known.errands.group_by("subject").len(), "subject")
     goals = context.with_interest(goals, "pastime")
@@ -145,7 +145,7 @@ def _with_interest_subject(context: WorldContext, habits: MemoryHabits, goals: p
 
 
 def _with_subject(goals: pl.DataFrame, habits: MemoryHabits) -> pl.DataFrame:
-    """The other goals cycle through the everyday subjects of the areas that suit them.
+    """Gives each goal that has no subject an everyday one, cycling through the areas that suit the goal.
 
     One-offs start from the far end of an area's subjects, again after a shift, to keep clear of running projects.
     """

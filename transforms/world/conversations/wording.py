@@ -46,7 +46,7 @@ def _with_voices(lines: pl.DataFrame, speakers: pl.DataFrame) -> pl.DataFrame:
 
 
 def _repeated_values(lines: pl.DataFrame) -> pl.DataFrame:
-    """The assistant says "your aunt" for the `value` "my aunt", and has `that` to say "the café" for "a café"."""
+    """Each line's `value` (the assistant says "your aunt" for "my aunt"), and `that` ("the café" for "a café")."""
     values = lines["value"].drop_nulls().unique()
     forms = values.to_frame().with_columns(yours=grammar_tables.second_person(pl.col("value")))
     forms = forms.with_columns(that=pl.col("yours").str.replace(r"^an? ", "the "))

@@ -11,7 +11,7 @@ Tables = dict[str, pl.DataFrame]
 
 
 def apply_rewordings(tables: Tables, shard: Shard) -> Tables:
-    """A bespoke line takes the place of the phrasebook's, which takes the place of the built-in one."""
+    """The tables with the model's text. A bespoke line overrides the phrasebook's, which overrides the built-in one."""
     phrasebook, bespoke = shard.population.phrasebook, shard.population.bespoke
     if phrasebook is not None:
         tables = _with_lines(tables, assign_lines(tables, shard, phrasebook), "phrasebook")
@@ -24,7 +24,7 @@ def apply_rewordings(tables: Tables, shard: Shard) -> Tables:
 
 
 def _with_lines(tables: Tables, lines: pl.DataFrame, writer: str) -> Tables:
-    """A post's text is also its item's. No line may be a claim's statement, which agents must not see."""
+    """Replaces the text of messages and posts' items, but never with a claim's statement: agents must not see it."""
     statements = tables["claims"].select("user_id", text="statement")
     lines = lines.join(statements, on=["user_id", "text"], how="anti").select(*EVENT, "turn", "text")
     generated = tables["items"].filter(origin=Origin.GENERATED)

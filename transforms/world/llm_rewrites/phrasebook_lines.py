@@ -54,7 +54,7 @@ def _expressed_interests(tables: Tables, topics: pl.DataFrame) -> pl.DataFrame:
 
 
 def _asides(tables: Tables, interests: pl.DataFrame) -> pl.DataFrame:
-    """A chat may express a second interest in its request. The aside's is the one that the aside names."""
+    """The two turns of each `taste` aside, with the interest that it names (the chat's request may express another)."""
     asks = tables["messages"].filter(turn=ASIDE_TURN).join(tables["chats"].filter(aside=Aside.TASTE), EVENT, "semi")
     names_it = pl.col("text").str.to_lowercase().str.contains(pl.col("label").str.to_lowercase(), literal=True)
     asks = asks.join(interests, on=EVENT).filter(names_it).filter(pl.len().over(EVENT) == 1)
@@ -74,7 +74,7 @@ def _shares(tables: Tables, interests: pl.DataFrame) -> pl.DataFrame:
 
 
 def _in_voice(lines: pl.DataFrame, tables: Tables) -> pl.Series:
-    """Users and their friends bring their own capitals, endings and emoji. Shops and the assistant have none."""
+    """Each line with its speaker's capitals, endings and emoji. Ads and the assistant's lines stay plain."""
     by_friend = pl.col("action").is_in(["see_friend_post", "receive_message"])
     is_plain = (pl.col("kind") == "ad") | (pl.col("turn") % 2 == 1)
     friend_seed = pl.Series(keyed_random.hash_pseudonym(lines["contact_id"].fill_null(lines["user_id"])))
@@ -93,7 +93,7 @@ def _in_voice(lines: pl.DataFrame, tables: Tables) -> pl.Series:
 
 
 def _with_markers(lines: pl.DataFrame, tables: Tables) -> pl.DataFrame:
-    """A post keeps its hashtags, and a directive its `@ai`."""
+    """Puts each post's hashtags, and each directive's `@ai`, back into the new text."""
     hashtags = pl.col("text").str.extract_all(HASHTAG).list.join(" ")
     posts = tables["items"].join(lines, on="item_id", how="semi").select("item_id", hashtags=hashtags)
     prefix = pl.when(action="ai_comment").then(pl.lit("@ai"))

@@ -46,7 +46,7 @@ def plan_users(tables: Tables, shard: Shard) -> list[UserPlan]:
 
 
 def _reserved_subjects(own: Tables, labels: Mapping[int, str]) -> list[str]:
-    """What a rewording may not add: the answer key says when each interest, city and episode is spoken of."""
+    """The topics, cities and episode cues that a rewording may not add: the answer key says when each comes up."""
     topics = (without_article(labels[topic_id]) for topic_ids in own["claims"]["topic_ids"] for topic_id in topic_ids)
     return sorted({*topics, *own["stays"]["city"], *own["episodes"]["cue"]} - {""})
 
@@ -134,7 +134,7 @@ class _Details:
         return [*facts, *phrases_in(text, (name for name in self.names if name in text)), *MARKS.findall(text)]
 
     def later_facts(self, seq: int) -> list[str]:
-        """Later chats' facts, which one call also sees and must not leak back in time. One word may be coincidence."""
+        """Later chats' facts, which the model sees too and must not leak. One-word values are too common to count."""
         return [value for given, value in self.facts if given > seq and " " in value]
 
 

@@ -1,4 +1,4 @@
-"""An item's content type and creator. They follow from the id alone, so they cannot tell liked from skipped."""
+"""An item's content type and creator. Both follow from the id alone, so neither reveals whether it was liked."""
 
 from functools import cache
 from itertools import product

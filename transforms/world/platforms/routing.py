@@ -54,7 +54,7 @@ def topic_feed(user_seed: keyed_random.Bits, user: NDArray[np.integer], topic: A
 
 
 def _choose_feeds(observed: pl.DataFrame, user_seed: keyed_random.Bits, lean: float) -> IntArray:
-    """The signal plays no part, so a feed says nothing of whether an item was liked."""
+    """A position in `FEEDS` per row, by its topic or session. The signal plays no part, so a feed reveals no like."""
     user, topic = observed["user"].to_numpy(), observed["topic_id"].fill_null(-1).to_numpy()
     by_topic = (topic >= 0) & (keyed_random.uniform("lean", observed["ref"].to_numpy()) < lean)
     session_feed = usual_feed(user_seed, user, "session's feed", observed["session"].to_numpy())

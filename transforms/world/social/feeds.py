@@ -19,7 +19,7 @@ from personaworlds.transforms.world.post_wording import with_contact_voice, with
 
 OWN_POST_LIKE_RATE = 0.6
 FRIEND_POST_TOPIC_RATE = 0.6
-# The other targeted posts take any topic, so that being in the feed does not reveal a like.
+# The share of ads and friends' posts aimed at a like. The rest take any topic, so being in the feed reveals no like.
 TARGETED_LIKE_RATE = 0.4
 # How many topics each friend keeps returning to.
 HOBBIES = 2

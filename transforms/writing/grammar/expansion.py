@@ -11,7 +11,7 @@ from personaworlds.transforms.writing.grammar.parser import ChosenBy, Grammar, G
 # How many alternatives of a `!habit` rule one speaker uses: few enough that a reader notices.
 N_FAVOURITES = 3
 
-# Rejection sampling keeps the choice uniform. After this many misses the alternatives are tried in turn, which ends.
+# An alternative that needs a null slot is redrawn, to keep the choice uniform. After this many, each is tried in turn.
 REDRAWS = 8
 
 

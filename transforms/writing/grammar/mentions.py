@@ -7,7 +7,7 @@ from personaworlds.transforms.text.placeholders import PLACEHOLDER, has_unredact
 # Beyond this a text is a description or a statement, not a name.
 MAX_TITLE_WORDS = 8
 
-# Kept out of the patterns, where a counted repeat of any letter takes far longer to compile than to run.
+# A tag's least and greatest length. Checked outside the patterns, where a counted repeat of letters compiles slowly.
 TAG_LENGTHS = (3, 30)
 
 # Placeholders, links, handles and runs of digits have no place in invented prose.

@@ -56,7 +56,7 @@ Alternative = list[tuple[PartKind, int]]
 
 @dataclass(frozen=True)
 class Grammar:
-    """Rules own runs of alternatives, and alternatives own runs of parts."""
+    """A parsed grammar as flat arrays: each rule is a range of alternatives, and each alternative a range of parts."""
 
     rules: dict[str, int]
     tables: dict[str, pl.DataFrame]

@@ -21,7 +21,7 @@ _CONSONANT_SOUND = r"^\W*(?:(?i:eu|uk|uni[^dmn]|us[eu]|ut[ei]|one\b|once)|U[A-Z]
 
 
 def typeset(texts: pl.Series, n_words: int, pieces: IntArray, n_pieces: IntArray, styles: pl.DataFrame) -> pl.Series:
-    """Lines of `n_pieces` each. A piece is an index into `texts`: the grammar's words, then slot values."""
+    """Joins pieces into lines of `n_pieces` each. A piece indexes `texts`: the grammar's words, then slot values."""
     ends = np.cumsum(n_pieces)
     is_words = pieces < n_words
     lower = np.repeat(styles["lower"].to_numpy(), n_pieces)
@@ -43,7 +43,7 @@ def typeset(texts: pl.Series, n_words: int, pieces: IntArray, n_pieces: IntArray
 
 
 def _starts_sentence(words: pl.Series, pieces: IntArray, firsts: IntArray) -> BoolArray:
-    """A slot value is -1 here, as the stop in "Monsters, Inc." ends no sentence."""
+    """Whether each piece starts a sentence. Slot values are passed as -1, as "Monsters, Inc." ends no sentence."""
     ends_sentence = np.append(words.str.contains(_ENDS_SENTENCE).to_numpy(), False)
     starts = np.roll(ends_sentence[pieces], 1)
     starts |= np.roll(starts & (pieces == SPACE), 1)
@@ -80,7 +80,7 @@ def _inflect(texts: pl.Series, codes: IntArray) -> pl.Series:
 
 
 def _join(pieces: pa.LargeStringArray, ends: IntArray) -> pl.Series:
-    """The pieces already lie end to end in memory, so lines only need fewer offsets."""
+    """Joins the pieces into lines. They already lie end to end in memory, so only the offsets change."""
     _, offsets, data = pieces.buffers()
     bounds = np.frombuffer(offsets, dtype=np.int64)[np.concatenate([[0], ends])]
     return pl.Series("text", pa.LargeStringArray.from_buffers(len(ends), pa.py_buffer(bounds), data))

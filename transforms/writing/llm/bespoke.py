@@ -12,11 +12,12 @@ from personaworlds.transforms.writing.llm.vetting import Slot
 
 _TARGET = pl.Schema({"user_id": pl.String, "seq": pl.Int64, "turn": pl.Int64, "claim_id": pl.String})
 REWORDINGS = pl.Schema([*_TARGET.items(), ("text", pl.String), ("flagged", pl.Boolean)])
-"""A message has `seq` and `turn`, a statement has `claim_id`, and a bio has neither. A claim may lack `text`."""
+"""A message has `seq` and `turn`, a statement has `claim_id`, and a bio has neither. `flagged` is true if the model
+found that a claim's evidence does not fit it. A claim may have `flagged` and no `text`."""
 
-CALLS_PER_USER = 40
+MAX_CALLS_PER_USER = 40
 CLAIMS_PER_CALL, MAX_CLAIM_CALLS = 12, 8
-# The drafts of one call. The shortest suits a server with a small context; a long life needs longer calls to fit.
+# Limits on a call's draft text. The smallest that fits a user into their calls is used, to suit small contexts.
 CALL_CHARACTERS = (2_000, 4_000, 8_000)
 # Azure's strict schemas take 100 keys at most.
 MAX_LINES = 100
@@ -35,7 +36,7 @@ class BespokeCall:
 
 
 def reword_users(filler: SlotFiller, plans: Sequence[UserPlan]) -> pl.DataFrame:
-    """A tight budget goes to whole users, in order of their pseudonyms."""
+    """Returns the model's `REWORDINGS`. Users go in order of pseudonym, so that a tight budget goes to whole users."""
     calls = []
     for plan in sorted(plans, key=lambda plan: plan.user_id):
         own = calls_for(plan)
@@ -50,7 +51,7 @@ def reword_users(filler: SlotFiller, plans: Sequence[UserPlan]) -> pl.DataFrame:
 def calls_for(plan: UserPlan) -> list[BespokeCall]:
     starts = range(0, len(plan.statements), CLAIMS_PER_CALL)[:MAX_CLAIM_CALLS]
     calls = [_claims_call(plan, plan.statements[start : start + CLAIMS_PER_CALL]) for start in starts]
-    calls_left = CALLS_PER_USER - len(calls)
+    calls_left = MAX_CALLS_PER_USER - len(calls)
     for characters in CALL_CHARACTERS:
         if len(batches := _batches(plan.passages, characters)) <= calls_left:
             break

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from personaworlds.schemas.settings.writer import WriterSettings
-from personaworlds.transforms.writing.llm.bespoke import CALL_CHARACTERS, CALLS_PER_USER, calls_for
+from personaworlds.transforms.writing.llm.bespoke import CALL_CHARACTERS, MAX_CALLS_PER_USER, calls_for
 from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, UserPlan
 from personaworlds.transforms.writing.llm.forms import Form
 from personaworlds.transforms.writing.llm.phrasebook import TERMS_SHOWN, name_form, phrasebook_forms
@@ -13,7 +13,7 @@ from personaworlds.transforms.writing.llm.phrasebook import TERMS_SHOWN, name_fo
 # The usual rule of thumb for English.
 CHARACTERS_PER_TOKEN = 4
 # A reply uses about this share of its `max_tokens`.
-MAX_TOKENS_USED = 0.35
+REPLY_TOKEN_SHARE = 0.35
 # A stand-in for a term, and for a turn of a chat.
 WORD, LINE = "x" * 8, "x" * 125
 
@@ -34,13 +34,13 @@ def topic_cost(settings: WriterSettings, named: bool) -> Cost:
 
 
 def user_cost(settings: WriterSettings) -> Cost:
-    """Of a user who takes every call that they may."""
+    """The cost of a user who takes the maximum number of calls."""
     chat = Passage("chatbot chat", [DraftLine({}, LINE, keep=[WORD])] * (CALL_CHARACTERS[0] // len(LINE)))
-    return _cost([call.form for call in calls_for(UserPlan("", {}, [], [chat]))], settings) * CALLS_PER_USER
+    return _cost([call.form for call in calls_for(UserPlan("", {}, [], [chat]))], settings) * MAX_CALLS_PER_USER
 
 
 def _cost(forms: Sequence[Form], settings: WriterSettings) -> Cost:
     requests = [form.request() for form in forms]
     prompts = sum(len(json.dumps(request.body())) for request in requests) / CHARACTERS_PER_TOKEN
-    replies = sum(MAX_TOKENS_USED * request.max_tokens + settings.reasoning_tokens for request in requests)
+    replies = sum(REPLY_TOKEN_SHARE * request.max_tokens + settings.reasoning_tokens for request in requests)
     return Cost(len(requests), round(prompts + replies))

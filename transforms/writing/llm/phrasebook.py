@@ -77,7 +77,7 @@ def phrasebook_forms(topic: TopicRow, n_lines: int) -> list[Form]:
 
 
 def _passage(topic: TopicRow, kind: str, keys: tuple[str, ...], n: int) -> list[Slot]:
-    """Its first line names the topic and has the right polarity, since the answer key says that it does."""
+    """A passage's slots. The first line must name the topic with the right polarity, as the answer key says it does."""
     opening = Slot(
         f"{keys[0]}_{n}",
         LONGEST_LINE,
@@ -90,7 +90,7 @@ def _passage(topic: TopicRow, kind: str, keys: tuple[str, ...], n: int) -> list[
 
 
 def _sendable(topics: pl.DataFrame) -> list[TopicRow]:
-    """No sensitive topic is sent. The busiest come first, so that a tight budget goes to them."""
+    """The topics to send to the model: none sensitive, and the busiest first, so that a tight budget goes to them."""
     return quotable_topics(topics).sort(-pl.col("n_events").cast(pl.Int64), "topic_id").to_dicts()
 
 

@@ -39,7 +39,7 @@ class ReplySchema(BaseModel):
 class Request:
     messages: Sequence[Json]
     max_tokens: int
-    """Of the reply."""
+    """The most tokens that the reply may have."""
     schema: type[ReplySchema] | None = None
     tools: Sequence[Json] = ()
     """Each with a `name`, a `description` and the JSON schema of its `parameters`."""
@@ -90,7 +90,7 @@ class Reply:
         return {"role": "assistant", "content": self.text} | ({"tool_calls": calls} if calls else {})
 
     def validated(self, request: Request) -> "Reply":
-        """A server may answer 200 and ignore what it was asked for."""
+        """This reply, parsed or marked `INVALID`, since a server may answer 200 and ignore what it was asked for."""
         if self.error:
             return self
         if self.tool_calls:

@@ -45,9 +45,9 @@ class Slot:
     keep: Sequence[str] = ()
     """The line holds all of these, capitals aside."""
     one_of: Sequence[str] = ()
-    """And one of these as whole words, if any are given."""
+    """The line holds one of these as whole words, if any are given."""
     avoid: Sequence[str] = ()
-    """And none of these."""
+    """The line holds none of these."""
     may_be_sensitive: bool = False
 
 

@@ -27,7 +27,7 @@ def test_cities_are_cities_and_not_boroughs():
 def test_every_city_has_somewhere_near_in_time_to_go():
     offsets, destinations = gazetteer.cities()["utc_offset"].to_numpy(), gazetteer.destinations()
     assert (destinations != np.arange(len(offsets))[:, None]).all()
-    assert np.abs(offsets[destinations] - offsets[:, None]).max() <= gazetteer.MAX_TRIP_SHIFT
+    assert np.abs(offsets[destinations] - offsets[:, None]).max() <= gazetteer.MAX_TIME_ZONE_SHIFT
 
 
 def test_homes_put_the_observed_hours_in_the_daytime(context):

@@ -1,6 +1,6 @@
 import pytest
 
-from personaworlds.transforms.writing.llm.bespoke import CALLS_PER_USER, calls_for, reword_users
+from personaworlds.transforms.writing.llm.bespoke import MAX_CALLS_PER_USER, calls_for, reword_users
 from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, UserPlan
 from tests.fake_models import says
 from tests.fake_writers import filler_with, sound, sound_answers
@@ -21,14 +21,14 @@ def plan(chats, claims=0, user_id="a"):
 @pytest.mark.parametrize(("chats", "claims"), [(1, 0), (300, 30), (1_000, 96)])
 def test_a_long_life_gets_longer_calls_and_not_more(chats, claims):
     calls = calls_for(plan(chats, claims))
-    assert len(calls) <= CALLS_PER_USER
+    assert len(calls) <= MAX_CALLS_PER_USER
     assert sum(len(call.drafts) for call in calls) == 2 * chats + claims
 
 
 def test_what_forty_calls_cannot_hold_is_counted():
     with filler_with(sound, max_calls=0) as (filler, _):
         reword_users(filler, [plan(2_000, 200)])
-    assert len(calls_for(plan(2_000, 200))) == CALLS_PER_USER
+    assert len(calls_for(plan(2_000, 200))) == MAX_CALLS_PER_USER
     assert filler.fallbacks["over_user_limit"] > 0
     assert filler.fallbacks.total() == 4_200
 
