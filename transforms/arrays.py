@@ -1,4 +1,4 @@
-"""The array types, and sums over groups of rows that do not depend, even in their last bit, on the other groups."""
+"""Array types, and sums over groups of rows. Even in its last bit, a group's sum does not depend on other groups."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

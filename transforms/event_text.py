@@ -1,4 +1,4 @@
-"""An event in words. What agents read, the JSONL export and `show` each lay out the same content."""
+"""Puts an event into words. Agents' prompts, the JSONL export and `show` each lay out this same content."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

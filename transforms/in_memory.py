@@ -14,15 +14,17 @@ from personaworlds.transforms.topics.learning import SAMPLE_SIZE
 def whole_log_as_shard(
     rows: pl.DataFrame, key: bytes, embedder: Embedder, settings: Settings
 ) -> tuple[Shard, TopicModel]:
-    """From standard rows (`user_id`, `object_id`, `ts`, `signal`, `object_text`, `user_text`, `platform`)."""
+    """Builds one shard and the topic model from a whole log, given as the columns of `standard_rows`."""
     anonymous, texts = anonymize.anonymize(rows, key, settings)
     engagements, _ = anonymize.deduplicate_and_shift(anonymous, key, settings, anonymize.is_dates_only(anonymous))
 
     events = unpacked(catalogue.user_item_events(engagements))
     items = catalogue.count_items(events, unpacked(texts))
-    guarded = restricted_terms(items, settings.privacy)
-    k_anonymous = catalogue.k_anonymous_terms(catalogue.term_users(guarded, events, settings.privacy), settings.privacy)
-    items = catalogue.kept(catalogue.redact(items, guarded, k_anonymous, settings.privacy))
+    restricted = restricted_terms(items, settings.privacy)
+    k_anonymous = catalogue.k_anonymous_terms(
+        catalogue.term_users(restricted, events, settings.privacy), settings.privacy
+    )
+    items = catalogue.kept(catalogue.redact(items, restricted, k_anonymous, settings.privacy))
 
     model = learn_topics(items.head(SAMPLE_SIZE), len(items), embedder, load_taxonomy(), settings.topics)
     topics = model.tables()["topics"]

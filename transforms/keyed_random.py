@@ -66,7 +66,7 @@ def hash_text(texts: pl.Series) -> Bits:
 
 
 def hash_pseudonym(ids: pl.Series) -> Bits:
-    """A key for a pseudonym: its last 15 hex digits, which are already a keyed hash. It may be packed."""
+    """An integer key for each pseudonym, packed or not: its last 15 hex digits, which are already a keyed hash."""
     if ids.dtype == pl.Binary:
         return ids.bin.tail(8).bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy() & np.uint64(16**15 - 1)
     return ids.str.tail(15).str.to_integer(base=16).to_numpy().astype(np.uint64)

@@ -15,7 +15,7 @@ STRIDES = np.array([10007, 10009, 10037, 10039, 10061, 10067, 10069, 10079, 1009
 
 
 def bernoulli(rate: float | pl.Expr, purpose: str, key: str) -> pl.Expr:
-    """True for this share of the rows."""
+    """A keyed coin flip for each row, which is true with probability `rate`."""
     return keyed_random.uniform_expr(purpose, key) < rate
 
 
@@ -25,7 +25,7 @@ def below_expr(n: int | pl.Expr, purpose: str, *keys: str) -> pl.Expr:
 
 
 def weighted_choice(shares: Mapping[Any, float], purpose: str, key: ArrayLike) -> pl.Series:
-    """One of the keys of `shares`, whose values add up to 1, for each `key`."""
+    """Draws one alternative for each `key`. `shares` maps the alternatives to probabilities that add up to 1."""
     bounds = np.cumsum(list(shares.values()))[:-1]
     return pl.Series(list(shares)).gather(np.searchsorted(bounds, keyed_random.uniform(purpose, key), side="right"))
 
@@ -50,6 +50,6 @@ def bits_below(n: IntArray | int, key: keyed_random.Bits) -> IntArray:
 
 
 def group_ranges(groups: pl.Series, wanted: pl.Series) -> tuple[IntArray, IntArray]:
-    """Where the rows to choose from start and end: those of each `wanted` value, in the sorted column `groups`."""
+    """The start and end of the rows that hold each `wanted` value, in the sorted column `groups`."""
     first, end = groups.search_sorted(wanted, "left"), groups.search_sorted(wanted, "right")
     return first.cast(pl.Int64).to_numpy(), end.cast(pl.Int64).to_numpy()

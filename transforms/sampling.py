@@ -17,7 +17,7 @@ def stable_sample(user_ids: pl.Series, size: int | None, prefer: Iterable[str] =
 
 
 def shard_packed_sample(users: pl.DataFrame, size: int) -> pl.DataFrame:
-    """`size` rows, by a `user_id` order that fills one shard after another, so a small sample touches few shards.
+    """Samples `size` rows in a `user_id` order that fills one shard after another, so that few shards are touched.
 
     The order is that of the 32 bits that choose the shard, reversed. Sampling the union of the shards' samples gives
     the sample of the whole population.

@@ -4,7 +4,7 @@ import polars as pl
 
 from personaworlds.schemas.vocabulary import State
 
-# Two topics are one when at least half of their items, or of their terms, are shared (Dice's coefficient).
+# Two topics match when at least half of their items, or of their terms, are shared (Dice's coefficient).
 SAME_TOPIC = 0.5
 
 SUBJECT = ("user_id", "kind", "trait", "about")
@@ -12,9 +12,9 @@ SUBJECT = ("user_id", "kind", "trait", "about")
 
 
 def shared_members(old: pl.DataFrame, new: pl.DataFrame, member: str) -> pl.DataFrame:
-    """`old` and `new` topic ids with `n` members in common, from two frames of `topic_id` and `member`.
+    """Counts the members `n` that each `old` and `new` topic share, from two frames of `topic_id` and `member`.
 
-    A null id stands for all topics of that side, so those rows hold the sizes. The counts add up over partitions.
+    A row with one null id holds the size of the topic on its other side. The counts add up over partitions.
     """
     old, new = old.select(member, old="topic_id"), new.select(member, new="topic_id")
     pairs = pl.concat([old.join(new, on=member), old, new], how="diagonal")

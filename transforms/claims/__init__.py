@@ -57,7 +57,7 @@ def find_claims(shard: Shard, settings: Settings) -> Claims:
 
 
 def _significant(findings: Findings, fdr: float) -> Findings:
-    """Controls each user's false discovery rate over all kinds of claim. An interest keeps its lower q-value."""
+    """Keeps the claims within each user's false discovery rate over all kinds. An interest keeps its lower q-value."""
     claims = findings.claims.with_columns(q_value=pl.min_horizontal("q_value", q_values()))
     return findings.subset(claims.filter((pl.col("q_value") <= fdr).fill_null(True)))
 

@@ -12,8 +12,8 @@ from personaworlds.transforms.claims.history import DAY, PERIODS, HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import TINY
 from personaworlds.transforms.engagements.shard import TIME
 
-# The models tried, as multiples of the claim's overall figures: its rate of returns when on and when off, and its
-# response when on. When off, the response is the user's usual one.
+# Each model is three multiples of the claim's overall figures: how often its subject comes up when on and when off, and
+# the user's response to it when on. When off, the response is the user's usual one.
 RATE_MODELS = [(rate, rate / drop, 1) for rate in (1.1, 1.4, 1.8, 2.4, 3.2, 4.5, 6.5) for drop in (4, 16)]
 MODELS = np.array([*RATE_MODELS, *((1, 1, response) for response in (1.5, 2, 3, 6))])
 # Log-likelihood penalties: for having any change point, and for each switch.
@@ -28,24 +28,24 @@ def with_dynamics(history: HistoryIndex, findings: Findings, edges: IntArray) ->
     """The claims with `dynamics`, `horizon` and `expected_end`."""
     claims = findings.claims.sort("claim")
     bounds = edges[claims["user"].to_numpy()]
-    timed = history.has_timeline(claims["user"].to_numpy(), bounds[:, -1])
+    has_timeline = history.has_timeline(claims["user"].to_numpy(), bounds[:, -1])
     rows = history.n_rows(bounds[:, :-1], bounds[:, 1:])
     sums = _by_period(history, claims, findings.stretch_stats, edges)
-    # A habit has trials whether it holds or not, so their frequency says nothing about it.
+    # A habit has trials whether it holds or not, so the rate of trials is no evidence for a habit.
     uses_rate = (claims["kind"] != Kind.HABIT).to_numpy()
     on = np.ones(rows.shape, dtype=bool)
-    for batch in np.array_split(np.flatnonzero(timed), 1 + timed.sum() // BATCH):
+    for batch in np.array_split(np.flatnonzero(has_timeline), 1 + has_timeline.sum() // BATCH):
         on[batch] = _on_periods(uses_rate[batch], rows[batch], *(values[batch] for values in sums))
     on &= rows > 0
     first, last = on.argmax(axis=1), PERIODS - on[:, ::-1].argmax(axis=1)
     each = np.arange(len(claims))
-    pattern = pl.Series(np.where(timed, _pattern(on, rows), Dynamics.UNKNOWN.value), dtype=pl.String)
+    pattern = pl.Series(np.where(has_timeline, _classify_dynamics(on, rows), Dynamics.UNKNOWN.value), dtype=pl.String)
     claims = claims.with_columns(pattern=pattern, on_start=bounds[each, first], on_stop=bounds[each, last])
-    return _labelled(history, findings, claims)
+    return _with_labels(history, findings, claims)
 
 
 def _by_period(history: HistoryIndex, claims: pl.DataFrame, stats: pl.DataFrame, edges: IntArray) -> list[FloatArray]:
-    """Three matrices of claims by periods: returns, residuals and variances."""
+    """Sums `stats` into three matrices of claims by periods: `returns`, `residual` and `variance`."""
     stats = stats.sort("claim", "stretch")
     stretch = stats["stretch"].to_numpy()
     period = (np.searchsorted(edges[:, :-1].ravel(), stretch, side="right") - 1) % PERIODS
@@ -74,7 +74,7 @@ def _on_periods(
     response = np.maximum(overall(residual) / np.maximum(overall(variance), TINY), 0)
 
     def fit(rate_factor: FloatArray, response_factor: FloatArray) -> FloatArray:
-        """Periods by claims by models: the log-likelihood."""
+        """The log-likelihoods, as an array of periods by claims by models."""
         rate, shift = return_rate * rate_factor, response * response_factor
         by_returns = returns.T[:, :, None] * np.log(rate) - rows.T[:, :, None] * rate
         return uses_rate[:, None] * by_returns + residual.T[:, :, None] * shift - variance.T[:, :, None] * shift**2 / 2
@@ -89,7 +89,7 @@ def _on_periods(
 
 
 def _best_paths(on: FloatArray, off: FloatArray) -> tuple[FloatArray, IntArray]:
-    """Viterbi's algorithm. A path has a bit per period."""
+    """The score and path of the likeliest on-off sequence, by Viterbi's algorithm. A path has a bit per period."""
     if_on, if_off = np.zeros(on.shape[1:]), np.zeros(on.shape[1:])
     on_path, off_path = np.zeros(on.shape[1:], dtype=np.int64), np.zeros(on.shape[1:], dtype=np.int64)
     for period in range(PERIODS):
@@ -100,7 +100,7 @@ def _best_paths(on: FloatArray, off: FloatArray) -> tuple[FloatArray, IntArray]:
     return np.maximum(if_on, if_off), np.where(if_on >= if_off, on_path, off_path)
 
 
-def _pattern(on: BoolArray, rows: FloatArray) -> NDArray[np.str_]:
+def _classify_dynamics(on: BoolArray, rows: FloatArray) -> NDArray[np.str_]:
     share = rows / rows.sum(axis=1, keepdims=True)
     begun, unfinished = np.cumsum(on, axis=1) > 0, np.cumsum(on[:, ::-1], axis=1)[:, ::-1] > 0
     before, after, length, pauses = (
@@ -116,7 +116,7 @@ def _pattern(on: BoolArray, rows: FloatArray) -> NDArray[np.str_]:
     return np.select(list(patterns.values()), [pattern.value for pattern in patterns], Dynamics.DIMINISHING.value)
 
 
-def _labelled(history: HistoryIndex, findings: Findings, claims: pl.DataFrame) -> pl.DataFrame:
+def _with_labels(history: HistoryIndex, findings: Findings, claims: pl.DataFrame) -> pl.DataFrame:
     while_on = pl.col("ts").filter(pl.col("stretch") >= pl.col("on_start"), pl.col("stretch") < pl.col("on_stop"))
     support = (
         supporting_rows(history, findings.cited)

@@ -6,24 +6,24 @@ from personaworlds.schemas.vocabulary import Kind
 from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import DAY, HistoryIndex
 
-# Part of the format.
+# A long-term claim needs support on this many distinct days. The release format fixes the number.
 LONG_TERM_DAYS = 3
 # A motive infers more than a like does, so it needs this many times the items, over more days.
-MOTIVE_BREADTH, MOTIVE_DAYS = 3, 4
+MOTIVE_ITEMS_FACTOR, MOTIVE_DAYS = 3, 4
 
 
 def supporting_rows(history: HistoryIndex, cited: pl.DataFrame) -> pl.DataFrame:
-    """`claim`, `obs`, `stretch`, `item`, `ts`, `day`."""
+    """The cited rows that support their claim: `claim`, `obs`, `stretch`, `item`, `ts`, `day`."""
     support = cited.filter("supports").select("claim", "obs")
     rows = history.rows.select("stretch", "item", "ts")[support["obs"]]
     return support.hstack(rows).with_columns(day=pl.col("ts") // DAY)
 
 
 def well_supported(history: HistoryIndex, findings: Findings, min_support: int) -> Findings:
-    """The claims that cite enough distinct items and days, with each onset delayed until the claim does."""
+    """Keeps the claims that cite enough distinct items and days, and delays each onset until it has enough."""
     support, kind = supporting_rows(history, findings.cited), pl.col("kind")
     needs = {
-        "item": pl.when(kind == Kind.MOTIVE).then(MOTIVE_BREADTH * min_support).otherwise(min_support),
+        "item": pl.when(kind == Kind.MOTIVE).then(MOTIVE_ITEMS_FACTOR * min_support).otherwise(min_support),
         "day": kind.replace_strict({Kind.MOTIVE.value: MOTIVE_DAYS, Kind.HABIT.value: LONG_TERM_DAYS}, default=1),
     }
     claims = findings.claims

@@ -24,7 +24,7 @@ CLAIMS = {
 }
 """`claim` is a hash of the user and of what is claimed.
 
-`weighted_p` is the p-value over its test's share of the error budget, and null where no test was run. `lasting` says
+`weighted_p` is the p-value divided by its test's share of the error budget, or null without a test. `lasting` says
 that no single session explains the claim. `onset` is the stretch after which its test first passed, on the stretches
 from `since`. `hour` is when a daily rhythm begins.
 """

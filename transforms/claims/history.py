@@ -15,7 +15,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, PrefixSums, group_start, is_group_start
 from personaworlds.transforms.engagements.shard import Shard
 
-# Twice a usual session. In longer ones the baseline drifts, and every common topic would appear.
+# The most rows in a stretch: twice a usual session. Over more, the baseline drifts and every common topic appears.
 STRETCH_ROWS = 32
 # An explicit signal, such as a like or a hide, weighs twice as much as watching or skipping.
 EXPLICIT_WEIGHT = 2.0
@@ -34,16 +34,16 @@ DAY = 86_400_000_000
 
 @dataclass(frozen=True)
 class HistoryIndex:
-    """The `PrefixSums` are over stretches, so they give a total for any window of a user's history."""
+    """A shard's rows, encounters and stretches. Each `PrefixSums` gives a total over any range of stretches."""
 
     shard: Shard
     keeps_sensitive: bool
     user_keys: keyed_random.Bits
-    """From the pseudonyms alone, so that no seed changes a claim."""
+    """Each user's random key. It comes from the pseudonym alone, so that no seed changes a claim."""
     rows: pl.DataFrame
     """`obs`, `user`, `stretch`, `ts` (microseconds), `item`, `positive`, `explicit`, `citable`."""
     encounters: pl.DataFrame
-    """One of those rows for each encounter.
+    """One row of `rows` for each encounter.
 
     Also `position` (its row number), `n_rows`, `counted` (below 1 for a replay), `weight`, `first_time` (the user's
     first encounter with the item) and `sign_change` (its sign differs from the last encounter with the item).
@@ -93,7 +93,7 @@ class HistoryIndex:
         return np.minimum(self.n_sign_changes(*prefix) / (changes_if_independent + 1), 1)
 
     def period_edges(self) -> IntArray:
-        """Users by periods: the stretch at which each begins, and then where the last ends. Sessions stay whole."""
+        """A row per user: the first stretch of each period, then the end of the last. No session is split."""
         starts = np.flatnonzero(self.starts_session)
         stops, user = np.append(starts[1:], len(self.user)), self.user[starts]
         middle = self.n_rows(self.first[user], starts) + self.n_rows(starts, stops) / 2
@@ -157,7 +157,7 @@ def _sensitive_items(shard: Shard) -> BoolArray:
 
 
 def _encounters(rows: pl.DataFrame) -> pl.DataFrame:
-    """One row stands for an item in a stretch: explicit before implicit, then positive before negative."""
+    """Picks one row for each item and stretch, preferring explicit to implicit, then positive to negative."""
     user, item, stretch, positive, explicit = (
         rows[name].to_numpy() for name in ("user", "item", "stretch", "positive", "explicit")
     )

@@ -36,8 +36,8 @@ def with_statements(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> 
     templates = pl.col("templates").list
     halves = templates.get(keyed_random.bits_expr("statement", "claim") % templates.len()).str.split("{}").list
     first, last = (((pl.col("hour") + offset) % 24).cast(pl.String).str.zfill(2) for offset in (0, RHYTHM_HOURS))
-    subject = pl.coalesce(pl.format("{}:00 and {}:00", first, last), _listed(pl.col("label")), pl.lit(""))
-    is_detailed = pl.col("claim").is_in(_detailed(shard, claims, cited).implode())
+    subject = pl.coalesce(pl.format("{}:00 and {}:00", first, last), _join_with_and(pl.col("label")), pl.lit(""))
+    is_detailed = pl.col("claim").is_in(_likes_with_detail(shard, claims, cited).implode())
     especially = pl.when(is_detailed).then(", especially " + pl.col("detail"))
     statement = pl.concat_str(halves.first(), subject, halves.last(), especially, ignore_nulls=True)
     return claims.with_columns(statement=statement)
@@ -59,12 +59,12 @@ def _hedged_rule(shard: Shard, cited: pl.DataFrame) -> pl.Expr:
     )
 
 
-def _listed(names: pl.Expr) -> pl.Expr:
+def _join_with_and(names: pl.Expr) -> pl.Expr:
     all_but_last = names.list.head(names.list.len().cast(pl.Int64) - 1).list.join(", ")
     return pl.when(names.list.len() > 1).then(all_but_last + " and " + names.list.last()).otherwise(names.list.first())
 
 
-def _detailed(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> pl.Series:
+def _likes_with_detail(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> pl.Series:
     """The likes whose supporting items mostly mention their topic's detail."""
 
     def without_spaces(text: pl.Expr) -> pl.Expr:

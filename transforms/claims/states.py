@@ -22,8 +22,8 @@ FADED_RATE, FADING_EVIDENCE, REVIVING_EVIDENCE = 0.25, 6.0, 3.0
 SHORTFALL, DROP_Z = 0.5, 2.5
 # The variance of one fair coin flip. Adding it keeps a single unexpected response from counting as a drop.
 VARIANCE_FLOOR = 0.25
-# After this many stretches, a user's claims are reviewed each time the history has grown by about one part in as many.
-REVIEWED_STRETCHES = 128
+# Claims are reviewed after each of a user's first N stretches, and then whenever the history has grown by about 1/N.
+FULLY_REVIEWED_STRETCHES = 128
 
 
 def claim_states(history: HistoryIndex, findings: Findings) -> pl.DataFrame:
@@ -42,7 +42,7 @@ def claim_states(history: HistoryIndex, findings: Findings) -> pl.DataFrame:
 
 
 def superseded_at(history: HistoryIndex, findings: Findings) -> pl.DataFrame:
-    """`claim`, `until`: a claim ends when its opposite starts."""
+    """`claim`, `until`: the time at which each reversed claim ends, which is when its opposite starts."""
     shifts = findings.links.filter(pl.col("relation") == Link.SHIFTS_TO)
     shifts = shifts.join(findings.claims.select(other="claim", onset="onset"), on="other")
     return shifts.select("claim", until=pl.Series(history.end[shifts["onset"].to_numpy()] + 1))
@@ -63,10 +63,10 @@ def with_counts(history: HistoryIndex, states: pl.DataFrame, cited: pl.DataFrame
 
 
 def _reviews(history: HistoryIndex) -> IntArray:
-    """The stretches after which claims are reviewed, less any that ends at the same time as the next."""
+    """The stretches after which states are updated. One that ends at the same time as the next is left out."""
     nth = np.arange(len(history.user)) - history.first[history.user]
-    slowed = REVIEWED_STRETCHES * (1 + np.log(np.maximum(nth, 1) / REVIEWED_STRETCHES))
-    tick = np.where(nth < REVIEWED_STRETCHES, nth, slowed).astype(np.int64)
+    slowed = FULLY_REVIEWED_STRETCHES * (1 + np.log(np.maximum(nth, 1) / FULLY_REVIEWED_STRETCHES))
+    tick = np.where(nth < FULLY_REVIEWED_STRETCHES, nth, slowed).astype(np.int64)
     reviewable = np.flatnonzero(np.roll(is_group_start(history.user, history.end), -1))
     return reviewable[is_group_start(history.user[reviewable], tick[reviewable])] if len(reviewable) else reviewable
 
@@ -74,7 +74,7 @@ def _reviews(history: HistoryIndex) -> IntArray:
 def _changes(
     history: HistoryIndex, claims: pl.DataFrame, stats: pl.DataFrame
 ) -> Iterator[tuple[IntArray, IntArray, IntArray]]:
-    """Claim, stretch and new state. All claims have their first review together, then their second, and so on."""
+    """Yields the claims, stretches and new states of changes, for all claims' first review, then second, and so on."""
     user, onset = claims["user"].to_numpy(), claims["onset"].to_numpy()
     sums = _EvidenceSums(history, claims, stats)
     fading, challenge, state = _FadeDetector(sums, onset), _ChallengeDetector(sums, onset), np.full(len(claims), ACTIVE)
@@ -129,7 +129,7 @@ class _FadeDetector:
         return np.where(was_faded, cusum > REVIVING_EVIDENCE, silent & (cusum >= FADING_EVIDENCE))
 
     def _rate(self, claim: IntArray, now: IntArray, stop_row: IntArray) -> FloatArray:
-        """Supporting visits per row. One is discounted, since an onset is selected for following a lucky streak."""
+        """Supporting visits per row. One visit is left out, since onsets tend to follow a lucky streak."""
         sums = self.sums
         visits = np.maximum(sums.supported(sums.first_row[claim], stop_row) - 1, 0)
         return visits / np.maximum(sums.history.n_rows(sums.since[claim], now + 1), 1)

@@ -16,7 +16,7 @@ from personaworlds.transforms.privacy.user_text import scrub_user_text
 
 
 def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The engagements and their items' texts, with packed ids. Neither holds a raw id or a contact detail."""
+    """Returns the engagements and their items' texts, with packed pseudonyms for ids and no contact details."""
     item_ids, texts = anonymize_items(rows, key)
     engagements = {
         "user_id": packed_pseudonyms(rows["user_id"], "user", key),

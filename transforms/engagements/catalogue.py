@@ -11,7 +11,7 @@ from personaworlds.transforms.text.tags import extract_tags
 
 COUNTS = ("n_items", "n_events", "n_positive")
 
-# A feed's trending list is short, and an item with fewer users than this would identify them.
+# A feed's trending list is short, and an item with fewer than `TRENDING_USERS` users would identify them.
 TRENDING_PER_DAY = 5
 TRENDING_USERS = 3
 
@@ -36,9 +36,9 @@ def count_items(events: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def term_users(guarded: pl.DataFrame, events: pl.DataFrame, settings: PrivacySettings) -> pl.DataFrame:
-    """For each guarded term, up to `privacy.crowd` of the users who saw it, which is enough to show k-anonymity."""
-    seen = guarded.join(events.select("item_id", "user_id"), on="item_id")
+def term_users(restricted: pl.DataFrame, events: pl.DataFrame, settings: PrivacySettings) -> pl.DataFrame:
+    """For each restricted term, up to `privacy.crowd` of the users who saw it: enough to show k-anonymity."""
+    seen = restricted.join(events.select("item_id", "user_id"), on="item_id")
     return seen.group_by("term").agg(pl.col("user_id").unique().head(settings.crowd)).explode("user_id")
 
 
@@ -49,10 +49,10 @@ def k_anonymous_terms(all_term_users: pl.DataFrame | pl.LazyFrame, settings: Pri
 
 
 def redact(
-    items: pl.DataFrame, guarded: pl.DataFrame, k_anonymous: pl.Series, settings: PrivacySettings
+    items: pl.DataFrame, restricted: pl.DataFrame, k_anonymous: pl.Series, settings: PrivacySettings
 ) -> pl.DataFrame:
     """Items as they may be published, with `tags`, `sensitive` and the reason, if any, for which they are `dropped`."""
-    redacted = redact_items(items.select("item_id", "text", "n_users"), k_anonymous, settings, guarded)
+    redacted = redact_items(items.select("item_id", "text", "n_users"), k_anonymous, settings, restricted)
     items = items.drop("text").join(redacted, on="item_id").sort("item_id")
     return items.with_columns(tags=extract_tags(items["text"]))
 
@@ -60,7 +60,7 @@ def redact(
 def screen_by_topic(
     items: pl.DataFrame, item_topics: pl.DataFrame, topics: pl.DataFrame, settings: PrivacySettings
 ) -> pl.DataFrame:
-    """An item on a sensitive topic is sensitive, whatever its own words."""
+    """Marks each item on a sensitive topic as `sensitive`, and as `dropped` if the settings say so."""
     flagged = item_topics.join(topics.filter("sensitive"), on="topic_id", how="semi")["item_id"]
     items = items.with_columns(pl.col("sensitive") | pl.col("item_id").is_in(flagged.implode()))
     if settings.sensitive != "drop":
@@ -83,7 +83,7 @@ def topic_counts(items: pl.DataFrame, item_topics: pl.DataFrame) -> pl.DataFrame
 
 
 def with_counts(topics: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
-    """The `topics` table, from every partition's counts."""
+    """The `topics` table with its `COUNTS`, summed over every partition's `topic_counts`."""
     totals = counts.group_by("topic_id").agg(pl.col(COUNTS).sum())
     topics = topics.drop(COUNTS, strict=False).join(totals, on="topic_id", how="left")
     return topics.with_columns(pl.col(COUNTS).fill_null(0)).sort("topic_id")

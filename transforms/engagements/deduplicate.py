@@ -8,7 +8,7 @@ import polars as pl
 def deduplicate(engagements: pl.DataFrame, max_rows_per_user: int) -> tuple[pl.DataFrame, Counter[str]]:
     """The rows kept, and the numbers dropped by reason. Duplicates are equal in every column.
 
-    The frame holds whole histories, and `ts` follows `user_id` in it, so a user keeps their earliest rows.
+    The frame holds whole histories. Its first columns are `user_id` and `ts`, so the sort keeps a user's earliest rows.
     """
     distinct = kept = engagements.unique()
     if len(distinct) > max_rows_per_user:

@@ -10,7 +10,7 @@ from personaworlds.transforms.privacy.packing import unpacked
 
 TIME = pl.Datetime("us", "UTC")
 
-# Web analytics' usual boundary, and part of the format.
+# A longer gap starts a new session. This is the usual value in web analytics, and the release format fixes it.
 SESSION_GAP = pl.duration(minutes=30)
 
 
@@ -28,14 +28,14 @@ class PopulationStats:
     dates_only: bool
     """The log has no times of day."""
     phrasebook: pl.DataFrame | None = None
-    """A model's bank of lines for each topic, as `personaworlds.transforms.writing.llm.phrasebook.PHRASEBOOK`."""
+    """A language model's lines per topic, as `personaworlds.transforms.writing.llm.phrasebook.PHRASEBOOK`."""
     bespoke: pl.DataFrame | None = None
-    """A model's words for chosen users, as `personaworlds.transforms.writing.llm.bespoke.REWORDINGS`."""
+    """A language model's words for some users, as `personaworlds.transforms.writing.llm.bespoke.REWORDINGS`."""
 
 
 @dataclass(frozen=True)
 class Shard:
-    """Frames whose row numbers (`user`, `item`, `obs`, all UInt32) stand in for ids, as they join faster."""
+    """One shard's frames. Row numbers (`user`, `item`, `obs`, all UInt32) stand in for ids, as they join faster."""
 
     users: pl.DataFrame
     """`user`, `user_id`, `user_seed` (UInt64: the key of the user's random choices), in order of `user_id`."""
@@ -59,7 +59,7 @@ def session_numbers() -> pl.Expr:
 def make_shard(
     engagements: pl.DataFrame, items: pl.DataFrame, item_topics: pl.DataFrame, population: PopulationStats, seed: int
 ) -> Shard:
-    """Number and order a shard. Engagements whose item is not in `items` are left out. Ids may be packed."""
+    """Sorts and numbers a shard's rows, leaving out engagements whose item is not in `items`. Ids may be packed."""
     items = items.sort("item_id").with_row_index("item")
     item_numbers = items.select("item_id", "item")
     engagements = engagements.join(item_numbers, on="item_id")

@@ -9,14 +9,14 @@ import polars as pl
 from personaworlds.schemas.package_data import read_toml
 from personaworlds.transforms.text.columns import map_where
 
-# Unicode sets these two aside for a program's own use. `contacts` strips them from the texts that it scrubs.
+# Unicode noncharacters, which `ContactPattern.replace` uses as brackets. `contacts` strips them from its input.
 OPEN, CLOSE = "\ufdd0", "\ufdd1"
 SOURCE = read_toml(__package__, "contact_patterns.toml")
 
 
 @dataclass(frozen=True)
 class ContactPattern:
-    """One entry of `contact_patterns.toml`, which explains the fields."""
+    """An entry of `contact_patterns.toml`, which explains the fields. `hint` is a prefilter, `typed` for user text."""
 
     kind: str
     hint: str
@@ -29,7 +29,7 @@ class ContactPattern:
     def replace(self, texts: pl.Series) -> pl.Series:
         if self.unless is None:
             return texts.str.replace_all(f"(?x){self.pattern}", f"${{before}}<{self.kind}>${{after}}")
-        # The engine has no look-around. So both patterns are matched and bracketed. An empty bracket marks a detail.
+        # polars has no look-around. So harmless matches are put in brackets, and each detail becomes empty brackets.
         either = f"(?x)(?<harmless>{self.unless})|(?:{self.pattern})"
         marked = texts.str.replace_all(either, f"${{before}}{OPEN}${{harmless}}{CLOSE}${{after}}")
         return marked.str.replace_all(OPEN + CLOSE, f"<{self.kind}>").str.replace_all(f"[{OPEN}{CLOSE}]", "")

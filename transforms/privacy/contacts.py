@@ -1,4 +1,4 @@
-"""Replaces contact details with typed placeholders, and looks for any that are left."""
+"""Replaces contact details with placeholders such as `<EMAIL>`, and looks for any that are left."""
 
 import polars as pl
 
@@ -15,11 +15,11 @@ OBFUSCATED = f"{INVISIBLE}|[\u2000-\u200a\u202f\ufe6b\uff01-\uff5e\U0001d400-\U0
 MAX_ROUNDS = 3
 
 
-def scrub_contacts(texts: pl.Series, typed: bool = False) -> pl.Series:
-    """Nulls stay null. `typed` adds the looser address patterns, meant for what users typed."""
+def scrub_contacts(texts: pl.Series, is_user_text: bool = False) -> pl.Series:
+    """Replaces contact details with placeholders. Nulls stay null. `is_user_text` adds looser address patterns."""
     texts = texts.cast(pl.String)
     plain = _normalized(texts)
-    scrubbed = map_where(plain, plain.str.contains(_any_hint()), lambda hinted: _scrub(hinted, typed))
+    scrubbed = map_where(plain, plain.str.contains(_any_prefilter()), lambda some: _scrub(some, is_user_text))
     # A text without contact details keeps its own characters.
     return scrubbed.zip_with(scrubbed.ne_missing(plain), texts)
 
@@ -27,11 +27,11 @@ def scrub_contacts(texts: pl.Series, typed: bool = False) -> pl.Series:
 def has_contact_details(texts: pl.Series) -> pl.Series:
     """Whether each text holds something that can only be a contact detail. False for nulls."""
     plain = _normalized(texts.cast(pl.String))
-    return map_where(plain, plain.str.contains(_any_hint(certain=True)), _replace_certain).ne_missing(plain)
+    return map_where(plain, plain.str.contains(_any_prefilter(certain=True)), _replace_certain).ne_missing(plain)
 
 
-def rescan(texts: pl.Series) -> pl.Series:
-    """Replaces details that new placeholders have exposed. A text that would still fail a check is redacted whole."""
+def replace_exposed_contacts(texts: pl.Series) -> pl.Series:
+    """Replaces details that new placeholders have exposed. A text with any left after `MAX_ROUNDS` is redacted."""
     for rounds_left in reversed(range(MAX_ROUNDS + 1)):
         rows = has_contact_details(texts).arg_true()
         if rows.is_empty():
@@ -40,18 +40,18 @@ def rescan(texts: pl.Series) -> pl.Series:
     return texts
 
 
-def _any_hint(certain: bool = False) -> str:
-    """A cheap prefilter for all patterns. Most texts do not match it, and cost only this one scan."""
+def _any_prefilter(certain: bool = False) -> str:
+    """One cheap regex that joins all prefilters (our `hint`s, Presidio's `screen`s). Most texts need no other scan."""
     hints = [entry.hint for entry in PATTERNS if entry.certain or not certain]
     screens = [] if certain else [recognizer["screen"] for recognizer in RECOGNIZERS.values()]
     return "|".join(f"(?:{hint})" for hint in hints + screens)
 
 
-def _scrub(texts: pl.Series, typed: bool) -> pl.Series:
+def _scrub(texts: pl.Series, is_user_text: bool) -> pl.Series:
     texts = replace_patterns(texts, (entry for entry in PATTERNS if entry.first))
     texts = replace_recognized(texts)
-    others = (entry for entry in PATTERNS if not entry.first and (typed or not entry.typed))
-    return rescan(replace_patterns(texts, others))
+    others = (entry for entry in PATTERNS if not entry.first and (is_user_text or not entry.typed))
+    return replace_exposed_contacts(replace_patterns(texts, others))
 
 
 def _replace_certain(texts: pl.Series) -> pl.Series:
@@ -62,4 +62,4 @@ def _normalized(texts: pl.Series) -> pl.Series:
     def normalize(some: pl.Series) -> pl.Series:
         return some.str.replace_all(INVISIBLE, "").str.normalize("NFKC")
 
-    return map_non_ascii(texts, lambda wide: map_where(wide, wide.str.contains(OBFUSCATED), normalize))
+    return map_non_ascii(texts, lambda non_ascii: map_where(non_ascii, non_ascii.str.contains(OBFUSCATED), normalize))

@@ -13,7 +13,7 @@ _observed = pl.col("origin") == Origin.OBSERVED
 
 
 def items_of(frames: Frames, tables: Mapping[str, Table], users: pl.Series) -> pl.DataFrame:
-    """Each `item_id` that these users' rows in one shard refer to, and `observed`: whether an observed one does."""
+    """The `item_id`s that these users' rows in one shard refer to. `observed` marks those that they really saw."""
     theirs = pl.col("user_id").is_in(users.implode())
     columns = (
         frames[table.name].filter(theirs)[column.name]
@@ -28,7 +28,7 @@ def items_of(frames: Frames, tables: Mapping[str, Table], users: pl.Series) -> p
 
 
 def not_seen_by_others(items: pl.DataFrame, events: pl.DataFrame, users: pl.Series) -> pl.DataFrame:
-    """The rows of `items_of` that no other user's events keep in the release.
+    """The rows of `items` (from `items_of`) that can be deleted, because no other user's event needs them.
 
     Another user's generated event cannot keep an item that these users really saw: with no observed event left, the
     item could be traced to them.
@@ -38,9 +38,9 @@ def not_seen_by_others(items: pl.DataFrame, events: pl.DataFrame, users: pl.Seri
 
 
 def erase(frames: Frames, tables: Mapping[str, Table], ids: pl.Series) -> Frames:
-    """The tables of one shard that change when these user and item pseudonyms are deleted, with rows in their order.
+    """Deletes these user and item pseudonyms from one shard. Returns only the changed tables, with rows in order.
 
-    A pseudonym is too long to occur by accident, so every text column is searched, whatever it declares.
+    A pseudonym is too long to occur by accident, so every text column is searched, not only declared references.
     """
     left = dict(frames)
     for name, frame in frames.items():
@@ -83,7 +83,7 @@ def _rows_with(frame: pl.DataFrame, column: Column, gone: pl.DataFrame) -> pl.Se
 
 
 def _remove(frame: pl.DataFrame, column: Column, hit: pl.Series) -> pl.DataFrame:
-    """Nulls a single nullable value. Otherwise drops the row, since its other columns may quote what was deleted."""
+    """Nulls the `hit` values of a nullable scalar column. Otherwise drops their rows, which may quote the values."""
     if not hit.any():
         return frame
     if column.nullable and frame.schema[column.name] != pl.List:

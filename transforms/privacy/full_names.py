@@ -1,4 +1,4 @@
-"""Finds a given name followed by a family name, spaced or in a hashtag. A name's `term` is its folded letters."""
+"""Finds full names, spaced or in a hashtag. A name's `term` is its letters in lower case and without accents."""
 
 import polars as pl
 
@@ -11,7 +11,7 @@ given, family, capital = pl.col("given"), pl.col("family"), pl.col("capital")
 common = pl.col("common_given") | pl.col("common_family")
 name_like = usage.is_in(["proper", "unknown"])
 
-# In a run of letters, a shorter uncommon name is taken as a coincidence: the minimum for one part, and for both.
+# In a run of letters, an uncommon name needs this many letters to be no coincidence: in one part, and in both.
 UNLISTED_LETTERS, RARE_NAME_LETTERS = 6, 9
 # Pieces that are shorter than this on average are fragments, not real words.
 FRAGMENT_LETTERS = 4
@@ -20,7 +20,7 @@ FUNCTION_WORD_RANK = 100
 
 
 def find_full_names(words: pl.DataFrame) -> pl.DataFrame:
-    """`row`, `first`, `last`, `term`, from `split_words`. `first` and `last` are row numbers of `words`."""
+    """The full names in a `split_words` frame: `row`, `term`, and the row numbers of the `first` and `last` word."""
     written = pl.col("written")
     run_together = (letters == 0) | ((usage == "unknown") & written.str.contains(r"\p{Ll}{2}\p{Lu}\p{Ll}"))
     runs = words.with_row_index("at").filter(run_together, written.str.len_chars() > 1)
@@ -35,7 +35,7 @@ def in_names(names: pl.DataFrame) -> pl.Expr:
 
 
 def names_in_runs(runs: pl.Series) -> pl.DataFrame:
-    """`written`, `term` for the names in distinct hashtags and other words run together, in any case."""
+    """Finds full names inside distinct hashtags and other run-together words. Returns `written` (the run), `term`."""
     if runs.is_empty():
         return pl.DataFrame(schema={"written": pl.String, "term": pl.String})
     words = look_up(split_runs(runs))
@@ -56,7 +56,7 @@ def names_in_runs(runs: pl.Series) -> pl.DataFrame:
 
 
 def _not_coincidence(first: pl.DataFrame, last: pl.DataFrame, words: pl.DataFrame) -> pl.Series:
-    """Rejects coincidences: any unknown word can be cut into two short names, as "omakase" is into Oma Kase."""
+    """Whether each name is credible. Any unknown word can be cut into two short names, as "omakase" into Oma Kase."""
     set_apart = first["part"] != last["part"]
     long = first["letters"] + last["letters"] >= RARE_NAME_LETTERS
     usual = first["common_given"] & last["common_family"]
@@ -66,7 +66,7 @@ def _not_coincidence(first: pl.DataFrame, last: pl.DataFrame, words: pl.DataFram
 
 
 def _compound_names(words: pl.DataFrame) -> pl.DataFrame:
-    """A given name followed by a family name that the segmenter took for two words: "harriet thistle wood"."""
+    """Finds a given name followed by a family name that the segmenter took for two words: "harriet thistle wood"."""
     one_run = pl.col("part") == pl.col("part").shift(-2)
     ending = word.is_in(word_lists("cues.txt")["family_endings"])
     found = given & name_like & (letters > 3) & one_run & after((letters > 2) & after(ending))
@@ -75,12 +75,12 @@ def _compound_names(words: pl.DataFrame) -> pl.DataFrame:
 
 
 def _unlisted_names(words: pl.DataFrame) -> pl.DataFrame:
-    """A given name followed by a family name that the segmenter broke into fragments: "jane quack en bush"."""
+    """Finds a given name followed by a family name that the segmenter broke into fragments: "jane quack en bush"."""
     opens = given & name_like & (letters >= pl.when("common_given").then(4).otherwise(UNLISTED_LETTERS))
     rests = words.join(words.filter(opens), on="part", how="semi", maintain_order="left")
-    grammar = (pl.col("rank") < FUNCTION_WORD_RANK) & (letters > 2)
+    function_word = (pl.col("rank") < FUNCTION_WORD_RANK) & (letters > 2)
     from_given_name = rests.filter(opens.cum_max().over("part"))
-    found = from_given_name.group_by("row", "part").agg(word, rest=letters.slice(1), phrase=grammar.any())
+    found = from_given_name.group_by("row", "part").agg(word, rest=letters.slice(1), phrase=function_word.any())
     rest = pl.col("rest").list
     fragments = found.filter(~pl.col("phrase"), rest.sum() >= UNLISTED_LETTERS, rest.mean() < FRAGMENT_LETTERS)
     return fragments.select("row", term=word.list.join(""))
@@ -89,11 +89,11 @@ def _unlisted_names(words: pl.DataFrame) -> pl.DataFrame:
 def _spaced_names(words: pl.DataFrame) -> pl.DataFrame:
     joined = pl.col("joined")
     link = (capital & (letters == 1)) | word.is_in(word_lists("cues.txt")["particles"])
-    leads_on = link & joined & after(joined & (usage != "ordinary"))
+    is_middle_link = link & joined & after(joined & (usage != "ordinary"))
     parts = (
         words.with_row_index("at")
         .with_columns(joined=(gap.is_in([" ", "  ", "\xa0", "-", "_", "."]) | after_initial()) & (letters > 0))
-        .filter(~(leads_on | (link & joined & after(leads_on))))  # Two links in a row: "van der"
+        .filter(~(is_middle_link | (link & joined & after(is_middle_link))))  # Two links in a row: "van der"
     )
     pairs = parts.with_columns(first=pl.col("at").shift(), term=word.shift()).filter(joined & _ends_name())
     names = pairs.select("row", "first", last="at", term=pl.col("term") + word)

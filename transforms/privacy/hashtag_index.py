@@ -13,7 +13,7 @@ class HashtagIndex:
 
     @cached_property
     def plain_rows(self) -> pl.Series:
-        """The rows with a word outside their hashtags."""
+        """The numbers of the rows that have a word outside their hashtags."""
         return self.texts.str.contains(rf"(?:^|[^\w{HASH_SIGNS}])[\d_]*\p{{L}}").arg_true()
 
     @property
@@ -26,7 +26,7 @@ class HashtagIndex:
 
     @cached_property
     def _chunks(self) -> pl.DataFrame:
-        """Splitting at spaces is several times faster than a search for hashtags, which only distinct chunks need."""
+        """`row`, `chunk`: texts split at spaces, so that the slower search for hashtags reads only distinct chunks."""
         rows = self.texts.to_frame("chunk").with_row_index("row")
         rows = rows.filter(pl.col("chunk").str.contains(f"[{HASH_SIGNS}]"))
         return rows.with_columns(pl.col("chunk").str.split(" ")).explode("chunk")

@@ -3,7 +3,7 @@
 import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy.contacts import rescan
+from personaworlds.transforms.privacy.contacts import replace_exposed_contacts
 from personaworlds.transforms.privacy.full_names import find_full_names, in_names, names_in_runs
 from personaworlds.transforms.privacy.hashtag_index import HashtagIndex
 from personaworlds.transforms.privacy.sensitive import sensitive_items
@@ -28,17 +28,17 @@ def restricted_terms(items: pl.DataFrame, privacy: PrivacySettings) -> pl.DataFr
 
 
 def redact_items(
-    items: pl.DataFrame, k_anonymous: pl.Series, privacy: PrivacySettings, guarded: pl.DataFrame | None = None
+    items: pl.DataFrame, k_anonymous: pl.Series, privacy: PrivacySettings, restricted: pl.DataFrame | None = None
 ) -> pl.DataFrame:
-    """`item_id`, `text`, `sensitive`, `dropped`, in the same order. `k_anonymous` holds the terms that may stay.
+    """Redacts the terms that are not in `k_anonymous`. Returns `item_id`, `text`, `sensitive`, `dropped`, in order.
 
-    Passing the items' `restricted_terms` as `guarded` saves a second search for names.
+    Passing the items' `restricted_terms` as `restricted` saves a second search for names.
     """
-    written, k_anonymous = HashtagIndex(items["text"]), k_anonymous.cast(pl.String)
-    guarded = restricted_terms(items, privacy) if guarded is None else guarded
-    rare_names = guarded.filter(~pl.col("term").is_in(k_anonymous.implode()), ~pl.col("term").str.starts_with("#"))
+    index, k_anonymous = HashtagIndex(items["text"]), k_anonymous.cast(pl.String)
+    restricted = restricted_terms(items, privacy) if restricted is None else restricted
+    rare_names = restricted.filter(~pl.col("term").is_in(k_anonymous.implode()), ~pl.col("term").str.starts_with("#"))
     rows = items["item_id"].is_in(rare_names["item_id"].implode()).arg_true()
-    texts = _without_rare_names(written.texts, rows, k_anonymous) if len(rows) else written.texts
+    texts = _without_rare_names(index.texts, rows, k_anonymous) if len(rows) else index.texts
     if privacy.item_text == "common_tags":
         texts = _common_tags(texts, k_anonymous)
     dropped = (
@@ -47,7 +47,7 @@ def redact_items(
         .when((pl.col("n_users") < privacy.crowd) & (privacy.rare_items == "drop"))
         .then(pl.lit("rare_item"))
     )
-    items = items.with_columns(text=texts, sensitive=sensitive_items(written))
+    items = items.with_columns(text=texts, sensitive=sensitive_items(index))
     return items.select("item_id", "text", "sensitive", dropped=dropped)
 
 
@@ -56,7 +56,7 @@ def _without_rare_names(texts: pl.Series, rows: pl.Series, k_anonymous: pl.Serie
     rare = find_full_names(words).filter(~pl.col("term").is_in(k_anonymous.implode()))
     marked = words.with_columns(rare=in_names(rare))
     redacted = join_words(marked, pl.col("rare"))
-    return texts.clone().scatter(rows.gather(redacted["row"]), rescan(redacted["text"]))
+    return texts.clone().scatter(rows.gather(redacted["row"]), replace_exposed_contacts(redacted["text"]))
 
 
 def _tags(texts: pl.Series) -> pl.DataFrame:
@@ -68,4 +68,4 @@ def _common_tags(texts: pl.Series, k_anonymous: pl.Series) -> pl.Series:
     common = _tags(texts).filter(pl.col("term").is_in(k_anonymous.implode()))
     kept = common.group_by("row").agg(pl.col("term").unique().sort().str.join(" "))
     blank = pl.repeat("", len(texts), dtype=pl.String, eager=True)
-    return blank.scatter(kept["row"], rescan(kept["term"]))
+    return blank.scatter(kept["row"], replace_exposed_contacts(kept["term"]))

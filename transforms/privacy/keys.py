@@ -30,7 +30,7 @@ def check_key(key: bytes) -> None:
 
 
 def key_fingerprint(key: bytes) -> str:
-    """Tells whether two releases share a key, without revealing it."""
+    """A short hash of the key, which shows whether two releases share a key without revealing it."""
     return hmac.digest(key, b"fingerprint", "sha256").hex()[:16]
 
 
@@ -52,7 +52,7 @@ def pseudonyms_of_distinct(ids: pl.Series, kind: Literal["user", "item"], key: b
 
 
 def keyed_numbers(texts: pl.Series, purpose: str, key: bytes) -> pl.Series:
-    """A UInt64 per text, which nobody can work out without the key."""
+    """A keyed hash of each text as a UInt64, which nobody can work out without the key."""
     digests = _digests(texts.cast(pl.Binary).to_list(), f"{purpose}:".encode(), key)
     return pl.Series(np.frombuffer(digests, dtype="<u8")[::4].copy())
 

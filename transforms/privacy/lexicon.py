@@ -10,7 +10,7 @@ import polars as pl
 
 from personaworlds.schemas.package_data import read_text
 
-# Their lists are short and ranked by use, so a word in them is a likely name even when it has another meaning.
+# These Faker locales list only common names, so a word in them is a likely name even when it has another meaning.
 COMMON_NAME_LOCALES = ("en_US", "en_GB")
 
 USAGE = pl.Enum(["ordinary", "either", "thing", "proper", "unknown"])
@@ -19,7 +19,7 @@ have one, a `thing` is known as no person (Monday, Spain, Sony), and the rest ar
 
 
 def folded(word: pl.Expr) -> pl.Expr:
-    """One spelling for "O'Néill" and "oneill". It also normalizes styled letters, which have no lower case."""
+    """The word in lower case, without accents, apostrophes or styled letters: "O'Néill" becomes "oneill"."""
     return word.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"[\p{M}'’]", "")
 
 
@@ -35,20 +35,20 @@ def word_lists(file_name: str) -> dict[str, list[str]]:
 def lexicon() -> pl.DataFrame:
     """`word` (folded, sorted), `usage`, `rank` (1 for the commonest word, or null), and the flags of `listed_names`."""
     classes = _usages("classes.txt")
-    # Each class is in order of use, and spread about evenly over the whole vocabulary.
+    # Estimates ranks: each usage's words are listed by frequency, and spread about evenly over the whole vocabulary.
     ranks = classes.select("word", rank=(pl.int_range(1, pl.len() + 1) / pl.len()).over("usage") * pl.len())
     usages = pl.concat([classes, _usages("corrections.txt")]).unique("word", keep="last")
     entries = usages.join(ranks, on="word", how="left").join(listed_names(), on="word", how="full", coalesce=True)
-    return _filled(entries).sort("word").rechunk()
+    return _fill_unknown(entries).sort("word").rechunk()
 
 
 def look_up(words: pl.DataFrame) -> pl.DataFrame:
     """Adds the lexicon's columns for the folded `word`, keeping the order."""
-    return _filled(words.join(lexicon_subset(words["word"]), on="word", how="left", maintain_order="left"))
+    return _fill_unknown(words.join(lexicon_subset(words["word"]), on="word", how="left", maintain_order="left"))
 
 
 def lexicon_subset(words: pl.Series) -> pl.DataFrame:
-    """A subset of the lexicon with all of these words that it has. Joining the whole would rehash it each time."""
+    """The lexicon's rows for these words, and maybe a few more. A join with all of it would rehash it each time."""
     places = lexicon()["word"].search_sorted(words.unique()).unique()
     return lexicon()[places.filter(places < len(lexicon()))]
 
@@ -60,7 +60,7 @@ def _usages(file_name: str) -> pl.DataFrame:
     )
 
 
-def _filled(entries: pl.DataFrame) -> pl.DataFrame:
+def _fill_unknown(entries: pl.DataFrame) -> pl.DataFrame:
     return entries.with_columns(pl.col("usage").fill_null("unknown"), pl.col(pl.Boolean).fill_null(False))
 
 

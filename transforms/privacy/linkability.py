@@ -1,6 +1,6 @@
 """Measures re-identification risk: how many users are unique given a few known (item, day) pairs.
 
-A probe is such pairs for one user. Each shard picks probes for its own users, then counts its users who match any
+A probe is one user's known pairs. Each shard picks probes for its own users, then counts its users who match any
 shard's probes. A user is unique when exactly one user in the whole log matches.
 """
 
@@ -48,7 +48,7 @@ def match_probes(events: pl.DataFrame, probes: pl.DataFrame) -> pl.DataFrame:
 
 
 def uniqueness(matches: pl.DataFrame) -> dict[str, Any]:
-    """The report's figures, from all shards' `match_probes` concatenated."""
+    """The report's number and share of probed users who are unique, from all shards' `match_probes` concatenated."""
     alone = matches.group_by("probe", "known").agg(pl.col("n_users").sum()).filter(n_users=1)
     probed = matches["probe"].n_unique()
     report: dict[str, Any] = {"users_probed": probed}

@@ -1,6 +1,6 @@
 """Pseudonyms as 10 bytes instead of 20 hex digits, while rows travel from the log to their shard.
 
-polars keeps values of up to 12 bytes in place, and longer ones behind a pointer that every sort, join and copy must
+polars stores values of up to 12 bytes inline, and longer ones behind a pointer that every sort, join and copy must
 follow. Packed ids are in the same order as their text.
 """
 

@@ -26,15 +26,15 @@ RECOGNIZERS = read_toml(__package__, "recognizers.toml")
 _loading = threading.Lock()
 
 
-def screen(texts: pl.Series) -> pl.DataFrame:
+def prefilter(texts: pl.Series) -> pl.DataFrame:
     """A boolean column per recognizer: whether it could find anything in each text."""
     return pl.DataFrame({name: texts.str.contains(entry["screen"]) for name, entry in RECOGNIZERS.items()})
 
 
 def replace_recognized(texts: pl.Series) -> pl.Series:
-    screened = screen(texts)
-    is_candidate = screened.select(pl.any_horizontal(pl.all())).to_series()
-    names = ([name for name, passed in row.items() if passed] for row in screened.filter(is_candidate).to_dicts())
+    may_match = prefilter(texts)
+    is_candidate = may_match.select(pl.any_horizontal(pl.all())).to_series()
+    names = ([name for name, passed in row.items() if passed] for row in may_match.filter(is_candidate).to_dicts())
     return map_where(texts, is_candidate, lambda some: pl.Series(map(_scrub, some, names), dtype=pl.String))
 
 
@@ -48,7 +48,7 @@ def _scrub(text: str, names: list[str]) -> str:
 
 
 def recognize(text: str, name: str) -> Iterator[Span]:
-    """What one recognizer finds, without the prefilter."""
+    """The spans that one recognizer finds in the text, without the prefilter."""
     kind = RECOGNIZERS[name]["kind"]
     for offset in range(0, max(len(text) - OVERLAP, 1), WINDOW - OVERLAP):
         window = text[offset : offset + WINDOW]
@@ -58,7 +58,7 @@ def recognize(text: str, name: str) -> Iterator[Span]:
 
 
 def _analyze(recognizer: Any, text: str) -> list[Any]:
-    """Presidio skips a pattern that times out and reports nothing, so the time is taken here, on the same clock."""
+    """Runs a recognizer, and raises if it took long enough to time out: Presidio skips such a pattern silently."""
     from presidio_analyzer import pattern_recognizer
 
     started = time.process_time()
@@ -69,7 +69,7 @@ def _analyze(recognizer: Any, text: str) -> list[Any]:
 
 
 def _is_whole_domain(text: str, start: int, end: int) -> bool:
-    """Presidio also reports the "Mr.Be" of "Mr.Bean", and the "done.It" of two sentences without a space."""
+    """Whether a URL match is a real domain, unlike the "Mr.Be" of "Mr.Bean" or the "done.It" of two sentences."""
     return bool(re.search(r"[a-zA-Z0-9]\.[a-z]{2}", text[start:end])) and not text[end : end + 1].isalpha()
 
 
@@ -80,7 +80,7 @@ def _recognizers() -> dict[str, Any]:
     # Some recognizers quote the text in their log lines.
     logging.getLogger("presidio-analyzer").disabled = True
     recognizers = {name: getattr(predefined_recognizers, name)() for name in RECOGNIZERS}
-    # The stock check of an address's domain downloads the public suffix list. Any domain is private enough.
+    # The stock check of an address's domain downloads the public suffix list. Treat every domain as valid instead.
     recognizers["EmailRecognizer"].validate_result = lambda _: True
     # With no region, only numbers with a country code match. National ones are left to `contact_patterns.toml`.
     recognizers["PhoneRecognizer"].supported_regions = ("ZZ",)

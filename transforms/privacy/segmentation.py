@@ -6,14 +6,14 @@ from string import ascii_lowercase
 import polars as pl
 
 from personaworlds.transforms.privacy.lexicon import folded, lexicon, lexicon_subset, word_lists
-from personaworlds.transforms.text.segmenter import SHORTEST_RUN, Segmenter, split_at_case
+from personaworlds.transforms.text.segmenter import SHORTEST_RUN, Segmenter, split_at_boundaries
 
 # Splits at every digit and capitalized word, but leaves `McDonald` and `ONeill` whole.
 BOUNDARIES = (r"()(\p{Lu}\p{Ll})",)
 PART = r"(?:(?:Mc|O) )?\p{Lu}+[\p{Ll}\p{M}]*|[\p{L}\p{M}--\p{Lu}]+|\d+"
 
-# A word costs ten times the logarithm of its rank, rounded so that sums are exact and ties fall one way.
-# A listed word costs no more than a word of this rank, and an unexplained letter more than any word.
+# A word costs `WORD_COST` plus ten times the log of its rank, rounded so that sums are exact and ties fall one way.
+# A name or an unranked word costs no more than a word of `NAME_RANK`, and a stray letter more than any word.
 NAME_RANK = 30_000
 WORD_COST, LETTER_COST = 20, 140
 # Any string can be spelled in words of two letters, so only the commonest count.
@@ -21,11 +21,11 @@ SHORT_WORD_RANK = 300
 
 
 def split_runs(runs: pl.Series) -> pl.DataFrame:
-    """`row`, `part`, `word` (folded), in order. Capitals and digits separate parts, and a part may be several words."""
+    """Splits runs into `row`, `part`, `word` (folded). Capitals and digits separate parts, each of 1 or more words."""
     written = pl.col("written")
     parts = (
         runs.to_frame("written")
-        .select(written=split_at_case(written, BOUNDARIES, PART))
+        .select(written=split_at_boundaries(written, BOUNDARIES, PART))
         .with_row_index("row")
         .with_columns(alone=written.list.len() == 1)
         .explode("written")

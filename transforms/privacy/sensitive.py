@@ -13,7 +13,7 @@ UNMISTAKABLE_LETTERS = 10
 
 
 def is_sensitive(texts: pl.Series) -> pl.Series:
-    """False for nulls."""
+    """Whether each text has a word or a hashtag that matches `sensitive.txt`. False for nulls."""
     return sensitive_items(HashtagIndex(texts))
 
 

@@ -19,7 +19,7 @@ _in_use = threading.Lock()
 
 
 def check_spacy_model(privacy: PrivacySettings) -> None:
-    """Refuse a model that cannot be loaded before any work is done."""
+    """Raises an `InputError` if the model cannot be loaded, so that a build fails before any work is done."""
     if privacy.spacy_model and privacy.user_text != "drop":
         _load(privacy.spacy_model)
 
@@ -31,7 +31,7 @@ def replace_people(texts: pl.Series, model: str) -> pl.Series:
 
 
 def _replace(text: str, nlp: Any) -> str:
-    """One text at a time, as a batch could change the result."""
+    """Replaces the people in one text. Texts are not batched, as a batch could change the result."""
     try:
         people = [entity for entity in nlp(text).ents if entity.label_ in PERSON_LABELS]
     except Exception:  # The text was not checked. The error may quote it, so is not logged.

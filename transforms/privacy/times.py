@@ -9,10 +9,7 @@ STEPS = {"hour": "1h", "day": "1d", "week": "1w", "month": "1mo"}
 
 
 def move_times(engagements: pl.DataFrame, key: bytes, privacy: PrivacySettings, dates_only: bool) -> pl.DataFrame:
-    """Shift each user by one offset, which keeps order and gaps, then round down to `privacy.time_step`.
-
-    `user_id` is packed.
-    """
+    """Shifts each (packed) `user_id` by one offset, which keeps gaps, then rounds down to `privacy.time_step`."""
     ts = pl.col("ts")
     if privacy.max_shift_minutes and not dates_only and engagements.height:
         users = engagements["user_id"].unique()

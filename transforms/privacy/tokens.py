@@ -1,4 +1,4 @@
-"""The scrubber's view of texts: a row for each word with its lexicon entry, from which the text can be rebuilt."""
+"""Splits texts into a row per word with its lexicon entry, and joins such rows back into texts."""
 
 import polars as pl
 
@@ -36,7 +36,7 @@ def split_words(texts: pl.Series) -> pl.DataFrame:
 
 
 def join_words(words: pl.DataFrame, hidden: pl.Expr) -> pl.DataFrame:
-    """`row`, `text`: the texts again, with one placeholder for each run of hidden words."""
+    """Rebuilds each `row`'s `text` from its words, with one placeholder for each run of `hidden` words."""
     written, gap, hides = pl.col("written"), pl.col("gap"), pl.col("hides")
     joined = (gap.is_in([" ", "-", "_", "."]) | after_initial()) & (pl.col("letters") > 0)
     continues = hides & before(hides) & joined

@@ -35,15 +35,15 @@ def _compounds(unknown: pl.Series) -> pl.Series:
 
 def _typos(unknown: pl.Series) -> pl.Series:
     """The words that are a typo away from a common word: the two are equal after each loses at most one letter."""
-    return _deletions(unknown).join(_common_deletions(), on="rest", how="semi")["word"]
+    return _one_letter_deletions(unknown).join(_common_deletions(), on="rest", how="semi")["word"]
 
 
 @cache
 def _common_deletions() -> pl.DataFrame:
-    return _deletions(lexicon().filter(usage == "ordinary", rank <= COMMON_RANK)["word"])
+    return _one_letter_deletions(lexicon().filter(usage == "ordinary", rank <= COMMON_RANK)["word"])
 
 
-def _deletions(words: pl.Series) -> pl.DataFrame:
+def _one_letter_deletions(words: pl.Series) -> pl.DataFrame:
     short_enough = words.to_frame("word").filter(word.str.len_chars() <= 20)
     places = short_enough.with_columns(at=pl.int_ranges(word.str.len_chars() + 1)).explode("at")
     return places.select("word", rest=word.str.head(pl.col("at")) + word.str.slice(pl.col("at") + 1))

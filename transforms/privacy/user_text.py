@@ -5,7 +5,7 @@ from string import ascii_lowercase
 import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.transforms.privacy.contacts import rescan, scrub_contacts
+from personaworlds.transforms.privacy.contacts import replace_exposed_contacts, scrub_contacts
 from personaworlds.transforms.privacy.full_names import find_full_names, in_names
 from personaworlds.transforms.privacy.lexicon import word_lists
 from personaworlds.transforms.privacy.spacy_ner import replace_people
@@ -21,15 +21,15 @@ ELONGATED = "|".join(["haha", "lolo", *(letter * 3 for letter in ascii_lowercase
 
 
 def scrub_user_text(texts: pl.Series, privacy: PrivacySettings) -> pl.Series:
-    """Nulls stay null, and all become null when the settings drop user text."""
+    """Replaces contact details and names with placeholders. All texts become null if the settings drop user text."""
     texts = texts.cast(pl.String)
     distinct = texts.drop_nulls().unique()
     if privacy.user_text == "drop" or distinct.is_empty():
         return texts.clear(len(texts))
-    scrubbed = scrub_contacts(distinct, typed=True)
+    scrubbed = scrub_contacts(distinct, is_user_text=True)
     if privacy.spacy_model:
         scrubbed = replace_people(scrubbed, privacy.spacy_model)
-    return texts.replace_strict(distinct, rescan(_without_names(scrubbed)), return_dtype=pl.String)
+    return texts.replace_strict(distinct, replace_exposed_contacts(_without_names(scrubbed)), return_dtype=pl.String)
 
 
 def _without_names(texts: pl.Series) -> pl.Series:
@@ -40,24 +40,24 @@ def _without_names(texts: pl.Series) -> pl.Series:
 
 
 def _name_by_itself(unexplained: pl.Expr) -> pl.Expr:
-    """Whether a word is a name on its own. The more often it is a name, the less its case and position must show."""
+    """Whether a word is a name on its own. The more often it is a name, the less it needs a telling capital."""
     titled = capital & ~pl.col("all_caps")
     starts_sentence = ~before(word != "") | gap.str.contains(r"[.!?\n\d]")
     beside_capital = before(capital & (letters > 1) & ~starts_sentence) | after(capital & (gap == " "))
     stands_out = titled & ~starts_sentence & ~beside_capital
     after_determiner = before(word.is_in(word_lists("cues.txt")["determiners"])) & (gap == " ")
-    on_a_list = (
+    if_listed = (
         (usage == "proper")
         | ((usage == "unknown") & (titled | (letters > 2)))
         | ((usage == "either") & (titled | (pl.col("common_given") & ~after_determiner)))
         | ((usage == "ordinary") & common & stands_out)
     )
-    on_none = (
+    if_unlisted = (
         ((usage == "proper") & (letters > 2))
         | ((usage == "unknown") & (titled | unexplained))
         | ((usage == "either") & stands_out)
     )
-    as_word = (letters > 1) & ~word.str.contains(ELONGATED) & ((listed & on_a_list) | (on_none & ~after_determiner))
+    as_word = (letters > 1) & ~word.str.contains(ELONGATED) & ((listed & if_listed) | (if_unlisted & ~after_determiner))
     as_hashtag = (letters == 0) & common & (usage == "proper")
     return as_word | as_hashtag
 
@@ -84,7 +84,7 @@ def _rest_of_name() -> pl.Expr:
 
 
 def _joins_names() -> pl.Expr:
-    """The "J." and the "van" between two parts of a name, and an initial after one."""
+    """Whether a word is a "J." or a "van" between two parts of a name, or an initial after a name."""
     link = (letters == 1) | word.is_in(word_lists("cues.txt")["particles"])
     between = link & after(name & gap.is_in([" ", ". "]))
     return before(name) & (gap == " ") & (between | (capital & (letters == 1) & ~word.is_in(["i", "a"])))

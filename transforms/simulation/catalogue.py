@@ -14,7 +14,7 @@ from personaworlds.transforms.simulation.vocabulary import english, made_up, mad
 POPULARITY_OFFSET, POPULARITY_DECAY = 8, 0.9
 # Within a topic a few items are very popular and most are seen once.
 ITEM_SKEW = 2.5
-# One in this many of a topic's items has each motive's cue.
+# One in this many of a topic's items has each motive's cue: a tag that shows the motive.
 CUE_PERIOD = 30
 # The shares of the items that carry each kind of tag.
 PARENT_SHARE, RARE_SHARE, OFF_TOPIC_SHARE = 0.8, 0.4, 0.2
@@ -22,7 +22,7 @@ COMMONEST_SHARE, GENERIC_SHARE = 0.6, 0.3
 COMMONEST_TAGS, RARE_TAGS = 5, 30_000
 # How many different orders of a topic's tags there are.
 TAG_ORDERS = 64
-# A tag is mostly spelled its usual way, and otherwise in any of the three.
+# A tag has its usual spelling this often, and otherwise any of the three that `spellings` gives.
 SPELLINGS, USUAL_SPELLING = 3, 0.7
 
 
@@ -63,7 +63,7 @@ class SimulatedCatalogue:
         return frame.select(pl.int_range(pl.len()).alias("topic"), pl.all())
 
     def pick(self, topic: IntArray, cue: IntArray, rng: np.random.Generator) -> IntArray:
-        """An item on each topic, with the given motive's cue unless `cue` is negative."""
+        """Draws an item on each topic. Unless `cue` is negative, it has a tag that shows the motive with that index."""
         n_items = self.n_items[topic]
         position = (rng.random(len(topic)) ** ITEM_SKEW * n_items).astype(np.int64)
         cued = position // CUE_PERIOD * CUE_PERIOD + CUE_PERIOD - 1 - cue
@@ -82,24 +82,24 @@ class SimulatedCatalogue:
         sizes = np.array([len(tags) for tags in kinds.values()])
         first = dict(zip(kinds, np.cumsum(sizes) - sizes, strict=True))
 
-        def sometimes(kind: str, share: float) -> IntArray:
+        def draw_tag(kind: str, share: float) -> IntArray:
             draw = keyed_random.uniform(kind, self.seed, item) / share
             return np.where(draw < 1, first[kind] + (draw * len(kinds[kind])).astype(np.int64), -1)
 
         own = self._own_tags(item, topic)
         cue = CUE_PERIOD - 1 - (item - self.first_item[topic]) % CUE_PERIOD
-        cues = [sometimes(motive, 1) for motive in self.vocabulary.cues]
+        cues = [draw_tag(motive, 1) for motive in self.vocabulary.cues]
         return [
             own[0],
             np.where(keyed_random.uniform("parent", self.seed, item) < PARENT_SHARE, first["parent"] + topic, -1),
             own[1],
-            sometimes("off topic", OFF_TOPIC_SHARE),
+            draw_tag("off topic", OFF_TOPIC_SHARE),
             own[2],
-            sometimes("commonest", COMMONEST_SHARE),
+            draw_tag("commonest", COMMONEST_SHARE),
             own[3],
             np.select([cue == number for number in range(len(cues))], cues, -1),
-            sometimes("rare", RARE_SHARE),
-            sometimes("generic", GENERIC_SHARE),
+            draw_tag("rare", RARE_SHARE),
+            draw_tag("generic", GENERIC_SHARE),
         ]
 
     def _own_tags(self, item: IntArray, topic: IntArray) -> IntArray:

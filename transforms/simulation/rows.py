@@ -44,12 +44,12 @@ def simulate_rows(
     effects = users.tastes.effect_at(session_user, session_start / (spec.days * DAY))
     other_topic = _other_topics(catalogue, users.explorer[user], rng)
     # Each current interest takes its share of the rows.
-    draw, served = rng.random(n), np.zeros(n, dtype=np.int64)
+    draw, served_slot = rng.random(n), np.zeros(n, dtype=np.int64)
     for edge in np.cumsum(users.tastes.share[session_user] * (effects != 0), axis=1).T:
-        served += draw >= edge[session]
-    topic = np.where(served < SLOTS, users.tastes.topic[user, served.clip(max=SLOTS - 1)], other_topic)
-    stays = ~starts_session & (rng.random(n) < spec.topic_run)
-    topic = topic[group_start(~stays)]
+        served_slot += draw >= edge[session]
+    topic = np.where(served_slot < SLOTS, users.tastes.topic[user, served_slot.clip(max=SLOTS - 1)], other_topic)
+    stays_on_topic = ~starts_session & (rng.random(n) < spec.topic_run)
+    topic = topic[group_start(~stays_on_topic)]
     effect, motivated = np.zeros(n), np.zeros(n, dtype=bool)
     for slot in range(SLOTS):
         on_topic = np.flatnonzero(topic == users.tastes.topic[:, slot][user])
@@ -66,7 +66,7 @@ def simulate_rows(
         [np.full(n, share) for share in (EXPLICIT_NEGATIVE_SHARE, 0, ANCHOR_EXPLICIT_SHARE)],
         users.explicit_share[user],
     )
-    replays = stays & (rng.random(n) * spec.topic_run < REPLAY_SHARE)
+    replays = stays_on_topic & (rng.random(n) * spec.topic_run < REPLAY_SHARE)
     gaps = np.where(rng.random(n) < SAME_SECOND_SHARE, 0, 1 + rng.exponential(MEAN_GAP_SECONDS, n).astype(np.int64))
     clock = np.cumsum(np.maximum(gaps, replays))
     second = session_start[session] + clock - clock[first_row][session]

@@ -11,7 +11,7 @@ class FeedSpec:
     seed: int = 0
     days: int = 28
     rows_per_user: int = 1100
-    """The mean. Users differ."""
+    """The mean over users."""
     items: int | None = None
     """The size of the catalogue. Popularity is skewed, so fewer items are ever seen."""
     tastes: bool = True
@@ -19,7 +19,7 @@ class FeedSpec:
     topic_run: float = 0.25
     """The chance that a row stays on the topic of the row before it in its session."""
     negatives: bool = True
-    """Without them the log keeps only its positive rows."""
+    """If false, the log keeps only its positive rows."""
     dates_only: bool = False
     made_up_words: bool = False
     """Topics get tags that no language has, and no model has seen."""
@@ -35,5 +35,5 @@ class FeedSpec:
 
     @property
     def catalogue_size(self) -> int:
-        """By default an item per row or, for a few users, enough that none keeps seeing the same ones."""
+        """The number of items. By default one per row or, for a few users, enough that they seldom see one twice."""
         return self.items or max(self.users * self.rows_per_user, min(self.rows_per_user**2 // 40, 1_000_000))

@@ -10,7 +10,7 @@ from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
 from personaworlds.transforms.simulation.catalogue import SimulatedCatalogue
 from personaworlds.transforms.simulation.spec import FeedSpec
 
-# An interest's share of the feed while it lasts, and what it adds to the log-odds of a positive.
+# The range of an interest's share of the feed, and what a like and a dislike add to the log-odds of a positive.
 SHARE, LIKE, DISLIKE = (0.04, 0.10), 1.2, -3.0
 # A burst's length as a fraction of the feed's span, and the factor on its share of the feed.
 BURST_LENGTH, BURST_FACTOR = 0.14, 2.5
@@ -20,8 +20,8 @@ STEADY, CHANGING, DISLIKED = slice(0, 6), slice(6, 8), slice(8, 10)
 SLOTS = DISLIKED.stop
 CHANGES = (Dynamics.EMERGING, Dynamics.DIMINISHING, Dynamics.BURSTING, Dynamics.VARIED, Dynamics.REVERSED)
 CHANGE_SHARES = (0.22, 0.22, 0.16, 0.15, 0.25)
-# How much a user favours the siblings of one group, in log-odds, so that siblings must be told apart.
-HOME_GROUP_PULL = 2.0
+# The log-odds by which a user favours the topics under one parent tag, so that a build must tell such topics apart.
+HOME_GROUP_LOG_ODDS = 2.0
 
 RHYTHM_SHARE, EXPLORER_SHARE, LOYALIST_SHARE = 0.7, 0.15, 0.15
 LOCAL_PEAK_HOURS, UTC_OFFSETS = (7.5, 12.5, 18, 21, 21, 23.5), (-8, -6, -5, -5, -3, 0, 1, 1, 3, 5.5, 8, 9, 10)
@@ -45,7 +45,7 @@ class PlantedInterests:
     pause_start: FloatArray
     pause_end: FloatArray
     turn: FloatArray
-    """When it reverses; 1 for never."""
+    """When the interest reverses; 1 for never."""
 
     def effect_at(self, user: IntArray, when: FloatArray) -> FloatArray:
         """Each slot's effect at these times: zero while the interest is not held."""
@@ -126,8 +126,8 @@ def _draw_interests(
 
 
 def _favourite_topics(users: int, catalogue: SimulatedCatalogue, rng: np.random.Generator) -> IntArray:
-    """Different topics for each user's slots, popular ones more often."""
+    """Draws distinct topics for each user's slots, favouring popular ones and those of one home group."""
     at_home = catalogue.group == rng.choice(catalogue.group, users)[:, None]
-    pull = np.sqrt(catalogue.popularity) * np.where(at_home, np.exp(HOME_GROUP_PULL), 1)
-    waits = rng.standard_exponential(pull.shape) / pull
+    weight = np.sqrt(catalogue.popularity) * np.where(at_home, np.exp(HOME_GROUP_LOG_ODDS), 1)
+    waits = rng.standard_exponential(weight.shape) / weight
     return rng.permuted(np.sort(np.argpartition(waits, SLOTS, axis=1)[:, :SLOTS], axis=1), axis=1)

@@ -6,7 +6,7 @@ import polars as pl
 
 
 def map_where(texts: pl.Series, mask: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """The texts, with `change` applied to those in the mask. It is not called if there are none."""
+    """The texts, with `change` applied to those in the mask. `change` is not called if the mask selects none."""
     rows = mask.arg_true()
     return texts.clone().scatter(rows, change(texts.gather(rows))) if len(rows) else texts
 

@@ -11,10 +11,10 @@ SHORTEST_RUN = 6
 _UNKNOWN_SCORE = -1000.0
 
 
-def split_at_case(text: pl.Expr, boundaries: tuple[str, ...], part: str) -> pl.Expr:
+def split_at_boundaries(text: pl.Expr, boundaries: tuple[str, ...], part: str) -> pl.Expr:
     """Splits text where capitals, digits and punctuation mark a word boundary.
 
-    Each of `boundaries` has two groups, between which a space is put. `part` is then the pattern of one part.
+    Each regex in `boundaries` has two groups, between which a space is put. The matches of `part` are then returned.
     """
     # Most tags are one lower-case run, and skip the patterns.
     plain = text.str.contains("^[a-z]+$")
@@ -39,7 +39,7 @@ class Segmenter:
         self._entries = pl.concat([vocabulary.clear(1), vocabulary], rechunk=True)
 
     def segment(self, runs: pl.Series) -> pl.DataFrame:
-        """`run` (a position in `runs`) and the vocabulary's columns for each word, in order. Null if it is unknown."""
+        """A row per word: `run` (its position in `runs`) and the vocabulary's columns, null for unknown letters."""
         encoded = [self._encode(run).ids for run in runs.to_list()]
         run = np.repeat(np.arange(len(runs)), np.fromiter(map(len, encoded), np.int64))
         return self._entries[np.fromiter(chain.from_iterable(encoded), np.int64)].with_columns(run=run)

@@ -1,4 +1,4 @@
-"""Text that stays text when a CSV file is opened in a spreadsheet."""
+"""Keeps a spreadsheet from running the text of a CSV file as formulas."""
 
 import polars as pl
 
@@ -6,5 +6,5 @@ FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def guard_formulas(frame: pl.DataFrame) -> pl.DataFrame:
-    """An apostrophe goes before any text that a spreadsheet would run. Numbers are left alone."""
+    """Puts an apostrophe before any text that a spreadsheet would run as a formula. Numbers are left alone."""
     return frame.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'$1"))

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from personaworlds.transforms.text.segmenter import SHORTEST_RUN, Segmenter, split_at_case
+from personaworlds.transforms.text.segmenter import SHORTEST_RUN, Segmenter, split_at_boundaries
 
 WIDE_HASH_SIGN = "＃"
 HASH_SIGNS = f"#{WIDE_HASH_SIGN}"
@@ -16,7 +16,7 @@ FIELD_SEPARATOR = " | "
 
 # An item's tag may go on past the end of `HASHTAG`, as `#sci-fi` and `#r&b` do.
 _WORD = r"\w+(?:[-'’&]\w+)*"
-# `#with a space` is told from a sentence that opens with a hashtag by its length.
+# In a list of hashtags, a tag may have up to four words (`#with a space`). Anything longer is taken as a sentence.
 _HASHTAG_IN_LIST = rf"^({_WORD}(?: {_WORD}){{1,3}}[\s,]*$|{_WORD})"
 _HASHTAG_IN_PROSE = rf"^({_WORD})"
 _CATALOGUE_VALUE = rf"^\s*({_WORD}(?: (?:& )?{_WORD}){{0,2}})\s*$"
@@ -77,7 +77,7 @@ def _hashtag_values(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _catalogue_values(rows: pl.DataFrame) -> pl.DataFrame:
-    """The fields after the first that list short values, as `Adventure|Children` or `jazz, soul`."""
+    """`row`, `tag`: the values in list-like fields after the first, as `Adventure|Children` or `jazz, soul`."""
     text = pl.col("text")
     values = pl.col("field").str.replace_all("[,;]", "|").str.split("|")
     return (
@@ -93,10 +93,10 @@ def _catalogue_values(rows: pl.DataFrame) -> pl.DataFrame:
 def split_tags(tags: pl.Series, cautious: bool = False) -> pl.Series:
     """Each tag's words, in their own case: `NBAFinals`, `bassfishing` and `funny moments` are two words each.
 
-    A `cautious` split leaves a run of letters whole rather than break it into rare words, as names are.
+    A `cautious` split leaves a run of letters whole rather than break it into rare words, which would split names.
     """
     rows, word = tags.cast(pl.String).to_frame("tag"), pl.col("word")
-    parts = rows.unique().with_columns(word=split_at_case(pl.col("tag"), _BOUNDARIES, _PART)).explode("word")
+    parts = rows.unique().with_columns(word=split_at_boundaries(pl.col("tag"), _BOUNDARIES, _PART)).explode("word")
     runs = parts.filter(word.str.contains(f"^[A-Za-z]{{{SHORTEST_RUN},}}$"))["word"].unique()
     pieces = parts.join(_split_runs(runs, cautious), on="word", how="left", maintain_order="left_right")
     by_tag = pieces.group_by("tag").agg(word=pl.coalesce("piece", "word"))
@@ -104,13 +104,13 @@ def split_tags(tags: pl.Series, cautious: bool = False) -> pl.Series:
 
 
 def word_frequency(word: str) -> float:
-    """Its share of English text, or 0 for a word too rare to be known."""
+    """The word's share of English text, or 0 for a word too rare to be known."""
     found = _vocabulary().filter(word=word)["centibels"]
     return float(10 ** (-found[0] / 100)) if len(found) else 0.0
 
 
 def _split_runs(runs: pl.Series, cautious: bool) -> pl.DataFrame:
-    """`word`, `piece`: the likeliest English words that spell each run of letters, for the runs that are several."""
+    """`word` (a run of letters), `piece`: the likeliest English words that spell it. Unsplit runs are left out."""
     if runs.is_empty():
         return pl.DataFrame(schema={"word": pl.String, "piece": pl.String})
     pieces = _segmenter().segment(runs.str.to_lowercase())
@@ -131,7 +131,7 @@ def _split_runs(runs: pl.Series, cautious: bool) -> pl.DataFrame:
 
 @cache
 def _vocabulary() -> pl.DataFrame:
-    """`word`, `length`, and how many `centibels` its frequency lies below 1."""
+    """English `word`s with their `length` and rarity in `centibels`, which is -100 * log10(frequency)."""
     from wordfreq import get_frequency_list
 
     words = [

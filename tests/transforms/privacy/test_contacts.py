@@ -85,7 +85,7 @@ def test_ordinary_text_and_nulls_stay():
     assert not has_contact_details(texts).any()
 
 
-def test_the_rescan_finds_what_is_certain():
+def test_has_contact_details_finds_what_is_certain():
     certain = [DETAILS[kind][0] for kind in ("EMAIL", "PHONE", "CARD", "IBAN", "NATIONAL_ID", "IP", "URL", "HANDLE")]
     assert has_contact_details(pl.Series(certain)).all()
 

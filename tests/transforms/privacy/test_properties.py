@@ -43,7 +43,7 @@ def garbled():
 
 @pytest.mark.parametrize("name", presidio.RECOGNIZERS)
 def test_the_screen_hides_nothing_that_presidio_would_find(garbled, name):
-    passed = presidio.screen(garbled)[name]
+    passed = presidio.prefilter(garbled)[name]
     assert any(any(presidio.recognize(text, name)) for text in garbled.filter(passed))
     assert [text for text in garbled.filter(~passed) if any(presidio.recognize(text, name))] == []
 

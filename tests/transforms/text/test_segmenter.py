@@ -1,6 +1,6 @@
 import polars as pl
 
-from personaworlds.transforms.text.segmenter import Segmenter, split_at_case
+from personaworlds.transforms.text.segmenter import Segmenter, split_at_boundaries
 
 
 def test_the_vocabulary_decides_the_split():
@@ -13,6 +13,6 @@ def test_the_vocabulary_decides_the_split():
 
 
 def test_text_is_split_at_the_given_boundaries():
-    parts = split_at_case(pl.col("text"), (r"(\p{Ll})(\p{Lu})",), r"\p{L}+")
+    parts = split_at_boundaries(pl.col("text"), (r"(\p{Ll})(\p{Lu})",), r"\p{L}+")
     texts = pl.DataFrame({"text": ["hotTub_time", "plain", "_"]})
     assert texts.select(parts).to_series().to_list() == [["hot", "Tub", "time"], ["plain"], []]

@@ -16,25 +16,25 @@ from personaworlds.transforms.claims.hypothesis_tests.significance import MOTIVE
 from personaworlds.transforms.claims.hypothesis_tests.trait_test import EXPECTED, RATE, running_test, trait_findings
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
 
-SHARE = MOTIVES_SHARE / 5
+BUDGET = MOTIVES_SHARE / 5  # Each test's share of a user's error budget.
 
 # A like shows a motive when its positives have the motive's feature at this rate, against the user's other positives.
 CUED = (RATE >= 0.25) & (RATE >= 2.5 * EXPECTED)
 OFTEN_EXPLICIT = (RATE >= 0.15) & (RATE >= 2 * EXPECTED)
 SELDOM_EXPLICIT = 1 - RATE <= (1 - EXPECTED) / 4
 # A history with no skips is still a feed rather than ratings if at most this much of it is explicit.
-RARELY_EXPLICIT = 0.2
+MAX_FEED_EXPLICIT = 0.2
 # The p-value at which a like joins a motive. The motive's own test is corrected for this selection among the likes.
 JOINING_P = 0.02
 # Curiosity is about knowing things in general, so one subject does not show it.
-CURIOUS_LIKES = 2
-# A shorter cue could be the end of another word.
+MIN_CURIOSITY_LIKES = 2
+# A cue is a phrase in item text that shows a motive. Only a longer one of several words may start inside a word.
 UNMISTAKABLE_LETTERS = 7
 RULES = {Trait(name): rule for name, rule in read_toml(__package__, "motives.toml").items()}
 
 
 def find_motives(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> list[Findings]:
-    """`likes` has `claim`, `user`, `topic_id` and `onset`."""
+    """Tests each motive on the users' `likes`, which has `claim`, `user`, `topic_id` and `onset`."""
     history = counts.history
     has_likes = pl.col("user").is_in(likes["user"].implode())
     positives = history.encounters.filter("positive", "citable", "first_time", has_likes)
@@ -56,7 +56,7 @@ def find_motives(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> li
 def _feed_users(history: HistoryIndex) -> pl.Series:
     """The users whose log is a feed, so that an explicit signal is a public act and not merely a higher rating."""
     skips = (~pl.col("positive") & ~pl.col("explicit")).any()
-    users = history.encounters.group_by("user").agg(has_feed=skips | (pl.col("explicit").mean() <= RARELY_EXPLICIT))
+    users = history.encounters.group_by("user").agg(has_feed=skips | (pl.col("explicit").mean() <= MAX_FEED_EXPLICIT))
     return users.filter("has_feed")["user"]
 
 
@@ -80,11 +80,11 @@ def _motive(
     parts = (
         likes.with_columns(n_likes=pl.len().over("user"))
         .filter(pl.col("claim").is_in(joined["like"].implode()))
-        .filter(pl.len().over("user") >= (CURIOUS_LIKES if trait == Trait.INTELLECTUAL_CURIOSITY else 1))
+        .filter(pl.len().over("user") >= (MIN_CURIOSITY_LIKES if trait == Trait.INTELLECTUAL_CURIOSITY else 1))
         .sort("user", "topic_id")
     )
     trials = trials.filter(pl.col("like").is_in(parts["claim"].implode())).filter(pl.col("obs").is_first_distinct())
-    motive = trait_findings(history, Kind.MOTIVE, trait, trials, large_enough, SHARE, fdr)
+    motive = trait_findings(history, Kind.MOTIVE, trait, trials, large_enough, BUDGET, fdr)
     choices = pl.col("n_likes").first() ** pl.len().cast(pl.Float64)
     by_user = parts.group_by("user").agg(topics="topic_id", choices=choices, liked=pl.col("onset").min())
     weighted_p, onset = pl.col("weighted_p") * pl.col("choices"), pl.max_horizontal("onset", "liked")

@@ -18,7 +18,7 @@ INTRA_SESSION_CORRELATION = 0.1
 
 
 def running_test(trials: pl.DataFrame, key: str) -> pl.DataFrame:
-    """For each `key` and `stretch`, the test so far. `trials` has `obs`, `supports` and its `chance` under the null."""
+    """A cumulative binomial test for each `key` and `stretch`. `trials` has `obs`, `supports` and its null `chance`."""
     trials = trials.sort(key, "obs")
     keys, stretch = trials[key].to_numpy(), trials["stretch"].to_numpy()
     first = np.flatnonzero(is_group_start(keys, stretch))

@@ -34,7 +34,7 @@ def cast_operand(values: pl.Series, kind: OperandType) -> tuple[pl.Series, pl.Se
 
 
 def evaluate(expression: str, columns: Mapping[str, pl.Series], height: int, setting: str) -> pl.Series:
-    """One value per row. A row on which a column's expression fails gets null, and so becomes a bad row."""
+    """Evaluates a SQL expression on each row. Where a column's expression fails it gives null, and so a bad row."""
     import duckdb
 
     rows = pl.DataFrame({**columns, "(row)": pl.int_range(height, eager=True)}).to_arrow()
@@ -44,8 +44,8 @@ def evaluate(expression: str, columns: Mapping[str, pl.Series], height: int, set
         try:
             parsed = duckdb.SQLExpression(expression)
             # An error in a condition is raised, since a null would silently filter the row out.
-            guarded = f"CAST(({parsed}) AS BOOLEAN)" if setting == "input.where" else f"TRY({parsed})"
-            query = database.from_arrow(rows).select(duckdb.SQLExpression(guarded))
+            wrapped = f"CAST(({parsed}) AS BOOLEAN)" if setting == "input.where" else f"TRY({parsed})"
+            query = database.from_arrow(rows).select(duckdb.SQLExpression(wrapped))
         except duckdb.Error as error:
             cause = str(error).splitlines()[0].rstrip(".!")
             raise InputError(

@@ -14,7 +14,7 @@ WORDS = read_toml(__package__, "words.toml")
 
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
-    """One spelling for `userId`, `User ID` and `user_id`."""
+    """The name in lower case and without separators, so that `userId`, `User ID` and `user_id` are equal."""
     return re.sub(r"[\s_.\-\ufeff]+", "", name.casefold()) or name
 
 
@@ -61,7 +61,7 @@ class HeaderFinder:
         return [(alias,) if isinstance(alias, str) else tuple(alias) for alias in self.aliases[column]]
 
     def found(self, column: str, headers: Collection[str]) -> list[str]:
-        """The headers of the best group that is present."""
+        """The file's headers for a standard column: those of the first group in `choices` that has any."""
         groups = ([h for name in group for h in matching_headers(name, headers)[:1]] for group in self.choices(column))
         return next(filter(None, groups), [])
 
@@ -70,7 +70,7 @@ class HeaderFinder:
         return {fold(name) for column in columns for group in self.choices(column) for name in group}
 
     def may_hold(self, header: str) -> bool:
-        """Whether a nested field of this one, such as `user.id` of `user`, may be wanted."""
+        """Whether this header may hold a nested field that is wanted, as `user` holds `user.id`."""
         longer_names = self.folded_names(*self.aliases) - {fold(header)}
         return any(name.startswith(fold(header)) for name in longer_names) or self.is_mentioned(header)
 

@@ -8,7 +8,7 @@ from personaworlds.transforms.engagements.field_parsing.expressions import Opera
 from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder, matching_headers, mentions
 from personaworlds.transforms.engagements.field_parsing.values import as_text, join_fields
 
-# Expressions for these see numbers as numbers. Those for ids and texts see the file's own text, zeros and all.
+# Expressions for these settings get numeric operands. Those for ids and texts get the raw text, with leading zeros.
 NUMERIC = ("interaction_time", "interaction_type", "where")
 
 
@@ -52,14 +52,14 @@ class ColumnMapping:
         return records.nulls()
 
     def times(self, records: Records) -> pl.Series:
-        """`interaction_time`. A time of day without a date takes it from a `date` column."""
+        """The raw `interaction_time` values. A time of day without a date gets its date from a `date` column."""
         times, dates = self.get("interaction_time", records), matching_headers("date", records.columns)
         if not dates or times.dtype not in (pl.String, pl.Time):
             return times
         date, time = pl.lit(as_text(records.columns[dates[0]])), pl.lit(as_text(times))
         return pl.select(pl.when(time.str.contains("^[0-9]{1,2}:")).then(date + " " + time).otherwise(time))[:, 0]
 
-    def passes(self, records: Records) -> pl.Series:
+    def passes_filter(self, records: Records) -> pl.Series:
         if self.finder.where is None:
             return pl.repeat(True, len(records), eager=True)
         return self._computed(self.finder.where, "where", records).fill_null(False)

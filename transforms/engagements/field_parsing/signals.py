@@ -13,32 +13,32 @@ IGNORE = "ignore"
 UNKNOWN = "unknown"
 FIVE_STARS = Ratings(like_from=4, dislike_up_to=2)
 STAR_RANGE = (0.5, 5.0)
-COMMON = {IGNORE: IGNORE} | {
+KNOWN_SIGNALS = {IGNORE: IGNORE} | {
     fold(word): signal for signal, words in WORDS["signals"].items() for word in (signal, *words)
 }
 
 
 def read_signals(text: pl.Series, settings: InputSettings, stars: bool = False) -> pl.Series:
-    """A signal, `IGNORE`, `UNKNOWN` or null for each value. With `stars`, a rating off that scale is unknown."""
+    """A signal, `IGNORE`, `UNKNOWN` or null for each value. With `stars`, a rating outside `STAR_RANGE` is unknown."""
     distinct = text.drop_nulls().unique()
-    own = {_key(value): signal for value, signal in settings.signals.items()}
+    configured = {_lookup_key(value): signal for value, signal in settings.signals.items()}
     signals = [
         settings.signals.get(value)
-        or own.get(_key(value))
-        or COMMON.get(fold(value))
-        or (None if absent else _rated(value, number, settings.ratings, stars))
+        or configured.get(_lookup_key(value))
+        or KNOWN_SIGNALS.get(fold(value))
+        or (None if absent else _rating_signal(value, number, settings.ratings, stars))
         for value, number, absent in zip(distinct, as_number(distinct), is_absent(distinct), strict=True)
     ]
-    blank = own.get("")
+    blank = configured.get("")
     return text.replace_strict(distinct, pl.Series(signals, dtype=pl.String), default=blank, return_dtype=pl.String)
 
 
-def _key(value: str) -> str | float:
-    """Numbers match by value, so that `-1` is `-1.0` and is not `1`."""
+def _lookup_key(value: str) -> str | float:
+    """The form in which values are compared: a float for a number (`-1` is `-1.0`, not `1`), else the folded text."""
     return float(value.replace(",", ".")) if re.fullmatch(r"[-+]?[0-9]+([.,][0-9]+)?", value) else fold(value)
 
 
-def _rated(value: str, rating: float | None, rule: Ratings, stars: bool) -> str | None:
+def _rating_signal(value: str, rating: float | None, rule: Ratings, stars: bool) -> str | None:
     if rating is None and rule != Ratings() and not fold(value).isalpha():
         return None  # Among ratings, #DIV/0! is a broken cell rather than another kind of engagement.
     if rating is None or rule == Ratings() or (stars and not STAR_RANGE[0] <= rating <= STAR_RANGE[1]):

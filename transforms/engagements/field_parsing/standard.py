@@ -45,7 +45,7 @@ class LogRules:
 
 
 def standard_rows(records: Records, rules: LogRules, locate: Callable[[int], str]) -> pl.DataFrame:
-    """The standard columns, with `line` and `reason`. `locate` gives a line's file and number for an error message."""
+    """The standard columns, `line`, and the `reason` to drop the row, if any. `locate` names a line in an error."""
     columns, settings = rules.columns, rules.settings
     time, action = columns.times(records), as_text(columns.get("interaction_type", records))
     rows = pl.select(
@@ -62,14 +62,14 @@ def standard_rows(records: Records, rules: LogRules, locate: Callable[[int], str
     reason = _first_reason(
         records,
         bad_number=columns.not_a_number(records),
-        filtered=~columns.passes(records),
+        filtered=~columns.passes_filter(records),
         ignored=pl.col("signal") == signals.IGNORE,
         no_user=pl.col("user_id").is_null(),
         no_item=pl.col("object_id").is_null(),
         no_time=rows["ts"].has_nulls() and as_text(time).is_null(),
         bad_time=ts.is_null(),
         no_signal=pl.col("signal").is_null(),
-        rounded_id=_rounded("user_id") | _rounded("object_id"),
+        rounded_id=_is_rounded_id("user_id") | _is_rounded_id("object_id"),
         too_long=_over(MAX_ID_BYTES, "user_id", "object_id") | _over(MAX_TEXT_BYTES, "object_text", "user_text"),
         outside_window=(ts < since if since else False) | (ts >= until if until else False),
         not_sampled=settings.sample < 1 and _unsampled(rows["user_id"], settings.sample),
@@ -80,12 +80,12 @@ def standard_rows(records: Records, rules: LogRules, locate: Callable[[int], str
 
 
 def standard_items(records: Records, columns: ColumnMapping) -> pl.DataFrame:
-    """`ITEM_COLUMNS`, with `line` and `reason`."""
+    """A catalogue's `ITEM_COLUMNS`, `line`, and the `reason` to drop the row, if any."""
     object_id, object_text = as_text(columns.get("object_id", records)), columns.get("object_text", records)
     reason = _first_reason(
         records,
         no_item=pl.col("object_id").is_null(),
-        rounded_id=_rounded("object_id"),
+        rounded_id=_is_rounded_id("object_id"),
         too_long=_over(MAX_ID_BYTES, "object_id") | _over(MAX_TEXT_BYTES, "object_text"),
         no_text=pl.col("object_text").is_null(),
     )
@@ -101,7 +101,7 @@ def _first_reason(records: Records, **tests: pl.Expr | pl.Series | bool) -> pl.E
     return reason
 
 
-def _rounded(column: str) -> pl.Expr:
+def _is_rounded_id(column: str) -> pl.Expr:
     return pl.col(column).str.contains(r"^[0-9][.,][0-9]+E\+[0-9]{2}$")
 
 
@@ -114,7 +114,7 @@ def _unsampled(users: pl.Series, share: float) -> pl.Series:
 
 
 def _refuse_unknown_values(rows: pl.DataFrame, locate: Callable[[int], str]) -> None:
-    """Dropping a whole kind of engagement would bias every claim, so an unknown signal or platform is an error."""
+    """Raises on an unknown signal or platform, since dropping a whole kind of engagement would bias every claim."""
     kept = pl.col("reason").is_null()
     for line, action in rows.filter(kept, pl.col("signal") == signals.UNKNOWN).select("line", "action").head(1).rows():
         raise InputError(f"{locate(line)}: {signals.unknown_signal_message(action)}")

@@ -1,4 +1,4 @@
-"""Parses timestamps in any common format. Each value is parsed by itself, and one that cannot be is null."""
+"""Parses timestamps in any common format. Each value is parsed by itself, and an unreadable one becomes null."""
 
 from datetime import UTC, datetime
 
@@ -84,7 +84,7 @@ def _from_pattern(text: pl.Series, pattern: str, zone: str) -> pl.Series:
 
 
 def _from_unit(text: pl.Series, unit: str, zone: str) -> pl.Series:
-    """Numeric times in a unit that the user named. These may be close to 1970, but not zero."""
+    """Parses numeric times in the unit that the settings name. Unix times may be close to 1970, but not zero."""
     if unit == "excel":
         days = as_number(text)
         clocks = ((days - EXCEL_DAYS_TO_1970) * 86_400).round().cast(pl.Int64, strict=False).clip(0, 2**33) * 10**6
@@ -125,7 +125,7 @@ def _unix(text: pl.Series, _: InputSettings) -> pl.Series:
 
 
 def _iso(text: pl.Series, settings: InputSettings) -> pl.Series:
-    """ISO 8601, which is much faster to parse than the other formats."""
+    """Parses ISO 8601, which is much faster than parsing the other formats."""
     text = text.str.replace(" ", "T", literal=True)
     zoned = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False, time_unit="us", cache=False).cast(TIME)
     if not zoned.has_nulls():
@@ -135,14 +135,14 @@ def _iso(text: pl.Series, settings: InputSettings) -> pl.Series:
 
 
 def _free_form(text: pl.Series, settings: InputSettings) -> pl.Series:
-    """A date in digits or English words, with or without a time of day. Any other text makes it null."""
+    """Parses a date in digits or English words, with or without a time of day. Any other text gives null."""
     distinct = text.unique()
     cleaned = (
         distinct.str.to_lowercase()
         .str.replace_all(NOISE, "")
         .str.replace(r"^([0-9]{8})[t _]?([0-9]{2})([0-9]{2})([0-9]{2})([.z+-]|$)", "$1 $2:$3:$4$5")
     )
-    day = _day(cleaned.str.replace(CLOCK, " ").str.replace_all(r"[\s,]+", " ").str.strip_chars(), settings.day_first)
+    day = _dates(cleaned.str.replace(CLOCK, " ").str.replace_all(r"[\s,]+", " ").str.strip_chars(), settings.day_first)
     clock = cleaned.str.extract_groups(CLOCK).struct.unnest().select(micros=_clock(), east=_offset(), zone="zone")
     wall = day.cast(pl.Datetime("us")).to_physical() + clock["micros"]
     times = pl.select(
@@ -155,8 +155,8 @@ def _free_form(text: pl.Series, settings: InputSettings) -> pl.Series:
     return text.replace_strict(distinct, times, return_dtype=TIME)
 
 
-def _day(dates: pl.Series, day_first: bool | None) -> pl.Series:
-    """Until the order of day and month is known, a date that needs it is null."""
+def _dates(dates: pl.Series, day_first: bool | None) -> pl.Series:
+    """Parses dates without times. One like 01/02/2024 is null while `day_first` is None."""
     first, second = pl.col("first").cast(pl.Int32), pl.col("second").cast(pl.Int32)
     day, month = (first, second) if day_first else (second, first)
     known = (first == second) | (day_first is not None)

@@ -13,7 +13,7 @@ CALENDAR_DAYS = 3_000_000  # From 1970 to just past the year 9999.
 def as_text(values: pl.Series) -> pl.Series:
     """Trimmed text, null where empty. Whole floats lose their `.0`, as pandas makes floats of ids with gaps."""
     if isinstance(values.dtype, pl.List | pl.Array):
-        return _listed(values)
+        return _list_as_text(values)
     if values.count() == 0 or values.dtype.is_nested() or values.dtype in (pl.Object, pl.Duration):
         return pl.Series(dtype=pl.String).clear(len(values))
     if values.dtype == pl.Binary:
@@ -38,14 +38,14 @@ def in_calendar_range(times: pl.Series) -> pl.Series:
 
 
 def _decoded(value: bytes) -> str:
-    """Bytes as UTF-8 where they are that, and otherwise, as for a UUID, in hex."""
+    """Decodes bytes as UTF-8, or as hex digits if they are not valid UTF-8 (a binary UUID, for example)."""
     try:
         return value.decode()
     except UnicodeDecodeError:
         return value.hex()
 
 
-def _listed(values: pl.Series) -> pl.Series:
+def _list_as_text(values: pl.Series) -> pl.Series:
     try:
         parts = values.cast(pl.List(pl.String))
     except pl.exceptions.PolarsError:
@@ -61,7 +61,7 @@ def as_number(text: pl.Series) -> pl.Series:
 
 
 def is_absent(text: pl.Series) -> pl.Series:
-    """Where a number is missing, as opposed to unreadable."""
+    """Whether each value is null or a word for a missing number, as opposed to unreadable."""
     return text.str.to_lowercase().is_in(WORDS["no_number"]).fill_null(True)
 
 
@@ -70,7 +70,7 @@ def as_normalized_text(values: pl.Series) -> pl.Series:
     text = as_text(values)
     if text.str.contains("\r", literal=True).any():
         text = text.str.replace_all("\r\n?", "\n")
-    return map_non_ascii(text, lambda wide: wide.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
+    return map_non_ascii(text, lambda some: some.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
 
 
 def join_fields(columns: list[pl.Series]) -> pl.Series:
