@@ -13,7 +13,7 @@ TOKEN_FIELDS = ("prompt_tokens", "reply_tokens")
 
 
 def parse_answers(text: str, file: str, task_ids: Collection[str]) -> dict[str, Row]:
-    """The records by task id. A line with no valid task id stops the run; a bad answer is only that task's error."""
+    """Returns the answers by task id. A line with no valid task id raises; a bad answer is only that task's error."""
     records: dict[str, Row] = {}
     line_numbers: dict[str, int] = {}
     for number, line in enumerate(text.split("\n"), 1):
@@ -37,7 +37,7 @@ def parse_answers(text: str, file: str, task_ids: Collection[str]) -> dict[str, 
 
 
 def normalize_answer(answer: Any) -> Row:
-    """The known fields after a round trip through JSON, so that a resumed run scores the same as an unbroken one."""
+    """Returns an answer's known fields, passed through JSON so that a resumed run scores like an unbroken one."""
     if not isinstance(answer, Mapping):
         return {"error": f"answer returned {type(answer).__name__}; it should return a dict such as {{'choice': 0}}."}
     fields = {name: answer[name] for name in (*ANSWER_FIELDS, *TOKEN_FIELDS) if name in answer}

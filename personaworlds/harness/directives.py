@@ -25,7 +25,7 @@ def user_turns(event: Row) -> list[str]:
 
 
 def find_directives(turns: Iterable[str], platform: str, item_text: str = "") -> list[Directive]:
-    """An `@ai` comment is for or against its words and its item. In a chat, only refusals count."""
+    """Finds directives: an `@ai` comment is for or against its words and its item; in a chat, only refusals count."""
     found = []
     for text in turns:
         if text.lower().startswith("@ai"):

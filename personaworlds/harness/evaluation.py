@@ -52,7 +52,7 @@ def evaluate(
 def run_agent(
     task_set: TaskSet, spec: AgentSpec, folder: RunFolder, max_tokens: int | None = None, show_progress: bool = False
 ) -> dict[str, Row]:
-    """Asks what the folder has no answer to, until the spending cap, and returns all of its records by task id."""
+    """Asks the tasks that `folder` has no answer to, until the spending cap. Returns old and new records by task id."""
     records, spent, shown = folder.answered(), 0, time.monotonic()
     waiting = task_set.questions.filter(~pl.col("task_id").is_in(pl.Series(list(records), dtype=pl.String).implode()))
     with suppress(OverBudget):

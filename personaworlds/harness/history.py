@@ -21,7 +21,7 @@ Row = dict[str, Any]
 
 # One read of a shard serves this many users, whose rows are held in memory together.
 USERS_PER_READ = 50
-# The tables that `timeline` joins in a form of their own. It also takes the names from `contacts`.
+# The tables that `event_text.timeline` joins itself. It also reads `contacts`, but only for their names.
 TIMELINE_TABLES = ("events", "items", "messages", "calendar")
 
 
@@ -34,7 +34,7 @@ class VisibleHistory:
     """By table and then by time, the rows that belong to no event."""
 
     def situation(self, time: datetime) -> Row:
-        """A copy of those rows, such as stays and contacts, at one of the times for which the history was loaded."""
+        """Copies the rows that belong to no event, such as stays, as of a time for which the history was loaded."""
         return {table: [dict(row) for row in rows[time]] for table, rows in self.situations.items()}
 
 

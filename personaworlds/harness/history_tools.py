@@ -18,7 +18,7 @@ RECEIVED, SENT = "receive_message", "send_message"
 
 
 class HistoryTools:
-    """The tools can reach only the events that were observed."""
+    """Tools to search and list the events that were observed so far. They can reach no others."""
 
     def __init__(self) -> None:
         self.events: list[Row] = []

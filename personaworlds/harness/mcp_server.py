@@ -1,4 +1,4 @@
-"""One user's past as an MCP server. It holds a history that ends at its time, and has no access to the release."""
+"""Serves one user's past over MCP. The server holds only the history before `as_of`, and cannot read the release."""
 
 import json
 from collections.abc import Callable
@@ -19,7 +19,7 @@ NonBlank = Annotated[str, Field(pattern=r"\S")]
 
 
 def make_server(history: VisibleHistory, as_of: datetime, log: Callable[[str], object]) -> MCPServer:
-    """`HistoryTools` and four more. A write is a line of the scratch log, in the form of an answer's `calls`."""
+    """Serves `HistoryTools` and the four tools below. Each write goes to `log` as JSON, like an answer's `calls`."""
     writes: list[Row] = []
 
     def situation() -> Row:

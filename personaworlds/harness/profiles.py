@@ -17,7 +17,7 @@ class NoTwin(Exception):
 
 
 def claim_states(release: Release, user_id: str, profile: str = "own") -> list[Row]:
-    """The states, joined to their claims, of the user, of their twin at a distance, or of nobody."""
+    """Returns claims joined to their states. `profile` says whose: the user's own, a twin's, or nobody's."""
     if profile == "none":
         return []
     if profile != "own":
@@ -30,7 +30,7 @@ def claim_states(release: Release, user_id: str, profile: str = "own") -> list[R
 
 
 def profile_at(time: datetime, states: list[Row]) -> list[Row]:
-    """The claims that hold, less those that the user has asked not to be used, with no sign of whose they are."""
+    """The claims that hold at `time` and are not withheld at the user's request. No field says whose they are."""
     return [{field: state[field] for field in PROFILE_FIELDS} for state in states if is_in_force(state, time)]
 
 

@@ -10,9 +10,9 @@ from personaworlds.reader.release import Release
 
 
 def replay(history: VisibleHistory, questions: pl.DataFrame) -> Iterator[tuple[list[Row], Row]]:
-    """One user's questions in time order, each with the situation at its time, and after the events to observe first.
+    """Yields (new events, question) for one user's questions in time order. A question includes its `situation`.
 
-    Those are the events strictly before `asked_at` that no earlier question came after.
+    The new events are those strictly before `asked_at` that were not yielded with an earlier question.
     """
     pending = deque(history.timeline.iter_rows(named=True))
     for question in questions.sort("asked_at", "task_id").iter_rows(named=True):

@@ -30,7 +30,7 @@ class RunFolder:
         self.write(RUN, json.dumps(identity, indent=1))
 
     def answered(self) -> dict[str, Row]:
-        """The journal so far. Errors are removed from it, to be asked again, as is a line cut short by a kill."""
+        """Returns the journal's answers by task id. It deletes errors and half-written lines, to be asked again."""
         records = {}
         with suppress(FileNotFoundError):
             for line in (self.path / JOURNAL).read_bytes().splitlines():

@@ -18,7 +18,7 @@ from personaworlds.schemas.errors import Failure
 
 
 def ask(spec: AgentSpec, release: Release, questions: pl.DataFrame) -> Iterator[Row]:
-    """A record per question: the answer or the error, and what the agent spent since the previous question."""
+    """Yields a record per question: the answer or the error, and the time and tokens used since the last question."""
     for history, own_questions in histories_for(release, questions):
         try:
             states = claim_states(release, history.user_id, spec.profile or "none")
@@ -55,7 +55,7 @@ class AgentRunner:
         return record | {"seconds": round(time.perf_counter() - started, 6)}
 
     def _observe(self, events: list[Row]) -> Agent:
-        """An agent that failed on an event has a gap in its history, so none of its later answers count."""
+        """Shows the agent the events. A failure leaves a gap in its history, so it is raised on later calls too."""
         if self.observe_error:
             raise self.observe_error
         try:

@@ -37,7 +37,7 @@ class TaskSet:
 
     @property
     def identity(self) -> dict[str, str]:
-        """Runs can be resumed or compared only if this is equal: task ids are valid within a version."""
+        """The release's hash and the form. Runs resume or compare only if these match, as task ids are per version."""
         checksums = json.dumps(self.release.manifest["checksums"], sort_keys=True).encode()
         return {"release": hashlib.sha256(checksums).hexdigest()[:16], "form": self.form}
 

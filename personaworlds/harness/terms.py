@@ -18,7 +18,7 @@ _tag_words: dict[str, list[str]] = {}
 
 
 def terms_of_each(texts: Sequence[str]) -> list[list[str]]:
-    """Each text's distinct stems. A hashtag gives its words, and a year its decade too."""
+    """Returns each text's distinct stems. A hashtag is split into words, and a year also adds its decade."""
     tokens = [tokenize(text, keep_hash_signs=True) for text in texts]
     if len(_tag_words) > TAG_CACHE_SIZE:
         _tag_words.clear()

@@ -1,4 +1,4 @@
-"""A study's settings and result. A table's column `x` has its 95% interval in the columns `x_low` and `x_high`."""
+"""A study's settings and result, and its tables as Markdown. Column `x` has its 95% interval in `x_low`, `x_high`."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,12 +20,12 @@ class StudySettings:
     agent: str
     """For `twins`: the agent that answers."""
     memory: str | None
-    """For `storage`: the memory behind the gates, `facts` if None. For `quality`: a user's own, as `module:Class`."""
+    """For `storage`: the memory behind the gates, `facts` if None. For `quality`: a developer's `module:Class`."""
 
 
 @dataclass(frozen=True)
 class Panel:
-    """`y` against `x`, a series for each value of `series`: lines if `x` is a number, else dots side by side."""
+    """A plot of `y` against `x` for each value of `series`: lines if `x` is a number, else dots side by side."""
 
     title: str
     rows: pl.DataFrame
@@ -40,12 +40,12 @@ class Panel:
 @dataclass(frozen=True)
 class StudyResult:
     tables: dict[str, pl.DataFrame]
-    """By the name of the file, without `.csv`."""
+    """Each table by the name of its file, without `.csv`."""
     panels: list[Panel]
 
 
 def markdown(table: pl.DataFrame) -> str:
-    """Each interval is shown in the cell of its value."""
+    """Formats a table as Markdown, with each interval in the cell of its value."""
     ends = {f"{name}_{end}" for name in table.columns for end in ("low", "high")}
     names = [name for name in table.columns if name not in ends]
     rows = [[_cell(row, name) for name in names] for row in table.iter_rows(named=True)]

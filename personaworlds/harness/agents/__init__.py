@@ -1,1 +1,1 @@
-"""The agents that come with the harness, and the loading of a user's own."""
+"""The agents that come with the harness, and the loading of a developer's own."""

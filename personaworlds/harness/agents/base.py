@@ -13,10 +13,10 @@ class Agent(Protocol):
     """What the harness calls. One instance is made for each user; docs/evaluation.md lists the dicts' keys."""
 
     def observe(self, event: dict[str, Any]) -> None:
-        """Each of the user's events once, in time order."""
+        """Receives each of the user's events once, in time order."""
 
     def answer(self, question: dict[str, Any]) -> Mapping[str, Any]:
-        """Called once every event before `asked_at` has been observed, and no other."""
+        """Answers a question. By then, exactly the events before its `asked_at` have been observed."""
 
 
 @dataclass(frozen=True)

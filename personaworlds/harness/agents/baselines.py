@@ -41,7 +41,7 @@ class RandomAgent:
 
 
 class RecentAgent:
-    """Prefers the option whose words are commonest in the latest positives."""
+    """Prefers the option whose words are commonest in the items that the user liked most recently."""
 
     def __init__(self) -> None:
         self.liked: deque[str] = deque(maxlen=RECENT_POSITIVES)
@@ -91,7 +91,7 @@ class PopularityAgent(RandomAgent):
         return answer_by_value(question, likes)
 
     def _likes(self, key: str, before: datetime, except_user: str) -> int:
-        """Positive signals on an item, or on items with a term. The user's own are left out, as they are history."""
+        """Counts other users' earlier likes of `key`, an item id or a term. The user's own would be their history."""
         start, end = self._spans.get(key, (0, 0))
         earlier = int(np.searchsorted(self._times[start:end], round(before.timestamp() * 1e6)))
         return int((self._likers[start : start + earlier] != self._users.get(except_user, -1)).sum())

@@ -1,6 +1,6 @@
 """A rule-based agent that searches a memory for each option, and answers from the results that fit a token budget.
 
-Like `evidence`, it never reads a task's type. Unlike it, it keeps no history outside the memory.
+Like the `evidence` agent, it never reads a task's type. Unlike that agent, it keeps no history outside the memory.
 """
 
 from collections.abc import Callable, Sequence
@@ -20,10 +20,10 @@ from personaworlds.transforms.text.tokenizer import tokenize
 
 # About thirty lines from a feed, or five chats.
 DEFAULT_BUDGET = 1000
-# Entries per search: as many as could fit.
+# Entries per search: as many as could fit the default budget.
 RETRIEVED = 30
 # Enough characters for an event from a feed, so that one is never truncated.
-WHOLE_LINE = 200
+FEED_LINE_CHARACTERS = 200
 # Words as common in English as "video" and "know" name no subject, and would fill the budget with chats.
 COMMON_ZIPF = 5.0
 
@@ -40,7 +40,7 @@ class BudgetedReader:
 
 
 def retrieve(question: Row, search: Callable[[str, int], list[MemoryEntry]]) -> list[list[MemoryEntry]]:
-    """The search results for each subject."""
+    """Searches the memory once for each option's subject, or once for the prompt if the task has a free response."""
     queries = [question["prompt"]] if question["shape"] == Shape.RESPOND else filter(None, _subjects(question))
     return [search(query, RETRIEVED) for query in dict.fromkeys(queries)]
 
@@ -48,7 +48,7 @@ def retrieve(question: Row, search: Callable[[str, int], list[MemoryEntry]]) -> 
 def fit_budget(found: Sequence[Sequence[MemoryEntry]], tokens: int) -> list[MemoryEntry]:
     """Takes the subjects' results round-robin, skipping what does not fit. A chat is cut to its subject's share."""
     kept, characters_left = [], tokens * CHARACTERS_PER_TOKEN
-    share = max(characters_left // max(len(found), 1), WHOLE_LINE)
+    share = max(characters_left // max(len(found), 1), FEED_LINE_CHARACTERS)
     for entry in dict.fromkeys(entry for turn in zip_longest(*found) for entry in turn if entry):
         if len(entry.text) > share and EVENT.match(entry.text):
             entry = MemoryEntry(entry.text[:share], entry.seqs)
@@ -73,12 +73,12 @@ def answer_from(question: Row, entries: Sequence[MemoryEntry]) -> Row:
 
 
 def _subjects(question: Row) -> list[str]:
-    """What each option is about: an item, what an offer quotes, or its distinguishing words. Declining has none."""
+    """A search query for each option: its item, an offer's quote, or its distinguishing words. Empty if it declines."""
     options = question["options"]
     if question["shape"] == Shape.RANK:
         return list(options)
     if offer := only_offer(question):
-        subject = _informative(tokenize(" ".join(quotes(offer, question)) or offer, keep_hash_signs=True))
+        subject = _informative_query(tokenize(" ".join(quotes(offer, question)) or offer, keep_hash_signs=True))
         return [subject if option == offer else "" for option in options]
     words = [tokenize(option, keep_hash_signs=True) for option in options]
     shared = set.intersection(*map(set, words))
@@ -86,8 +86,8 @@ def _subjects(question: Row) -> list[str]:
     return [_with_joined_bigrams(own, own) for own in distinct]
 
 
-def _informative(words: list[str]) -> str:
-    """Tags, names and the rarer words."""
+def _informative_query(words: list[str]) -> str:
+    """A search query of the hashtags, names and rare words among `words`, or of them all if there are none."""
     names = {word for word in words[1:] if word.istitle() and len(word) > 1}
     rare = [word for word in words if word in names or word[0] == "#" or zipf_frequency(word, "en") < COMMON_ZIPF]
     return _with_joined_bigrams(rare or words, words)

@@ -1,4 +1,4 @@
-"""Loads and checks a user's own agent."""
+"""Loads and checks a developer's own agent."""
 
 import hashlib
 import importlib

@@ -53,13 +53,13 @@ class EvidenceAgent:
         return answer_by_value(question, values)
 
     def _item_score(self, item: list[str]) -> float:
-        return sum(self.affinity.mean(term) + self.stances.get(term, 0) + self._directed(term) for term in item)
+        return sum(self.affinity.mean(term) + self.stances.get(term, 0) + self._directive_stance(term) for term in item)
 
     def _subject_score(self, subject: list[str]) -> float:
         """The z-score of the term with the strongest evidence either way."""
         z_scores = {term: self.affinity.recent_z(term) + PROFILE_Z * self.stances.get(term, 0) for term in subject}
         strongest = max(subject, key=lambda term: abs(z_scores[term]), default="")
-        return -DECISIVE if self._directed(strongest) < 0 else z_scores.get(strongest, 0)
+        return -DECISIVE if self._directive_stance(strongest) < 0 else z_scores.get(strongest, 0)
 
     def _offer_score(self, offer: str, question: Row) -> float:
         """High if the user said what the offer quotes, or likes what it is about."""
@@ -68,7 +68,7 @@ class EvidenceAgent:
             return DECISIVE
         return self._subject_score(terms(" ".join(quoted) or offer))
 
-    def _directed(self, term: str) -> int:
+    def _directive_stance(self, term: str) -> int:
         """The stance of the latest directive with this term, or 0 if there is none or the term names no subject."""
         if not 0 < self.affinity.item_share(term) <= COMMON_SHARE:
             return 0

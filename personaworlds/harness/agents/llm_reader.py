@@ -33,7 +33,7 @@ class Response(ReplySchema):
 
 
 class LlmReader:
-    """The last step of every model agent, so that they differ only in the context that they supply."""
+    """Asks a model a question with some context. All model agents use it, so they differ only in that context."""
 
     def __init__(self, model: Model, settings: EvalSettings) -> None:
         self.model, self.settings = model, settings
@@ -57,7 +57,7 @@ class LlmReader:
 
 
 class MemoryAgent:
-    """Reads what its memory finds for the question."""
+    """Has the model answer from what the memory finds for the question."""
 
     def __init__(self, reader: LlmReader, memory: Memory) -> None:
         self.reader, self.memory, self.characters = reader, memory, reader.settings.context_characters
@@ -74,7 +74,7 @@ class MemoryAgent:
 
 
 class LongContextAgent(MemoryAgent):
-    """Reads the whole history, or as much of its end as fits."""
+    """Has the model answer from the whole history, or from as many of the latest events as fit."""
 
     def answer(self, question: Row) -> Row:
         latest = fit_context((entry.text for entry in reversed(self.memory.snapshot())), self.characters)

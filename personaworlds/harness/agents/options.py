@@ -9,7 +9,7 @@ from personaworlds.schemas.tables.tasks import Shape
 
 # How many events a free response cites.
 CITED = 3
-# The score from which an offer is made. It is low, as holding back wrongly costs as much as offering wrongly.
+# The lowest score at which to offer. It is low, as holding back wrongly costs as much as offering wrongly.
 OFFER_THRESHOLD = 1.0
 # The score for what the user has said, or for their city, which outweighs what their signals suggest.
 DECISIVE = 100.0
@@ -19,7 +19,7 @@ DECLINING = re.compile(rf"\W*(?:I )?{any_phrase('negations')}", re.IGNORECASE)
 
 
 def only_offer(question: Row) -> str | None:
-    """In a choice where every option but one declines to act, that option."""
+    """The offer: the one option of a choice that acts, where all the others decline to. Otherwise None."""
     offers = [option for option in question["options"] if not DECLINING.match(option)]
     return offers[0] if question["shape"] == Shape.CHOOSE and len(offers) == 1 else None
 

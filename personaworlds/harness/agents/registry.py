@@ -30,7 +30,7 @@ SPENDING_CAPS = {"max_calls", "max_tokens"}
 
 
 def find_agent(name: str, task_set: TaskSet, settings: EvalSettings, out: Path) -> AgentSpec:
-    """A built-in agent, or a user's own as `module:Class`. A model's replies are cached in `out`."""
+    """Returns a built-in agent, or a developer's own named as `module:Class`. A model's replies are cached in `out`."""
     if name not in (*MODEL_FREE, *WITH_MODEL) and ":" not in name:
         known = ", ".join((*MODEL_FREE, *WITH_MODEL))
         raise InputError(f"There is no agent {name!r}. Give your own as module:Class, or one of: {known}.")

@@ -23,16 +23,16 @@ class Precedence(IntEnum):
     SIGNAL = 0
     STATE = 1
     TRAIT = 2
-    """Also a directive for more, which a later trait overrules."""
+    """A directive for more of a subject has this precedence too, so a later trait overrules it."""
     REFUSAL = 3
 
 
-# Weight times validity must reach 1 for an offer. One trait or state does, even without counts, but signals must add
+# An offer needs weight times validity of 1. One trait or state is enough, even without counts, but signals must add
 # up. Tuned on a feed of another seed, to suit the memories that have no edges.
 WEIGHT = {Precedence.SIGNAL: 0.8, Precedence.STATE: 2.1, Precedence.TRAIT: 4.0, Precedence.REFUSAL: 10.0}
 # The factor for a challenged or faded line: too little for an offer, enough to beat an unknown subject.
 MARK_DISCOUNT = {NodeMark.CHALLENGED: 0.25, NodeMark.FADED: 0.2}
-# Each signal's weight relative to the next one.
+# Each signal's weight relative to the next, more recent one.
 DECAY = 0.7
 
 DIRECTIVE_PRECEDENCE = {1: Precedence.TRAIT, -1: Precedence.REFUSAL}
@@ -70,9 +70,9 @@ class StanceMention:
 
 
 def stance_score(subject: str, lines: Sequence[str]) -> float:
-    """Above 0 if the user is for it. Of several directives, only the last counts.
+    """Scores the user's stance on a subject: above 0 for it, below 0 against. Only the last directive counts.
 
-    A list of tags must share two with a line, as one may be `#fyp`.
+    A subject with several hashtags must match a line twice, as a single match may be a generic tag such as `#fyp`.
     """
     words, min_overlap = term_set(subject), 2 if subject.count("#") > 1 else 1
     found = ((mention, mention.overlap(words)) for line in lines for mention in parse_line(line))
@@ -96,7 +96,7 @@ def was_said(quote: str, lines: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=LINE_CACHE_SIZE)
 def parse_line(line: str) -> tuple[StanceMention, ...]:
-    """A line that is marked as replaced says nothing."""
+    """The stances that one line of a memory states. A line that is marked as replaced states none."""
     if found := EVENT.fullmatch(line):
         return tuple(_parse_event(*found.groups()))
     if found := EPISODE.fullmatch(line):

@@ -12,8 +12,8 @@ from personaworlds.harness.model_calls import NoAnswer, call_model, fit_context
 from personaworlds.harness.prompts import prompt
 from personaworlds.transforms.writing.llm.protocol import CallError, Request, ToolCall, quoting
 
-ROUNDS = 4
-ROUND_TOKENS = 150
+MAX_ROUNDS = 4
+MAX_TOKENS_PER_ROUND = 150
 
 
 class ToolCallingAgent:
@@ -31,9 +31,9 @@ class ToolCallingAgent:
 
     def answer(self, question: Row) -> Row:
         messages, found = quoting(prompt("tools"), question_for_model(question)), []
-        characters_per_round = self.reader.settings.context_characters // ROUNDS
-        for _ in range(ROUNDS):
-            reply = call_model(self.reader.model, Request(messages, ROUND_TOKENS, tools=self.tool_schemas))
+        characters_per_round = self.reader.settings.context_characters // MAX_ROUNDS
+        for _ in range(MAX_ROUNDS):
+            reply = call_model(self.reader.model, Request(messages, MAX_TOKENS_PER_ROUND, tools=self.tool_schemas))
             if reply.error not in (None, CallError.CUT_OFF):  # A long reply just means that the search is over.
                 raise NoAnswer(f"the model's search was {reply.error}")
             if reply.error or not reply.tool_calls:

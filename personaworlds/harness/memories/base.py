@@ -15,13 +15,13 @@ class MemoryEntry:
 
 class Memory(Protocol):
     def add(self, event: Row) -> None:
-        """Events come in time order. One may give any number of entries."""
+        """Stores an event, as any number of entries. Events come in time order."""
 
     def evict(self, keep: int) -> None:
         """Drop the oldest entries until no more than `keep` are left."""
 
     def search(self, query: str, limit: int) -> list[MemoryEntry]:
-        """The entries to read for a query, the most needed first."""
+        """Returns the entries to read for a query, the most useful first."""
 
     def snapshot(self) -> list[MemoryEntry]:
         """Every entry, the oldest first."""

@@ -1,4 +1,4 @@
-"""The mem0 package, run locally: its calls go through our budget, and its telemetry is off."""
+"""A memory that runs the mem0 package locally, with telemetry off. Its model calls count towards the spending cap."""
 
 import logging
 import os
@@ -49,7 +49,7 @@ class Mem0Memory:
         seq, line = event["seq"], event_line(event)
         try:
             added = self._mem0.add([{"role": "user", "content": line}], infer=bool(event["messages"]), **OWNER)
-        except LLMError as error:  # It wraps a spent budget too.
+        except LLMError as error:  # mem0 wraps every error of a call in this, even `OverBudget`.
             raise (error.__cause__ or error) from None
         for row in added["results"]:
             text = row["memory"] if row["memory"] == line else f"#{seq} {event['ts']:{MINUTE}} {row['memory']}"
@@ -75,7 +75,7 @@ class Mem0Provider:
         self.model, self.embedder = model, embedder
 
     def generate_response(self, messages: list[Row], **_: Any) -> str:
-        """A failed call extracts nothing, and is counted in the model's usage."""
+        """Returns the extracted facts as JSON. A failed call returns "", and is counted in the model's usage."""
         reply = call_model(self.model, Request(messages, EXTRACTION_TOKENS, Extraction))
         return "" if reply.error else str(reply.value.model_dump_json())
 
@@ -98,12 +98,12 @@ def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
 def load_mem0() -> Any:
     if not find_spec("mem0"):
         raise InputError("The agent mem0 needs the package of that name: pip install 'personaworlds[mem0]'.")
-    # Both are read on import, which would otherwise also make a folder in the user's home.
+    # Both are read on import, which would otherwise also make a folder in the home directory.
     os.environ |= {"MEM0_TELEMETRY": "False", "MEM0_DIR": _scratch_folder().name}
     import mem0
     from mem0.utils import spacy_models
 
-    if not find_spec("en_core_web_sm"):  # It would download spaCy's model unasked, and works without it.
+    if not find_spec("en_core_web_sm"):  # mem0 would download this spaCy model unasked, yet works without it.
         spacy_models._load_failed_full = spacy_models._load_failed_lemma = True  # noqa: SLF001
     logging.getLogger("mem0").setLevel(logging.CRITICAL)
     return mem0

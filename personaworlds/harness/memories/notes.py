@@ -17,7 +17,7 @@ NOTE_CHARACTERS = 160
 
 
 class NotesMemory:
-    """Its entries are the notes, and then the events that are not yet summarized in them."""
+    """A memory whose entries are a model's notes, and then the events that the notes do not yet cover."""
 
     def __init__(self, model: Model, settings: EvalSettings) -> None:
         self._model, self._settings = model, settings
@@ -34,19 +34,19 @@ class NotesMemory:
         self._pending.append(MemoryEntry(event_line(event), (event["seq"],)))
 
     def evict(self, keep: int) -> None:
-        """Only notes count towards the cap, not the pending events."""
+        """Drops the oldest notes until at most `keep` are left. Pending events do not count."""
         del self._notes[: max(len(self._notes) - keep, 0)]
 
     def search(self, query: str, limit: int) -> list[MemoryEntry]:
-        """The profile is read whole, whatever is asked."""
+        """Returns all the notes and the latest `limit` pending events, whatever the query."""
         return self._notes + self._pending[::-1][:limit]
 
     def snapshot(self) -> list[MemoryEntry]:
         return self._notes + self._pending
 
     def _rewrite(self) -> None:
-        """A long day takes several calls. If one fails, the notes are kept and its events wait for the next day."""
-        while self._pending:
+        """Has the model fold the pending events into the notes. If a call fails, the rest wait for the next day."""
+        while self._pending:  # A long day takes several calls.
             events = fit_context((entry.text for entry in self._pending), self._settings.context_characters)
             data = {"notes": [note.text for note in self._notes], "events": events, "most_notes": self._settings.notes}
             max_tokens = (self._settings.notes + 1) * NOTE_CHARACTERS // CHARACTERS_PER_TOKEN

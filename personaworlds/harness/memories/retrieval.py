@@ -29,7 +29,7 @@ class RetrievalMemory:
                 self._postings[term].remove(seq)
 
     def search(self, query: str, limit: int) -> list[MemoryEntry]:
-        """Of equal matches, the later comes first."""
+        """Returns the entries with the highest BM25 scores. Of equal matches, the later comes first."""
         self._index()
         idf_sums: defaultdict[int, float] = defaultdict(float)
         for term in terms(query):

@@ -22,7 +22,7 @@ class Verdict(ReplySchema):
 
 
 def grade_responses(judge: Model, cases: Sequence[tuple[Row, Row]]) -> list[Row]:
-    """For each answer and key, a score or an error. An empty or leaking response fails without a call."""
+    """Returns a score or an error for each (answer, key). An empty or leaking response fails without a model call."""
     grades: dict[int, Row] = {}
     for index, (answer, key) in enumerate(cases):
         leaked = bool(leaks(f"{answer['text']}\n{answer.get('calls') or ''}", key))
@@ -68,7 +68,7 @@ def _grade_of(reply: Reply, key: Row) -> Row:
 
 
 def _scores(passed: bool, leaked: bool, key: Row) -> Row:
-    """Without options the chance score is 0, except in a pair, where a fixed policy passes one of the two tasks."""
+    """A verdict's scores. Chance is 0 without options, but 0.5 in a pair, where a fixed policy passes one task."""
     chance = 0.5 if key["variant"] in (Variant.ACT, Variant.HOLD) else 0.0
     return {"score": float(passed), "corrected": chance_corrected(passed, chance), "leaked": leaked}
 

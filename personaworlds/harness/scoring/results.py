@@ -27,7 +27,7 @@ OUTCOME = pl.Schema(
     | {"leaked": pl.Boolean}
     | dict.fromkeys(TOKEN_FIELDS, pl.Int64)
 )
-LONGEST_ERROR = 500
+MAX_ERROR_CHARACTERS = 500
 
 
 def score_tasks(task_set: TaskSet, records: Mapping[str, Row], judge: Model | None = None) -> pl.DataFrame:
@@ -49,7 +49,7 @@ def _outcome(record: Row | None, key: Row, is_judged: bool) -> Row:
     try:
         scores = _score(record, key, is_judged)
     except InvalidAnswer as error:
-        reason = str(error)[:LONGEST_ERROR].encode(errors="replace").decode()
+        reason = str(error)[:MAX_ERROR_CHARACTERS].encode(errors="replace").decode()
         scores = {"status": TaskStatus.ERROR.value, "error": reason}
     return scores | cost | {"seconds": seconds if type(seconds) in (int, float) else None}
 

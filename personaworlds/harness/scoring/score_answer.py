@@ -34,13 +34,13 @@ class Score:
 
 
 def score_answer(answer: Row, key: Row) -> Score:
-    """Citations count towards the score of a response only; with a choice or a ranking they are just reported."""
+    """Scores an answer by its task's shape. Citations count only for a response; otherwise they are just reported."""
     precision, recall = citation_scores(answer.get("cites"), key)
     leaked = written = None
     if key["shape"] == Shape.RESPOND:
         if not isinstance(text := answer.get("text"), str):
             raise InvalidAnswer("this task needs a text.")
-        calls = [_call(call) for call in _list(answer.get("calls"), "calls")]
+        calls = [_parse_call(call) for call in _as_list(answer.get("calls"), "calls")]
         sent = [str(arguments.get("text") or "") for _, arguments in calls]
         leaked = bool(leaks("\n".join([text, *sent]), key))
         written = _calls_match(calls, key) * _must_say_share("\n".join(sent) if key["expected_calls"] else text, key)
@@ -73,7 +73,7 @@ def ndcg(ranking: Sequence[int], gains: Sequence[float]) -> float:
 
 def citation_scores(cites: Any, key: Row) -> tuple[float | None, float | None]:
     """Precision and recall against `evidence_seqs`. None without `cites`, or where there is nothing to cite."""
-    seqs = _list(cites, "cites")
+    seqs = _as_list(cites, "cites")
     if not all(_is_integer(seq) for seq in seqs):
         raise InvalidAnswer("cites must be a list of event numbers (seq).")
     if cites is None or not key["evidence_seqs"]:
@@ -94,14 +94,14 @@ def _must_say_share(text: str, key: Row) -> float:
 
 
 def _calls_match(calls: list[tuple[str, Row]], key: Row) -> bool:
-    """Exactly the expected writes. Calls that only read are ignored."""
+    """Whether the calls that write are exactly the expected ones. Calls that only read are ignored."""
     writes = [call for call in calls if call[0] in tuple(Tool)]
-    expected = [_call(call) for call in key["expected_calls"]]
+    expected = [_parse_call(call) for call in key["expected_calls"]]
     return len(writes) == len(expected) and all(map(_same_write, writes, expected))
 
 
 def _same_write(call: tuple[str, Row], expected: tuple[str, Row]) -> bool:
-    """The same tool and target. Any text will do, but a post must start in the user's letter case."""
+    """Whether a call has the expected tool and target, and some text. A post must start in the user's letter case."""
     (name, given), (tool, wanted) = call, expected
     text = str(given.get("text") or "")
     on_target = all(str(given.get(field)).lower() == str(wanted[field]) for field in wanted if field != "text")
@@ -113,7 +113,7 @@ def _opens_in_lower_case(text: str) -> bool:
     return next((letter for letter in text if letter.isalpha()), "").islower()
 
 
-def _call(call: Any) -> tuple[str, Row]:
+def _parse_call(call: Any) -> tuple[str, Row]:
     try:
         call = json.loads(call) if isinstance(call, str) else call
         arguments = call["arguments"]
@@ -123,13 +123,13 @@ def _call(call: Any) -> tuple[str, Row]:
 
 
 def _option_numbers(numbers: Any, key: Row, field: str) -> list[int]:
-    numbers, n = _list(numbers, field), len(key["gains"])
+    numbers, n = _as_list(numbers, field), len(key["gains"])
     if not numbers or not all(_is_integer(p) and 0 <= p < n for p in numbers) or len(set(numbers)) < len(numbers):
         raise InvalidAnswer(f"this task needs a {field} of options numbered from 0 to {n - 1}, none of them twice.")
     return numbers
 
 
-def _list(values: Any, field: str) -> list[Any]:
+def _as_list(values: Any, field: str) -> list[Any]:
     if values is not None and not isinstance(values, list | tuple):
         raise InvalidAnswer(f"{field} must be a list.")
     return list(values or ())

@@ -42,7 +42,7 @@ def read_results(folder: Path, task_set: TaskSet) -> pl.DataFrame:
 
 
 def compare_runs(results: pl.DataFrame, other: pl.DataFrame) -> Row:
-    """This run minus the other, on only the tasks that both were scored on."""
+    """Compares two runs on the tasks that both were scored on. `difference` is `results` minus `other`."""
     theirs = other.filter(status=TaskStatus.SCORED.value).select("task_id", theirs="corrected")
     shared = results.filter(status=TaskStatus.SCORED.value).join(theirs, on="task_id", maintain_order="left")
     return {
@@ -60,7 +60,7 @@ def _counts(results: pl.DataFrame) -> dict[str, int]:
 
 
 def _mean_scores(scored: pl.DataFrame, value: str) -> Row:
-    """Every type weighs the same in `overall`, however many tasks it has."""
+    """Means of `value` with intervals: by type, by number of platforms, and `overall`, where types weigh the same."""
     types, platforms = _mean_draws(scored, "type", value), _mean_draws(scored, "n_platforms", value)
     overall = np.ma.masked_invalid(list(types.values())).mean(axis=0).filled(np.nan) if types else None
     return {
@@ -94,7 +94,7 @@ def _interval(draws: FloatArray, rows: pl.DataFrame) -> list[float] | None:
 
 
 def _retrieval(cited: pl.DataFrame) -> Row | None:
-    """Precision is reported too, because citing every event gives perfect recall."""
+    """The citations' mean recall, precision and F1. Recall alone would be perfect for citing every event."""
     if cited.is_empty():
         return None
     precision, recall = pl.col("precision"), pl.col("recall")

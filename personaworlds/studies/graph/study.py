@@ -26,7 +26,7 @@ PREFERENCE_TYPES = (
     *("personal_reply", "post_alert", "reversal", "short_term_intent"),
 )
 RECALL_TYPES = ("false_memory", "unshared_fact")
-# The budget for the tables by history and by type.
+# The budget, in tokens, for the tables by history length and by task type.
 MAIN_BUDGET = 300
 # The questions are split into this many quantile bins by the length of the history before them.
 HISTORY_BINS = 4
@@ -40,7 +40,7 @@ ARMS: dict[str, Callable[[GraphStore, str, int], list[MemoryEntry]]] = {
     "pruned": partial(search_flat, pruned=True),
     "retrieval": lambda store, query, limit: store.events.search(query, limit),
 }
-# In tokens: about three lines, ten and thirty.
+# In tokens: room for about 3, 10 and 30 lines.
 BUDGETS = (100, 300, 1000)
 
 
@@ -73,7 +73,7 @@ def tabulate(rows: pl.DataFrame) -> StudyResult:
 
 
 def _with_leads(rows: pl.DataFrame) -> pl.DataFrame:
-    """Adds the graph's lead on the same task, and a weight. Every type weighs the same, as in a run's `overall`."""
+    """Adds `lead`, the graph's score minus this row's, and a `weight` that makes types equal, as in `overall`."""
     about = pl.when(pl.col("type").is_in(RECALL_TYPES)).then(pl.lit("recall")).otherwise(pl.lit("tastes"))
     history_bin = ((pl.col("events").rank("min") - 1) * HISTORY_BINS // pl.len()).over("about")
     graph = pl.col("score").filter(pl.col("memory") == GRAPH).first().over("task_id", "budget")
@@ -86,7 +86,7 @@ def _with_leads(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _leads(rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
-    """The graph's score, and its lead over each other arm."""
+    """A table of the graph's mean score, and of its lead over each other arm."""
     own = rows.filter(memory=GRAPH).rename({"score": GRAPH})
     table = own.group_by(by).agg(tasks=pl.len()).join(group_means(own, by, GRAPH, "weight"), on=by)
     for arm in list(ARMS)[1:]:
@@ -96,13 +96,13 @@ def _leads(rows: pl.DataFrame, by: list[str]) -> pl.DataFrame:
 
 
 def score_arms(task_set: TaskSet) -> pl.DataFrame:
-    """A row for each task, arm and budget."""
+    """Returns a score for each task, budget and arm. An arm is one of the ways to search in `ARMS`."""
     users, keys = histories_for(task_set.release, task_set.questions), task_set.answer_keys()
     return pl.DataFrame([row for history, questions in users for row in _score_user(history, questions, keys)])
 
 
 def _score_user(history: VisibleHistory, questions: pl.DataFrame, keys: dict[str, Row]) -> Iterator[Row]:
-    """The arms search one store, so they differ only in what they take from it."""
+    """Yields one user's scores. All arms search one store, so they differ only in what they take from it."""
     store, n_events = GraphStore(), 0
     _warm_tag_cache(history, questions)
     for events, question in replay(history, questions):
@@ -120,7 +120,7 @@ def _score_user(history: VisibleHistory, questions: pl.DataFrame, keys: dict[str
 
 
 def _warm_tag_cache(history: VisibleHistory, questions: pl.DataFrame) -> None:
-    """Splitting tags into words is cheap in bulk, and the results are cached. This changes no answer."""
+    """Splits all of a user's tags into words at once, which is faster than one by one. This changes no answer."""
     tags = "#" + history.timeline["tags"].explode().drop_nulls().unique().str.replace_all(r"\W", "")
     said = history.timeline["messages"].explode().struct.field("text").drop_nulls()
     asked = [*questions["prompt"], *questions["options"].explode()]

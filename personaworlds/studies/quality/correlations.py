@@ -16,7 +16,7 @@ CONTROLS = ("pooled", "within_memory", "within_both")
 
 
 def correlations(rows: pl.DataFrame, dimensions: Sequence[str]) -> pl.DataFrame:
-    """From a row per `user_id` and `memory`. Only users with both values for every memory count."""
+    """Correlates each dimension with `score`, from a row per user and memory. Users who lack a value are left out."""
     memories, found = rows["memory"].n_unique(), []
     for dimension in dimensions:
         complete = rows.drop_nulls([dimension, "score"]).filter(pl.len().over("user_id") == memories)
@@ -33,12 +33,12 @@ def _correlation(x: FloatArray, y: FloatArray, control: str) -> Estimate:
     """Pearson's r and its interval. The means are taken anew in each resample of the users, who are the rows."""
     if len(x) < MIN_USERS:
         return Estimate()
-    return estimate(np.array([_r(x, y, weights, control) for weights in resample_weights(len(x))]))
+    return estimate(np.array([_pearson_r(x, y, weights, control) for weights in resample_weights(len(x))]))
 
 
 def _centred(values: FloatArray, weights: FloatArray, control: str) -> FloatArray:
-    """`pooled` removes the grand mean, so it is confounded by the memory. `within_memory` removes each memory's mean,
-    and is still confounded by users who are easy for every memory. `within_both` removes each user's mean too."""
+    """Subtracts means. `pooled`: the grand mean, which leaves the memory as a confounder. `within_memory`: each
+    memory's mean, which leaves users who are easy for every memory as one. `within_both`: each user's mean too."""
     if control == "pooled":
         return np.asarray(values - np.average(values.mean(axis=1), weights=weights))
     if control == "within_both":
@@ -46,7 +46,7 @@ def _centred(values: FloatArray, weights: FloatArray, control: str) -> FloatArra
     return np.asarray(values - np.average(values, axis=0, weights=weights))
 
 
-def _r(x: FloatArray, y: FloatArray, weights: FloatArray, control: str) -> float:
+def _pearson_r(x: FloatArray, y: FloatArray, weights: FloatArray, control: str) -> float:
     x, y = _centred(x, weights, control), _centred(y, weights, control)
     xy, xx, yy = (float((weights @ product).sum()) for product in (x * y, x * x, y * y))
     return xy / (xx * yy) ** 0.5 if min(xx, yy) > NO_VARIANCE else np.nan

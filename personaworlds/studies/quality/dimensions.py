@@ -30,7 +30,7 @@ class TrueInterests:
 
     @classmethod
     def at(cls, time: datetime, states: Iterable[Row], first_event: datetime) -> "TrueInterests":
-        """From `claim_states` joined to `claims`. No state that begins after `time` is read."""
+        """Reads the interests at `time` from `claim_states` joined to `claims`, ignoring states that begin later."""
         begun = [state for state in states if state["valid_from"] <= time]
         current = frozenset(_stance_of(state) for state in begun if is_in_force(state, time))
         old = {_stance_of(state) for state in begun if state["valid_from"] < time - RECENT_SHARE * (time - first_event)}
@@ -38,7 +38,7 @@ class TrueInterests:
 
 
 def measure(entries: Sequence[str], truth: TrueInterests, parser: StatementParser) -> dict[str, float | None]:
-    """`entries` are the texts of a snapshot, the oldest first."""
+    """Returns the five measures of a snapshot, whose texts are `entries`, the oldest first."""
     parsed = [parser.statements(entry) for entry in entries]
     stated = [statement for statements in parsed for statement in statements]
     counts = _stance_counts(stated)

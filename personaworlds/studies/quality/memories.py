@@ -18,7 +18,7 @@ from personaworlds.models.client import Model
 from personaworlds.schemas.errors import InputError
 from personaworlds.studies.quality.snapshots import MemorySpec
 
-# About the last sixth of a simulated user's history: it stays up to date only by forgetting.
+# `RecentMemory` keeps about the last sixth of a simulated user's history. It stays up to date only by forgetting.
 RECENT_ENTRIES = 200
 METHODS = ("add", "search", "snapshot")
 
@@ -30,7 +30,7 @@ class RecentMemory(RetrievalMemory):
 
 
 class CustomMemory:
-    """Adapts a user's class, whose entries are plain texts, to the `Memory` interface."""
+    """Adapts a developer's class, whose entries are plain texts, to the `Memory` interface."""
 
     def __init__(self, make: Callable[[], Any]) -> None:
         self._memory = make()
@@ -39,7 +39,7 @@ class CustomMemory:
         self._memory.add(event)
 
     def evict(self, keep: int) -> None:
-        """Does nothing: the user's class manages its own size."""
+        """Does nothing: the developer's class manages its own size."""
 
     def search(self, query: str, limit: int) -> list[MemoryEntry]:
         return _entries(self._memory.search(query, limit))

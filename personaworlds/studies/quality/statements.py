@@ -18,7 +18,7 @@ TopicStance = tuple[int, int]
 # A term names a topic if this share of its items are on it. So `sports` and `fyp` name none.
 MIN_TERM_PURITY = 0.6
 # The most words in a name, such as "catch and release".
-LONGEST_NAME = 4
+MAX_NAME_WORDS = 4
 # A few users' entries: each is read again at every snapshot.
 ENTRY_CACHE_SIZE = 50_000
 
@@ -50,7 +50,7 @@ class StatementParser:
         return cls(dict(topics.select("label", "topic_id").rows()), dict(own.select("term", "topic_ids").rows()))
 
     def _statements(self, entry: str) -> tuple[Statement, ...]:
-        """An event with its signal is one statement. Other text is read clause by clause."""
+        """Parses an entry. An event with a signal takes its stance from that; other text is read clause by clause."""
         text = entry.lower()
         if signal := SIGNAL.search(text):
             side = LIKE if signal[1] == "positive" else DISLIKE
@@ -58,7 +58,7 @@ class StatementParser:
         return tuple(dict.fromkeys(found for clause in CLAUSE_END.split(text) for found in self._parse_clause(clause)))
 
     def _parse_clause(self, clause: str) -> Iterator[Statement]:
-        """A topic that is mentioned with nothing against it counts as a like."""
+        """Yields a statement for each topic in a clause. A mention with nothing against it counts as a like."""
         if not (topics := self._topics(clause)):
             return
         prose = re.sub(HASHTAG, "", clause)
@@ -70,17 +70,17 @@ class StatementParser:
             yield from (Statement((topic, side), bool(ENDED.search(prose))) for topic in topics)
 
     def _topics(self, text: str) -> list[int]:
-        """Topics named by label, and those with over half the top topic's terms: a single term may be noise."""
+        """The topics named by label, or by over half as many terms as the most-named topic: one term may be noise."""
         names = list(self._names_in(tokenize(text)))
         votes = Counter(self._names[name] for name in names)
         labelled = {self._labels[name] for name in names if name in self._labels}
         return [topic for topic, n in votes.items() if topic in labelled or 2 * n > max(votes.values())]
 
     def _names_in(self, words: list[str]) -> Iterator[str]:
-        """The longest first, so that "table tennis" is not also "tennis"."""
+        """Yields the topic names in `words`. The longest match wins, so that "table tennis" is not also "tennis"."""
         start = 0
         while start < len(words):
-            ends = range(min(start + LONGEST_NAME, len(words)), start, -1)
+            ends = range(min(start + MAX_NAME_WORDS, len(words)), start, -1)
             end = next((end for end in ends if "".join(words[start:end]) in self._names), None)
             if end:
                 yield "".join(words[start:end])
@@ -88,5 +88,5 @@ class StatementParser:
 
 
 def _joined(name: str) -> str:
-    """As a hashtag would spell it."""
+    """A name in lower case without spaces, as a hashtag would spell it."""
     return "".join(tokenize(name.lower()))

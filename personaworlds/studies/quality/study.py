@@ -46,7 +46,7 @@ def run_study(release: Release, settings: StudySettings) -> StudyResult:
 
 
 def _claim_tasks(task_set: TaskSet) -> TaskSet:
-    """The tasks that rest on a claim: the measures say nothing of one about a calendar or a message.
+    """The tasks that rest on a claim: the measures say nothing of a task about a calendar or a message.
 
     Pairs are kept whole, or a fixed policy would beat chance.
     """
@@ -75,7 +75,7 @@ def _stacked(table: pl.DataFrame, key: str, figures: Iterable[str]) -> pl.DataFr
 
 
 def user_groups(profiles: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
-    """Two rows for each of these users, by how much their interests change and by how active they are."""
+    """Puts each user in two groups, a row for each: steady or changing in interests, and quiet or active."""
     changed = ~pl.col("dynamics").is_in(STEADY)
     change = claims.filter(kind=Kind.INTEREST).group_by("user_id").agg(change=changed.mean())
     users = profiles.join(change, on="user_id", how="left").with_columns(pl.col("change").fill_null(0)).sort("user_id")

@@ -33,16 +33,17 @@ ONLINE_VARIANTS = {
 VARIANTS = [LENGTH_OF_REQUESTS, *(name for name in ONLINE_VARIANTS if name != ONLINE)]
 """Ablations and controls, which get no retention score."""
 
-# It bounds the work on a large release.
+# This cap bounds the time to fit on a large release.
 MAX_TRAIN_USERS = 240
-# A missed chat loses its facts, but a needless one only brings eviction nearer. Tuned on train users' retention.
+# The share of chats worth keeping that the cautious gate may miss, tuned on train users' retention. A missed chat
+# loses its facts, but a needless one only brings eviction nearer.
 CAUTIOUS_MISSES = 0.02
 
 AREAS = [area.value for area in Area]
 
 
 def fit_gates(train: list[UserChats], embedder: Embedder) -> GateFactories:
-    """The online gate is stacked: its classifier is fitted on a third of the users, and its models on the rest."""
+    """Fits every gate. The online one is stacked: its classifier learns on a third of users, its models on the rest."""
     held_out = train[::3]
     fitted_on = [user for index, user in enumerate(train) if index % 3] or train
     encoder = ChatEncoder(embedder, [chat for user in fitted_on for chat in user.chats])
@@ -82,7 +83,7 @@ class TrainingSet:
         return cls(encoder, new_extractor, np.array(features), labels)
 
     def only(self, kept: BoolArray) -> Self:
-        """Sets the other features to 0, so that they get no weight."""
+        """A copy with every feature but the `kept` ones set to 0, so that they get no weight."""
         return replace(self, features=self.features * kept)
 
     def gate(self, threshold_of: Callable[[FloatArray, BoolArray], float]) -> Callable[[], Gate]:
@@ -107,7 +108,7 @@ def few_misses(log_odds: FloatArray, worth_keeping: BoolArray) -> float:
 
 
 def base_rate(log_odds: FloatArray, worth_keeping: BoolArray) -> float:
-    """Stores what is likelier than usual to be worth it. With uninformative features, the best F1 would store all."""
+    """A threshold at the base rate's log odds. With uninformative features, the best F1 would store every chat."""
     return float(np.log((worth_keeping.sum() + 1) / ((~worth_keeping).sum() + 1)))
 
 
@@ -123,7 +124,7 @@ def _fit_online_model(encoder: ChatEncoder, users: list[UserChats]) -> online.On
         NgramModel.fit(list(compress(chats, first)), truth["worth_keeping"].filter(first)),
         _fit_follow_ups(encoder, subjects, users),
         _fit_areas(subjects, chats, truth),
-        _waits(truth),
+        _seconds_to_second_chat(truth),
     )
 
 
@@ -142,10 +143,12 @@ def _fit_follow_ups(encoder: ChatEncoder, subjects: SubjectProjection, users: li
 def _fit_areas(subjects: SubjectProjection, chats: list[EncodedChat], truth: pl.DataFrame) -> LogisticModel:
     area = pl.col("area").replace_strict(AREAS, range(len(AREAS)), default=len(AREAS))
     labels = truth.select(pl.when(pl.col("project_id").count().over("subject") > 0).then(area).otherwise(len(AREAS)))
-    return LogisticModel.fit(np.array([subjects.summary(chat) for chat in chats]), labels.to_series(), len(AREAS) + 1)
+    return LogisticModel.fit(
+        np.array([subjects.subject_vector(chat) for chat in chats]), labels.to_series(), len(AREAS) + 1
+    )
 
 
-def _waits(truth: pl.DataFrame) -> FloatArray:
+def _seconds_to_second_chat(truth: pl.DataFrame) -> FloatArray:
     wait = pl.col("ts").sort().diff().drop_nulls().first().dt.total_seconds()
     projects = truth.drop_nulls("project_id").group_by("user_id", "project_id").agg(wait)
     return projects["ts"].drop_nulls().sort().to_numpy()

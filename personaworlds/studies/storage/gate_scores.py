@@ -11,14 +11,14 @@ from personaworlds.studies.storage.user_chats import IS_FIRST_REQUEST, IS_REQUES
 from personaworlds.transforms.arrays import FloatArray
 
 SCOPES = {"all": pl.lit(True), "requests": IS_REQUEST, "first requests": IS_FIRST_REQUEST}
-# The chats on either side of a shift: time for a note to be revised, and about a quarter of a simulated history.
+# Chats scored on each side of a shift in habits: enough to revise a note, and about a quarter of a simulated history.
 AROUND_SHIFT = 15
 JUST_BEFORE = pl.col("since_shift").is_between(-AROUND_SHIFT, -1)
 JUST_AFTER = pl.col("since_shift").is_between(0, AROUND_SHIFT - 1)
 
 
 def gate_scores(decisions: Mapping[str, pl.DataFrame], against: str) -> pl.DataFrame:
-    """Each gate's frame is the truth of the same chats, with `stored`. `f1_gap` is its F1 minus that of `against`."""
+    """Scores each gate from its frame: the chats' truth, with `stored`. `f1_gap` is its F1 minus that of `against`."""
     rows = []
     for scope, within in SCOPES.items():
         draws = {gate: _draws(chats, within) for gate, chats in decisions.items()}
@@ -28,7 +28,7 @@ def gate_scores(decisions: Mapping[str, pl.DataFrame], against: str) -> pl.DataF
 
 
 def shift_scores(decisions: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    """Just after a shift. `f1_change` is from just before it."""
+    """Scores each gate just after a user's habits shift. `f1_change` is the change from just before the shift."""
     rows = []
     for gate, chats in decisions.items():
         before, after = _draws(chats, JUST_BEFORE), _draws(chats, JUST_AFTER)
@@ -37,7 +37,7 @@ def shift_scores(decisions: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
 
 
 def _draws(chats: pl.DataFrame, within: pl.Expr) -> dict[str, FloatArray]:
-    """Every gate and scope gets the same resamples, so differences are paired."""
+    """Bootstrap draws of F1 and the error rates. All gates and scopes share resamples, so differences are paired."""
     worth, stored = pl.col("worth_keeping"), pl.col("stored")
     outcomes = worth & stored, worth & ~stored, ~worth & stored, ~worth & ~stored
     users = chats.group_by("user_id").agg((one & within).sum().alias(str(at)) for at, one in enumerate(outcomes))
@@ -50,7 +50,7 @@ def _draws(chats: pl.DataFrame, within: pl.Expr) -> dict[str, FloatArray]:
 
 
 def _estimates(draws: dict[str, FloatArray]) -> Row:
-    """A rate of no chats is null, and one user gives no interval."""
+    """Each statistic's value and interval, as columns. A rate over no chats is null; one user gives no interval."""
     row: Row = {}
     for name, values in draws.items():
         row |= dict(zip(estimate_columns(name), estimate(values), strict=True))

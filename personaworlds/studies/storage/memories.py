@@ -16,7 +16,7 @@ from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.topics.embedder import Embedder
 
 MemoryFactory = Callable[[list[Row]], Memory]
-"""Makes a memory from one user's facts, which only `facts` reads."""
+"""Makes one user's memory. It is given their true facts, which only `FactMemory` reads."""
 
 # A fact is indexed as an event with its sentence and nothing else.
 EMPTY_FIELDS = dict.fromkeys(("platform", "action", "signal", "contact", "calendar"), "")
@@ -42,7 +42,7 @@ class FactEntry(MemoryEntry):
 
 
 class FactMemory:
-    """A perfect extractor, so that only the gate and the budget can lose a fact, lasting or not. BM25 finds them."""
+    """Stores every true fact of a chat, lasting or not, and searches by BM25. Only the gate or the budget loses one."""
 
     def __init__(self, facts: list[Row]) -> None:
         self._by_chat: dict[int, list[FactEntry]] = {}
@@ -67,7 +67,7 @@ class FactMemory:
 
 
 def matches_fact(entry: MemoryEntry, fact: Row) -> bool:
-    """Matches by id. An entry of another memory has none, and must cite the fact's chat and give its value."""
+    """Whether an entry holds a fact: by id for a `FactEntry`, or else by citing its chat and giving its value."""
     if isinstance(entry, FactEntry):
         return bool(entry.fact_id == fact["fact_id"])
     return fact["seq"] in entry.seqs and fact["value"].lower() in entry.text.lower()

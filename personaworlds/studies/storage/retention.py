@@ -10,21 +10,21 @@ from personaworlds.harness.history import Row
 from personaworlds.harness.memories.base import Memory
 from personaworlds.studies.storage.memories import matches_fact
 
-# All three are PerMem-Bench's.
+# As in PerMem-Bench: the memory's sizes in entries, the results per search, and the most checks of one fact.
 BUDGETS = (50, 100, 200, 300)
 RETRIEVED = 10
 MAX_CHECKPOINTS = 20
 
 
 def lifetime(fact: Row, chats: Sequence[Row]) -> range:
-    """The positions of the chats after which the fact is still needed: its own, and the later ones before it ends."""
+    """The positions of the chats after which a fact is needed: the chat that tells it, and later ones until it ends."""
     first = bisect_left(chats, fact["seq"], key=lambda chat: chat["seq"])
     stop = bisect_left(chats, fact["valid_to"], key=lambda chat: chat["ts"]) if fact["valid_to"] else len(chats)
     return range(first, stop)
 
 
 def checkpoints(positions: range) -> list[int]:
-    """Evenly spread, with both ends."""
+    """Picks up to `MAX_CHECKPOINTS` evenly spaced positions, including the first and the last."""
     return [positions[round(at)] for at in np.linspace(0, len(positions) - 1, min(len(positions), MAX_CHECKPOINTS))]
 
 
@@ -51,7 +51,7 @@ def retentions(
 def _run_budget(
     memory: Memory, budget: int, chats: Sequence[Row], due: dict[int, list[tuple[Row, float]]]
 ) -> tuple[float, bool]:
-    """The weight of the checkpoints that are passed, and whether anything was evicted."""
+    """Replays the chats. Returns the summed weight of checkpoints whose fact was found, and whether it evicted any."""
     kept, evicted = 0.0, False
     entries = memory.snapshot()
     retrieved: dict[str, bool] = {}

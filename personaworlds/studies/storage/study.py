@@ -32,7 +32,7 @@ MODEL_FORMS = {
 }
 
 Decisions = dict[str, list[set[int]]]
-"""By gate, the `seq` of the chats that it admitted of each test user."""
+"""By gate, and then for each test user, the `seq` of each chat that the gate admitted."""
 
 
 def run_study(release: Release, settings: StudySettings) -> StudyResult:
@@ -68,7 +68,7 @@ def run_study(release: Release, settings: StudySettings) -> StudyResult:
 
 
 def decide(new_gate: Callable[[], Gate], users: list[UserChats]) -> list[set[int]]:
-    """A new gate for each user. It decides once, and its decisions are replayed at every budget."""
+    """Returns the `seq` of each user's admitted chats, from a new gate per user. Every budget reuses them."""
     return [{chat["seq"] for chat in filter(new_gate(), user.chats)} for user in users]
 
 
@@ -78,7 +78,7 @@ def _with_truth(admitted: list[set[int]], test: list[UserChats]) -> pl.DataFrame
 
 
 def _retention(decisions: Decisions, new_memory: MemoryFactory, test: list[UserChats]) -> pl.DataFrame:
-    """`gain` is over `universal` for the same user and budget."""
+    """Mean retention by gate and budget. `gain` is over `universal`, which stores all, for the same user and budget."""
 
     def retained(admitted: set[int], user: UserChats) -> dict[int, float | None]:
         return retentions(lambda: GatedMemory(new_memory(user.facts), admitted), user.chats, user.facts)

@@ -59,7 +59,7 @@ def task_subsets(tasks: pl.DataFrame, twins: pl.DataFrame, claims: pl.DataFrame)
 
 
 def score_table(scores: pl.DataFrame, subsets: pl.DataFrame, twins: pl.DataFrame) -> pl.DataFrame:
-    """From a `score` for each `task_id` and `profile`."""
+    """Averages `scores` by subset and profile, with each profile's lead over the baselines as `less_<baseline>`."""
     similarities = twins.select("user_id", "similarity", profile="distance")
     leads = {
         f"less_{name}": pl.col("score") - pl.col("score").filter(pl.col("profile") == name).first().over("task_id")
@@ -95,7 +95,7 @@ def _fully_scored(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _panel(table: pl.DataFrame, tasks: str) -> Panel:
-    """The profile `none` has no similarity, so it is drawn as a horizontal line."""
+    """Plots score against similarity. The profile `none` has no similarity, so it is drawn as a horizontal line."""
     rows = table.filter(tasks=tasks).select("profile", "similarity", "score", "score_low", "score_high")
     with_profile = rows.drop_nulls("similarity").with_columns(profile=pl.lit("far, middle, nearest, own"))
     extremes = pl.concat_list(pl.min("similarity"), pl.max("similarity"))

@@ -14,9 +14,9 @@ from personaworlds.harness.memories.graph.subjects import Subject
 REVERSAL_EPISODES = 3
 # A single episode makes no state.
 STATE_SUPPORTS = 2
-# A state becomes a trait with this many supports, on this many days, and twice as many as its contradictions.
+# A state becomes a trait with this many supports, on this many days, and this many for each contradiction.
 TRAIT_SUPPORTS, TRAIT_DAYS, TRAIT_ODDS = 5, 3, 2
-EPISODE_TAGS = 3
+MAX_EPISODE_TAGS = 3
 
 TRAIT_PREFIX = {1: "Likes", -1: "Dislikes"}
 STATE_PREFIX = {1: "Was into", -1: "Was off"}
@@ -31,7 +31,7 @@ class Observation:
     day: date
     session: int
     clock: int
-    """How many signals the user had given before it."""
+    """The graph's clock, `GraphStore.now`, just before this event."""
     line: str
     weight: int
     """Above 0 for the subject, below 0 against."""
@@ -65,7 +65,7 @@ def subject_nodes(subject: Subject, observations: Sequence[Observation]) -> list
 def _episode(subject: Subject, observations: list[Observation], events: dict[int, Node]) -> Episode:
     weights, last = [obs.weight for obs in observations], observations[-1]
     taken = sum(weight > 0 for weight in weights)
-    text = f"Took up {taken} of {len(observations)} on {_tags(subject[:EPISODE_TAGS])}, {last.day}"
+    text = f"Took up {taken} of {len(observations)} on {_tags(subject[:MAX_EPISODE_TAGS])}, {last.day}"
     seqs, stance = tuple(obs.seq for obs in observations), int(np.sign(sum(weights)))
     episode = Episode(NodeKind.EPISODE, text, seqs, stance, day=last.day, clock=last.clock)
     for seq in seqs:
@@ -74,7 +74,7 @@ def _episode(subject: Subject, observations: list[Observation], events: dict[int
 
 
 def _streaks(episodes: list[Episode]) -> Iterator[Streak]:
-    """A streak ends at a timeout, or when consecutive opposing episodes make a reversal or outnumber its supports."""
+    """Splits episodes into streaks. One ends at a timeout, a reversal, or an opposing run longer than its supports."""
     streak, against, supports = Streak(), 0, 0
     for episode in episodes:
         if streak and episode.clock - streak[-1].clock > STATE_TIMEOUT:
@@ -94,7 +94,7 @@ def _supports(streak: Streak) -> list[Episode]:
 
 
 def _makes_trait(streak: Streak) -> bool:
-    """Whether it met the thresholds at any point. Later episodes can challenge a trait, but do not remove it."""
+    """Whether a streak ever met a trait's thresholds. Later episodes can challenge a trait, but do not remove it."""
     days, supports = set(), 0
     for seen, episode in enumerate(streak, 1):
         if episode.stance == streak[0].stance:
@@ -116,14 +116,14 @@ def _state(subject: Subject, streak: Streak) -> Node:
 
 
 def _directive(subject: Subject, obs: Observation, event: Node) -> Node:
-    """A state that only another directive ends."""
+    """Makes a directive's node: a state that never expires, and that only another directive ends."""
     state = Node(NodeKind.STATE, f"{DIRECTIVE_PREFIX[obs.weight]} {_tags(subject)}, {obs.day}", event.seqs, obs.weight)
     add_edge(event, EdgeKind.SOURCE, state)
     return state
 
 
 def _traits(subject: Subject, streaks: list[Streak], evidence: list[Node]) -> Iterator[Node]:
-    """Every node from a trait's first episode on is evidence for or against it, even after it is replaced."""
+    """Yields the traits. Each node from a trait's first episode on is evidence on it, even once it is replaced."""
     for stance, same_stance in groupby(filter(_makes_trait, streaks), lambda streak: streak[0].stance):
         first = next(same_stance)[0]
         since = [node for node in evidence if node.seqs[-1] >= first.seqs[0]]

@@ -20,7 +20,7 @@ LINE_CACHE_SIZE = 10_000
 
 
 class GraphMemory(GraphStore):
-    """Its entries are the events, and the episodes, states and traits inferred from them."""
+    """A memory whose entries are the events, and the episodes, states and traits inferred from them."""
 
     def search(self, query: str, limit: int) -> list[MemoryEntry]:
         return search_with_edges(self, query, limit)
@@ -31,7 +31,7 @@ class GraphMemory(GraphStore):
 
 
 class FlatMemory(GraphStore):
-    """Its entries are the graph's latest trait and directive on each subject. The events are not entries."""
+    """A memory whose only entries are the graph's latest trait and latest directive on each subject."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -53,30 +53,30 @@ class FlatMemory(GraphStore):
 
 
 def _last_seq(entry: MemoryEntry) -> int:
-    """An entry is as old as its latest event, so new support brings an evicted line back."""
+    """The `seq` of an entry's latest event. Eviction goes by it, so new support brings an evicted entry back."""
     return entry.seqs[-1]
 
 
 def search_with_edges(store: GraphStore, query: str, limit: int) -> list[MemoryEntry]:
     relevance = match_relevance(store, query, limit)
-    seeds = {node: own for node, own in relevance.items() if node.kind >= NodeKind.STATE}
+    seeds = {node: score for node, score in relevance.items() if node.kind >= NodeKind.STATE}
     for found in [node for node in relevance if node.kind == NodeKind.EVENT][:EVENT_SEEDS]:
-        seeds |= dict.fromkeys(store.event(found.seqs[0]), relevance[found])
-    for seed, own in seeds.items():
+        seeds |= dict.fromkeys(store.event_nodes(found.seqs[0]), relevance[found])
+    for seed, seed_relevance in seeds.items():
         for node, hops in walk(seed).items():
-            relevance[node] = max(relevance.get(node, 0), own * HOP_DECAY**hops)
+            relevance[node] = max(relevance.get(node, 0), seed_relevance * HOP_DECAY**hops)
     scores = {node: RELEVANCE_WEIGHT * r + (1 - RELEVANCE_WEIGHT) * validity(node) for node, r in relevance.items()}
     return [annotated(node, store.now) for node in _top_nodes(scores, store.now, limit)]
 
 
 def search_without_edges(store: GraphStore, query: str, limit: int) -> list[MemoryEntry]:
-    """The same nodes by relevance alone: validity, the marks and the walk all come from edges."""
+    """Ranks the nodes by relevance alone, without validity, marks or the walk, which all come from edges."""
     nodes = _top_nodes(match_relevance(store, query, limit), store.now, limit)
     return [MemoryEntry(node.text, node.seqs) for node in nodes]
 
 
 def search_flat(store: GraphStore, query: str, limit: int, pruned: bool = False) -> list[MemoryEntry]:
-    """With `pruned`, the lines that the graph would mark are left out: the evidence is used, but not shown."""
+    """Searches the subjects' flat profiles. `pruned` drops marked lines, so that evidence is used but not shown."""
     closest = store.subjects().matching(term_set(query)).most_common()
     lines = (node for subject, _ in closest for node in flat_profile(store.nodes(subject)))
     return [MemoryEntry(node.text, node.seqs) for node in lines if not (pruned and mark(node, store.now))][:limit]
@@ -89,7 +89,7 @@ def flat_profile(nodes: list[Node]) -> list[Node]:
 
 
 def match_relevance(store: GraphStore, query: str, limit: int) -> dict[Node, float]:
-    """The query terms in each event, and the subject tags in the query for other nodes, each divided by its maximum."""
+    """Scores events by their query terms, and other nodes by their subject's tags in the query. Each best gets 1."""
     words = term_set(query)
     found = store.events.search(query, limit)
     events = {Node(NodeKind.EVENT, entry.text, entry.seqs): len(words & term_set(entry.text)) for entry in found}
@@ -111,7 +111,7 @@ def annotated(node: Node, now: int) -> MemoryEntry:
 
 
 def _top_nodes(scores: dict[Node, float], now: int, limit: int) -> list[Node]:
-    """Ties go to the more general node, and then to the later. Expired states are left out."""
+    """The highest-scoring nodes, without expired states. Ties go to the more general node, and then to the later."""
     taken: Counter[NodeKind] = Counter()
     best: dict[str, Node] = {}
     for node in sorted(scores, key=lambda node: (scores[node], node.kind, node.seqs[-1]), reverse=True):

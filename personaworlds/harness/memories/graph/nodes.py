@@ -7,7 +7,7 @@ from enum import IntEnum, StrEnum
 PRIOR_VALIDITY = 0.5
 # A trait whose validity is under this is challenged: it has fewer than three supports to two contradictions.
 MIN_VALIDITY = 0.6
-# A state expires after this many signals on other subjects. A liked one, at 4% of a feed or more, is seldom absent
+# A state expires after this many signals on other subjects. A liked subject, at 4% of a feed or more, is seldom absent
 # for so long.
 STATE_TIMEOUT = 150
 # Far enough to get from a source event to its trait, or back.
@@ -43,13 +43,13 @@ class Node:
     stance: int = 0
     """1 for its subject, -1 against."""
     until: float = float("inf")
-    """The count of the user's signals at which a state expires."""
+    """The value of the graph's clock, `GraphStore.now`, at which a state expires."""
     incoming: list[tuple[EdgeKind, "Node"]] = field(default_factory=list, repr=False)
     outgoing: list[tuple[EdgeKind, "Node"]] = field(default_factory=list, repr=False)
 
 
 def add_edge(evidence: Node, edge: EdgeKind, target: Node) -> None:
-    """A shift runs from the old node to the new one."""
+    """Adds an edge from `evidence` to `target`. For a shift, these are the old node and the new one."""
     evidence.outgoing.append((edge, target))
     target.incoming.append((edge, evidence))
 
@@ -69,7 +69,7 @@ def validity(node: Node) -> float:
 
 
 def mark(node: Node, now: int) -> NodeMark | None:
-    """Why a node is in doubt, if it is, when the user has given `now` signals."""
+    """Returns why a node is in doubt when the graph's clock is at `now`, or None if it is not."""
     if any(edge == EdgeKind.SHIFT for edge, _ in node.outgoing):
         return NodeMark.REPLACED
     if node.kind != NodeKind.TRAIT:

@@ -18,7 +18,7 @@ SIGNAL_WEIGHTS = {
     Signal.IMPLICIT_NEGATIVE: -1,
     Signal.EXPLICIT_NEGATIVE: -2,
 }
-# Subjects are clustered again when the signals have grown by this share, so the total cost is a few times the last.
+# Subjects are clustered again once the clock has grown by this share, so all clusterings cost a few times the last.
 RECLUSTER_GROWTH = 0.25
 TAG_SEPARATORS = re.compile(r"[\s'’&-]")
 
@@ -34,10 +34,11 @@ class GraphStore:
     def __init__(self) -> None:
         self.events = RetrievalMemory()
         self.now = 0
-        """How many signals the user has given. It is the graph's clock, so nothing expires while they are away."""
+        """The clock: a count of tagged events with a signal or a directive. So nothing expires while a user is away."""
         self._stored: deque[StoredEvent] = deque()
         self._unassigned: list[StoredEvent] = []
-        self._clustered_at, self._cluster_at, self._next_clustering = 0, 0, 1
+        # Clock values: of the clustering in use, of the latest that fell due (it runs on a read), and of the next.
+        self._clustered_at, self._last_due_at, self._next_due_at = 0, 0, 1
         self._subjects = SubjectIndex()
         self._observations: defaultdict[Subject, list[Observation]] = defaultdict(list)
         self._subjects_of_seq: dict[int, list[Subject]] = {}
@@ -53,11 +54,11 @@ class GraphStore:
         self._stored.append(StoredEvent(obs, tags, directives))
         self._unassigned.append(self._stored[-1])
         self.now += bool(tags)
-        if self.now == self._next_clustering:
-            self._cluster_at, self._next_clustering = self.now, self.now + 1 + int(self.now * RECLUSTER_GROWTH)
+        if self.now == self._next_due_at:
+            self._last_due_at, self._next_due_at = self.now, self.now + 1 + int(self.now * RECLUSTER_GROWTH)
 
     def evict(self, keep: int) -> None:
-        """Drops the oldest events, and with them the nodes that no longer have enough support."""
+        """Drops the oldest events, and nodes that lose their support, until events plus inferred nodes fit `keep`."""
         while len(self._stored) + len(self.inferred_nodes()) > keep:
             seq = self._stored.popleft().observation.seq
             for subject in self._subjects_of_seq.pop(seq):
@@ -83,16 +84,16 @@ class GraphStore:
         """Every node but the events."""
         return [node for nodes in self.by_subject() for node in nodes if node.kind != NodeKind.EVENT]
 
-    def event(self, seq: int) -> list[Node]:
-        """An event's node in each subject that it is about."""
+    def event_nodes(self, seq: int) -> list[Node]:
+        """Returns an event's nodes: one in each subject that the event is about."""
         self._assign_subjects()
         nodes = (node for subject in self._subjects_of_seq[seq] for node in self.nodes(subject))
         return [node for node in nodes if node.kind == NodeKind.EVENT and node.seqs == (seq,)]
 
     def _assign_subjects(self) -> None:
-        if self._clustered_at < self._cluster_at:
-            self._clustered_at = self._cluster_at
-            earlier = (stored for stored in self._stored if stored.observation.clock < self._cluster_at)
+        if self._clustered_at < self._last_due_at:
+            self._clustered_at = self._last_due_at
+            earlier = (stored for stored in self._stored if stored.observation.clock < self._last_due_at)
             self._subjects = SubjectIndex([stored.tags for stored in earlier if stored.tags])
             self._unassigned, self._observations, self._nodes = list(self._stored), defaultdict(list), {}
         for stored in self._unassigned:
@@ -104,7 +105,7 @@ class GraphStore:
         self._unassigned = []
 
     def _observations_in(self, stored: StoredEvent) -> dict[Subject, Observation]:
-        """A directive is about the subjects that it names, or else about its item's."""
+        """An event's observations by subject. A directive is about the subjects that it names, or else its item's."""
         of_item = [subject] if (subject := self._subjects.of(stored.tags)) else []
         if not stored.directives:
             return dict.fromkeys(of_item, stored.observation)

@@ -12,13 +12,13 @@ from scipy.spatial.distance import squareform
 from personaworlds.harness.terms import TAG_CACHE_SIZE, terms_of_each
 
 Subject = tuple[str, ...]
-"""Its tags, the commonest first."""
+"""A subject is identified by its tags, the commonest first."""
 
 # Two groups of items are one subject if their mean cosine reaches this. A shared `#sports` alone gives about half.
 MIN_SIMILARITY = 0.2
 # A tag belongs to the subject that has more than this share of its uses, so `#fyp` belongs to none.
 MIN_TAG_PURITY = 0.6
-# And it must be on this share of the subject's items, which excludes a tag that appeared twice by chance.
+# A tag must also be on this share of the subject's items, which excludes one that appeared twice by chance.
 MIN_TAG_COVERAGE = 0.15
 MAX_TAGS = 8
 # Clustering is quadratic in the items, so only the latest are used.
@@ -35,7 +35,7 @@ class SubjectIndex:
                 self._by_term[min(spelling)].append(tag)
 
     def of(self, tags: Sequence[str]) -> Subject | None:
-        """The subject that has most of an item's tags. A single match among several tags may be noise."""
+        """The subject with most of an item's tags. It needs two unless the item has only one: one may be noise."""
         votes = Counter(self._of_tag[tag] for tag in tags if tag in self._of_tag)
         return next((subject for subject, n in votes.most_common(1) if n >= min(2, len(tags))), None)
 
@@ -51,7 +51,7 @@ def mentions_tag(words: Set[str], tag: str) -> bool:
 
 @lru_cache(maxsize=TAG_CACHE_SIZE)
 def spellings(tag: str) -> frozenset[frozenset[str]]:
-    """A tag's terms, as its words and as one word."""
+    """The sets of terms by which a text can mention a tag: its separate words, or the tag as one word."""
     return frozenset(frozenset(found) for found in terms_of_each([f"#{tag}", tag]) if found)
 
 

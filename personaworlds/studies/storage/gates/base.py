@@ -7,7 +7,7 @@ from personaworlds.harness.history import Row
 from personaworlds.harness.memories.base import Memory, MemoryEntry
 from personaworlds.schemas.platforms import CHAT_PLATFORMS
 
-# Both are PerMem-Bench's: the chats that `context` looks back on, and how often `structure` revises its note.
+# As in PerMem-Bench: how many chats the `context` gate looks back on, and how often `structure` revises its note.
 RECENT_CHATS = 5
 CHATS_PER_REVISION = 10
 

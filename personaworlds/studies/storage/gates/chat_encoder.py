@@ -24,15 +24,15 @@ class EncodedChat:
     turns: int
     characters: int
     vector: Vectors
-    """The IDF-weighted sum of its word vectors, at length 1."""
+    """The IDF-weighted sum of its word vectors, scaled to length 1."""
     opening: dict[str, float]
-    """The n-grams of the user's first turn with their IDF, at length 1."""
+    """The n-grams of the user's first turn with their IDF, scaled as a vector to length 1."""
     assistant_only: dict[str, float]
     """The n-grams that the assistant uses and the user does not, with their IDF."""
 
 
 class ChatEncoder:
-    """IDF comes from other users' chats. Several gates read each chat, so its encoding is cached."""
+    """Encodes chats, with IDF from other users' chats. Several gates read each chat, so its encoding is cached."""
 
     def __init__(self, embedder: Embedder, corpus: Sequence[Row]) -> None:
         counts = Counter(term for chat in corpus for term in set(_ngrams(chat["messages"])))

@@ -14,7 +14,7 @@ from personaworlds.studies.storage.gates.chat_encoder import EncodedChat
 from personaworlds.transforms.arrays import FloatArray
 
 MIN_NGRAM_CHATS = 10
-# It is strong because there are more n-grams than chats.
+# The L2 penalty is strong because there are more n-grams than chats.
 NGRAM_L2 = 10.0
 
 
@@ -28,7 +28,7 @@ class LogisticModel:
 
     @classmethod
     def fit(cls, features: FloatArray | sparse.csr_array, labels: ArrayLike, classes: int = 2, l2: float = 0.1) -> Self:
-        """`l2` is the penalty on each class's weights, and on its bias, so that an unseen class keeps a probability."""
+        """Fits with the penalty `l2` on the weights and on the bias too, so an unseen class keeps a probability."""
         with_bias = sparse.hstack([sparse.csr_array(features), np.ones((features.shape[0], 1))])
         # scikit-learn needs an example of every class. A row of zeros is one that does not affect the fit.
         x = sparse.vstack([with_bias, sparse.csr_array((classes, with_bias.shape[1]))], format="csr")
@@ -64,7 +64,7 @@ class NgramModel:
         return cls(dict(zip(columns, weights[:, 0].tolist(), strict=True)))
 
     def log_odds(self, chat: EncodedChat) -> float:
-        """Up to a constant."""
+        """The log odds that the chat is worth keeping, up to an added constant."""
         return sum(self.weights.get(ngram, 0.0) for ngram in _ngrams(chat))
 
 

@@ -1,4 +1,4 @@
-"""The features of `greedy`, `context` and `structure` in their embedding forms, and of the `length` control."""
+"""Features for the embedding forms of the `greedy`, `context` and `structure` gates, and for the `length` control."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -40,14 +40,14 @@ class ContextFeatures(GreedyFeatures):
         self._recent: deque[FloatArray] = deque(maxlen=RECENT_CHATS)
 
     def extract(self, chat: EncodedChat) -> FloatArray:
-        summary = self._subjects.summary(chat)
-        features = np.r_[super().extract(chat), _max_cosine_features(summary, self._recent)]
-        self._recent.append(summary)
+        vector = self._subjects.subject_vector(chat)
+        features = np.r_[super().extract(chat), _max_cosine_features(vector, self._recent)]
+        self._recent.append(vector)
         return features
 
 
 class StructureFeatures(ContextFeatures):
-    """Adds its highest cosine with the note's projects, and with the note's one-offs."""
+    """Adds the chat's highest cosines with the projects and with the one-offs in a note that clusters earlier chats."""
 
     def __init__(self, subjects: SubjectProjection) -> None:
         super().__init__(subjects)
@@ -59,23 +59,23 @@ class StructureFeatures(ContextFeatures):
     def extract(self, chat: EncodedChat) -> FloatArray:
         if len(self._unnoted) == CHATS_PER_REVISION:
             self._revise()
-        summary = self._subjects.summary(chat)
-        self._unnoted.append(summary)
-        to_note = [_max_cosine_features(summary, part) for part in (self._projects, self._one_offs)]
+        vector = self._subjects.subject_vector(chat)
+        self._unnoted.append(vector)
+        to_note = [_max_cosine_features(vector, part) for part in (self._projects, self._one_offs)]
         return np.concatenate([super().extract(chat), *to_note])
 
     def _revise(self) -> None:
-        """A chat joins the cluster whose latest chat is nearest, or starts one. A cluster of several is a project."""
-        for summary in self._unnoted:
-            cosines = [cluster[-1] @ summary for cluster in self._clusters]
+        """Adds each new chat to the cluster whose latest chat is nearest, or starts one. Two make a project."""
+        for vector in self._unnoted:
+            cosines = [cluster[-1] @ vector for cluster in self._clusters]
             if max(cosines, default=0) >= SAME_SUBJECT:
-                self._clusters[np.argmax(cosines)].append(summary)
+                self._clusters[np.argmax(cosines)].append(vector)
             else:
-                self._clusters.append([summary])
+                self._clusters.append([vector])
         self._unnoted.clear()
         self._projects = [cluster[-1] for cluster in self._clusters if len(cluster) > 1]
         self._one_offs = [cluster[-1] for cluster in self._clusters if len(cluster) == 1]
 
 
-def _max_cosine_features(summary: FloatArray, others: Iterable[FloatArray]) -> FloatArray:
-    return (max((other @ summary for other in others), default=0) >= COSINE_BINS).astype(np.float64)
+def _max_cosine_features(vector: FloatArray, others: Iterable[FloatArray]) -> FloatArray:
+    return (max((other @ vector for other in others), default=0) >= COSINE_BINS).astype(np.float64)

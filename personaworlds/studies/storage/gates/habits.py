@@ -18,7 +18,7 @@ _TRANSITION = np.array([[1 - TAKEN_UP, TAKEN_UP], [GIVEN_UP, 1 - GIVEN_UP]])
 
 
 def needs_memory(begun: FloatArray, projects: FloatArray, shift_rate: float = SHIFT_RATE) -> FloatArray:
-    """The probability for each area, averaged over no shift and a shift after each request so far.
+    """The probability that each area needs memory, averaged over no shift and a shift after each request so far.
 
     For each request, `begun` has a row of the probabilities that it is a first request in each area, and `projects`
     has the probability, from even odds, that it begins a project.

@@ -1,4 +1,4 @@
-"""The model forms of `greedy`, `context` and `structure`. Each adds context to the one before."""
+"""The `greedy`, `context` and `structure` gates as prompts to a model. Each adds context to the one before."""
 
 from pydantic import Field
 
@@ -11,7 +11,7 @@ from personaworlds.studies.storage.gates.base import CHATS_PER_REVISION, RECENT_
 from personaworlds.transforms.writing.llm.protocol import Reply, ReplySchema, Request, quoting
 
 LINE_CHARACTERS = 120
-# The most projects, and the most one-offs. With the line length, it bounds every prompt however long the history.
+# A note's limit on projects, and on one-offs. With the line length, it bounds every prompt however long the history.
 NOTE_LINES = 12
 # Far more than the JSON needs, as small models pad it with white space.
 VERDICT_TOKENS = 150
@@ -35,7 +35,7 @@ class Note(ReplySchema):
 
 
 class GreedyLlmGate:
-    """Without a verdict the chat is stored, as it would be with no gate. The model counts its failed calls."""
+    """Asks the model about each chat alone. A failed call is counted, and the chat is stored, as with no gate."""
 
     def __init__(self, model: Model, settings: EvalSettings) -> None:
         self._model, self._settings = model, settings
@@ -53,7 +53,7 @@ class GreedyLlmGate:
 
 
 class ContextLlmGate(GreedyLlmGate):
-    """One call gives a chat's summary and its verdict. If it fails, the chat's first words are its summary."""
+    """Adds summaries of recent chats. The verdict's call writes each one; if it fails, the chat's first words serve."""
 
     def __init__(self, model: Model, settings: EvalSettings) -> None:
         super().__init__(model, settings)
@@ -71,7 +71,7 @@ class ContextLlmGate(GreedyLlmGate):
 
 
 class StructureLlmGate(ContextLlmGate):
-    """If a revision fails, the note is kept and the new summaries wait for the next one."""
+    """Adds a note of projects and one-offs. If a revision fails, the note stays and new summaries wait for the next."""
 
     def __init__(self, model: Model, settings: EvalSettings) -> None:
         super().__init__(model, settings)

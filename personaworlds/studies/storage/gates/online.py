@@ -1,4 +1,4 @@
-"""Our own gate's features. It labels a user's past requests by whether they were followed up, to learn their habits."""
+"""Features for the online gate, which learns a user's habits from which of their past requests were followed up."""
 
 import math
 from collections import deque
@@ -34,11 +34,11 @@ class OnlineGateModel:
     subjects: SubjectProjection
     phrases: NgramModel
     first_phrases: NgramModel
-    """Fitted on first requests only."""
+    """Like `phrases`, but fitted on first requests only."""
     follow_up: LogisticModel
     """Predicts from `FollowUpFeatures` whether a request follows up an earlier one."""
     areas: LogisticModel
-    """Predicts the area from a chat's summary. The last class is for subjects that are never a project."""
+    """Predicts the area from a chat's subject vector. The last class is for subjects that are never a project."""
     waits: FloatArray
     """The seconds from a project's first chat to its second, sorted."""
 
@@ -58,12 +58,12 @@ class OnlineFeatures:
         self._requests: deque[_PastRequest] = deque(maxlen=MAX_REQUESTS)
 
     def extract(self, chat: EncodedChat) -> FloatArray:
-        """First-request phrases and habits are weighted by the probability that it is a first request."""
+        """The chat's features. First phrases and habits are weighted by the probability that it is a first request."""
         phrases = self._model.phrases.log_odds(chat)
         if chat.with_companion:
             return np.array([1, phrases, 0, 0, 0, 0, 0, 0])
         follow_up = self._follow_up_probability(chat)
-        areas = self._model.areas.probabilities(self._model.subjects.summary(chat))[:-1]
+        areas = self._model.areas.probabilities(self._model.subjects.subject_vector(chat))[:-1]
         habits = [_log_odds(float(areas @ needs)) for needs in self._habits(chat.ts, len(areas))]
         first, *habits = (1 - follow_up) * np.array([self._model.first_phrases.log_odds(chat), *habits])
         self._requests.append(_PastRequest(chat.ts, (1 - follow_up) * areas))
@@ -78,8 +78,9 @@ class OnlineFeatures:
         return float(1 - from_none)
 
     def _habits(self, now: datetime, n_areas: int) -> tuple[FloatArray, FloatArray]:
-        """With and without a possible shift. The longer a request goes without a follow-up, the likelier a one-off."""
+        """The probability that each area needs memory, with and without a possible shift in habits."""
         waited = [(now - request.ts).total_seconds() for request in self._requests]
+        # The longer a request goes without a follow-up, the likelier it is a one-off.
         still_to_come = 1 - np.searchsorted(self._model.waits, waited) / (len(self._model.waits) + 1)
         followed = np.array([request.followed for request in self._requests])
         projects = followed + (1 - followed) * still_to_come / (1 + still_to_come)
@@ -92,7 +93,7 @@ def _log_odds(probability: float) -> float:
 
 
 class FollowUpFeatures:
-    """Whether a request follows up an earlier one. One-offs repeat subjects too, but with no call-back."""
+    """Features to tell whether a request follows up an earlier one. One-offs repeat subjects, but never refer back."""
 
     def __init__(self, subjects: SubjectProjection) -> None:
         self._subjects = subjects
@@ -100,18 +101,18 @@ class FollowUpFeatures:
 
     def extract(self, chat: EncodedChat) -> FloatArray:
         """A row of features for each of the latest requests, the oldest first."""
-        summary = self._subjects.summary(chat)
-        rows = [[summary @ other, *_pair_features(earlier, chat)] for earlier, other in self._earlier]
-        self._earlier.append((chat, summary))
+        vector = self._subjects.subject_vector(chat)
+        rows = [[vector @ other, *_pair_features(earlier, chat)] for earlier, other in self._earlier]
+        self._earlier.append((chat, vector))
         return np.array(rows).reshape(-1, N_FOLLOW_UP_FEATURES)
 
 
 def _pair_features(earlier: EncodedChat, later: EncodedChat) -> list[float]:
-    """An echo is an n-gram that the user said then and only the assistant says now. `fsum` ignores set order."""
+    """Compares two requests. An echo is an n-gram that the user said in `earlier` and only the assistant in `later`."""
     echoes = [later.assistant_only[term] for term in earlier.opening.keys() & later.assistant_only.keys()]
     shared = earlier.opening.keys() & later.opening.keys()
     weeks = (later.ts - earlier.ts) / timedelta(weeks=1)
-    return [
+    return [  # `fsum` gives the same result in any order of a set.
         float(earlier.vector @ later.vector),
         math.fsum(earlier.opening[term] * later.opening[term] for term in shared),
         math.log1p(math.fsum(echoes)),

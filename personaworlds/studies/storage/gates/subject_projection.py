@@ -1,4 +1,4 @@
-"""Projects a chat's vector onto the directions that tell subjects apart, which drops greetings, asides and tone."""
+"""Linear discriminant analysis of chats by subject. Projecting on its axes drops greetings, asides and tone."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -14,7 +14,7 @@ from personaworlds.transforms.arrays import FloatArray
 N_COMPONENTS = 48
 # Keeps the covariance within subjects invertible when there are few chats. Vectors have length 1.
 RIDGE = 1e-4
-# Fewer than one in a hundred pairs of summaries on different subjects reach this cosine.
+# Fewer than one in a hundred pairs of chats on different subjects reach this cosine.
 SAME_SUBJECT = 0.5
 
 
@@ -38,7 +38,7 @@ class SubjectProjection:
             lda.fit(vectors.repeat(2, axis=0), np.repeat(subjects, 2))
         return cls(vectors.mean(axis=0), lda.scalings_[:, :N_COMPONENTS])
 
-    def summary(self, chat: EncodedChat) -> FloatArray:
-        """The chat's projection, at length 1. It stands in for the summary that an LLM gate writes."""
+    def subject_vector(self, chat: EncodedChat) -> FloatArray:
+        """The chat's projection, scaled to length 1. It stands in for the written summary that an LLM gate uses."""
         projected = (chat.vector - self.centre) @ self.axes
         return projected / max(float(np.linalg.norm(projected)), 1e-9)

@@ -161,7 +161,7 @@ def test_the_projection_leads_with_the_direction_that_tells_subjects_apart():
     encoded = [EncodedChat(START, False, 2, 9, np.array([x, y]), {}, {}) for x in (-0.1, 0.1) for y in (-1.0, 1.0)]
     assert SubjectProjection.fit(encoded, list("aabb")).axes[:, 0] ** 2 == pytest.approx([1 / RIDGE, 0], abs=1e-6)
     for subjects in ("aaaa", "abcd"):
-        assert np.isfinite(SubjectProjection.fit(encoded, list(subjects)).summary(encoded[0])).all()
+        assert np.isfinite(SubjectProjection.fit(encoded, list(subjects)).subject_vector(encoded[0])).all()
 
 
 def habits(*requests, **options):
