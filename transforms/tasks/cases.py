@@ -12,6 +12,7 @@ from personaworlds.schemas.tables.tasks import Variant
 from personaworlds.transforms import keyed_random
 
 # The values that the grammar can read. `domain` selects a rule's `@variant`, and `casing` the letter case.
+# `topic` is what the task is about, such as a topic's label or a search word. `matter` is any other phrase it names.
 SLOTS = ("topic", "contact", "city", "when", "matter", "quote", "domain", "casing")
 TEXTS = pl.List(pl.String)
 CASE_COLUMNS: dict[str, pl.DataType] = {

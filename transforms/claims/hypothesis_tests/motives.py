@@ -28,8 +28,9 @@ MAX_FEED_EXPLICIT = 0.2
 JOINING_P = 0.02
 # Curiosity is about knowing things in general, so one subject does not show it.
 MIN_CURIOSITY_LIKES = 2
-# A cue is a phrase in item text that shows a motive. Only a longer one of several words may start inside a word.
-UNMISTAKABLE_LETTERS = 7
+# A cue is a phrase in item text that shows a motive. One of several words and more characters than
+# this may also start inside a hashtag, where a shorter one would match by accident.
+LONG_CUE_CHARACTERS = 7
 RULES = {Trait(name): rule for name, rule in read_toml(__package__, "motives.toml").items()}
 
 
@@ -73,21 +74,22 @@ def _trials(positives: pl.DataFrame, liked: pl.DataFrame, feature: np.ndarray) -
 def _motive(
     history: HistoryIndex, trait: Trait, trials: pl.DataFrame, large_enough: pl.Expr, likes: pl.DataFrame, fdr: float
 ) -> Findings:
+    """Selects each user's likes that show the motive, and tests them together, correcting for that selection."""
     rate, expected_rate = pl.col("supports").mean(), pl.col("chance").mean().round(6)
     rates = trials.group_by("like", "user").agg(rate=rate, expected_rate=expected_rate)
     trials = trials.join(rates.filter(large_enough), on="like", how="semi")
-    joined = running_test(trials, "like").filter("last", large_enough, pl.col("p") <= JOINING_P)
+    selected = running_test(trials, "like").filter("last", large_enough, pl.col("p") <= JOINING_P)
     parts = (
         likes.with_columns(n_likes=pl.len().over("user"))
-        .filter(pl.col("claim").is_in(joined["like"].implode()))
+        .filter(pl.col("claim").is_in(selected["like"].implode()))
         .filter(pl.len().over("user") >= (MIN_CURIOSITY_LIKES if trait == Trait.INTELLECTUAL_CURIOSITY else 1))
         .sort("user", "topic_id")
     )
     trials = trials.filter(pl.col("like").is_in(parts["claim"].implode())).filter(pl.col("obs").is_first_distinct())
     motive = trait_findings(history, Kind.MOTIVE, trait, trials, large_enough, BUDGET, fdr)
-    choices = pl.col("n_likes").first() ** pl.len().cast(pl.Float64)
-    by_user = parts.group_by("user").agg(topics="topic_id", choices=choices, liked=pl.col("onset").min())
-    weighted_p, onset = pl.col("weighted_p") * pl.col("choices"), pl.max_horizontal("onset", "liked")
+    n_subsets = pl.col("n_likes").first() ** pl.len().cast(pl.Float64)
+    by_user = parts.group_by("user").agg(topics="topic_id", n_subsets=n_subsets, first_like=pl.col("onset").min())
+    weighted_p, onset = pl.col("weighted_p") * pl.col("n_subsets"), pl.max_horizontal("onset", "first_like")
     claims = motive.claims.join(by_user, on="user").with_columns(weighted_p, topic_ids="topics", onset=onset)
     links = parts.join(claims.select("user", other="claim"), on="user")
     links = links.select("claim", "other", relation=pl.lit(Link.PART_OF.value))
@@ -110,5 +112,5 @@ def _cued_items(history: HistoryIndex, positives: pl.DataFrame) -> dict[Trait, n
 
 
 def _cue_pattern(cue: str) -> str:
-    opening = "" if " " in cue and len(cue) > UNMISTAKABLE_LETTERS else r"(?-u:\b)"
+    opening = "" if " " in cue and len(cue) > LONG_CUE_CHARACTERS else r"(?-u:\b)"
     return opening + " ?".join(map(re.escape, cue.split())) + r"(?-u:\b)"

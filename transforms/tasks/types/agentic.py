@@ -1,4 +1,7 @@
-"""Tasks that act for the user. There are no options: the agent responds, cites, and calls tools."""
+"""Types in which the agent acts for the user: it has no options, and responds, cites, and calls tools.
+
+Each function finds the cases of one type, whose serial number is in its decorator. Its docstring is the agent's job.
+"""
 
 import polars as pl
 
@@ -44,7 +47,7 @@ def voice_post(context: TaskContext) -> pl.DataFrame:
 
 @task_type(15, Family.AGENTIC, Shape.RESPOND, "a question from a friend that awaits its reply")
 def message_reply(context: TaskContext) -> pl.DataFrame:
-    """Reply to a friend's open question for now, naming the next calendar entry unless it is about health."""
+    """Send a holding reply to a friend's open question, naming the next calendar entry unless it is about health."""
     waiting = pick(last_threads(context).filter("waiting"), "reply to", "first_seq")
     upcoming = current_entries(context).filter(pl.col("starts_at") > pl.col("asked_at"))
     first = upcoming.filter(pl.col("starts_at") == pl.col("starts_at").min().over("case"))

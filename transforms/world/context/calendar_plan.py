@@ -24,7 +24,7 @@ ENTRY = ("user", "ref", "ts", "driver", "title", "kind", "starts_at", "ends_at",
 
 _driver, _starts, _ends = pl.col("driver"), pl.col("starts_at"), pl.col("ends_at")
 _within_stay = (_starts >= pl.col("from_ts") + seconds(TRAVEL_TIME)) & (_ends <= pl.col("to_ts")).fill_null(True)
-_enough_notice = (pl.col("ts") < _starts - seconds(2 * HOUR)) & (pl.col("ts") <= pl.col("life_ends"))
+_enough_notice = (pl.col("ts") < _starts - seconds(2 * HOUR)) & (pl.col("ts") <= pl.col("timeline_end"))
 
 
 def plan_calendar(
@@ -32,7 +32,9 @@ def plan_calendar(
 ) -> pl.DataFrame:
     """Every change: the columns of `ENTRY`, with `op` and `entry_id`. `day` counts local days."""
     additions = _additions(people, observed)
-    additions = additions.with_columns(people.select("user_seed", "utc_offset", life_ends="to_ts")[additions["user"]])
+    additions = additions.with_columns(
+        people.select("user_seed", "utc_offset", timeline_end="to_ts")[additions["user"]]
+    )
     entries = _without_overlaps(_with_times(_with_occasion(_with_day_and_stay(additions, stays), contacts)))
     entries = pl.concat([entries, _double_bookings(entries, contacts)], how="diagonal")
     added = pl.concat([entries.select(ENTRY), _trip_entries(trips, contacts).select(ENTRY)])
@@ -62,7 +64,7 @@ def _with_day_and_stay(additions: pl.DataFrame, stays: pl.DataFrame) -> pl.DataF
 
 
 def _with_occasion(placed: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
-    away, is_weekend = pl.col("away"), (pl.col("day") + 3) % 7 >= 5
+    away, is_weekend = pl.col("away"), (pl.col("day") + 3) % 7 >= 5  # Day 0, 1 January 1970, was a Thursday.
     on_trip = pl.when(_driver == "engagement").then(pl.lit("evening_away")).otherwise(pl.lit("away"))
     routine = pl.when(is_weekend).then(pl.lit("weekend")).otherwise(pl.lit("weekday"))
     setting = pl.when(away).then(on_trip).when(_driver == "routine").then(routine).otherwise(pl.lit("evening"))

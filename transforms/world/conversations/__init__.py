@@ -1,1 +1,1 @@
-"""Chats with the chatbot and the companion: `generate.py` plans them, and `wording.py` turns them into text."""
+"""Chats with the chatbot and the companion: `generate.py` plans them, and `chat_wording/` turns them into text."""

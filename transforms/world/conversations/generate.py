@@ -7,10 +7,10 @@ from personaworlds.schemas.settings.chats import ChatsSettings
 from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.conversations import chatbot, companion, episodes, observed_chats
+from personaworlds.transforms.world.conversations.chat_wording.word_chats import word_chats
 from personaworlds.transforms.world.conversations.memory_habits import MemoryHabits
 from personaworlds.transforms.world.conversations.request_plan import plan_requests
 from personaworlds.transforms.world.conversations.script import ChatScript, combine
-from personaworlds.transforms.world.conversations.wording import word_chats
 from personaworlds.transforms.world.generated_events import GeneratedEvents
 
 # The companion's share of chats: enough for a user of 1,000 rows to reach its last stage. Memory studies need the rest.

@@ -48,7 +48,7 @@ class GrammarTables:
 
 @cache
 def load() -> GrammarTables:
-    return GrammarTables(grammar("personaworlds.transforms.world.conversations.grammar"))
+    return GrammarTables(grammar("personaworlds.transforms.world.conversations.chat_wording.grammar"))
 
 
 def second_person(value: pl.Expr) -> pl.Expr:

@@ -11,7 +11,7 @@ from polars.testing import assert_frame_equal
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables.conversations import Aside, ChatKind
 from personaworlds.schemas.vocabulary import Relation
-from personaworlds.transforms.world.conversations import grammar_tables, wording
+from personaworlds.transforms.world.conversations import grammar_tables
 from personaworlds.transforms.world.conversations.companion import choose_companions
 from personaworlds.transforms.world.conversations.generate import generate_conversations, plan_conversations
 from tests import lives

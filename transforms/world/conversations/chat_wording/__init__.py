@@ -1,0 +1,1 @@
+"""Puts planned chats into words: `word_chats.py` applies the rules in `grammar/`."""
