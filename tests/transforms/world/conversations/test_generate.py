@@ -12,6 +12,7 @@ from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables.conversations import Aside, ChatKind
 from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms.world.conversations import grammar_tables
+from personaworlds.transforms.world.conversations.chat_wording import word_chats
 from personaworlds.transforms.world.conversations.companion import choose_companions
 from personaworlds.transforms.world.conversations.generate import generate_conversations, plan_conversations
 from tests import lives
@@ -156,7 +157,7 @@ def test_a_users_chats_depend_neither_on_the_shard_nor_on_the_batches(monkeypatc
     log, user_id = lives.engagements(users=5), lives.pseudonym("user 3")
     shard = lives.shard_of(log)
     with_others = conversations_of(shard).messages.filter(user=shard.users.filter(user_id=user_id)["user"].item())
-    monkeypatch.setattr(wording, "LINES_AT_ONCE", 50)
+    monkeypatch.setattr(word_chats, "LINES_AT_ONCE", 50)
     alone = conversations_of(lives.shard_of(log.filter(user_id=user_id))).messages
     assert_frame_equal(with_others.drop("user"), alone.drop("user"), check_row_order=False)
 
