@@ -13,7 +13,7 @@ import pyarrow.json
 
 from personaworlds.pipeline.inputs.text_file import MAX_ROW_BYTES, TextFile, normalize_text
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder
+from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder, fold
 from personaworlds.transforms.engagements.field_parsing.records import Records
 from personaworlds.transforms.engagements.field_parsing.values import as_text
 
@@ -130,17 +130,23 @@ def _records(numbered: list[tuple[int, Any]], finder: HeaderFinder) -> Records:
     rows = [row if isinstance(row, dict) else {} for _, row in numbered]
     errors = pl.Series([None if isinstance(row, dict) else "bad_json" for _, row in numbered], dtype=pl.String)
     lines = pl.Series([number for number, _ in numbered], dtype=pl.Int64)
-    return Records(dict(_columns(rows, "", finder)), lines, errors, keyed=True)
+    fields, named = dict(_fields(rows, "", finder)), finder.folded_names(*finder.attributes)
+    lists = {name: _texts([*map(_as_json, values)]) for name, values in fields.items() if fold(name) in named}
+    return Records({name: _texts(values) for name, values in fields.items()}, lines, errors, keyed=True, lists=lists)
 
 
-def _columns(rows: list[dict[str, Any]], prefix: str, finder: HeaderFinder) -> Iterator[tuple[str, pl.Series]]:
+def _fields(rows: list[dict[str, Any]], prefix: str, finder: HeaderFinder) -> Iterator[tuple[str, list[Any]]]:
     keys = {prefix + key: key for key in sorted(set(chain.from_iterable(rows)))}
     for name in finder.wanted(keys):
-        yield name, _texts([row.get(keys[name]) for row in rows])
+        yield name, [row.get(keys[name]) for row in rows]
     for name, key in keys.items():
         if prefix.count(".") < MAX_DEPTH and finder.may_hold(name):
             inner = [value if isinstance(value := row.get(key), dict) else {} for row in rows]
-            yield from _columns(inner, name + ".", finder)
+            yield from _fields(inner, name + ".", finder)
+
+
+def _as_json(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, list | dict) else value
 
 
 def _texts(values: list[Any]) -> pl.Series:

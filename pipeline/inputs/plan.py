@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from personaworlds.pipeline.config import without_expressions
@@ -16,7 +16,8 @@ from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.release import SourceSettings
 from personaworlds.schemas.settings.section import Section
-from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder, fold
+from personaworlds.transforms.engagements.field_parsing.attributes import read_embeddings
+from personaworlds.transforms.engagements.field_parsing.headers import ATTRIBUTES, HeaderFinder, fold
 from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping
 from personaworlds.transforms.engagements.field_parsing.standard import (
     ITEM_COLUMNS,
@@ -56,6 +57,12 @@ class InputPlan:
         """The entries of the column mappings that are SQL expressions and not headers."""
         return self.rules.columns.computed + self.item_columns.computed
 
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """Those of an item's `categories` and `embedding` that the log or the catalogue gives."""
+        named = self.options.finder.attributes + self.item_options.finder.attributes
+        return tuple(column for column in ATTRIBUTES if column in named)
+
 
 def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) -> InputPlan:
     preset = PRESETS.get(settings.input.preset or "", {})
@@ -64,13 +71,18 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
     finder = HeaderFinder.of(log_settings, has_catalogue=bool(items))
     options = ReadOptions(finder, log_settings, preset.get("impressions"))
     item_options = ReadOptions(HeaderFinder.of(item_settings), item_settings)
+    for column in () if items else item_options.finder.attributes:
+        raise InputError(f"items.columns.{column} needs a catalogue. Give --items, or set input.columns.{column}.")
 
     files, item_files, notes = _files(inputs, items)
     splits, item_splits = make_splits(files, options), make_splits(item_files, item_options)
     log = InputSample.of(splits, options)
     columns = resolve_columns(log, REQUIRED if items else (*REQUIRED, "object_text"))
     catalogue = InputSample.of(item_splits, item_options) if items else None
-    item_columns = resolve_columns(catalogue, ITEM_COLUMNS) if catalogue else ColumnMapping(item_options.finder)
+    needed = ITEM_COLUMNS[:1] if item_options.finder.attributes else ITEM_COLUMNS
+    item_columns = resolve_columns(catalogue, needed) if catalogue else ColumnMapping(item_options.finder)
+    dimensions = (catalogue and _dimensions(catalogue, item_columns)) or _dimensions(log, columns)
+    columns, item_columns = replace(columns, dimensions=dimensions), replace(item_columns, dimensions=dimensions)
 
     known = settings.input.preset or _recognized(log.header, catalogue.header if catalogue else ())
     rules, assumed = infer_settings(log, LogRules(columns, log_settings), is_movielens=known == "movielens")
@@ -78,7 +90,7 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
     for layout, records in zip(log.layouts, log.records, strict=True):
         require(REQUIRED, columns, records, layout)
     standard_rows(log.records[0], rules, lambda line: f"{log.file}, line {line}")
-    if catalogue and not any(standard_items(raw, item_columns)["reason"].has_nulls() for raw in catalogue.read_more()):
+    if catalogue and not _has_usable_row(catalogue, item_columns):
         raise InputError(f"{catalogue.file} has no row with both an id and a text. Check items.columns.")
 
     notes += [*_notes(log, "log"), *(_notes(catalogue, "catalogue") if catalogue else ()), *assumed]
@@ -100,6 +112,23 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
         item_options=item_options,
         item_columns=item_columns,
     )
+
+
+def _dimensions(sample: InputSample, columns: ColumnMapping) -> int | None:
+    """The length of the first embedding, or None if the settings name no such column."""
+    if "embedding" not in columns.finder.attributes:
+        return None
+    for records in sample.read_more():
+        for length in read_embeddings(columns.attribute("embedding", records)[0]).list.len().drop_nulls().head(1):
+            return int(length)
+    raise InputError(f"{sample.file} has no vector in {columns.finder.section}.columns.embedding. Check the column.")
+
+
+def _has_usable_row(catalogue: InputSample, columns: ColumnMapping) -> bool:
+    """Whether some row is kept. A catalogue with attributes needs no text, so its first rows settle that."""
+    batches = catalogue.records[:1] if columns.finder.attributes else catalogue.read_more()
+    rows = (standard_items(raw, columns, lambda line: f"{catalogue.file}, line {line}") for raw in batches)
+    return any(batch["reason"].has_nulls() for batch in rows)
 
 
 def _with_preset(own: S, preset: dict[str, Any]) -> S:

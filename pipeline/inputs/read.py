@@ -37,7 +37,7 @@ class Batch:
 
 
 def read_split(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
-    """Batches of `user_id`, `object_id`, `ts`, `signal`, `object_text`, `user_text` and `platform`."""
+    """Batches of `user_id`, `object_id`, `ts`, `signal`, `object_text`, `user_text`, `platform`, and any attributes."""
     share = plan.rules.settings.max_bad_share
     allowed = share * SPLIT_ROWS * min(len(plan.splits), SPLITS_ASSUMED)
     seen, bad = 0, 0
@@ -56,10 +56,10 @@ def read_split(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
 
 
 def read_items(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
-    """Batches of `object_id` and `object_text`."""
-    standardize = partial(standard_items, columns=plan.item_columns)
+    """Batches of `object_id`, `object_text`, and the attributes that the settings name."""
     for piece in split:
         reader = PieceReader(piece, plan.item_options)
+        standardize = partial(standard_items, columns=plan.item_columns, locate=reader.locate)
         yield from _batches(reader, plan.item_columns, ITEM_COLUMNS[:1], standardize)
 
 

@@ -1,6 +1,7 @@
 """One build as its workers see it: its settings, and the data that its stages pass on in the run's folder."""
 
 import pickle
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -70,8 +71,11 @@ class Job:
 
     def gather(self, spill: Spill, part: int = 0, parts: int = 1) -> pl.DataFrame:
         """The rows in the buckets `b` with `b % parts == part`, whoever wrote them: the reading side of a shuffle."""
-        files = self._path(spill, self.readable).files()
-        return read_buckets((file for file in files if file.name.endswith(".arrow")), part, parts)
+        return read_buckets(self._files(spill), part, parts)
+
+    def gather_by_file(self, spill: Spill, part: int, parts: int) -> Iterator[pl.DataFrame]:
+        """The same rows as `gather`, a file at a time."""
+        return (read_buckets([file], part, parts) for file in self._files(spill))
 
     def write_table(self, table: Table, part: int, frame: pl.DataFrame) -> None:
         _require_declared(table, self.writable)
@@ -80,6 +84,9 @@ class Job:
     def read_table(self, table: Table, part: int, **options: Any) -> pl.DataFrame:
         _require_declared(table, self.readable)
         return parquet.read_part(self.release, table, part, **options)
+
+    def _files(self, spill: Spill) -> list[Location]:
+        return [file for file in self._path(spill, self.readable).files() if file.name.endswith(".arrow")]
 
     def _path(self, data: Spill | type, declared: tuple[Data, ...] | None) -> Location:
         _require_declared(data, declared)

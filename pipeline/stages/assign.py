@@ -29,7 +29,7 @@ def process(job: Job, part: int) -> AssignPart:
     model, items = job.get(data.LearnedTopics).tables, job.read(data.REDACTED_ITEMS, part)
     item_topics = assign_topics(catalogue.kept(items), TopicModel.from_tables(model), load_embedder(job))
     screened = catalogue.screen_by_topic(items, item_topics, model["topics"], job.settings.privacy)
-    items = catalogue.kept(screened)
+    items = catalogue.kept(screened).drop(job.plan.attributes)
     item_topics = conform(item_topics.join(items, on="item_id", how="semi"), ITEM_TOPICS)
     job.write_table(ITEM_TOPICS, part, item_topics)
 

@@ -16,6 +16,7 @@ MAX_SHARDS = 256
 
 ROWS = Spill("rows", "Pseudonymized and scrubbed rows of the log, by user.")
 TEXTS = Spill("texts", "Items' texts, less contact details, by item.")
+ITEM_ATTRIBUTES = Spill("item_attributes", "Items' categories and embeddings, if the settings name any, by item.")
 BAD_ROWS = Spill("bad_rows", "The file, line and reason of each row that could not be read.")
 ENGAGEMENTS = Spill("engagements", "Rows without duplicates, at their shifted times, by user.")
 ITEM_EVENTS = Spill("item_events", "Who engaged with each item on which day, by item.")

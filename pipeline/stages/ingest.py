@@ -10,10 +10,13 @@ from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE
 from personaworlds.transforms.engagements import anonymize
+from personaworlds.transforms.engagements.item_attributes import anonymize_attributes
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 
 # Spill files are large, as an id or a text is processed once per file, and every later part opens each file.
 SPILL_ROWS = 500_000
+# A row with an embedding takes kilobytes.
+SPILL_ROWS_WITH_EMBEDDING = 20_000
 
 
 def n_splits(job: Job) -> int:
@@ -43,6 +46,7 @@ def _read_log(job: Job, part: int) -> Iterator[data.IngestStats]:
         anonymous, texts = anonymize.anonymize(rows, key, job.settings)
         job.write(data.ROWS, f"{part}-{number}", anonymous, shard_of_packed("user_id", data.n_buckets(job)))
         _spill_texts(job, f"{part}-{number}", texts, batch.bad)
+        _spill_attributes(job, f"{part}-{number}", rows, key)
         dropped = data.sum_counts([batch.dropped, {"forgotten": len(batch.rows) - len(rows)}])
         yield data.IngestStats(batch.rows_in, dropped, len(batch.bad), anonymize.is_dates_only(anonymous))
 
@@ -52,6 +56,7 @@ def _read_catalogue(job: Job, part: int) -> Iterator[data.IngestStats]:
     for number, batch in enumerate(_rebatched(read_items(split, job.plan))):
         _, texts = anonymize.anonymize_items(batch.rows, key)
         _spill_texts(job, f"{part}-{number}", texts, batch.bad)
+        _spill_attributes(job, f"{part}-{number}", batch.rows, key)
         yield data.IngestStats(0, {}, len(batch.bad), dates_only=True)
 
 
@@ -59,7 +64,8 @@ def _rebatched(batches: Iterable[Batch]) -> Iterator[Batch]:
     waiting: list[Batch] = []
     for batch in batches:
         waiting.append(batch)
-        if sum(each.rows_in for each in waiting) >= SPILL_ROWS:
+        limit = SPILL_ROWS_WITH_EMBEDDING if "embedding" in batch.rows else SPILL_ROWS
+        if sum(each.rows_in for each in waiting) >= limit:
             yield _concat(waiting)
             waiting = []
     if waiting:
@@ -79,6 +85,12 @@ def _spill_texts(job: Job, name: str, texts: pl.DataFrame, bad: pl.DataFrame) ->
     job.write(data.TEXTS, name, texts, shard_of_packed("item_id", data.n_buckets(job)))
     if len(bad):
         job.write(data.BAD_ROWS, name, bad)
+
+
+def _spill_attributes(job: Job, name: str, rows: pl.DataFrame, key: bytes) -> None:
+    if any(column in rows for column in job.plan.attributes):
+        attributes = anonymize_attributes(rows, key, job.plan.attributes)
+        job.write(data.ITEM_ATTRIBUTES, name, attributes, shard_of_packed("item_id", data.n_buckets(job)))
 
 
 def _total(parts: list[data.IngestStats]) -> data.IngestStats:

@@ -5,6 +5,8 @@ import polars as pl
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.transforms.engagements import catalogue
+from personaworlds.transforms.engagements.item_attributes import with_attributes
+from personaworlds.transforms.privacy.categories import restricted_category_terms
 from personaworlds.transforms.privacy.item_text import restricted_terms
 from personaworlds.transforms.privacy.packing import packed, unpacked
 
@@ -15,10 +17,17 @@ TERM_SLICES = 16
 def process(job: Job, part: int) -> tuple[int, int]:
     """Returns the number of items, and of those without text."""
     events, texts = (job.gather(spill, part, data.n_shards(job)) for spill in (data.ITEM_EVENTS, data.TEXTS))
-    items = unpacked(catalogue.count_items(events, texts))
+    items = catalogue.count_items(events, texts)
+    if job.plan.attributes:
+        # A file at a time, so that the vectors of items without an engagement are never all in memory.
+        files = job.gather_by_file(data.ITEM_ATTRIBUTES, part, data.n_shards(job))
+        items = with_attributes(items, pl.concat(rows.join(items, on="item_id", how="semi") for rows in files))
+    items = unpacked(items)
     job.write(data.COUNTED_ITEMS, part, items)
     terms = restricted_terms(items, job.settings.privacy)
     job.write(data.ITEM_TERMS, part, terms)
+    if "categories" in items:
+        terms = pl.concat([terms, restricted_category_terms(items, job.settings.privacy)])
     users = catalogue.term_users(packed(terms), events, job.settings.privacy)
     job.write(data.TERM_USERS, part, users, pl.col("term").str.len_bytes() % TERM_SLICES)
     return len(items), int((items["text"] == "").sum())

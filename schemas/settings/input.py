@@ -30,6 +30,10 @@ class LogColumns(Section):
     """What the user typed."""
     platform: str | None = None
     """The platform where it happened. It is read only when set here, and overrides every routing rule."""
+    categories: str | tuple[str, ...] | None = None
+    """As `items.columns.categories`, for a log that holds them itself."""
+    embedding: str | None = None
+    """As `items.columns.embedding`, for a log that holds it itself."""
 
 
 class ItemColumns(Section):
@@ -39,6 +43,11 @@ class ItemColumns(Section):
     """The item's id, as the log spells it."""
     object_text: str | tuple[str, ...] | None = None
     """The item's hashtags, title or description. Several columns are joined."""
+    categories: str | tuple[str, ...] | None = None
+    """The item's categories, which are taken as topics: one, a list, or paths such as `Home > Kitchen`. Several
+    columns are pooled. It is read only when set here."""
+    embedding: str | None = None
+    """The item's vector, a list of numbers, which is used for learning topics. It is read only when set here."""
 
 
 class Ratings(Section):

@@ -6,6 +6,7 @@ import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.schemas.vocabulary import POSITIVE
+from personaworlds.transforms.privacy.categories import redact_categories
 from personaworlds.transforms.privacy.item_text import redact_items
 from personaworlds.transforms.text.tags import extract_tags
 
@@ -54,6 +55,8 @@ def redact(
     """Items as they may be published, with `tags`, `sensitive` and the reason, if any, for which they are `dropped`."""
     redacted = redact_items(items.select("item_id", "text", "n_users"), k_anonymous, settings, restricted)
     items = items.drop("text").join(redacted, on="item_id").sort("item_id")
+    if "categories" in items:
+        items = redact_categories(items, k_anonymous, settings)
     return items.with_columns(tags=extract_tags(items["text"]))
 
 

@@ -41,14 +41,18 @@ def redact_items(
     texts = _without_rare_names(index.texts, rows, k_anonymous) if len(rows) else index.texts
     if privacy.item_text == "common_tags":
         texts = _common_tags(texts, k_anonymous)
-    dropped = (
+    items = items.with_columns(text=texts, sensitive=sensitive_items(index))
+    return items.select("item_id", "text", "sensitive", dropped=drop_reason(privacy))
+
+
+def drop_reason(privacy: PrivacySettings) -> pl.Expr:
+    """Why the settings drop an item, by its `sensitive` and `n_users`; null if they keep it."""
+    return (
         pl.when(pl.col("sensitive") & (privacy.sensitive == "drop"))
         .then(pl.lit("sensitive"))
         .when((pl.col("n_users") < privacy.crowd) & (privacy.rare_items == "drop"))
         .then(pl.lit("rare_item"))
     )
-    items = items.with_columns(text=texts, sensitive=sensitive_items(index))
-    return items.select("item_id", "text", "sensitive", dropped=dropped)
 
 
 def _without_rare_names(texts: pl.Series, rows: pl.Series, k_anonymous: pl.Series) -> pl.Series:

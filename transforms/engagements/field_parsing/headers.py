@@ -5,11 +5,15 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
+import polars as pl
+
 from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.settings.input import InputSettings, ItemsSettings
 from personaworlds.schemas.vocabulary import Signal
 
 WORDS = read_toml(__package__, "words.toml")
+# An item's optional columns, which have no aliases.
+ATTRIBUTES = {"categories": pl.List(pl.String), "embedding": pl.List(pl.Float32)}
 
 
 @lru_cache(maxsize=4096)
@@ -41,13 +45,19 @@ class HeaderFinder:
     @classmethod
     def of(cls, settings: InputSettings | ItemsSettings, has_catalogue: bool = False) -> "HeaderFinder":
         mapped = {column: (to,) if isinstance(to, str) else to for column, to in settings.columns if to}
+        attributes: dict[str, list[str | list[str]]] = {column: [] for column in ATTRIBUTES if column in mapped}
         if isinstance(settings, ItemsSettings):
-            return cls("items", mapped, WORDS["catalogue"])
+            return cls("items", mapped, WORDS["catalogue"] | attributes)
         if settings.columns.interaction_type in list(Signal):
             mapped["interaction_type"] = (f"'{settings.columns.interaction_type}'",)
         # Beside a catalogue, a log's `text` or `title` is as likely to be a user's review as the item's text.
         aliases = WORDS["log"] | ({"object_text": ["object_text"]} if has_catalogue else {})
-        return cls("input", mapped, aliases, settings.where)
+        return cls("input", mapped, aliases | attributes, settings.where)
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """Those of `ATTRIBUTES` that the settings name."""
+        return tuple(column for column in ATTRIBUTES if column in self.mapped)
 
     def is_mentioned(self, header: str) -> bool:
         """Whether any setting that may be an expression refers to this header."""

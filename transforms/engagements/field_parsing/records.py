@@ -1,6 +1,6 @@
 """A batch of raw rows under a file's own headers, and the mapping that extracts the standard columns from it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -21,6 +21,8 @@ class Records:
     """Why a row could not be parsed; null for the rest."""
     keyed: bool = False
     """Each row names its own fields, as in JSON, so some rows may lack a column."""
+    lists: dict[str, pl.Series] = field(default_factory=dict)
+    """The JSON fields that hold an item's attributes, as JSON, since `columns` has each list joined into a text."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -38,6 +40,8 @@ class ColumnMapping:
     """The mapped names that are expressions."""
     operands: dict[str, OperandType] = field(default_factory=dict)
     """The headers that expressions mention."""
+    dimensions: int | None = None
+    """The length of the input's first embedding, which all others must have."""
 
     def has(self, column: str, headers: list[str]) -> bool:
         is_computed = any(name in self.computed for name in self.finder.mapped.get(column, ()))
@@ -50,6 +54,12 @@ class ColumnMapping:
             if parts:
                 return join_fields(parts) if column == "object_text" else parts[0]
         return records.nulls()
+
+    def attribute(self, column: str, records: Records) -> list[pl.Series]:
+        """The raw values of each header or expression that is named for one of an item's attributes."""
+        whole = replace(records, columns=records.columns | records.lists)
+        parts = (self._part(name, column, whole) for name in self.finder.mapped[column])
+        return [records.nulls() if part is None else part for part in parts]
 
     def times(self, records: Records) -> pl.Series:
         """The raw `interaction_time` values. A time of day without a date gets its date from a `date` column."""

@@ -9,6 +9,7 @@ from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.platforms import PLATFORMS
 from personaworlds.schemas.settings.input import InputSettings
 from personaworlds.transforms.engagements.field_parsing import signals
+from personaworlds.transforms.engagements.field_parsing.attributes import read_categories, read_embeddings
 from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping, Records
 from personaworlds.transforms.engagements.field_parsing.times import read_times
 from personaworlds.transforms.engagements.field_parsing.values import as_normalized_text, as_text
@@ -31,6 +32,15 @@ BAD_REASONS = {
     "rounded_id": "a spreadsheet has rounded an id to a form like 1.23E+15; export the ids as text",
     "too_long": f"an id is over {MAX_ID_BYTES:,} bytes or a text over {MAX_TEXT_BYTES:,}",
 }
+BAD_CATEGORIES = (
+    "is a list that is cut short, or holds something other than short names. "
+    'Write it as a|b or ["a", "b"], or leave the cell empty'
+)
+BAD_EMBEDDING = (
+    "is not a list of finite numbers: it may hold a NaN, or the ... of an array that was printed in part. "
+    "Write it as [0.1, -0.2], or leave the cell empty"
+)
+OTHER_LENGTH = "does not have {:,} numbers, as the first vector has. Embed all items with one model, or leave it empty"
 ITEM_COLUMNS = ("object_id", "object_text")
 
 
@@ -76,20 +86,43 @@ def standard_rows(records: Records, rules: LogRules, locate: Callable[[int], str
     )
     rows = rows.with_columns(reason=reason)
     _refuse_unknown_values(rows.with_columns(action=action), locate)
-    return rows
+    return _with_attributes(rows, records, columns, locate)
 
 
-def standard_items(records: Records, columns: ColumnMapping) -> pl.DataFrame:
-    """A catalogue's `ITEM_COLUMNS`, `line`, and the `reason` to drop the row, if any."""
+def standard_items(records: Records, columns: ColumnMapping, locate: Callable[[int], str]) -> pl.DataFrame:
+    """A catalogue's `ITEM_COLUMNS`, any attributes, `line`, and the `reason` to drop the row, if any."""
     object_id, object_text = as_text(columns.get("object_id", records)), columns.get("object_text", records)
     reason = _first_reason(
         records,
         no_item=pl.col("object_id").is_null(),
         rounded_id=_is_rounded_id("object_id"),
         too_long=_over(MAX_ID_BYTES, "object_id") | _over(MAX_TEXT_BYTES, "object_text"),
-        no_text=pl.col("object_text").is_null(),
+        no_text=not columns.finder.attributes and pl.col("object_text").is_null(),
     )
-    return pl.select(object_id=object_id, object_text=object_text, line=records.lines).with_columns(reason=reason)
+    rows = pl.select(object_id=object_id, object_text=object_text, line=records.lines).with_columns(reason=reason)
+    return _with_attributes(rows, records, columns, locate)
+
+
+def _with_attributes(
+    rows: pl.DataFrame, records: Records, columns: ColumnMapping, locate: Callable[[int], str]
+) -> pl.DataFrame:
+    """Adds the attributes that the settings name. A broken one raises, as a bad row would lose its text as well."""
+
+    def refuse(column: str, broken: pl.Series, problem: str) -> None:
+        for line in rows["line"].filter(broken & rows["reason"].is_null()).head(1):
+            raise InputError(f"{locate(line)}: {columns.finder.section}.columns.{column} {problem}.")
+
+    if "categories" in columns.finder.attributes:
+        lists = pl.select(pl.concat_list(map(read_categories, columns.attribute("categories", records)))).to_series()
+        refuse("categories", lists.is_null(), BAD_CATEGORIES)
+        rows = rows.with_columns(categories=lists)
+    if "embedding" in columns.finder.attributes:
+        vectors = read_embeddings(columns.attribute("embedding", records)[0])
+        lengths = vectors.list.len()
+        refuse("embedding", vectors.list.eval(pl.element().is_nan()).list.any() | (lengths < 2), BAD_EMBEDDING)
+        refuse("embedding", lengths != columns.dimensions, OTHER_LENGTH.format(columns.dimensions))
+        rows = rows.with_columns(embedding=vectors)
+    return rows
 
 
 def _first_reason(records: Records, **tests: pl.Expr | pl.Series | bool) -> pl.Expr:
