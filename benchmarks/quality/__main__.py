@@ -1,6 +1,6 @@
-"""Prints the quality tables in Markdown: the product with default settings, beside two baselines.
+"""Prints the quality tables in Markdown, with default settings: the real logs, then the rest beside two baselines.
 
-python -m benchmarks.quality [--seeds N...] [--data FOLDER] [--only SECTION...]
+python -m benchmarks.quality [--seeds N...] [--data FOLDER] [--only SECTION...] [--logs NAME...]
 """
 
 import argparse
@@ -12,7 +12,9 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.quality.logs import Prepared, prepare, read_rows, shuffled, simulated_rows, with_pseudonyms
+from benchmarks.quality import real_logs
+from benchmarks.quality.foresight import EARLIER_SHARE
+from benchmarks.quality.logs import Prepared, prepare, read_if_present, shuffled, simulated_rows, with_pseudonyms
 from benchmarks.quality.measures import Measures, against_later, against_truth, per_user
 from benchmarks.quality.methods import METHODS, Claimed
 from benchmarks.quality.table import markdown
@@ -29,7 +31,8 @@ DATA = Path(__file__).parents[3] / "shared" / "data"
 SEEDS = (101, 102, 103)
 PLANTED = FeedSpec(users=150)
 GISTBENCH_SHAPE = FeedSpec(users=60, days=9, rows_per_user=4000, items=5_000_000)
-LEAST_RATINGS, EARLIER_SHARE = 50, 0.7
+LEAST_RATINGS = 50
+SECTIONS = ("real", "planted", "made-up", "gistbench-shape", "single-users", "nulls", "movielens")
 
 
 def planted(spec: FeedSpec, seeds: Iterable[int], embedder: Embedder) -> Iterator[Trial]:
@@ -49,16 +52,16 @@ def nulls(seeds: list[int], data: Path, embedder: Embedder) -> Iterator[Trial]:
     yield trial("Shuffled planted feed: claims per user", shuffled(feed(), seeds[0]))
     yield trial("Shuffled, positives only: claims per user", shuffled(feed(negatives=False), seeds[0]))
     yield trial("Runs but no tastes: long-term claims per user", feed(tastes=False, topic_run=0.7), long_term=True)
-    if ratings := _real(data / "movielens-small", "ratings.csv", "movies.csv"):
+    if ratings := read_if_present(data / "movielens-small", "ratings.csv", "movies.csv"):
         for seed in seeds:
             yield trial("Shuffled MovieLens: claims per user", shuffled(ratings[0], seed))
-    if sample := _real(data / "gistbench-slice", "interactions.csv"):
+    if sample := read_if_present(data / "gistbench-slice", "interactions.csv"):
         for seed in range(seeds[0], seeds[0] + 10):
             yield trial("Shuffled GISTBench slice: claims per user", shuffled(sample[0], seed))
 
 
 def movielens(data: Path, embedder: Embedder) -> Iterator[Trial]:
-    for rows in _real(data / "movielens-small", "ratings.csv", "movies.csv"):
+    for rows in read_if_present(data / "movielens-small", "ratings.csv", "movies.csv"):
         rows = rows.filter(pl.len().over("user_id") >= LEAST_RATINGS).sort("user_id", "ts", "object_id")
         is_earlier = (pl.int_range(pl.len()) < EARLIER_SHARE * pl.len()).over("user_id")
         parts = rows.filter(is_earlier), rows.filter(~is_earlier)
@@ -67,21 +70,12 @@ def movielens(data: Path, embedder: Embedder) -> Iterator[Trial]:
         yield prepare(parts[0], embedder, later=parts[1]), measure
 
 
-def _real(folder: Path, *names: str) -> list[pl.DataFrame]:
-    """The log, or none with a note."""
-    if not folder.exists():
-        print(f"Left out: {folder.name} is not in {folder.parent}.", file=sys.stderr)
-        return []
-    return [read_rows(*(folder / name for name in names))]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=list(SEEDS))
     parser.add_argument("--data", type=Path, default=DATA)
-    parser.add_argument(
-        "--only", nargs="+", choices=["planted", "made-up", "gistbench-shape", "single-users", "nulls", "movielens"]
-    )
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument("--logs", nargs="+", choices=real_logs.LOGS, default=real_logs.LOGS, help="of the real ones")
     options = parser.parse_args()
     embedder = prepare_embedder(Settings().topics, partial(print, file=sys.stderr))
     seeds = options.seeds
@@ -93,7 +87,10 @@ def main() -> None:
         "nulls": ("Nothing to find", nulls(seeds, options.data, embedder)),
         "movielens": ("MovieLens", movielens(options.data, embedder)),
     }
-    for name in options.only or sections:
+    if "real" in options.only:
+        for line in real_logs.table_lines(real_logs.results(options.logs, options.data, seeds[0], embedder)):
+            print(line, flush=True)
+    for name in (name for name in options.only if name in sections):
         title, trials = sections[name]
         results = [{method: measure(claim(log)) for method, claim in METHODS.items()} for log, measure in trials]
         if results:

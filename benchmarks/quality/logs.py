@@ -1,5 +1,6 @@
 """The logs that quality is measured on, and the product's own path from them to topics."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,6 +52,15 @@ def read_rows(log: Path, catalogue: Path | None = None) -> pl.DataFrame:
         texts = pl.concat(batch.rows for split in plan.item_splits for batch in read_items(split, plan))
         rows = rows.drop("object_text").join(texts, on="object_id", maintain_order="left")
     return rows
+
+
+def read_if_present(folder: Path, *names: str) -> list[pl.DataFrame]:
+    """The log, or none with a note."""
+    for name in names:
+        if not (folder / name).exists():
+            print(f"Left out: {folder.name}/{name} is not in {folder.parent}.", file=sys.stderr)
+            return []
+    return [read_rows(*(folder / name for name in names))]
 
 
 def shuffled(rows: pl.DataFrame, seed: int) -> pl.DataFrame:

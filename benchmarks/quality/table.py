@@ -1,5 +1,7 @@
 """The targets, and the table that sets the figures beside them."""
 
+from collections.abc import Iterable
+
 from benchmarks.quality.measures import Measures
 
 AT_LEAST = {
@@ -29,7 +31,11 @@ def markdown(title: str, results: list[dict[str, Measures]], with_targets: bool)
             _pooled([result[method][name] for result in results if name in result[method]]) for method in methods
         ]
         lines.append([name, _target(name, figures[0]) if with_targets else "", *map(_shown, figures)])
-    return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
+    return "\n".join(map(markdown_row, lines))
+
+
+def markdown_row(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(cells) + " |"
 
 
 def _pooled(fractions: list[tuple[float, float]]) -> float | None:
