@@ -4,6 +4,7 @@ import polars as pl
 
 from personaworlds.transforms.engagements.field_parsing.headers import WORDS
 from personaworlds.transforms.text.columns import map_non_ascii
+from personaworlds.transforms.text.markup import strip_markup
 from personaworlds.transforms.text.tags import FIELD_SEPARATOR
 
 PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -74,8 +75,8 @@ def as_normalized_text(values: pl.Series) -> pl.Series:
 
 
 def join_fields(columns: list[pl.Series]) -> pl.Series:
-    """An item's text fields as one text, with `FIELD_SEPARATOR` between them."""
-    texts = [pl.lit(as_normalized_text(column)) for column in columns]
+    """An item's text fields as one text without markup, with `FIELD_SEPARATOR` between them."""
+    texts = [pl.lit(as_normalized_text(strip_markup(as_text(column)))) for column in columns]
     present = [pl.when(text != blank for blank in WORDS["no_text"]).then(text) for text in texts]
     if len(present) == 1:
         return pl.select(present).to_series()
