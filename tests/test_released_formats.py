@@ -38,6 +38,7 @@ def test_the_commands_read_it(out, tmp_path):
     for command in [
         ("validate", out),
         ("show", out, user),
+        ("topics", out),
         ("diff", out, out),
         ("report", out, "--out", tmp_path / "report"),
         ("export", out, "--format", "jsonl", "--out", tmp_path / "jsonl"),

@@ -107,6 +107,8 @@ def _run_options(job: Job, folders: Folders, runner: str | None, arguments: Name
 def _report_gaps(job: Job) -> None:
     if bad := job.get(data.IngestStats).bad_rows:
         warn(f"{counted(bad, 'row')} could not be read; see {job.work / BAD_ROWS_FILE}.")
+    for warning in job.get(data.UnusedOverrides).warnings:
+        warn(f"{job.settings.topics.overrides}, {warning}.")
     items = job.get(data.ItemStats)
     if items.without_text:
         warn(f"{items.without_text:,} of {items.items:,} items have no text, so they support no interest.")

@@ -70,11 +70,11 @@ def newest(out: Location) -> StoredRelease | None:
     return StoredRelease.read(out / str(versions[-1])) if versions else None
 
 
-def require_outside_releases(target: Location) -> None:
+def require_outside_releases(target: Location, flag: str = "--out") -> None:
     """Fails if `target` is in a version or a folder of versions, where `forget --purge` could not vouch for it."""
     folder = Location(os.path.realpath(target.path)) if target.is_local else target
     while folder.path != "/":
         is_version = (folder / MANIFEST).exists() and (folder / "views.sql").exists()
         if is_version or ((folder / LATEST).exists() and used_versions(folder)):
-            raise InputError(f"--out {target} is inside {folder}, which holds only releases. Name a folder outside it.")
+            raise InputError(f"{flag} {target} is inside {folder}, which holds only releases. Name a path outside it.")
         folder = folder.parent

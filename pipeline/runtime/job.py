@@ -15,6 +15,7 @@ from personaworlds.pipeline.workdir.tombstones import Tombstones
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.table import Table
 from personaworlds.storage.location import Location
+from personaworlds.transforms.topics.overrides import Override
 
 Data = Spill | Table | type
 """What a stage can read or write: intermediate rows, a table of the release, or the run's one value of a class."""
@@ -36,6 +37,7 @@ class Job:
     tombstones: Tombstones
     taxonomy: str | None
     topics_from: Location | None
+    overrides: tuple[Override, ...] = ()
     readable: tuple[Data, ...] | None = None
     writable: tuple[Data, ...] | None = None
     """What the running stage has declared that it reads and writes. None, on the launcher, allows anything."""

@@ -5,6 +5,7 @@ from personaworlds.pipeline.stages import assign, checks, ingest, items, learn, 
 from personaworlds.pipeline.stages import data as d
 from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.tables.tasks import ANSWERS, QUESTIONS
+from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
 from personaworlds.schemas.tables.topics import ITEM_TOPICS, TOPICS
 from personaworlds.schemas.tables.twins import TWINS
 from personaworlds.transforms.engagements.shard import PopulationStats
@@ -24,13 +25,13 @@ STAGES: tuple[Stage, ...] = (
           writes=(d.COUNTED_ITEMS, d.ITEM_TERMS, d.TERM_USERS, d.ItemStats)),
     Stage("learn", "remove private names and learn topics", d.n_shards, learn.process, learn.finalize,
           reads=(d.TidyStats, d.ItemStats, d.COUNTED_ITEMS, d.ITEM_TERMS),
-          writes=(d.REDACTED_ITEMS, d.TOPIC_SAMPLE, d.LearnedTopics)),
+          writes=(d.REDACTED_ITEMS, d.TOPIC_SAMPLE, d.LearnedTopics, d.UnusedOverrides, TOPIC_OVERRIDES)),
     Stage("assign", "assign items to topics", d.n_shards, assign.process, assign.finalize,
-          reads=(d.TidyStats, d.LearnedTopics, d.REDACTED_ITEMS, d.ITEM_EVENTS),
+          reads=(d.TidyStats, d.LearnedTopics, d.REDACTED_ITEMS, d.ITEM_EVENTS, TOPIC_OVERRIDES),
           writes=(d.KEPT_ITEMS, d.SHARD_ITEMS, d.SHARD_ITEM_TOPICS, d.TOPIC_COUNTS, d.TRENDING, PopulationStats,
                   d.DroppedWithItems, ITEM_TOPICS, *learn.MODEL_TABLES)),
     Stage("words", "ask a model, if one is named", words.one_part, words.process, None,
-          reads=_SHARD,
+          reads=(*_SHARD, TOPIC_OVERRIDES),
           writes=(d.ModelWording, d.BESPOKE_LINES, TOPICS)),
     Stage("worlds", "test claims and generate lives", d.n_shards, worlds.process, worlds.finalize,
           reads=(*_SHARD, d.KEPT_ITEMS, d.ModelWording, d.BESPOKE_LINES, ITEM_TOPICS),

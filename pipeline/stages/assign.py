@@ -11,11 +11,13 @@ from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.learn import load_embedder
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables import TABLES
+from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
 from personaworlds.schemas.tables.topics import ITEM_TOPICS
 from personaworlds.transforms.engagements import catalogue
 from personaworlds.transforms.engagements.shard import PopulationStats
 from personaworlds.transforms.privacy.packing import packed, unpacked
 from personaworlds.transforms.topics import TopicModel, assign_topics
+from personaworlds.transforms.topics.overrides import override_item_topics
 from personaworlds.transforms.world.tables import conform
 
 
@@ -27,8 +29,12 @@ class AssignPart(NamedTuple):
 
 def process(job: Job, part: int) -> AssignPart:
     model, items = job.get(data.LearnedTopics).tables, job.read(data.REDACTED_ITEMS, part)
-    item_topics = assign_topics(catalogue.kept(items), TopicModel.from_tables(model), load_embedder(job))
-    screened = catalogue.screen_by_topic(items, item_topics, model["topics"], job.settings.privacy)
+    assigned = assign_topics(catalogue.kept(items), TopicModel.from_tables(model), load_embedder(job))
+    item_topics = override_item_topics(assigned, model["topics"], job.read_table(TOPIC_OVERRIDES, 0))
+    # Blocking a sensitive topic does not make its items any less so.
+    screened = catalogue.screen_by_topic(
+        items, pl.concat([assigned, item_topics]), model["topics"], job.settings.privacy
+    )
     items = catalogue.kept(screened).drop(job.plan.attributes)
     item_topics = conform(item_topics.join(items, on="item_id", how="semi"), ITEM_TOPICS)
     job.write_table(ITEM_TOPICS, part, item_topics)

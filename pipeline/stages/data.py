@@ -70,6 +70,12 @@ class LearnedTopics(NamedTuple):
     tables: dict[str, pl.DataFrame]
 
 
+class UnusedOverrides(NamedTuple):
+    """Why some lines of `topics.overrides` had no effect."""
+
+    warnings: list[str]
+
+
 class DroppedWithItems(NamedTuple):
     """Rows dropped by reason, because the privacy settings dropped their item."""
 

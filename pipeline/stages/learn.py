@@ -5,6 +5,7 @@ from threadpoolctl import threadpool_limits
 from personaworlds.pipeline.release import parquet
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages.overrides import with_overrides
 from personaworlds.schemas.tables.topics import TABLES as TOPIC_TABLES
 from personaworlds.transforms.engagements import catalogue
 from personaworlds.transforms.topics import SAMPLE_SIZE, Embedder, TopicModel, learn_topics, load_taxonomy
@@ -30,7 +31,7 @@ def finalize(job: Job, n_items: list[int]) -> None:
     else:
         sample = job.gather(data.TOPIC_SAMPLE).sort("item_id").head(SAMPLE_SIZE)
         model = learn_topics(sample, sum(n_items), load_embedder(job), load_taxonomy(job.taxonomy), job.settings.topics)
-    job.put(data.LearnedTopics(model.tables()))
+    job.put(data.LearnedTopics(with_overrides(job, model.tables())))
 
 
 def load_embedder(job: Job) -> Embedder:

@@ -20,6 +20,7 @@ from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.writer import CONNECTION
 from personaworlds.transforms.privacy.spacy_ner import check_spacy_model
 from personaworlds.transforms.topics import Embedder, load_taxonomy
+from personaworlds.transforms.topics.overrides import Override, parse_overrides
 
 
 def check_before_writing(
@@ -27,6 +28,7 @@ def check_before_writing(
 ) -> tuple[KeySource | None, Tombstones, str | None]:
     """Makes the checks that need no writing. Returns the key, if there is one yet, the tombstones and the taxonomy."""
     check_spacy_model(settings.privacy)
+    _overrides(settings)
     last = newest(folders.out)
     may_make_key = local and folders.out.is_local and folders.work.is_local
     key = find_key(settings.privacy, folders.work if may_make_key else None)
@@ -65,13 +67,16 @@ def prepare_job(
         say(f"Made a pseudonym key and kept it in {key.file}. Keep it private, and keep it: later versions need it.")
 
     no_effect_on_rows: dict[str, Any] = {"checks": True, "source": True, "privacy": {"key_uri"}, "writer": CONNECTION}
-    inputs = (plan.fingerprint, tombstones.marks, taxonomy, topic_source and topic_source.manifest.checksums)
+    overrides = _overrides(settings)
+    inputs = (plan.fingerprint, tombstones.marks, taxonomy, overrides, topic_source and topic_source.manifest.checksums)
     how = (settings.model_dump_json(exclude=no_effect_on_rows), key.fingerprint, embedder.fingerprint)
     # Work left by another version of the program is not resumed.
     program = hashlib.sha256(b"".join(content for _, content in program_files())).hexdigest()
     fingerprint = hashlib.sha256(repr((inputs, how, program)).encode()).hexdigest()[:16]
     topics_from = topic_source.folder if topic_source else None
-    job = Job(folders.runs / fingerprint, folders.work, settings, plan, key, tombstones, taxonomy, topics_from)
+    job = Job(
+        folders.runs / fingerprint, folders.work, settings, plan, key, tombstones, taxonomy, topics_from, overrides
+    )
     return job, embedder
 
 
@@ -81,6 +86,11 @@ def _require_same_embedder(embedder: Embedder, earlier: StoredRelease, otherwise
             f"{earlier.folder} was built with the embedder {earlier.manifest.embedder}, and this build's "
             f"({embedder.name}) differs, so the topics would change. Get that one with topics.embedder, {otherwise}."
         )
+
+
+def _overrides(settings: Settings) -> tuple[Override, ...]:
+    file = settings.topics.overrides
+    return parse_overrides(read_user_file(file, "the overrides file"), file) if file else ()
 
 
 def _taxonomy(settings: Settings) -> str | None:

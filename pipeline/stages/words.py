@@ -11,6 +11,7 @@ from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.worlds import load_shard
 from personaworlds.schemas.manifest import WriterCounts
+from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
 from personaworlds.schemas.tables.topics import TOPICS
 from personaworlds.transforms.engagements.shard import PopulationStats
 from personaworlds.transforms.world.llm_rewrites.user_plans import plan_users
@@ -33,7 +34,8 @@ def process(job: Job, part: int) -> None:
     model = Model(writer, ReplyCache(job.work / "cache" / "replies"))
     filler, population = SlotFiller(model), job.get(PopulationStats)
     if writer.phrasebook_lines and not job.topics_from:
-        population = replace(population, topics=name_topics(filler, population.topics))
+        named_by_owner = job.read_table(TOPIC_OVERRIDES, 0).filter("renamed")["topic_id"].to_list()
+        population = replace(population, topics=name_topics(filler, population.topics, named_by_owner))
     plans = _bespoke_plans(job, population)
     bespoke = reword_users(filler, plans)
     phrasebook = write_phrasebook(filler, population.topics, writer.phrasebook_lines)

@@ -17,6 +17,8 @@ class TopicsSettings(Section):
     compares spellings, needs no download and serves any language."""
     taxonomy: str | None = Field(default=None, json_schema_extra={"private": True})
     """A file of categories to use instead of the built-in ones."""
+    overrides: str | None = Field(default=None, json_schema_extra={"private": True})
+    """A CSV file that renames, merges, blocks or flags topics. `personaworlds topics --draft` starts one."""
     min_items: int = Field(default=3, ge=2)
     """The fewest items that make a topic. A large corpus raises it by itself."""
     from_: str | None = Field(default=None, alias="from", json_schema_extra={"private": True})

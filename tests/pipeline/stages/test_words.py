@@ -83,6 +83,14 @@ def test_a_model_changes_words_and_nothing_else(plain, written):
     assert plain.manifest["writer"] is None and plain["claims"]["flagged"].is_null().all()
 
 
+def test_the_owner_s_name_for_a_topic_wins_over_the_model_s(log, server, plain, written, tmp_path):
+    topic = (plain["topics"]["label"] != written["topics"]["label"]).arg_true()[0]
+    (tmp_path / "o.csv").write_text(f"topic,rename_to\n{plain['topics']['label'][topic]},our pick\n")
+    overrides = ("--set", f"topics.overrides={tmp_path / 'o.csv'}")
+    builds.build(log, tmp_path / "out", *SMALL, *using(server.url, phrasebook_lines=1), *overrides)
+    assert Built(tmp_path / "out")["topics"]["label"].equals(written["topics"]["label"].scatter(topic, "our pick"))
+
+
 def test_the_phrasebook_reaches_every_kind_of_place_with_the_right_line(written):
     said = written.said.filter(writer="phrasebook").with_columns(key=pl.col("text").str.extract(r"(?i)phrase (\w+)_\d"))
     chats = said.filter(action="chat")

@@ -39,6 +39,7 @@ def mention(items: pl.DataFrame) -> pl.DataFrame:
 
 
 def quotable_topics(topics: pl.DataFrame) -> pl.DataFrame:
-    """The topics that are not sensitive and whose label can be quoted."""
+    """The topics that have items, are not sensitive, and whose label can be quoted."""
     label = pl.col("label")
-    return topics.filter(~pl.col("sensitive"), has_unredacted_words(label), ~label.str.contains(UNQUOTABLE))
+    in_use = pl.col("n_items") > 0
+    return topics.filter(in_use, ~pl.col("sensitive"), has_unredacted_words(label), ~label.str.contains(UNQUOTABLE))

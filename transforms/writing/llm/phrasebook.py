@@ -1,7 +1,7 @@
 """The phrasebook writer: three calls a topic give it a name and a stock of lines, however many users there are."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 import polars as pl
@@ -34,9 +34,10 @@ MIN_EXTRA_CHARACTERS = 12
 NOUN_PHRASE = re.compile(r"[\w&'+-]+(?: [\w&'+-]+){0,4}")
 
 
-def name_topics(filler: SlotFiller, topics: pl.DataFrame) -> pl.DataFrame:
-    """The topics with the model's labels. No two end up with one name."""
-    asked, labels = _sendable(topics), dict(topics.select("topic_id", "label").iter_rows())
+def name_topics(filler: SlotFiller, topics: pl.DataFrame, keep: Container[int] = ()) -> pl.DataFrame:
+    """The topics with the model's labels, but for those whose id is in `keep`. No two end up with one name."""
+    asked = [topic for topic in _sendable(topics) if topic["topic_id"] not in keep]
+    labels = dict(topics.select("topic_id", "label").iter_rows())
     for topic, answers in zip(asked, filler.fill([name_form(topic) for topic in asked]), strict=True):
         if "name" not in answers:
             continue
