@@ -1,10 +1,13 @@
 """`manifest.json`: what a release holds, how it was made and what was checked."""
 
-from typing import Any
+from collections import Counter
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
 FORMAT = 1
+# A user with this many observed events is active. Fewer seldom show a taste.
+ACTIVE_EVENTS = 30
 
 
 class Record(BaseModel):
@@ -29,6 +32,37 @@ class Counts(Record):
     users: int
     tombstones: int
     """Users who were forgotten; a later build must find at least as many tombstones."""
+
+
+class Coverage(Record):
+    """How many observed events have a topic, and how many users an interest claim."""
+
+    topic_share: float
+    """Of the events, those whose item has at least one topic."""
+    interest_share: float | None
+    """Of the active users, those with an interest. Null if nobody is active."""
+    events: int = 0
+    events_with_text: int = 0
+    events_with_topic: int = 0
+    sensitive_events: int | None = None
+    """Null after `forget`, which cannot count them: a release does not say which items are sensitive."""
+    users: int = 0
+    users_with_interest: int = 0
+    active_users: int = 0
+    active_users_with_interest: int = 0
+
+    @classmethod
+    def of(cls, counts: Counter[str]) -> Self:
+        active = counts["active_users"]
+        return cls(
+            topic_share=counts["events_with_topic"] / counts["events"],
+            interest_share=counts["active_users_with_interest"] / active if active else None,
+            **counts,
+        )
+
+    def without(self, counts: dict[str, int]) -> Self:
+        """The coverage that is left when some users, but not all, are removed with their events."""
+        return self.of(Counter({name: getattr(self, name) - count for name, count in counts.items()}))
 
 
 class WriterCounts(Record):
@@ -76,6 +110,9 @@ class Manifest(Record):
     source: dict[str, str | None]
     fingerprints: Fingerprints
     counts: Counts
+    coverage: Coverage | None = None
+    languages: dict[str, float] = {}
+    """Each language's share of the items' texts, by ISO 639-1 code, from a sample."""
     writer: WriterCounts | None = None
     tables: dict[str, TableEntry]
     checks: list[CheckResult]

@@ -3,7 +3,8 @@
 import os
 import shlex
 
-from personaworlds.console import counted, table_lines
+from personaworlds.console import counted, table_lines, warn
+from personaworlds.pipeline.cli.coverage import advice, coverage_lines, language_warning
 from personaworlds.pipeline.release.publishing.publish import PublishResult
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.schemas.manifest import Manifest
@@ -21,6 +22,7 @@ def summary(manifest: Manifest) -> list[str]:
         "Events": f"{counts.rows_kept:,} observed, {rows['events'] - counts.rows_kept:,} generated",
         "Topics": f"{rows['topics']:,} (embedder: {manifest.embedder})",
         "Claims": f"{rows['claims']:,}, citing {counted(rows['evidence'], 'event')}",
+        **(coverage_lines(manifest.coverage) if manifest.coverage else {}),
         "Tasks": _tasks(manifest),
         "Checks": f"{len(manifest.checks) - missed} passed" + (f", {counted(missed, 'warning')}" if missed else ""),
     }
@@ -51,6 +53,10 @@ def announce(outcome: PublishResult, folders: Folders, work_flag: str | None) ->
         return
     staged = release.folder == folders.staged
     print(f"{'Staged' if staged else 'Published'} version {version}: {folder}", *summary(release.manifest), sep="\n")
+    if remedies := advice(release.manifest):
+        print("For fuller personas:", *(f"  {remedy}" for remedy in remedies), sep="\n")
+    if warning := language_warning(release.manifest.languages):
+        warn(warning)
     steps = [f"show {folder}", f"report {folder} --out report"]
     if staged:
         work = f" --work {shlex.quote(work_flag)}" if work_flag else ""

@@ -57,11 +57,12 @@ class TidyStats(NamedTuple):
 
 
 class ItemStats(NamedTuple):
-    """The number of items, and the terms that enough users saw."""
+    """The number of items, the terms that enough users saw, and the languages of the texts."""
 
     items: int
     without_text: int
     k_anonymous_terms: pl.Series
+    languages: dict[str, float]
 
 
 class LearnedTopics(NamedTuple):
@@ -92,10 +93,11 @@ class ModelWording(NamedTuple):
 
 
 class WorldStats(NamedTuple):
-    """The number of published users, and all shards' probes."""
+    """The number of published users, all shards' probes, and the counts of `Coverage`."""
 
     users: int
     probes: pl.DataFrame
+    coverage: Mapping[str, int]
 
 
 class TaskCohort(NamedTuple):

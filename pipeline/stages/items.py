@@ -1,5 +1,7 @@
 """Aggregates rows by item, and finds the names that at least `privacy.crowd` users saw."""
 
+from typing import NamedTuple
+
 import polars as pl
 
 from personaworlds.pipeline.runtime.job import Job
@@ -9,13 +11,19 @@ from personaworlds.transforms.engagements.item_attributes import with_attributes
 from personaworlds.transforms.privacy.categories import restricted_category_terms
 from personaworlds.transforms.privacy.item_text import restricted_terms
 from personaworlds.transforms.privacy.packing import packed, unpacked
+from personaworlds.transforms.text.languages import language_sample, language_shares
 
 # Terms are counted a slice at a time, so that memory does not grow with the catalogue.
 TERM_SLICES = 16
 
 
-def process(job: Job, part: int) -> tuple[int, int]:
-    """Returns the number of items, and of those without text."""
+class ItemsPart(NamedTuple):
+    items: int
+    without_text: int
+    language_sample: pl.Series
+
+
+def process(job: Job, part: int) -> ItemsPart:
     events, texts = (job.gather(spill, part, data.n_shards(job)) for spill in (data.ITEM_EVENTS, data.TEXTS))
     items = catalogue.count_items(events, texts)
     if job.plan.attributes:
@@ -30,11 +38,12 @@ def process(job: Job, part: int) -> tuple[int, int]:
         terms = pl.concat([terms, restricted_category_terms(items, job.settings.privacy)])
     users = catalogue.term_users(packed(terms), events, job.settings.privacy)
     job.write(data.TERM_USERS, part, users, pl.col("term").str.len_bytes() % TERM_SLICES)
-    return len(items), int((items["text"] == "").sum())
+    return ItemsPart(len(items), int((items["text"] == "").sum()), language_sample(items["text"]))
 
 
-def finalize(job: Job, parts: list[tuple[int, int]]) -> None:
+def finalize(job: Job, parts: list[ItemsPart]) -> None:
     slices = (job.gather(data.TERM_USERS, part, TERM_SLICES) for part in range(TERM_SLICES))
     terms = pl.concat(catalogue.k_anonymous_terms(users, job.settings.privacy) for users in slices).sort()
-    items, without_text = map(sum, zip(*parts, strict=True))
-    job.put(data.ItemStats(items, without_text, terms))
+    items, without_text = sum(part.items for part in parts), sum(part.without_text for part in parts)
+    languages = language_shares(pl.concat(part.language_sample for part in parts))
+    job.put(data.ItemStats(items, without_text, terms, languages))

@@ -1,5 +1,6 @@
 """The manifest of a finished run, with the results of its checks."""
 
+from collections import Counter
 from datetime import UTC, datetime
 from importlib.metadata import version
 
@@ -12,7 +13,7 @@ from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.checks import scope_of
 from personaworlds.pipeline.stages.learn import MODEL_TABLES
-from personaworlds.schemas.manifest import Counts, Fingerprints, Manifest, TableEntry
+from personaworlds.schemas.manifest import Counts, Coverage, Fingerprints, Manifest, TableEntry
 from personaworlds.schemas.tables import TABLES
 from personaworlds.transforms.engagements.shard import PopulationStats
 from personaworlds.transforms.topics import Embedder
@@ -54,6 +55,8 @@ def _manifest(job: Job, embedder: Embedder, shard_results: list[ShardResult]) ->
             users=job.get(data.WorldStats).users,
             tombstones=len(job.tombstones.marks),
         ),
+        coverage=Coverage.of(Counter({"sensitive_events": 0, **job.get(data.WorldStats).coverage})),
+        languages=job.get(data.ItemStats).languages,
         writer=job.get(data.ModelWording).usage if job.settings.writer.model else None,
         tables={
             name: TableEntry(

@@ -14,6 +14,7 @@ from personaworlds.schemas.tables.life import ITEMS
 from personaworlds.schemas.tables.tasks import ANSWERS, QUESTIONS
 from personaworlds.schemas.tables.twins import TWINS
 from personaworlds.schemas.vocabulary import Origin
+from personaworlds.transforms.coverage import count_coverage
 from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
 from personaworlds.transforms.privacy.linkability import pick_probes
 from personaworlds.transforms.world.tables import world_tables
@@ -24,6 +25,7 @@ OWN_TABLES = (ITEMS, *(t for t in TABLES.values() if t.per_user and t not in (QU
 class WorldsPart(NamedTuple):
     users: int
     candidates: task_cohort.Candidates
+    coverage: dict[str, int]
 
 
 def process(job: Job, part: int) -> WorldsPart:
@@ -37,11 +39,15 @@ def process(job: Job, part: int) -> WorldsPart:
         job.write_table(TABLES[name], part, frame)
     observed = tables["events"].filter(origin=Origin.OBSERVED)
     job.write(data.PROBES, part, pick_probes(observed, shard.population.n_users))
-    return WorldsPart(len(tables["users"]), task_cohort.candidates(job, part, shard, tables))
+    with_topic = shard.items["item_id"].gather(shard.item_topics["item"].unique())
+    coverage = count_coverage(observed, shard.items, with_topic, tables["claims"])
+    coverage["sensitive_events"] = int(shard.items["sensitive"].gather(shard.observed["item"]).sum())
+    return WorldsPart(len(tables["users"]), task_cohort.candidates(job, part, shard, tables), coverage)
 
 
 def finalize(job: Job, parts: list[WorldsPart]) -> None:
-    job.put(data.WorldStats(sum(part.users for part in parts), job.gather(data.PROBES)))
+    coverage = data.sum_counts(part.coverage for part in parts)
+    job.put(data.WorldStats(sum(part.users for part in parts), job.gather(data.PROBES), coverage))
     job.put(task_cohort.choose(job, [part.candidates for part in parts]))
 
 

@@ -1,6 +1,7 @@
 """A release without some users. Only the files that mention them, or their own items, are rewritten."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -19,6 +20,7 @@ from personaworlds.schemas.settings.tasks import TasksSettings
 from personaworlds.schemas.table import Table
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.storage.location import Location
+from personaworlds.transforms.coverage import count_coverage
 from personaworlds.transforms.privacy import erasure
 from personaworlds.transforms.tasks import audit
 from personaworlds.transforms.tasks.cohort import select_cohort
@@ -62,7 +64,9 @@ def without_users(old: StoredRelease, users: pl.Series, tombstones: int, folder:
     manifest.counts.tombstones = tombstones
     manifest.counts.users -= len(users)
     if not manifest.counts.users:
-        manifest.privacy = {}
+        manifest.privacy, manifest.coverage, manifest.languages = {}, None, {}
+    if manifest.coverage and len(users):
+        manifest.coverage = manifest.coverage.without(_coverage_of(old, tables, users))
     new, gone = StoredRelease(folder, manifest), pl.concat([users, _exclusive_items(old, tables, users)])
     tasks = RemainingTasks()
     for part in range(manifest.shards):
@@ -110,6 +114,20 @@ def _exclusive_items(old: StoredRelease, tables: Tables, users: pl.Series) -> pl
         events = _read(old, tables["events"], part, columns=["user_id", "item_id", "origin"])
         items = erasure.not_seen_by_others(items, events, users)
     return items["item_id"]
+
+
+def _coverage_of(old: StoredRelease, tables: Tables, users: pl.Series) -> dict[str, int]:
+    """What these users add to the manifest's `coverage`."""
+
+    def rows(name: str, parts: Iterable[int], ids: pl.Series, *columns: str) -> pl.DataFrame:
+        frames = (_read(old, tables[name], part, list(columns)) for part in parts)
+        return pl.concat(frame.filter(pl.col(columns[0]).is_in(ids.implode())) for frame in frames)
+
+    theirs, every = set(map(old.files.shard_of, users)), range(old.manifest.shards)
+    observed = rows("events", theirs, users, "user_id", "item_id", "origin").filter(origin=Origin.OBSERVED)
+    items = rows("items", every, observed["item_id"], "item_id", "text")
+    with_topic = rows("item_topics", every, observed["item_id"], "item_id")["item_id"]
+    return count_coverage(observed, items, with_topic, rows("claims", theirs, users, "user_id", "kind"))
 
 
 def _read_shard(release: StoredRelease, tables: Tables, part: int) -> erasure.Frames:

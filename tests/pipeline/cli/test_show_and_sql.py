@@ -9,7 +9,7 @@ from tests import builds
 def test_show_summarizes_a_release(simulated_out):
     result = builds.run("show", simulated_out)
     assert result.status == 0
-    assert all(word in result.out for word in ("Version 1.0.0", "Users    30", "companion", "Commonest likes"))
+    assert all(word in result.out for word in ("Version 1.0.0", "Users             30", "companion", "Commonest likes"))
 
 
 def test_show_prints_a_users_claims_as_they_stood(simulated_out):
