@@ -73,8 +73,9 @@ def language_warning(languages: dict[str, float]) -> str | None:
     named = ", ".join(f"{Lang(code).name.partition(' (')[0]} ({share:.0%})" for code, share in others.items())
     return (
         f"Much of the item text is in {named}. The sensitivity flags know only English, so claims about health, "
-        "religion or politics may be published unflagged. Add an English translation to the items' text, or English "
-        "categories in items.columns.categories, and read the topics before you share this release."
+        "religion or politics may be published unflagged. Before sharing, run `personaworlds topics RELEASE --draft "
+        "FILE`, mark the sensitive topics there, and build again with --set topics.overrides=FILE. An English "
+        "translation in the items' text is screened too."
     )
 
 
