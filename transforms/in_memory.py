@@ -3,12 +3,23 @@
 import polars as pl
 
 from personaworlds.schemas.settings import Settings
+from personaworlds.transforms.claims import with_interest_model
 from personaworlds.transforms.engagements import anonymize, catalogue
+from personaworlds.transforms.engagements.periods import PeriodCounts, count_by_period, period_starts
 from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
+from personaworlds.transforms.engagements.user_sample import sample_users
 from personaworlds.transforms.privacy.item_text import restricted_terms
 from personaworlds.transforms.privacy.packing import packed, unpacked
-from personaworlds.transforms.topics import Embedder, TopicModel, assign_topics, learn_topics, load_taxonomy
-from personaworlds.transforms.topics.learning import SAMPLE_SIZE
+from personaworlds.transforms.text.languages import language_shares
+from personaworlds.transforms.topics import (
+    SAMPLE_SIZE,
+    Embedder,
+    LogSample,
+    TopicModel,
+    assign_topics,
+    learn_topics,
+    load_taxonomy,
+)
 
 
 def whole_log_as_shard(
@@ -26,12 +37,16 @@ def whole_log_as_shard(
     )
     items = catalogue.kept(catalogue.redact(items, restricted, k_anonymous, settings.privacy))
 
-    model = learn_topics(items.head(SAMPLE_SIZE), len(items), embedder, load_taxonomy(), settings.topics)
+    sampled = sample_users(engagements, len(rows))
+    sample = LogSample(items.head(SAMPLE_SIZE), unpacked(sampled), len(items), list(language_shares(items["text"])))
+    model = learn_topics(sample, embedder, load_taxonomy(), settings.topics)
     topics = model.tables()["topics"]
-    item_topics = assign_topics(items, model, embedder)
+    item_topics = assign_topics(items, model)
     items = items.with_columns(dropped=pl.lit(None, pl.String))
     items = catalogue.kept(catalogue.screen_by_topic(items, item_topics, topics, settings.privacy))
 
+    starts = period_starts(events.group_by("day").len())
+    by_period = count_by_period(events.join(items, on="item_id", how="semi"), item_topics, starts)
     population = PopulationStats(
         topics=catalogue.with_counts(topics, catalogue.topic_counts(items, item_topics)),
         trending=catalogue.trending(items, events),
@@ -39,5 +54,8 @@ def whole_log_as_shard(
         n_events=int(items["n_events"].sum()),
         n_positive=int(items["n_positive"].sum()),
         dates_only=anonymize.is_dates_only(engagements),
+        periods=PeriodCounts.of(by_period, starts, len(topics)),
     )
-    return make_shard(engagements, packed(items), packed(item_topics), population, settings.seed), model
+    items, item_topics = packed(items), packed(item_topics)
+    population = with_interest_model(make_shard(sampled, items, item_topics, population, settings.seed), settings)
+    return make_shard(engagements, items, item_topics, population, settings.seed), model

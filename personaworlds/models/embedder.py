@@ -1,20 +1,25 @@
-"""Gets the embedder before the graph runs: a pretrained model embeds each word once, into a cached table."""
+"""Gets the embedder before the graph runs: a pretrained model, and its cached vectors of words and fixed texts."""
 
 import hashlib
-import os
+import io
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import groupby
+from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from personaworlds.console import say, warn
+from personaworlds.models.sentence_model import SentenceModel
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.topics import LEXICAL, TopicsSettings
 from personaworlds.storage.cache import cache_folder
 from personaworlds.storage.location import Location
+from personaworlds.transforms.topics import fixed_texts
 from personaworlds.transforms.topics.embedder import Embedder, Vectors
+
+Value = TypeVar("Value")
 
 MODEL_FILES = ("tokenizer.json", "onnx/model.onnx")
 # Raised whenever the table would come out differently, so that old caches and fingerprints no longer match.
@@ -24,7 +29,6 @@ VOCABULARY_SIZE = 50_000
 # A word of this frequency gets the weight 0.5 (smooth inverse frequency).
 HALF_WEIGHT_FREQUENCY = 3e-4
 HUB_TIMEOUT_SECONDS = 10
-BATCH_SIZE = 256
 
 
 def prepare_embedder(settings: TopicsSettings, warn: Callable[[str], None]) -> Embedder:
@@ -34,14 +38,12 @@ def prepare_embedder(settings: TopicsSettings, warn: Callable[[str], None]) -> E
         return Embedder.lexical()
     if all((Path(name) / file).is_file() for file in MODEL_FILES):
         files = [Path(name) / file for file in MODEL_FILES]
-        return _cached(_fingerprint(files)) or _save(_fingerprint(files), _derive(Path(name).resolve().name, files))
+        return _load(_fingerprint(files), Path(name).resolve().name, files)
     if name.count("/") != 1 or name.startswith(("/", ".", "~")):
         raise InputError(
             f"topics.embedder is {name!r}, which is no model. Give {LEXICAL!r}, a Hugging Face name such as "
             f"{TopicsSettings().embedder!r}, or a folder that holds {' and '.join(MODEL_FILES)}."
         )
-    if embedder := _cached(name):
-        return embedder
     try:
         files = [_download(name, file) for file in MODEL_FILES]
     except Exception as error:  # The hub's client raises its own, its HTTP library's and the system's errors.
@@ -51,7 +53,24 @@ def prepare_embedder(settings: TopicsSettings, warn: Callable[[str], None]) -> E
             f"Connect to Hugging Face once, or set topics.embedder to a model's folder, or to {LEXICAL} to accept this."
         )
         return Embedder.lexical()
-    return _save(name, _derive(name, files))
+    return _load(name, name, files)
+
+
+def _load(key: str, name: str, files: list[Path]) -> Embedder:
+    model = SentenceModel(files[0].read_text("utf-8"), files[1].read_bytes())
+    texts = fixed_texts()
+    digest = hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
+    try:
+        embedder = _cached(
+            f"{key}.{TABLE_VERSION}.embedder", Embedder.from_bytes, lambda: _derive(name, model, files).to_bytes()
+        )
+        vectors = _cached(f"{key}.{digest}.npy", lambda data: np.load(io.BytesIO(data)), lambda: _saved(model(texts)))
+    except Exception as error:  # Neither of the model's libraries has a base class for its errors.
+        raise InputError(
+            f"topics.embedder: {files[1]} does not run as a text encoder ({error}). "
+            f"Delete it to fetch it again, or choose another model or {LEXICAL!r}."
+        ) from error
+    return replace(embedder, sentence_model=model, known=dict(zip(texts, vectors, strict=True)))
 
 
 def _download(name: str, file: str) -> Path:
@@ -64,44 +83,14 @@ def _download(name: str, file: str) -> Path:
     return Path(hub.hf_hub_download(name, file))
 
 
-def _derive(name: str, files: list[Path]) -> Embedder:
+def _derive(name: str, model: SentenceModel, files: list[Path]) -> Embedder:
     import wordfreq
 
     say(f"Preparing the embedder from {name}. This takes about a minute, once.")
     words = [word for word in wordfreq.top_n_list("en", VOCABULARY_SIZE, "large") if word.isalpha()]
     frequencies = wordfreq.get_frequency_dict("en", "large")
     weights = HALF_WEIGHT_FREQUENCY / (HALF_WEIGHT_FREQUENCY + np.array([frequencies[word] for word in words]))
-    try:
-        vectors = _run_model(words, *files)
-    except Exception as error:  # Neither library has a base class for its errors.
-        raise InputError(
-            f"topics.embedder: {files[1]} does not run as a text encoder ({error}). "
-            f"Delete it to fetch it again, or choose another model or {LEXICAL!r}."
-        ) from error
-    return Embedder.from_meanings(name, _fingerprint(files), words, vectors, weights)
-
-
-def _run_model(words: list[str], tokenizer_file: Path, model_file: Path) -> Vectors:
-    """The mean of the model's outputs for each word alone. Words of equal length go together, without padding."""
-    # The runtime would otherwise report its use to its maker.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_file(str(tokenizer_file)).compile()
-    tokens = [encoding.ids for encoding in tokenizer.encode_batch(words, padding=None)]
-    options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])
-    order = sorted(range(len(words)), key=lambda word: len(tokens[word]))
-    vectors = []
-    for _, same_length in groupby((tokens[word] for word in order), key=len):
-        group = np.array(list(same_length), np.int64)
-        for ids in np.split(group, range(BATCH_SIZE, len(group), BATCH_SIZE)):
-            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            outputs = session.run(None, {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()})
-            vectors.append(outputs[0].mean(axis=1))
-    return np.concatenate(vectors)[np.argsort(order)]
+    return Embedder.from_meanings(name, _fingerprint(files), words, model(words), weights)
 
 
 def _fingerprint(files: list[Path]) -> str:
@@ -113,22 +102,21 @@ def _fingerprint(files: list[Path]) -> str:
     return digest.hexdigest()[:16]
 
 
-def _cache_file(key: str) -> Path:
-    return cache_folder() / f"{key.replace('/', '--')}.{TABLE_VERSION}.embedder"
-
-
-def _cached(key: str) -> Embedder | None:
-    try:
-        return Embedder.from_bytes(_cache_file(key).read_bytes())
-    except (OSError, ValueError, EOFError):
-        return None
-
-
-def _save(key: str, embedder: Embedder) -> Embedder:
-    """Caches and returns the embedder. The write is atomic, for parallel builds; a failed one only costs time."""
+def _cached(file_name: str, read: Callable[[bytes], Value], make: Callable[[], bytes]) -> Value:
+    """From the cache, or made and cached. The write is atomic, for parallel builds; a failed one only costs time."""
+    file = cache_folder() / file_name.replace("/", "--")
+    with suppress(OSError, ValueError, EOFError):
+        return read(file.read_bytes())
+    data = make()
     with suppress(OSError):
-        Location.of(_cache_file(key)).write_bytes(embedder.to_bytes())
-    return embedder
+        Location.of(file).write_bytes(data)
+    return read(data)
+
+
+def _saved(vectors: Vectors) -> bytes:
+    stream = io.BytesIO()
+    np.save(stream, vectors)
+    return stream.getvalue()
 
 
 if __name__ == "__main__":  # `make install` prepares the default ahead of the first build.

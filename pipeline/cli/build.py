@@ -1,6 +1,7 @@
 """`personaworlds build`: prepare the job, run its stages, check the result, and publish it."""
 
 import json
+import pickle
 from argparse import ArgumentParser, Namespace
 
 from personaworlds.console import counted, say, warn
@@ -94,7 +95,7 @@ def _delete_other_runs_and_save(job: Job, embedder: Embedder, folders: Folders) 
     for other in folders.runs.children():
         if other != job.folder:
             other.delete()
-    job.embedder.write_bytes(embedder.to_bytes())
+    job.embedder.write_bytes(pickle.dumps(embedder))
     job.save()
 
 

@@ -10,6 +10,7 @@ from personaworlds.pipeline.release.validation.shard import ShardResult
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.spill import Spill
 from personaworlds.schemas.manifest import WriterCounts
+from personaworlds.transforms.arrays import IntArray
 
 # Rows are spilled before their number is known, so into as many buckets as there can be shards.
 MAX_SHARDS = 256
@@ -19,6 +20,7 @@ TEXTS = Spill("texts", "Items' texts, less contact details, by item.")
 ITEM_ATTRIBUTES = Spill("item_attributes", "Items' categories and embeddings, if the settings name any, by item.")
 BAD_ROWS = Spill("bad_rows", "The file, line and reason of each row that could not be read.")
 ENGAGEMENTS = Spill("engagements", "Rows without duplicates, at their shifted times, by user.")
+SAMPLED_ROWS = Spill("sampled_rows", "The engagements of a sample of the users, by item.")
 ITEM_EVENTS = Spill("item_events", "Who engaged with each item on which day, by item.")
 COUNTED_ITEMS = Spill("counted_items", "Each item with one text and its counts.")
 ITEM_TERMS = Spill("item_terms", "The names and tags in each item's text that are kept only if enough users saw them.")
@@ -27,6 +29,9 @@ REDACTED_ITEMS = Spill("redacted_items", "Items without the terms that too few u
 TOPIC_SAMPLE = Spill("topic_sample", "The items from which topics are learned.")
 KEPT_ITEMS = Spill("kept_items", "The observed items that are published.")
 TOPIC_COUNTS = Spill("topic_counts", "Items, events and positives per topic.")
+PERIOD_COUNTS = Spill("period_counts", "Each topic's audience in each period.")
+SAMPLED_ITEMS = Spill("sampled_items", "The items that the sampled users saw.")
+SAMPLED_ITEM_TOPICS = Spill("sampled_item_topics", "The topics of those items.")
 TRENDING = Spill("trending", "Each part's most liked items of each day.")
 SHARD_ITEMS = Spill("shard_items", "Each item, for every shard whose users saw it.")
 SHARD_ITEM_TOPICS = Spill("shard_item_topics", "The topics of those items.")
@@ -54,6 +59,7 @@ class TidyStats(NamedTuple):
     dates_only: bool
     digest: str
     bespoke_users: list[str]
+    period_starts: IntArray
 
 
 class ItemStats(NamedTuple):

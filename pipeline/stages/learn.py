@@ -1,5 +1,7 @@
 """Redacts the names that too few users saw, and learns the topics from a sample of the items."""
 
+import pickle
+
 from threadpoolctl import threadpool_limits
 
 from personaworlds.pipeline.release import parquet
@@ -8,7 +10,8 @@ from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.overrides import with_overrides
 from personaworlds.schemas.tables.topics import TABLES as TOPIC_TABLES
 from personaworlds.transforms.engagements import catalogue
-from personaworlds.transforms.topics import SAMPLE_SIZE, Embedder, TopicModel, learn_topics, load_taxonomy
+from personaworlds.transforms.privacy.packing import unpacked
+from personaworlds.transforms.topics import SAMPLE_SIZE, LogSample, TopicModel, learn_topics, load_taxonomy
 
 MODEL_TABLES = tuple(table for table in TOPIC_TABLES if not table.per_item)
 
@@ -29,12 +32,14 @@ def finalize(job: Job, n_items: list[int]) -> None:
         tables = {table.name: parquet.read_part(job.topics_from, table, 0) for table in MODEL_TABLES}
         model = TopicModel.from_tables(tables)
     else:
-        sample = job.gather(data.TOPIC_SAMPLE).sort("item_id").head(SAMPLE_SIZE)
-        model = learn_topics(sample, sum(n_items), load_embedder(job), load_taxonomy(job.taxonomy), job.settings.topics)
+        sample = LogSample(
+            items=job.gather(data.TOPIC_SAMPLE).sort("item_id").head(SAMPLE_SIZE),
+            events=unpacked(job.gather(data.SAMPLED_ROWS).select("user_id", "item_id")),
+            n_items=sum(n_items),
+            languages=list(job.get(data.ItemStats).languages),
+        )
+        # The last bits of a matrix product depend on how many threads share it.
+        threadpool_limits(1, "blas")
+        embedder = pickle.loads(job.embedder.read_bytes())
+        model = learn_topics(sample, embedder, load_taxonomy(job.taxonomy), job.settings.topics)
     job.put(data.LearnedTopics(with_overrides(job, model.tables())))
-
-
-def load_embedder(job: Job) -> Embedder:
-    # The last bits of a matrix product depend on how many threads share it.
-    threadpool_limits(1, "blas")
-    return Embedder.from_bytes(job.embedder.read_bytes())

@@ -10,6 +10,8 @@ from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements import anonymize, catalogue
+from personaworlds.transforms.engagements.periods import period_starts
+from personaworlds.transforms.engagements.user_sample import sample_users
 
 # A shard's weight is its rows plus `USER_WEIGHT` per user. This much needs under 2 GB, and repays a shard's fixed cost.
 SHARD_WEIGHT = 800_000
@@ -26,6 +28,7 @@ class TidyPart(NamedTuple):
     dates_only: bool
     digest: int
     bespoke_users: list[str]
+    events_per_day: pl.DataFrame
 
 
 def n_partitions(job: Job) -> int:
@@ -34,13 +37,23 @@ def n_partitions(job: Job) -> int:
 
 def process(job: Job, part: int) -> TidyPart:
     rows = job.gather(data.ROWS, part, n_partitions(job))
-    dates_only = job.get(data.IngestStats).dates_only
-    rows, dropped = anonymize.deduplicate_and_shift(rows, job.key.read(), job.settings, dates_only)
+    ingested = job.get(data.IngestStats)
+    rows, dropped = anonymize.deduplicate_and_shift(rows, job.key.read(), job.settings, ingested.dates_only)
     job.write(data.ENGAGEMENTS, part, rows, shard_of_packed("user_id", data.n_buckets(job)))
-    job.write(data.ITEM_EVENTS, part, catalogue.user_item_events(rows), shard_of_packed("item_id", data.n_buckets(job)))
+    events, by_item = catalogue.user_item_events(rows), shard_of_packed("item_id", data.n_buckets(job))
+    job.write(data.ITEM_EVENTS, part, events, by_item)
+    job.write(data.SAMPLED_ROWS, part, sample_users(rows, ingested.rows_in - sum(ingested.dropped.values())), by_item)
     users = rows["user_id"].unique().bin.encode("hex")
     bespoke_users = users.bottom_k(job.settings.writer.bespoke_users).to_list()
-    return TidyPart(len(rows), len(users), dropped, anonymize.is_dates_only(rows), _digest(rows), bespoke_users)
+    return TidyPart(
+        len(rows),
+        len(users),
+        dropped,
+        anonymize.is_dates_only(rows),
+        _digest(rows),
+        bespoke_users,
+        events.group_by("day").len(),
+    )
 
 
 def finalize(job: Job, parts: list[TidyPart]) -> None:
@@ -53,6 +66,7 @@ def finalize(job: Job, parts: list[TidyPart]) -> None:
         dates_only=all(part.dates_only for part in parts),
         digest=f"{sum(part.digest for part in parts) % 2**64:016x}",
         bespoke_users=bespoke_users[: job.settings.writer.bespoke_users],
+        period_starts=period_starts(pl.concat(part.events_per_day for part in parts)),
     )
     job.put(stats)
 

@@ -1,8 +1,11 @@
 """How topics are learned."""
 
+from typing import Literal
+
 from pydantic import ConfigDict, Field
 
 from personaworlds.schemas.settings.section import Section
+from personaworlds.schemas.tables.topics import ITEM_KINDS
 
 LEXICAL = "lexical"
 
@@ -21,5 +24,7 @@ class TopicsSettings(Section):
     """A CSV file that renames, merges, blocks or flags topics. `personaworlds topics --draft` starts one."""
     min_items: int = Field(default=3, ge=2)
     """The fewest items that make a topic. A large corpus raises it by itself."""
+    item_kind: Literal[ITEM_KINDS] | None = None  # type: ignore[valid-type]
+    """What the items are, which sets the wording of topics' names and of claims. By default the texts decide."""
     from_: str | None = Field(default=None, alias="from", json_schema_extra={"private": True})
     """A release whose topics are reused, so that topic ids and labels stay the same."""

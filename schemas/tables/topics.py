@@ -36,6 +36,21 @@ class Domain(StrEnum):
     OTHER = "other"
 
 
+ITEM_KINDS = (
+    "posts",
+    "videos",
+    "films",
+    "shows",
+    "books",
+    "games",
+    "music",
+    "products",
+    "groceries",
+    "recipes",
+    "questions",
+    "news",
+)
+
 _REALS = pa.list_(pa.field("element", REAL))
 
 POPULATION_COUNTS = ("n_items", "n_events", "n_positive")
@@ -44,7 +59,7 @@ POPULATION_COUNTS = ("n_items", "n_events", "n_positive")
 TOPICS = Table(
     "topics",
     "truth",
-    "Topics learned from the items' text, with the population's counts.",
+    "Overlapping topics learned from the items' text, with the population's counts.",
     ("topic_id",),
     (
         Column("topic_id", INTEGER, "Counts from 0 within a version."),
@@ -57,6 +72,14 @@ TOPICS = Table(
         Column("n_items", INTEGER, "Items on the topic."),
         Column("n_events", INTEGER, "Observed events on those items, over all users."),
         Column("n_positive", INTEGER, "Those of them with a positive signal."),
+        Column(
+            "parent_ids",
+            INTEGERS,
+            "The nearest broader topics that hold most of its items.",
+            references="topics.topic_id",
+        ),
+        Column("claimable", FLAG, "Whether it may support a claim; false without a good name."),
+        Column("item_kind", TEXT, "What the log's items are, which sets the wording of claims.", vocabulary=ITEM_KINDS),
     ),
 )
 
@@ -75,28 +98,29 @@ ITEM_TOPICS = Table(
 TOPIC_RULES = Table(
     "topic_rules",
     "truth",
-    "How items are placed on each topic: by a catalogue's facets, or by their terms and meaning.",
+    "What places items on each topic, besides the votes in `topic_terms`.",
     ("topic_id",),
     (
         Column("topic_id", INTEGER, "The topic.", references="topics.topic_id"),
-        Column("requires", TEXTS, "The genres, decade or series that an item must have; else empty."),
-        Column("n_examples", INTEGER, "Sampled items that it was learned from; null with `requires`.", nullable=True),
-        Column("centre", INTEGERS, "Its direction in the embedder's space, at length 1,024; empty with `requires`."),
-        Column("reach", REAL, "The least cosine with `centre` at which an item joins by meaning.", nullable=True),
+        Column("requires", TEXTS, "The terms that an item must have together, for a mix of attributes; else empty."),
+        Column("n_examples", INTEGER, "Sampled items that it was learned from; null if unknown.", nullable=True),
+        Column("centre", INTEGERS, "Its direction among the owner's embeddings, at length 1,024; else empty."),
+        Column("reach", REAL, "The least cosine with `centre` at which an item joins.", nullable=True),
     ),
 )
 
 TOPIC_TERMS = Table(
     "topic_terms",
     "truth",
-    "The recurring tags and words that place items on topics.",
+    "The recurring tags and phrases that place items on topics.",
     ("term",),
     (
-        Column("term", TEXT, "A tag or word in lower case, without spaces or hyphens."),
-        Column("weight", REAL, "Its weight in an item's vector: up to 1, and less for a common term."),
+        Column("term", TEXT, "A tag or phrase in lower case, without spaces, hyphens or a plural's ending."),
+        Column("weight", REAL, "Its rarity: up to 1, and less for a common term."),
         Column("topic_ids", INTEGERS, "The topics that it speaks for.", references="topics.topic_id"),
         Column("shares", _REALS, "For each of them, the share of the term's items that are on it."),
         Column("evidence", _REALS, "For each of them, log(1 + how many times as common the term is there)."),
+        Column("votes", _REALS, "For each of them, its vote. An item is on a topic when its terms' votes reach 1."),
     ),
 )
 

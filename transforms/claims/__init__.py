@@ -4,6 +4,7 @@
 `states` and `dynamics` then follow each claim through time, and `statements` words it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -16,13 +17,15 @@ from personaworlds.transforms.claims.evidence_rule import well_supported
 from personaworlds.transforms.claims.findings import Findings, concat_findings
 from personaworlds.transforms.claims.history import HistoryIndex, index_histories
 from personaworlds.transforms.claims.hypothesis_tests.habits import find_habits
-from personaworlds.transforms.claims.hypothesis_tests.interests import find_interests
+from personaworlds.transforms.claims.hypothesis_tests.interests import choose_stances, find_interests
 from personaworlds.transforms.claims.hypothesis_tests.motives import find_motives
+from personaworlds.transforms.claims.hypothesis_tests.priors import fit_priors
 from personaworlds.transforms.claims.hypothesis_tests.significance import q_values
-from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import count_user_topics
+from personaworlds.transforms.claims.hypothesis_tests.stances import StanceTest
+from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts, count_user_topics
 from personaworlds.transforms.claims.statements import with_statements
 from personaworlds.transforms.claims.states import claim_states, superseded_at, with_counts
-from personaworlds.transforms.engagements.shard import TIME, Shard
+from personaworlds.transforms.engagements.shard import TIME, PopulationStats, Shard
 
 # The tests' tail probabilities are approximations, and are not reliable below this.
 SMALLEST_Q = 1e-12
@@ -38,12 +41,22 @@ class Claims:
     links: pl.DataFrame
 
 
-def find_claims(shard: Shard, settings: Settings) -> Claims:
-    rule = settings.claims
-    history = index_histories(shard, keep_sensitive=settings.privacy.sensitive == "keep")
-    counts, edges = count_user_topics(history), history.period_edges()
+def with_interest_model(
+    sample: Shard, settings: Settings, fit: Callable[[UserTopicCounts], StanceTest] = fit_priors
+) -> PopulationStats:
+    """The sample's population, with the model that `find_claims` needs fitted to the sample's users."""
+    counts = _count(sample, settings)
+    test = fit(counts)
+    stances, *_ = choose_stances(counts, test, counts.history.period_edges(), settings.claims)
+    return replace(sample.population, interest_model=(test, stances["log_odds"].drop_nulls().to_numpy()))
 
-    interests = well_supported(history, find_interests(counts, edges, rule), rule.min_support)
+
+def find_claims(shard: Shard, settings: Settings) -> Claims:
+    rule, counts = settings.claims, _count(shard, settings)
+    history, edges = counts.history, counts.history.period_edges()
+    test, sampled_odds = shard.population.interest_model
+
+    interests = well_supported(history, find_interests(counts, test, sampled_odds, edges, rule), rule.min_support)
     likes = interests.claims.filter(pl.col("polarity") == Polarity.LIKE)
     likes = likes.select("claim", "user", "onset", topic_id=pl.col("topic_ids").list.first())
     traits = find_habits(counts, likes.select("user", "topic_id"), rule.fdr)
@@ -56,9 +69,14 @@ def find_claims(shard: Shard, settings: Settings) -> Claims:
     return _tables(claims, findings, with_counts(history, claim_states(history, findings), findings.cited))
 
 
+def _count(shard: Shard, settings: Settings) -> UserTopicCounts:
+    history = index_histories(shard, keep_sensitive=settings.privacy.sensitive == "keep")
+    return count_user_topics(history, settings.claims.min_support)
+
+
 def _significant(findings: Findings, fdr: float) -> Findings:
-    """Keeps the claims within each user's false discovery rate over all kinds. An interest keeps its lower q-value."""
-    claims = findings.claims.with_columns(q_value=pl.min_horizontal("q_value", q_values()))
+    """Keeps the habits and motives within each user's false discovery rate. Interests have their q-values already."""
+    claims = findings.claims.with_columns(q_value=pl.coalesce("q_value", q_values()))
     return findings.subset(claims.filter((pl.col("q_value") <= fdr).fill_null(True)))
 
 

@@ -125,7 +125,7 @@ def _with_labels(history: HistoryIndex, findings: Findings, claims: pl.DataFrame
         .agg(days=pl.col("day").n_unique(), first=while_on.min(), last=while_on.max())
     )
     shifts = findings.links.filter(pl.col("relation") == Link.SHIFTS_TO)
-    pattern, enduring = pl.col("pattern"), pl.col("lasting") & (pl.col("days") >= LONG_TERM_DAYS)
+    pattern, enduring = pl.col("pattern"), pl.col("days") >= LONG_TERM_DAYS
     dynamics = (
         pl.when(pl.col("claim").is_in(shifts["claim"].implode()))
         .then(pl.lit(Dynamics.REVERSED.value))

@@ -17,16 +17,14 @@ CLAIMS = {
     "q_value": pl.Float64,
     "effect": pl.Float64,
     "basis": pl.String,
-    "lasting": pl.Boolean,
     "onset": pl.Int64,
     "since": pl.Int64,
     "hour": pl.Int64,
 }
 """`claim` is a hash of the user and of what is claimed.
 
-`weighted_p` is the p-value divided by its test's share of the error budget, or null without a test. `lasting` says
-that no single session explains the claim. `onset` is the stretch after which its test first passed, on the stretches
-from `since`. `hour` is when a daily rhythm begins.
+`weighted_p` is a habit's or motive's p-value, divided by its test's share of the error budget. `onset` is the stretch
+after which its test first passed, on the stretches from `since`. `hour` is when a daily rhythm begins.
 """
 
 CITED = {"claim": pl.UInt64, "obs": pl.UInt32, "supports": pl.Boolean}

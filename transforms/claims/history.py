@@ -13,6 +13,7 @@ import polars as pl
 
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, PrefixSums, group_start, is_group_start
+from personaworlds.transforms.engagements.catalogue import main_topics
 from personaworlds.transforms.engagements.shard import Shard
 
 # The most rows in a stretch: twice a usual session. Over more, the baseline drifts and every common topic appears.
@@ -45,7 +46,7 @@ class HistoryIndex:
     encounters: pl.DataFrame
     """One row of `rows` for each encounter.
 
-    Also `position` (its row number), `n_rows`, `counted` (below 1 for a replay), `weight`, `first_time` (the user's
+    Also `position` (its row number), `counted` (below 1 for a replay), `weight`, `first_time` (the user's
     first encounter with the item) and `sign_change` (its sign differs from the last encounter with the item).
     """
     item_topics: pl.DataFrame
@@ -58,8 +59,6 @@ class HistoryIndex:
     """The time of each stretch's last row."""
     starts_session: BoolArray
     n_rows: PrefixSums
-    n_rows_squared: PrefixSums
-    session_rows_squared: PrefixSums
     n_sessions: PrefixSums
     n_days: PrefixSums
     n_encounters: PrefixSums
@@ -79,10 +78,10 @@ class HistoryIndex:
         first = self.first[user]
         return (self.n_days(first, stop) >= TIMELINE_DAYS) & (self.n_sessions(first, stop) >= TIMELINE_SESSIONS)
 
-    def effective_sessions(self, user: IntArray, stop: IntArray) -> FloatArray:
-        """The effective number of sessions so far (Kish's formula), which is lower when their sizes are unequal."""
-        first = self.first[user]
-        return self.n_rows(first, stop) ** 2 / np.maximum(self.session_rows_squared(first, stop), 1)
+    @cached_property
+    def main_topics(self) -> pl.DataFrame:
+        """`item`, `topic_id`: the one topic that fits each item best."""
+        return main_topics(self.shard.item_topics, "item").join(self.item_topics, on=["item", "topic_id"], how="semi")
 
     @cached_property
     def repeat_independence(self) -> FloatArray:
@@ -114,7 +113,8 @@ def index_histories(shard: Shard, keep_sensitive: bool) -> HistoryIndex:
     rows = observed.select("obs", "item", "positive", "explicit").with_columns(
         user=user, stretch=stretch, ts=ts, citable=citable[observed["item"].to_numpy()]
     )
-    item_topics = shard.item_topics.filter(citable[shard.item_topics["item"].to_numpy()])
+    claimable = shard.population.topics["claimable"].gather(shard.item_topics["topic_id"]).to_numpy()
+    item_topics = shard.item_topics.filter(citable[shard.item_topics["item"].to_numpy()] & claimable)
     encounters = _encounters(rows)
     encounter_stretch = encounters["stretch"].to_numpy()
 
@@ -137,8 +137,6 @@ def index_histories(shard: Shard, keep_sensitive: bool) -> HistoryIndex:
         end=ts[starts + sizes - 1],
         starts_session=starts_session[starts],
         n_rows=PrefixSums(sizes),
-        n_rows_squared=PrefixSums(sizes**2),
-        session_rows_squared=of_rows(2 * in_session + 1),
         n_sessions=of_rows(starts_session),
         n_days=of_rows(is_group_start(user, ts // DAY)),
         n_encounters=PrefixSums(np.bincount(encounter_stretch, minlength=len(starts))),
@@ -168,7 +166,6 @@ def _encounters(rows: pl.DataFrame) -> pl.DataFrame:
     nth = 1 + np.arange(len(chosen)) - group_start(first_time)
     counted = np.minimum(FULL_ENCOUNTERS / nth, 1) ** 2
     encounters = rows[chosen].with_columns(
-        n_rows=np.diff(first, append=len(rows)),
         first_time=first_time,
         sign_change=is_group_start(positive[chosen]) & ~first_time,
         counted=counted,

@@ -6,7 +6,7 @@ import polars as pl
 
 from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.tables.topics import Domain
-from personaworlds.schemas.vocabulary import Kind, Polarity
+from personaworlds.schemas.vocabulary import Polarity
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.claims.hypothesis_tests.habits import RHYTHM_HOURS
 from personaworlds.transforms.engagements.shard import Shard
@@ -19,22 +19,34 @@ MIXED_SHARE = 1 / 3
 
 def with_statements(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> pl.DataFrame:
     """Adds `statement` and `sensitive`."""
-    topics = shard.population.topics.select(pl.col("topic_id").cast(pl.Int64), "label", "detail", "domain", "sensitive")
+    topics = shard.population.topics.select(
+        pl.col("topic_id").cast(pl.Int64), "label", "detail", "domain", "item_kind", "sensitive"
+    )
     about = (
         claims.select("claim", topic_id="topic_ids")
         .explode("topic_id")
         .join(topics, on="topic_id", maintain_order="left")
         .group_by("claim")
-        .agg(pl.col("label").unique(maintain_order=True), pl.col("detail", "domain").first(), pl.col("sensitive").any())
+        .agg(
+            pl.col("label").unique(maintain_order=True),
+            pl.col("detail", "domain", "item_kind").first(),
+            pl.col("sensitive").any(),
+        )
     )
     claims = claims.join(about, on="claim", how="left").with_columns(
         pl.col("sensitive").fill_null(False),
         rule=pl.coalesce("trait", _hedged_rule(shard, cited), "polarity"),
-        domain=pl.when(pl.col("kind") == Kind.INTEREST).then("domain").otherwise(pl.lit(Domain.OTHER.value)),
     )
-    claims = claims.join(_templates(), on=["rule", "domain"])
-    templates = pl.col("templates").list
-    halves = templates.get(keyed_random.bits_expr("statement", "claim") % templates.len()).str.split("{}").list
+    # The most specific wording that the rule has: for the kind of item, else for the topic's domain, else for any.
+    templates = _templates()
+    keys = (
+        pl.format("{}.{}", "rule", column)
+        for column in ("of_" + pl.col("item_kind"), "domain", pl.lit(Domain.OTHER.value))
+    )
+    key = pl.coalesce(pl.when(key.is_in(templates["key"].implode())).then(key) for key in keys)
+    claims = claims.with_columns(key=key).join(templates, on="key")
+    options = pl.col("templates").list
+    halves = options.get(keyed_random.bits_expr("statement", "claim") % options.len()).str.split("{}").list
     first, last = (((pl.col("hour") + offset) % 24).cast(pl.String).str.zfill(2) for offset in (0, RHYTHM_HOURS))
     subject = pl.coalesce(pl.format("{}:00 and {}:00", first, last), _join_with_and(pl.col("label")), pl.lit(""))
     is_detailed = pl.col("claim").is_in(_likes_with_detail(shard, claims, cited).implode())
@@ -83,9 +95,5 @@ def _likes_with_detail(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) 
 @cache
 def _templates() -> pl.DataFrame:
     rules = read_toml(__package__, "statements.toml")
-    rows = [
-        (rule, domain.value, by_domain.get(domain, by_domain[Domain.OTHER]))
-        for rule, by_domain in rules.items()
-        for domain in Domain
-    ]
-    return pl.DataFrame(rows, schema=["rule", "domain", "templates"], orient="row")
+    rows = [(f"{rule}.{name}", templates) for rule, wordings in rules.items() for name, templates in wordings.items()]
+    return pl.DataFrame(rows, schema=["key", "templates"], orient="row")

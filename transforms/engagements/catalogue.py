@@ -80,16 +80,26 @@ def dropped_rows(items: pl.DataFrame) -> Counter[str]:
     return Counter(dict(items.drop_nulls("dropped").group_by("dropped").agg(pl.col("n_events").sum()).iter_rows()))
 
 
+def main_topics(item_topics: pl.DataFrame, item: str = "item_id") -> pl.DataFrame:
+    """Each item's one topic with the highest `weight`. `item` names the column that identifies an item."""
+    ranked = item_topics.sort(item, -pl.col("weight"), "topic_id")
+    return ranked.filter(pl.col(item).is_first_distinct()).select(item, pl.col("topic_id").cast(pl.Int64))
+
+
 def topic_counts(items: pl.DataFrame, item_topics: pl.DataFrame) -> pl.DataFrame:
-    placed = item_topics.join(items.with_columns(n_items=pl.lit(1, pl.Int64)), on="item_id")
-    return placed.group_by("topic_id").agg(pl.col(COUNTS).sum())
+    """Each topic's `COUNTS`, and in `n_main` the events on the items whose main topic it is."""
+    items = items.select("item_id", "n_events", "n_positive", n_items=pl.lit(1, pl.Int64))
+    items = items.join(main_topics(item_topics).rename({"topic_id": "main"}), on="item_id")
+    n_main = pl.col("n_events").filter(pl.col("main") == pl.col("topic_id")).sum()
+    return item_topics.join(items, on="item_id").group_by("topic_id").agg(pl.col(COUNTS).sum(), n_main=n_main)
 
 
 def with_counts(topics: pl.DataFrame, counts: pl.DataFrame) -> pl.DataFrame:
-    """The `topics` table with its `COUNTS`, summed over every partition's `topic_counts`."""
-    totals = counts.group_by("topic_id").agg(pl.col(COUNTS).sum())
-    topics = topics.drop(COUNTS, strict=False).join(totals, on="topic_id", how="left")
-    return topics.with_columns(pl.col(COUNTS).fill_null(0)).sort("topic_id")
+    """The `topics` table with the sums of every partition's `topic_counts`."""
+    names = (*COUNTS, "n_main")
+    totals = counts.group_by("topic_id").agg(pl.col(names).sum())
+    topics = topics.drop(names, strict=False).join(totals, on="topic_id", how="left")
+    return topics.with_columns(pl.col(names).fill_null(0)).sort("topic_id")
 
 
 def trending(items: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:

@@ -1,11 +1,13 @@
 """The input of the per-user stages: some users' whole histories, and statistics of the whole population."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from personaworlds.schemas.vocabulary import EXPLICIT, POSITIVE, Signal
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.engagements.periods import PeriodCounts
 from personaworlds.transforms.privacy.packing import unpacked
 
 TIME = pl.Datetime("us", "UTC")
@@ -19,7 +21,7 @@ class PopulationStats:
     """The whole log in a few numbers, the same for every shard."""
 
     topics: pl.DataFrame
-    """The `topics` table, whose row number is its `topic_id`."""
+    """The `topics` table, whose row number is its `topic_id`. `n_main` counts the events with this main topic."""
     trending: pl.DataFrame
     """`day` (Date), `item_id`, `text`, `tags`, `n_users`: items with positives from several users that day."""
     n_users: int
@@ -27,6 +29,9 @@ class PopulationStats:
     n_positive: int
     dates_only: bool
     """The log has no times of day."""
+    periods: PeriodCounts
+    interest_model: Any = None
+    """What `personaworlds.transforms.claims.with_interest_model` fitted to a sample of the users."""
     phrasebook: pl.DataFrame | None = None
     """A language model's lines per topic, as `personaworlds.transforms.writing.llm.phrasebook.PHRASEBOOK`."""
     bespoke: pl.DataFrame | None = None

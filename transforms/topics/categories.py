@@ -1,105 +1,79 @@
-"""Matches topics to the taxonomy's categories, by keywords and by embedding. A doubtful topic gets no category."""
-
-from dataclasses import dataclass
-from typing import Self
+"""Matches topics to the taxonomy's categories. A doubtful topic gets none."""
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy import sparse
 
 from personaworlds.schemas.tables.topics import Domain
-from personaworlds.transforms import keyed_random
-from personaworlds.transforms.topics.embedder import DIMENSIONS, Embedder, Vectors, products, unit
-from personaworlds.transforms.topics.groups import membership
+from personaworlds.transforms.topics.drafts import Draft
+from personaworlds.transforms.topics.embedder import Embedder
+from personaworlds.transforms.topics.kinds import ItemKind
 from personaworlds.transforms.topics.taxonomy import Taxonomy
-from personaworlds.transforms.topics.terms import DocTermMatrix, as_term, positions, term_vectors, term_words
+from personaworlds.transforms.topics.terms import Source, as_term
 
-# A category's name says more about it than any one keyword.
-NAME_WEIGHT = 2
-# A keyword that is only a part of a tag, as in #BoxingGym, counts this much.
-PART_WEIGHT = 0.5
-# A match scores the share of the topic that the keywords cover, plus the cosine of their meanings.
-LEAST_SCORE = 0.6
+# A match scores the cosine of the topic's texts with the category's keywords, plus this for each keyword among the
+# topic's terms. So one word is never enough: the texts or other terms must agree.
+KEYWORD_SCORE, LEAST_SCORE = 0.2, 0.55
 # Missing a sensitive topic costs more than flagging a harmless one, so a flag needs only this share of keywords.
-SENSITIVE_COVERAGE = 0.2
+SENSITIVE_SHARE = 0.2
 
 
-def singular(term: pl.Expr) -> pl.Expr:
-    """Roughly. It only has to treat a keyword and a term alike."""
-    return term.str.replace(r"(\w{3})ie?s?$", "${1}y").str.replace(r"(\w{2}[^sw])s$", "$1")
+def categorize(drafts: list[Draft], taxonomy: Taxonomy, kind: ItemKind, embedder: Embedder) -> pl.DataFrame:
+    """A row per draft: `label`, `detail`, `category`, `domain`, `sensitive`.
 
-
-@dataclass(frozen=True)
-class Keywords:
-    """A taxonomy, ready to be matched."""
-
-    taxonomy: Taxonomy
-    phrases: pl.DataFrame
-    """`number` and name of the `category`, `phrase` as written, `is_theme`, `key` (as a singular term)."""
-
-    @classmethod
-    def of(cls, taxonomy: Taxonomy) -> Self:
-        rows = [
-            (number, category.name, phrase, phrase in category.themes)
+    A group of synonyms takes the name of its category if it has several of that one's keywords.
+    """
+    keywords = pl.DataFrame(
+        [
+            (number, phrase, phrase in category.themes)
             for number, category in enumerate(taxonomy)
             for phrase in (category.name, *category.keywords)
-        ]
-        schema = {"number": pl.Int64, "category": pl.String, "phrase": pl.String, "is_theme": pl.Boolean}
-        phrases = pl.DataFrame(rows, schema, orient="row")
-        term = as_term(pl.col("phrase").str.strip_prefix("the "))
-        return cls(taxonomy, phrases.with_columns(key=singular(term)))
+        ],
+        ["number", "keyword", "is_theme"],
+        orient="row",
+    ).with_columns(term=as_term(pl.col("keyword").str.strip_prefix("the ")))
+    # The words of a work's title say nothing of its subject, but a label such as "horror films" does.
+    phrases = [
+        [draft.label] if kind.titles and draft.term.get("source") == Source.PHRASE else [*draft.phrases, draft.label]
+        for draft in drafts
+    ]
+    terms = pl.DataFrame({"term": pl.Series(phrases, dtype=pl.List(pl.String))}).with_row_index("topic").explode("term")
+    matches = (
+        terms.with_columns(as_term(pl.col("term").str.strip_prefix("the ")))
+        .unique(maintain_order=True)
+        .join(keywords, on="term", maintain_order="left")
+    )
+    hits = np.zeros((len(drafts), len(taxonomy)))
+    np.add.at(hits, tuple(matches.unique(["topic", "number", "term"]).select("topic", "number").to_numpy().T), 1)
 
-    def match(self, profiles: pl.DataFrame, n_topics: int, embedder: Embedder) -> pl.DataFrame:
-        """Per topic: `category`, `domain`, `sensitive`, `score`. From `topic_id`, `term`, `weight`."""
-        terms = profiles["term"].unique().sort()
-        places = profiles["topic_id"].to_numpy(), positions(profiles["term"], terms).to_numpy()
-        weights = sparse.csr_array((profiles["weight"].to_numpy().astype(np.float32), places), (n_topics, len(terms)))
-        covered = (weights @ self._hits(terms, term_words(terms))).toarray()
-        coverage = covered / np.maximum(weights.sum(axis=1), 1e-9)[:, None]
-        scores = coverage + products(unit(weights @ term_vectors(terms, embedder)), self._vectors(embedder))
-
-        names, domains, flags = zip(
-            *((entry.name, entry.domain.value, entry.sensitive) for entry in self.taxonomy), strict=True
+    descriptions = embedder.encode([category.description for category in taxonomy])
+    meanings = np.array(
+        [np.zeros(descriptions.shape[1]) if draft.meaning is None else draft.meaning for draft in drafts]
+    )
+    scores = (meanings.reshape(-1, descriptions.shape[1]) @ descriptions.T).round(3) + KEYWORD_SCORE * hits
+    flagged_hits = hits[:, [category.sensitive for category in taxonomy]].sum(axis=1)
+    themes = {
+        (topic, number): theme
+        for topic, number, theme in matches.filter("is_theme").select("topic", "number", "keyword").reverse().rows()
+    }
+    taken, rows = {draft.label.lower() for draft in drafts}, {}
+    # Of the topics in one category, the one that fits it best has the first claim to its name.
+    for topic in np.argsort(-scores.max(axis=1, initial=0), kind="stable").tolist():
+        draft, number = drafts[topic], int(scores[topic].argmax())
+        category, label = taxonomy[number], draft.label
+        fits = scores[topic, number] >= LEAST_SCORE or (
+            kind.titles and hits[topic, number] and category.domain == kind.domain
         )
-        best = pl.DataFrame({"category": names, "domain": domains, "sensitive": flags})[scores.argmax(axis=1)]
-        touches_sensitive = pl.Series(coverage[:, list(flags)].sum(axis=1) >= SENSITIVE_COVERAGE)
-        fits = pl.col("score") >= LEAST_SCORE
-        return best.with_columns(score=scores.max(axis=1)).with_columns(
-            category=pl.when(fits).then("category"),
-            domain=pl.when(fits).then("domain").otherwise(pl.lit(Domain.OTHER.value)),
-            sensitive=(fits & pl.col("sensitive")) | touches_sensitive,
+        is_group = bool(draft.term) and len(draft.phrases) > 1 and not (kind.titles or kind.things)
+        if fits and is_group and hits[topic, number] >= 2 and category.name.lower() not in taken - {label.lower()}:
+            label = category.name
+            taken.add(label.lower())
+        domain = category.domain.value if fits and not kind.domain else kind.domain or Domain.OTHER.value
+        rows[topic] = (
+            label,
+            themes.get((topic, number)) if is_group and label == category.name else None,
+            category.name if fits and category.domain == domain else None,
+            domain,
+            bool((fits and category.sensitive) or flagged_hits[topic] >= SENSITIVE_SHARE * len(draft.phrases)),
         )
-
-    def has(self, terms: pl.Series) -> NDArray[np.bool_]:
-        return pl.select(singular(pl.lit(terms)).is_in(self.phrases["key"].implode())).to_series().to_numpy()
-
-    def marks(self, doc_terms: DocTermMatrix) -> Vectors:
-        """For each item, an arbitrary direction that stands for the categories whose keywords it uses; else zero."""
-        signs = keyed_random.below(2, "category", np.arange(len(self.taxonomy))[:, None], np.arange(DIMENSIONS)) * 2 - 1
-        return unit(
-            (doc_terms.matrix @ self._hits(doc_terms.terms, doc_terms.words)).astype(np.float32)
-            @ signs.astype(np.float32)
-        )
-
-    def _hits(self, terms: pl.Series, words: pl.DataFrame) -> sparse.csr_array:
-        """Terms by categories: 1 where a term is a keyword, less where it only holds one."""
-        whole = terms.to_frame("word").with_row_index("row").with_columns(hit=1.0)
-        word = pl.col("word")
-        pairs = words.with_columns(word + word.shift(-1)).filter(pl.col("row") == pl.col("row").shift(-1))
-        # A term that is one category's keyword is not taken apart for another: "table tennis" is not tennis.
-        known = whole.filter(self.has(terms))
-        parts = pl.concat([words, pairs]).join(known, on="row", how="anti").with_columns(hit=PART_WEIGHT)
-        hits = (
-            pl.concat([known, parts])
-            .join(self.phrases, left_on=singular(word), right_on="key")
-            .group_by("row", "number")
-            .agg(pl.col("hit").max())
-        )
-        places = hits["row"].to_numpy(), hits["number"].to_numpy()
-        return sparse.csr_array((hits["hit"].to_numpy(), places), shape=(len(terms), len(self.taxonomy)))
-
-    def _vectors(self, embedder: Embedder) -> Vectors:
-        vectors = term_vectors(self.phrases["phrase"].str.to_lowercase(), embedder)
-        vectors[(self.phrases["phrase"] == self.phrases["category"]).to_numpy()] *= NAME_WEIGHT
-        return unit(membership(self.phrases["number"].to_numpy()) @ vectors)
+    schema = dict.fromkeys(("label", "detail", "category", "domain"), pl.String) | {"sensitive": pl.Boolean}
+    return pl.DataFrame([rows[topic] for topic in range(len(drafts))], schema, orient="row")

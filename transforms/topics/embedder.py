@@ -1,7 +1,8 @@
-"""Word embeddings: from a pretrained table where it has the word, else from the word's spelling."""
+"""Embeddings of whole texts, by a pretrained model, and of words, from its table or else from their spelling."""
 
 import io
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +13,7 @@ from scipy import sparse
 
 from personaworlds.schemas.settings.topics import LEXICAL
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.text.tokenizer import tokenize_expr
 
 Vectors = NDArray[np.float32]
 
@@ -29,6 +31,9 @@ class Embedder:
     """The same wherever the same model was prepared by the same recipe."""
     words: pl.Series
     table: NDArray[np.int8]
+    sentence_model: Callable[[list[str]], Vectors] | None = None
+    known: dict[str, Vectors] = field(default_factory=dict)
+    """The sentence model's vectors of some texts that every build needs."""
 
     @classmethod
     def lexical(cls) -> Self:
@@ -68,6 +73,25 @@ class Embedder:
         vectors[known] = self.table[rows.drop_nulls().to_numpy()] / np.float32(_TABLE_SCALE)
         vectors[~known] = _spellings(words.filter(~known))
         return vectors
+
+    def sum_words(self, texts: pl.Series) -> Vectors:
+        """A unit vector per text, as the sum of its words'. It is crude, and costs next to nothing."""
+        words = (
+            tokenize_expr(texts.str.to_lowercase()).to_frame("word").with_row_index("row").explode("word").drop_nulls()
+        )
+        distinct, column = np.unique(words["word"].rank("dense").to_numpy(), return_index=True, return_inverse=True)[1:]
+        counts = sparse.csr_array(
+            (np.ones(len(words), np.float32), (words["row"].to_numpy(), column)), (len(texts), len(distinct))
+        )
+        return unit(counts @ self.embed(words["word"].gather(distinct)))
+
+    def encode(self, texts: list[str]) -> Vectors:
+        """A unit vector per text, by the sentence model if there is one. It reads some hundred texts a second."""
+        if self.sentence_model is None or not texts:
+            return self.sum_words(pl.Series(texts, dtype=pl.String))
+        new = sorted(set(texts) - set(self.known))
+        vectors = self.known | dict(zip(new, self.sentence_model(new) if new else (), strict=True))
+        return unit(np.array([vectors[text] for text in texts]))
 
     @cached_property
     def _vocabulary(self) -> pl.Enum:

@@ -6,24 +6,24 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy import sparse
 
 from personaworlds.schemas.table import Table
 from personaworlds.schemas.tables.topics import POPULATION_COUNTS, TOPIC_RULES, TOPIC_TERMS, TOPICS
-from personaworlds.transforms.topics.embedder import DIMENSIONS, GRID
-from personaworlds.transforms.topics.embedding_clusters import Centres
-from personaworlds.transforms.topics.term_votes import TermVotes
-from personaworlds.transforms.topics.terms import positions
+from personaworlds.transforms.topics.drafts import Draft, members
+from personaworlds.transforms.topics.embedder import GRID
+from personaworlds.transforms.topics.migration import from_format_1
+from personaworlds.transforms.topics.owner_vectors import item_vectors, within_reach
+from personaworlds.transforms.topics.terms import Source
+from personaworlds.transforms.topics.vocabulary import Vocabulary
 
-# A term that hardly recurs is as often a name or a slip as a subject. The model does not list such terms.
-ONE_OFF_WEIGHT = 0.6
+# A larger topic that holds this share of another's items is its parent.
+PARENT_SHARE = 0.7
+N_TERMS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class TopicModel:
-    """Topics with a centre come first, from 0; those of a catalogue's genres follow."""
-
     topics: pl.DataFrame
     rules: pl.DataFrame
     terms: pl.DataFrame
@@ -33,43 +33,78 @@ class TopicModel:
 
     @classmethod
     def from_tables(cls, tables: Mapping[str, pl.DataFrame]) -> Self:
+        if "votes" not in tables[TOPIC_TERMS.name]:
+            tables = from_format_1(tables)
         return cls(*(_conform(tables[table.name], table) for table in (TOPICS, TOPIC_RULES, TOPIC_TERMS)))
 
-    @property
-    def genre_rules(self) -> pl.DataFrame:
-        return self.rules.filter(pl.col("requires").list.len() > 0)
-
-    def centres(self) -> Centres:
-        rules = self.rules.drop_nulls("reach")
-        vectors = rules["centre"].explode().to_numpy().reshape(len(rules), DIMENSIONS).astype(np.float32)
-        return Centres(vectors / np.float32(GRID), rules["reach"].to_numpy())
-
-    def term_votes(self, terms: pl.Series) -> TermVotes:
-        """What the given terms say. One that the model has not met says nothing."""
-        sizes = self.rules.drop_nulls("reach")["n_examples"].to_numpy()
-        said = (
-            self.terms.select("topic_ids", "shares", "evidence", row=positions(self.terms["term"], terms))
-            .drop_nulls("row")
-            .explode("topic_ids", "shares", "evidence")
+    @classmethod
+    def of(cls, drafts: list[Draft], names: pl.DataFrame, vocabulary: Vocabulary, items: pl.DataFrame) -> Self:
+        """`names` has a row per draft, and `items` are the sample that `vocabulary` was read from."""
+        on_topic = members(drafts, vocabulary)
+        if any(draft.centre is not None for draft in drafts):
+            vectors = item_vectors(items)
+            centres = np.array(
+                [np.zeros(vectors.shape[1]) if draft.centre is None else draft.centre for draft in drafts]
+            )
+            reach = np.array([np.inf if draft.reach is None else draft.reach for draft in drafts])
+            on_topic = on_topic.maximum(within_reach(vectors, centres, reach))
+        sizes, parents = on_topic.sum(axis=0), _parents(on_topic)
+        parts = [list(draft.phrases) for draft in drafts]
+        for topic in np.argsort(-sizes, kind="stable"):
+            for parent in parents[topic] if drafts[topic].term else ():
+                parts[parent].append(drafts[topic].phrases[0])
+        topics = names.with_row_index("topic_id").with_columns(
+            sensitive=pl.col("sensitive") | pl.Series(2 * (items["sensitive"].to_numpy() @ on_topic) > sizes),
+            terms=pl.Series([list(dict.fromkeys(phrases))[:N_TERMS] for phrases in parts], dtype=pl.List(pl.String)),
+            parent_ids=pl.Series(parents, dtype=pl.List(pl.Int64)),
+            claimable=pl.Series([draft.claimable for draft in drafts], dtype=pl.Boolean),
+            requires=pl.Series(
+                [list(draft.votes) if list(draft.votes.values()) == [0.5, 0.5] else [] for draft in drafts],
+                dtype=pl.List(pl.String),
+            ),
+            n_examples=sizes,
+            centre=pl.Series(
+                [[] if draft.centre is None else np.rint(draft.centre * GRID).astype(int).tolist() for draft in drafts],
+                dtype=pl.List(pl.Int64),
+            ),
+            reach=pl.Series([draft.reach for draft in drafts], dtype=pl.Float64),
         )
-        places, shape = (said["row"].to_numpy(), said["topic_ids"].to_numpy()), (len(terms), len(sizes))
-        shares, evidence = (sparse.csr_array((said[name].to_numpy(), places), shape) for name in ("shares", "evidence"))
-        return TermVotes(shares, evidence, sizes)
-
-    def weights(self, terms: pl.Series) -> NDArray[np.float64]:
-        return self.terms["weight"].gather(positions(terms, self.terms["term"])).fill_null(ONE_OFF_WEIGHT).to_numpy()
+        return cls.from_tables(
+            {TOPICS.name: topics, TOPIC_RULES.name: topics, TOPIC_TERMS.name: _terms(drafts, on_topic, vocabulary)}
+        )
 
 
-def terms_table(terms: pl.Series, weights: NDArray[np.float64], term_votes: TermVotes) -> pl.DataFrame:
-    """The terms that speak for a topic or are common enough to be discounted."""
-    shares, evidence = term_votes.shares.tocoo(), term_votes.evidence.tocoo()
-    said = pl.DataFrame({"row": shares.row, "topic_ids": shares.col, "shares": shares.data, "evidence": evidence.data})
+def _parents(on_topic: sparse.csc_array) -> list[list[int]]:
+    """Each topic's nearest broader topics: those that hold it, and hold none of its other parents."""
+    sizes, shared = on_topic.sum(axis=0), (on_topic.T @ on_topic).tocoo()
+    holds = (shared.data >= PARENT_SHARE * sizes[shared.row]) & (sizes[shared.col] > sizes[shared.row])
+    above = sparse.csr_array((np.ones(holds.sum()), (shared.row[holds], shared.col[holds])), shape=shared.shape)
+    return [sorted(row) for row in (above > above @ above).tolil().rows]
+
+
+def _terms(drafts: list[Draft], on_topic: sparse.csc_array, vocabulary: Vocabulary) -> pl.DataFrame:
+    """The terms that vote, and the other recurring tags, which are then known not to be split into words."""
+    votes = [
+        (vocabulary.column[term], topic, vote)
+        for topic, draft in enumerate(drafts)
+        for term, vote in draft.votes.items()
+    ]
+    said = pl.DataFrame(votes, {"column": pl.UInt32, "topic_ids": pl.Int64, "votes": pl.Float64}, orient="row")
+    column, topic, n_items = said["column"].to_numpy(), said["topic_ids"].to_numpy(), on_topic.shape[0]
+    shares = (
+        vocabulary.matrix[:, column].multiply(on_topic[:, topic]).sum(axis=0) / vocabulary.terms["n"].to_numpy()[column]
+    )
+    said = said.with_columns(
+        shares=shares.round(3), evidence=np.log1p(shares * n_items / on_topic.sum(axis=0)[topic]).round(3)
+    )
     return (
-        pl.DataFrame({"term": terms, "weight": weights})
-        .with_row_index("row")
-        .join(said.cast({"row": pl.UInt32}).group_by("row").agg(pl.all()), on="row", how="left")
-        .filter((pl.col("weight") != ONE_OFF_WEIGHT) | pl.col("topic_ids").is_not_null())
-        .with_columns(pl.col("topic_ids", "shares", "evidence").fill_null([]))
+        vocabulary.terms.with_row_index("column")
+        .join(said.group_by("column").agg(pl.all()), on="column", how="left")
+        .filter(pl.col("votes").is_not_null() | (pl.col("source") == Source.TAG))
+        .with_columns(
+            pl.col("topic_ids", "votes", "shares", "evidence").fill_null([]),
+            weight=((n_items / pl.col("n")).log1p() / np.log1p(n_items)).round(3),
+        )
     )
 
 

@@ -1,174 +1,162 @@
-"""Gives each topic readable terms, a category, a label of its own and a detail."""
+"""Names a topic after a term, in the words that a person would use for this kind of item, or declines to."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import count
+import re
+from functools import cache
+from typing import Any
 
-import numpy as np
 import polars as pl
 
-from personaworlds.transforms.topics.categories import Keywords, singular
-from personaworlds.transforms.topics.embedder import Embedder, Vectors, unit
-from personaworlds.transforms.topics.groups import Grouping, membership, sizes
-from personaworlds.transforms.topics.spelling import as_subject, spellings
-from personaworlds.transforms.topics.terms import DocTermMatrix, term_vectors, word_list
+from personaworlds.schemas.package_data import read_toml
+from personaworlds.transforms.text.languages import ENGLISH
+from personaworlds.transforms.text.spacing import UNSPACED
+from personaworlds.transforms.topics.kinds import ItemKind
+from personaworlds.transforms.topics.spelling import Speller
+from personaworlds.transforms.topics.terms import Source, word_list
+from personaworlds.transforms.topics.word_classes import MODIFIER, NAME, NOUN, NUMBER, VERB, plural
 
-N_TERMS = 10
-# Terms past these are too rare to change a topic's category.
-N_PROFILE_TERMS = 25
-# A topic's own term has most of its items there; a parent's tag is spread over the siblings.
-OWN_SHARE = 0.5
-# A detail is on this share of a topic's items: enough to matter, and not the topic itself.
-DETAIL_COVERAGE = (0.1, 0.7)
+Term = dict[str, Any]
+"""A row of `describe_phrases`, which is null for a term that is no phrase, with `source`, `n_texts`, `most_users`."""
+Word = dict[str, Any]
+"""A row of `classify`."""
 
-# A label's merit is its cosine with the topic's centre, plus what follows. A term gains by the share of items that
-# have it, and by reading well: as a keyword, a proper name, an activity or a lone plural. It loses by ending
-# in filler or a people's adjective, and by only narrowing another of the topic's terms, as "bonsai tree" does.
-COVERAGE_MERIT, READING_MERIT = 0.3, 0.08
-# A category's name is known to read well, so only a term that is clearly closer beats it. The floor is for
-# the lexical embedder, to which a name that the items never use means nothing.
-CATEGORY_MERIT, LEAST_CATEGORY_MERIT = 0.48, 1.0
+# What holds for this share of a phrase's uses is its nature, and what holds for fewer than this is not.
+MOSTLY, SELDOM = 0.7, 0.25
+# A phrase from fewer different texts is a piece of those texts, and no subject.
+LEAST_TEXTS = 3
+# A person is public, as an author or a singer is, if this many users saw one item that names them.
+PUBLIC_USERS = 20
+# In a language whose word classes are not known, this many of the commonest words are taken to be vague.
+COMMON_WORDS = 500
 
-
-@dataclass(frozen=True)
-class Term:
-    spelling: str
-    keyword: str | None
-    """As the taxonomy writes it, if it is a keyword of the topic's category, or of any for a topic without one."""
-    is_theme: bool
-    coverage: float
-    share: float
-    closeness: float
-
-    @property
-    def phrase(self) -> str:
-        return self.keyword or self.spelling
-
-    @property
-    def name(self) -> str:
-        return self.keyword or as_subject(self.spelling)
-
-    def merit(self, among: list["Term"]) -> float:
-        *modifiers, head = self.phrase.split()
-        is_plural = head.endswith("s") and bool(self.keyword or not modifiers)
-        narrows = not self.keyword and any(self.spelling.startswith(f"{other.spelling} ") for other in among)
-        reads_well = bool(self.keyword) + (is_plural or head.endswith("ing") or head[0].isupper())
-        reads_well -= narrows + 2 * (head in word_list("filler") or head in word_list("peoples"))
-        return self.closeness + COVERAGE_MERIT * self.coverage + READING_MERIT * reads_well
+GENRES: dict[str, dict[str, str]] = read_toml(__package__, "genres.toml")
 
 
-def topic_profiles(doc_terms: DocTermMatrix, groups: Grouping) -> pl.DataFrame:
-    """`topic_id`, `term`, `coverage` (of the topic's items), `share` (of the term's items), `weight`; best first."""
-    together = (membership(groups) @ doc_terms.matrix).tocoo()
-    n = together.data.astype(np.float64)
+def name_terms(terms: pl.DataFrame, texts: pl.Series, kind: ItemKind, language: str) -> pl.DataFrame:
+    """Adds `phrase` (the term as it is written), `label` (null where it makes no good name), `is_thing`, `is_name`."""
+    terms = terms.with_columns(is_candidate=(pl.col("source") != Source.PHRASE) | _is_whole(kind).fill_null(False))
+    speller = Speller.of(terms.filter("is_candidate"), texts, kind, language == ENGLISH)
+    rows = []
+    for term in terms.filter("is_candidate").iter_rows(named=True):
+        if term["source"] in (Source.CATEGORY, Source.DECADE):
+            phrase = term["tag"].rpartition(" > ")[2]
+            label = (
+                phrase if term["source"] == Source.CATEGORY else combined_label([phrase], kind) if kind.titles else None
+            )
+            rows.append((term["term"], phrase, label, False, True))
+            continue
+        phrase = speller.spell(term)
+        words = speller.words(phrase)
+        is_name = phrase[:1].isupper() and not phrase.split()[-1].islower()
+        is_thing = kind.things and bool(words) and words[-1]["word_class"] != NAME and (term["is_head"] or 0) > 0.5
+        label = None
+        if words and _is_readable(term, words, language) and (speller.is_place(term) or not _is_private(term, words)):
+            label = (
+                _label(term, phrase, words, kind, is_name, is_thing)
+                if language == ENGLISH
+                else _foreign_label(term, phrase, kind, is_name)
+            )
+        rows.append((term["term"], phrase, label, is_thing, is_name))
+    schema = {"term": pl.String, "phrase": pl.String, "label": pl.String, "is_thing": pl.Boolean, "is_name": pl.Boolean}
+    return terms.select("term", "n", "source").join(
+        pl.DataFrame(rows, schema, orient="row"), on="term", how="left", maintain_order="left"
+    )
+
+
+def combined_label(phrases: list[str], kind: ItemKind) -> str:
+    """For items with all of some attributes: "1990s romantic comedies", "Christmas items"."""
+    *modifiers, head = sorted(phrases, key=lambda phrase: (not re.search(r"\d{4}", phrase), _genre_order(phrase)))
+    noun = kind.noun or (kind.name if re.search(r"\d{4}", head) else "")
+    if kind.titles and noun and head in GENRES:
+        head = GENRES[head].get(noun) or f"{GENRES[head]['adjective']} {noun}"
+    elif noun and not head.lower().endswith((noun, noun[:-1], *word_list("collective"))):
+        head = f"{head} {noun}"
+    return " ".join([*(GENRES.get(phrase, {}).get("adjective", phrase) for phrase in modifiers), head])
+
+
+def list_label(labels: list[str], kind: ItemKind) -> str:
+    """For items with any of some labels. A noun that all share is said once: "Christmas and Easter items"."""
+    shared = labels[-1].rpartition(" ")[2]
+    if shared in (kind.noun, labels[0].rpartition(" ")[2]) and all(label.endswith(f" {shared}") for label in labels):
+        labels = [*(label.removesuffix(f" {shared}") for label in labels[:-1]), labels[-1]]
+    return f"{', '.join(labels[:-1])} and {labels[-1]}"
+
+
+def _genre_order(phrase: str) -> int:
+    return list(GENRES).index(phrase) if phrase in GENRES else -1
+
+
+def _is_whole(kind: ItemKind) -> pl.Expr:
+    """A phrase is whole if it fills a field, or stands free in several texts. In a work's title it must name a series."""
+    is_free = (pl.col("fragment") < MOSTLY) & (pl.col("bound") < MOSTLY) & (pl.col("n_texts") >= LEAST_TEXTS)
+    is_placed = pl.col("opens") + pl.col("alone") >= MOSTLY if kind.titles else pl.lit(True)
+    return (is_free & is_placed) | (pl.col("fills") >= SELDOM)
+
+
+def _is_readable(term: Term, words: list[Word], language: str) -> bool:
+    """Not an abbreviation, a code or a vague word."""
+    if all(word["word_class"] == NUMBER or word["word"] in _vague(language) for word in words):
+        return False
+    if language == ENGLISH and (term["shouts"] or 0) > 0.5 and any(word["is_garbled"] for word in words):
+        return False
+    return term["source"] == Source.TAG or sum(letter.isalpha() for word in words for letter in word["word"]) >= 2
+
+
+def _is_private(term: Term, words: list[Word]) -> bool:
+    """A first name on its own, or the full name of someone whom few users saw."""
+    return words[0]["is_given"] and (len(words) == 1 or (words[-1]["is_person"] and term["most_users"] < PUBLIC_USERS))
+
+
+def _label(term: Term, phrase: str, words: list[Word], kind: ItemKind, is_name: bool, is_thing: bool) -> str | None:
+    is_tag, last = term["source"] == Source.TAG, words[-1]["word_class"]
+    if kind.titles:
+        is_series = len(words) > 1 or last == NAME or (term["fills"] or 0) + (term["alone"] or 0) >= MOSTLY
+        return combined_label([phrase], kind) if is_tag or is_series else None
+    if not is_tag and not _is_noun_phrase(term, words, kind, is_name, is_thing):
+        return None
+    if kind.things and not is_thing and not (is_tag and words[-1]["is_plural"]):
+        return combined_label([phrase], kind)
+    if words[0]["word_class"] == NAME and (term["after_the"] or 0) >= 0.4:
+        return f"the {phrase}"
+    # One is into "excavators", not "excavator". A tag of several words may be a name.
+    *modifiers, head = phrase.split()
+    is_counted = (term["is_counted"] or 0) >= SELDOM / 2
     return (
-        pl.DataFrame(
-            {
-                "topic_id": together.row.astype(np.int64),
-                "term": doc_terms.terms.gather(together.col),
-                "n": n,
-                "coverage": n / sizes(groups)[together.row],
-                "share": n / doc_terms.counts[together.col],
-            }
-        )
-        .with_columns(weight=pl.col("coverage") * pl.col("share").sqrt() * (pl.col("n") - 0.5) / pl.col("n"))
-        .sort("topic_id", -pl.col("weight"), "term")
-        .filter(pl.int_range(pl.len()).over("topic_id") < N_PROFILE_TERMS)
+        phrase if is_name or (is_tag and modifiers) else " ".join([*modifiers, plural(head, is_counted, kind.things)])
     )
 
 
-def name_topics(
-    profiles: pl.DataFrame, centres: Vectors, texts: pl.Series, keywords: Keywords, embedder: Embedder
-) -> pl.DataFrame:
-    """`label`, `detail`, `terms`, `category`, `domain`, `sensitive`, `score`, in order of topic."""
-    topics = keywords.match(profiles, len(centres), embedder)
-    terms = _readable_terms(profiles, topics["category"], centres, texts, keywords, embedder)
-    names = topics["category"].fill_null("").str.strip_prefix("the ").str.to_lowercase()
-    merits = np.maximum(_closeness(names, centres, embedder) + CATEGORY_MERIT, LEAST_CATEGORY_MERIT)
-    labels, taken = [""] * len(topics), set()
-    # Of the topics in one category, the closest to its name has the first pick.
-    for topic in np.lexsort((-topics["score"].to_numpy(), -merits)).tolist():
-        offers = _labels(terms[topic], topics["category"][topic], merits[topic])
-        labels[topic] = next(label for label in offers if label.lower() not in taken)
-        taken.add(labels[topic].lower())
-    named = {
-        "label": labels,
-        # A theme is a part of its category, but may be no part of another label: "rabbits, especially hamsters".
-        "detail": [
-            _detail(own, taken) if label == category else None
-            for own, label, category in zip(terms, labels, topics["category"], strict=True)
-        ],
-        "terms": [list(dict.fromkeys(_plainly(term) for term in own[:N_TERMS])) for own in terms],
+def _is_noun_phrase(term: Term, words: list[Word], kind: ItemKind, is_name: bool, is_thing: bool) -> bool:
+    *modifiers, last = (word["word_class"] for word in words)
+    if term["fills"] >= SELDOM or (is_name and modifiers and not kind.things):
+        return True
+    if term["has_function"] or not set(modifiers) <= {NOUN, NAME, MODIFIER}:
+        return False
+    if not kind.things:
+        return last in (NOUN, NAME) and term["closes"] >= SELDOM and (is_name or term["as_verb"] < SELDOM)
+    # A theme, as "Christmas" is, spans several things. "Bread" in a shop that sells only bread bins does not.
+    is_theme = last in (NOUN, NAME, MODIFIER) and term["fragment"] < 0.5 and term["spans_head"] < SELDOM
+    return (is_thing and last in (NOUN, VERB)) or (
+        is_theme and not any(word["word"] in word_list("qualities") for word in words)
+    )
+
+
+def _foreign_label(term: Term, phrase: str, kind: ItemKind, is_name: bool) -> str | None:
+    """Without word classes, only tags, names and single words are safe, and the phrases of unspaced scripts."""
+    joined = re.sub(f"(?<={UNSPACED}) (?={UNSPACED})", "", phrase)
+    is_safe = (
+        term["source"] == Source.TAG or is_name or term["fills"] >= SELDOM or (" " not in joined and not kind.titles)
+    )
+    return joined if is_safe else None
+
+
+@cache
+def _vague(language: str) -> frozenset[str]:
+    from wordfreq import available_languages, top_n_list
+
+    english = {
+        form for word in word_list("vague") + word_list("qualities") for form in (word, f"{word}s", plural(word, True))
     }
-    return pl.DataFrame(named, {"label": pl.String, "detail": pl.String, "terms": pl.List(pl.String)}).hstack(topics)
-
-
-def _labels(terms: list[Term], category: str | None, category_merit: float) -> Iterator[str]:
-    """Names for a topic, the best first and without end."""
-    common = [term for term in terms[:N_TERMS] if term.coverage >= terms[0].coverage / 2]
-    offers = [(term.merit(common), term.name) for term in common if term.share >= OWN_SHARE]
-    if category:
-        is_used = any(term.keyword == category for term in terms[:N_TERMS])
-        offers.append((np.inf if is_used else category_merit, category))
-    yield from (phrase for _, phrase in sorted(offers, reverse=True))
-    yield terms[0].name
-    yield from (f"{terms[0].phrase} and {term.phrase}" for term in terms[1:])
-    yield from (f"{terms[0].phrase} ({number})" for number in count(2))
-
-
-def _detail(terms: list[Term], labels: set[str]) -> str | None:
-    """Only the category's themes will do, as a raw tag or a piece of jargon seldom reads well after "especially"."""
-    least, most = DETAIL_COVERAGE
-    fitting = (
-        term.phrase
-        for term in terms
-        if term.is_theme
-        and least <= term.coverage <= most
-        and term.share >= OWN_SHARE
-        and term.phrase.lower() not in labels
+    return frozenset(
+        english
+        | set(top_n_list(language, COMMON_WORDS) if language != ENGLISH and language in available_languages() else ())
     )
-    return next(fitting, None)
-
-
-def _plainly(term: Term) -> str:
-    """With the taxonomy's capitals and spaces, but in the corpus's own number."""
-    bare = term.phrase.removeprefix("the ")
-    return bare if bare[-1:].lower() == term.spelling[-1:].lower() else term.spelling
-
-
-def _closeness(terms: pl.Series, centres: Vectors, embedder: Embedder) -> np.ndarray:
-    return np.einsum("ij,ij->i", unit(term_vectors(terms, embedder)), centres).round(3)
-
-
-def _written(keywords: Keywords) -> pl.DataFrame:
-    """`category`, `key`, `keyword`, `is_theme`. A null category borrows them all, save names such as "the Ashes"."""
-    own = keywords.phrases.select("category", "key", "is_theme", keyword="phrase")
-    borrowed = own.filter(~pl.col("keyword").str.starts_with("the ")).with_columns(
-        category=pl.lit(None, pl.String), is_theme=False
-    )
-    return pl.concat([own, borrowed]).unique(["category", "key"], keep="first")
-
-
-def _readable_terms(
-    profiles: pl.DataFrame,
-    categories: pl.Series,
-    centres: Vectors,
-    texts: pl.Series,
-    keywords: Keywords,
-    embedder: Embedder,
-) -> list[list[Term]]:
-    """Each topic's recurring terms, and its one-off ones only where none recurs."""
-    terms = profiles.filter((pl.col("n") > 1) | (pl.col("n").max().over("topic_id") == 1))
-    described = (
-        terms.with_columns(
-            key=singular(pl.col("term")),
-            category=categories.gather(terms["topic_id"]),
-            closeness=_closeness(terms["term"], centres[terms["topic_id"].to_numpy()], embedder),
-        )
-        .join(_written(keywords), on=["category", "key"], how="left", nulls_equal=True, maintain_order="left")
-        .join(spellings(terms["term"].unique(), texts), on="term", how="left", maintain_order="left")
-        .select(
-            "topic_id", "spelling", "keyword", pl.col("is_theme").fill_null(False), "coverage", "share", "closeness"
-        )
-    )
-    return [[Term(*row[1:]) for row in topic.rows()] for topic in described.partition_by("topic_id")]

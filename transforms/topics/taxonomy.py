@@ -21,6 +21,10 @@ class Category:
     themes: tuple[str, ...] = ()
     """Those of its keywords that name a part of it, rather than a synonym or its jargon."""
 
+    @property
+    def description(self) -> str:
+        return ", ".join((self.name, *self.keywords))
+
 
 Taxonomy = tuple[Category, ...]
 

@@ -1,24 +1,38 @@
-"""The document-term matrix. An item's terms are its tags and, if it has hardly any, the words of its text."""
+"""An item's terms: its tags, phrases, decade and categories. Hashtags, titles, prose and fields are read alike."""
 
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Self
+from collections.abc import Collection
+from enum import StrEnum
+from functools import cache
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from scipy import sparse
 
 from personaworlds.schemas.package_data import read_toml
-from personaworlds.transforms.text.tags import split_tags
-from personaworlds.transforms.text.tokenizer import prose_words
-from personaworlds.transforms.topics.embedder import Embedder, Vectors, lengths, unit
+from personaworlds.transforms.text.placeholders import PLACEHOLDER
+from personaworlds.transforms.text.spacing import space_words
+from personaworlds.transforms.text.tags import HASH_SIGNS, split_tags
 
-# With this many tags, a caption adds more noise than news.
-ENOUGH_TAGS = 2
 # A text says what it is about early, and these bound the cost of a very long one.
-MOST_CHARACTERS = 1000
-MOST_TERMS = 40
+MOST_CHARACTERS, MOST_TAGS = 200, 40
+# "Lord of the Rings" fits.
+LONGEST_PHRASE = 4
+
+_NOT_PROSE = rf"{PLACEHOLDER}|[{HASH_SIGNS}@][\w-]+|https?://\S+"
+_TOKEN = r"\w+(?:[-'’&]\w+)*|[^\w\s]+"
+_YEAR = r"[(|] ?((?:18|19|20)\d)\d(?:[-–]\d*)?(?:\)| \||$)"
+
+
+class Source(StrEnum):
+    """Where a term comes from."""
+
+    TAG = "tag"
+    """A hashtag, or a short value in a catalogue's field."""
+    PHRASE = "phrase"
+    DECADE = "decade"
+    """Of a year that is given as `(1995)`, or in a field."""
+    CATEGORY = "category"
+    """The owner's, from a column of categories."""
 
 
 @cache
@@ -27,101 +41,78 @@ def word_list(name: str) -> list[str]:
 
 
 def as_term(written: pl.Expr) -> pl.Expr:
-    """One spelling for `#SciFi`, `#sci-fi` and `#sci fi`."""
-    return written.str.to_lowercase().str.replace_many([" ", "_", "-", "'", "’"], [""])
+    """One spelling for `#SciFi` and `sci-fi`, and for `cake stand` and `#CakeStands`."""
+    term = written.str.to_lowercase().str.replace_many([" ", "_", "-", "'", "’"], [""])
+    # A rough singular, which only has to treat both numbers alike.
+    return term.str.replace(r"(\w{3})ie?s?$", "${1}y").str.replace(r"(x|[cs]h|ss|\w\wo)es?$|(\w\w[^s])s$", "$1$2")
 
 
-def written_words(texts: pl.DataFrame) -> pl.DataFrame:
-    """`row`, `word`: the words of each `row`'s `text` that are not hashtags, as written."""
-    return prose_words(texts.select("row", pl.col("text").cast(pl.String).str.head(MOST_CHARACTERS)))
+def given_terms(items: pl.DataFrame) -> pl.DataFrame:
+    """`row`, `form`, `term`, `source`: the terms that need no finding in prose."""
+    form, rows = pl.col("form"), items.with_row_index("row")
+    tags = rows.select("row", form=pl.col("tags").cast(pl.List(pl.String)).list.head(MOST_TAGS)).explode("form")
+    generic = pl.select(as_term(pl.lit(pl.Series(word_list("generic"))))).to_series().implode()
+    terms = tags.select(form.unique()).with_columns(term=as_term(form)).filter(~pl.col("term").is_in(generic))
+    given = [tags.join(terms, on="form", maintain_order="left").with_columns(source=pl.lit(Source.TAG.value))]
+    others = {Source.DECADE: rows.select("row", form=pl.col("text").str.extract(_YEAR) + "0s")}
+    if "categories" in items:
+        # A path also puts its item in each category above the last.
+        steps = rows.select("row", form="categories").explode("form").with_columns(form.str.split(" > "))
+        steps = steps.with_columns(depth=pl.int_ranges(1, form.list.len() + 1)).explode("depth").drop_nulls()
+        others[Source.CATEGORY] = steps.select("row", form.list.head("depth").list.join(" > "))
+    for source, found in others.items():
+        given.append(
+            found.drop_nulls().with_columns(term=f"{source}:" + form.str.to_lowercase(), source=pl.lit(source.value))
+        )
+    return pl.concat(given)
 
 
-def item_terms(items: pl.DataFrame) -> pl.DataFrame:
-    """`row`, `term`, `is_tag`, for items with `text` and `tags`. A term may repeat within a row."""
-    rows = items.select("text", pl.col("tags").cast(pl.List(pl.String))).with_row_index("row")
-    term = pl.col("term")
-    tags = (
-        rows.select("row", term=pl.col("tags").list.head(MOST_TERMS))
-        .explode("term")
-        .with_columns(as_term(term), is_tag=True)
-        .filter(term != "", ~term.is_in(word_list("generic")))
+def tokens_of(items: pl.DataFrame, unknown_tags: pl.DataFrame, function_words: Collection[str]) -> pl.DataFrame:
+    """`row`, `word`, `in_tag`, `is_break`, `is_function`, in order. A tag too rare to be a term counts by its words."""
+    text, word = pl.col("text"), pl.col("word")
+    texts = (
+        items.select(text.str.head(MOST_CHARACTERS))
+        .with_row_index("row")
+        .filter(~text.str.contains(r"^\s*#\w[^.!?|]*$"))
     )
-    n_tags = np.bincount(tags["row"].to_numpy(), minlength=len(rows))
-    words = (
-        written_words(rows.filter(n_tags < ENOUGH_TAGS))
-        .select("row", term=as_term(pl.col("word")), is_tag=False)
-        .filter(~term.is_in(word_list("generic") + word_list("function")))
-    )
-    return pl.concat([tags, words])
-
-
-@dataclass(frozen=True)
-class DocTermMatrix:
-    """Which item has which term."""
-
-    terms: pl.Series
-    """Sorted, so that sums over an item's terms run in one order whatever the other items are."""
-    matrix: sparse.csr_array
-
-    @classmethod
-    def of(cls, pairs: pl.DataFrame, n_items: int) -> Self:
-        terms = pairs["term"].unique().sort()
-        places = pairs["row"].to_numpy(), positions(pairs["term"], terms).to_numpy()
-        matrix = sparse.csr_array((np.ones(len(pairs), np.float32), places), shape=(n_items, len(terms)))
-        matrix.data[:] = 1
-        return cls(terms, matrix)
-
-    @property
-    def counts(self) -> NDArray[np.int64]:
-        """Items per term."""
-        return np.bincount(self.matrix.indices, minlength=len(self.terms))
-
-    def only(self, rows: NDArray[np.int64]) -> Self:
-        """Some items, and just their terms."""
-        matrix = self.matrix[rows]
-        used = np.flatnonzero(np.bincount(matrix.indices, minlength=len(self.terms)))
-        return type(self)(self.terms.gather(used), matrix[:, used])
-
-    @cached_property
-    def words(self) -> pl.DataFrame:
-        return term_words(self.terms)
-
-    def vectors(self, weights: NDArray[np.floating], embedder: Embedder) -> Vectors:
-        """Each item's direction: the weighted sum of its terms' vectors."""
-        weighted = self.matrix.copy()
-        weighted.data = weights[weighted.indices].astype(np.float32)
-        recipes, word_vectors = _recipes(self.words, len(self.terms), embedder)
-        return unit((weighted @ recipes) @ word_vectors)
-
-
-def positions(values: pl.Series, distinct: pl.Series) -> pl.Series:
-    """Where each value stands in `distinct`; null for one that is not there."""
-    places = distinct.to_frame("value").with_row_index("place")
-    return values.to_frame("value").join(places, on="value", how="left", maintain_order="left")["place"]
-
-
-def term_words(terms: pl.Series) -> pl.DataFrame:
-    """`row`, `word`: each term's telling words, in lower case and in order."""
-    words = pl.DataFrame({"word": split_tags(terms, cautious=True)}).with_row_index("row")
-    word = pl.col("word")
-    padding = word.is_in(word_list("filler") + word_list("generic")) | word.str.contains(r"^20\d\d$")
+    texts = texts.with_columns(text=space_words(texts["text"].str.replace_all(_NOT_PROSE, " ; ")) + " ;")
+    prose = texts.select("row", word=text.str.extract_all(_TOKEN), in_tag=False, shouts=text == text.str.to_uppercase())
+    split = split_tags(space_words(unknown_tags["form"]), cautious=True).list.concat(pl.lit(";"))
+    tags = unknown_tags.select("row", word=split, in_tag=True, shouts=False)
+    # "US" and "IT" are names, where capitals mean anything.
+    is_acronym = word.str.contains(r"^\p{Lu}{2,}$") & ~pl.col("shouts")
+    plain = word.str.to_lowercase().str.replace(r"['’](s|t|m|d|re|ve|ll)$", "")
     return (
-        words.with_columns(alone=word.list.len() == 1)
+        pl.concat([prose, tags])
         .explode("word")
-        .select("row", word.str.to_lowercase(), "alone")
-        .filter(word.is_not_null(), pl.col("alone") | ~padding)
-        .drop("alone")
+        .drop_nulls()
+        .select(
+            *("row", "word", "in_tag", "shouts"),
+            is_break=~word.str.contains(r"^\w|^&$"),
+            is_function=plain.is_in([*word_list("function"), *word_list("generic"), *function_words, "&"])
+            & ~is_acronym,
+        )
     )
 
 
-def term_vectors(terms: pl.Series, embedder: Embedder) -> Vectors:
-    recipes, word_vectors = _recipes(term_words(terms), len(terms), embedder)
-    return recipes @ word_vectors
+def phrase_terms(tokens: pl.DataFrame) -> pl.DataFrame:
+    """`row`, `form`, `term`, and the `first` and `last` token: every run of words that could be a phrase."""
+    is_break, is_function = tokens["is_break"].to_numpy(), tokens["is_function"].to_numpy()
+    first = np.flatnonzero(~is_break & ~is_function & tokens["word"].str.contains(r"^\p{L}|^\d\p{L}$").to_numpy())
+    form, phrases = tokens["word"].gather(first), []
+    for length in range(LONGEST_PHRASE):
+        found = pl.DataFrame({"row": tokens["row"].gather(first), "form": form, "first": first, "last": first + length})
+        phrases.append(found.filter(~is_function[first + length]))
+        goes_on = ~is_break[first + length + 1]
+        first = first[goes_on]
+        form = form.filter(goes_on) + " " + tokens["word"].gather(first + length + 1)
+    return pl.concat(phrases).with_columns(term=as_term(pl.col("form")))
 
 
-def _recipes(words: pl.DataFrame, n_terms: int, embedder: Embedder) -> tuple[sparse.csr_array, Vectors]:
-    """Terms by words, and the words' vectors. A term is the sum of its words, but weighs no more than one."""
-    doc_terms = DocTermMatrix.of(words.rename({"word": "term"}), n_terms)
-    vectors = embedder.embed(doc_terms.terms)
-    scale = 1 / np.sqrt(np.maximum(doc_terms.matrix @ lengths(vectors) ** 2, 1))
-    return doc_terms.matrix.multiply(scale[:, None]).tocsr(), vectors
+def incidence(found: pl.DataFrame, terms: pl.Series, n_items: int) -> sparse.csr_array:
+    """Items by the distinct `terms`, with a 1 where `found` has that `row` and `term`."""
+    places = found.select("row", "term").join(terms.to_frame("term").with_row_index("column"), on="term")
+    entries = np.ones(len(places), np.float32), (places["row"].to_numpy(), places["column"].to_numpy())
+    matrix = sparse.csr_array(entries, shape=(n_items, len(terms)))
+    matrix.data[:] = 1
+    return matrix

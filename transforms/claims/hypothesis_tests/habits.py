@@ -54,20 +54,19 @@ def daily_rhythm(history: HistoryIndex, fdr: float) -> Findings:
 def explorer(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> Findings:
     """Tests whether a user favours niche topics. Each positive that starts a run outside their likes is a trial."""
     history = counts.history
-    topics = history.shard.population.topics.select("topic_id", "n_events", "sensitive").sort("n_events", "topic_id")
-    topics = topics.filter(~pl.col("sensitive") | history.keeps_sensitive).with_columns(
-        supports=pl.col("n_events").cum_sum() <= NICHE_SHARE * pl.col("n_events").sum()
-    )
-    topics = topics.with_columns(pl.col("topic_id").cast(pl.Int64), niche=pl.col("n_events") * pl.col("supports"))
+    topics = history.shard.population.topics.select(pl.col("topic_id").cast(pl.Int64), "sensitive", n_events="n_main")
+    topics = topics.filter(~pl.col("sensitive") | history.keeps_sensitive).sort("n_events", "topic_id")
+    topics = topics.with_columns(supports=pl.col("n_events").cum_sum() <= NICHE_SHARE * pl.col("n_events").sum())
+    topics = topics.with_columns(niche=pl.col("n_events") * pl.col("supports"))
     liked = likes.join(topics, on="topic_id").group_by("user").agg(pl.col("n_events", "niche").sum())
     niche, everything = (topics[name].sum() - pl.col(name).fill_null(0) for name in ("niche", "n_events"))
+    starts_run = pl.struct("stretch", "topic_id").rle_id().is_first_distinct()
     trials = (
-        counts.encounters.filter("positive", "starts_run", "first_time")
+        history.encounters.join(history.main_topics, on="item", maintain_order="left")
+        .filter("positive", "first_time", starts_run)
         .select("obs", "user", "stretch", "topic_id")
-        .join(likes, on=["user", "topic_id"], how="anti")
+        .join(counts.encounters.join(likes, on=["user", "topic_id"], how="semi"), on="obs", how="anti")
         .join(topics.select("topic_id", "supports"), on="topic_id")
-        .sort("obs", "supports", "topic_id")
-        .filter(pl.col("obs").is_first_distinct())
         .filter(pl.col("topic_id").filter("supports").n_unique().over("user") >= EXPLORER_TOPICS)
         .join(liked, on="user", how="left")
         .with_columns(chance=niche / everything)

@@ -2,36 +2,51 @@
 
 import numpy as np
 import polars as pl
+from scipy.special import logit
 
 from personaworlds.schemas.settings.claims import ClaimsSettings
 from personaworlds.schemas.tables.claims import Basis
 from personaworlds.schemas.vocabulary import Kind, Link, Polarity
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.arrays import IntArray, expand_ranges
+from personaworlds.transforms.arrays import FloatArray, IntArray, expand_ranges
 from personaworlds.transforms.claims.findings import Findings, make_findings
 from personaworlds.transforms.claims.hypothesis_tests.onset import first_held, turning_point
 from personaworlds.transforms.claims.hypothesis_tests.overlap import set_apart
 from personaworlds.transforms.claims.hypothesis_tests.scan import weigh_interests
-from personaworlds.transforms.claims.hypothesis_tests.significance import q_values
+from personaworlds.transforms.claims.hypothesis_tests.significance import posterior_q_values
 from personaworlds.transforms.claims.hypothesis_tests.small_logs import basis_of, untested_likes
-from personaworlds.transforms.claims.hypothesis_tests.stances import like_p
+from personaworlds.transforms.claims.hypothesis_tests.stances import StanceTest
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
-from personaworlds.transforms.claims.hypothesis_tests.volume import Volume
 from personaworlds.transforms.claims.hypothesis_tests.windows import Window
 
-# A like is lasting if it still shows, at this p-value, in returns, which no binge can inflate.
-LASTING_P = 0.002
+# However sure the other claims are, none may be false with more than this many times the false discovery rate.
+MOST_LOCAL_FDR = 4
 
 
-def find_interests(counts: UserTopicCounts, edges: IntArray, rule: ClaimsSettings) -> Findings:
-    tested = weigh_interests(counts, edges, rule.min_support).with_columns(q_value=q_values())
-    tested = tested.filter(pl.col("q_value") <= rule.fdr)
+def choose_stances(
+    counts: UserTopicCounts, test: StanceTest, edges: IntArray, rule: ClaimsSettings
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The likely stances that no other explains, with their `log_odds`; the rows that they cite; and their links."""
+    tested = weigh_interests(counts, test, edges, rule.min_support)
+    tested = tested.filter(pl.col("log_odds") >= -logit(min(MOST_LOCAL_FDR * rule.fdr, 0.5)))
     stances = pl.concat([tested, untested_likes(counts, tested, rule)], how="diagonal")
-    stances = _named(counts, stances.sort("pair", "start", "like"))
+    stances = _measured(counts, _named(counts, stances.sort("pair", "start", "like")))
     cited = _cited(counts, stances)
     support = _support(cited, rule.min_support)
     stances, refinements = set_apart(stances.filter(pl.col("claim").is_in(support["claim"].implode())), support)
-    stances = _measured(counts, _timed(counts, stances, rule.fdr))
+    return stances, cited, refinements
+
+
+def find_interests(
+    counts: UserTopicCounts, test: StanceTest, sampled_odds: FloatArray, edges: IntArray, rule: ClaimsSettings
+) -> Findings:
+    """`sampled_odds` are those of the stances chosen in a sample of the users, and set the q-values."""
+    stances, cited, refinements = choose_stances(counts, test, edges, rule)
+    q_values = pl.Series(posterior_q_values(stances["log_odds"].to_numpy(), sampled_odds)).fill_nan(None)
+    stances = stances.with_columns(q_value=q_values).filter((pl.col("q_value") <= rule.fdr).fill_null(True))
+    stances = _timed(counts, test, stances, rule.fdr)
+    kept = stances["claim"].implode()
+    refinements = refinements.filter(pl.col("claim").is_in(kept), pl.col("other").is_in(kept))
 
     # A stance that follows its opposite starts with a clean slate.
     slate = stances.select("claim", opened=pl.when(pl.col("before").is_not_null()).then("since").otherwise(0))
@@ -67,35 +82,36 @@ def _support(cited: pl.DataFrame, min_support: int) -> pl.DataFrame:
     return support.filter(pl.col("item").n_unique().over("claim") >= min_support)
 
 
-def _timed(counts: UserTopicCounts, stances: pl.DataFrame, fdr: float) -> pl.DataFrame:
+def _timed(counts: UserTopicCounts, test: StanceTest, stances: pl.DataFrame, fdr: float) -> pl.DataFrame:
     """Adds `onset`, `since` and, where a stance follows its opposite, the claim `before` it."""
     history = counts.history
     follows = (pl.col("pair") == pl.col("pair").shift()).fill_null(False)
     stances = stances.with_columns(before=pl.when(follows).then(pl.col("claim").shift()))
     old, new = stances.filter(pl.col("before").is_null()), stances.drop_nulls("before")
-    onset, since = first_held(counts, old, history.first[old["user"].to_numpy()], fdr)
+    onset, since = first_held(counts, test, old, history.first[old["user"].to_numpy()], fdr)
     # With no test to wait for, the evidence rule alone sets the onset.
-    old = old.with_columns(onset=np.where(old["weighted_p"].is_null(), old["start"], onset), since=since)
+    old = old.with_columns(onset=np.where(old["log_odds"].is_null(), old["start"], onset), since=since)
 
     old_onset = new.join(old.select(before="claim", onset="onset"), on="before", maintain_order="left")["onset"]
     later = np.flatnonzero(history.starts_session)
-    onset, _ = first_held(counts, new, later[np.searchsorted(later, old_onset.to_numpy(), side="right")], fdr)
+    onset, _ = first_held(counts, test, new, later[np.searchsorted(later, old_onset.to_numpy(), side="right")], fdr)
     return pl.concat([old, new.with_columns(onset=onset, since=turning_point(counts, new, onset))])
 
 
 def _measured(counts: UserTopicCounts, stances: pl.DataFrame) -> pl.DataFrame:
-    """Adds `effect`, `lasting` and `basis`, from the window in which each stance was found."""
+    """Adds the `observed` and `expected` support, `effect` and `basis`, from the window in which each stance was found."""
     window = Window(counts, *(stances[name].to_numpy() for name in ("pair", "start", "stop")))
     like = stances["like"].to_numpy()
     observed, expected = (
         np.where(like, rate, 1 - rate) * window.n_encounters for rate in (window.rate, window.expected_rate)
     )
-    expected = np.where(like, expected / np.maximum(Volume(window).lift, 1), expected)
+    expected = np.where(like, expected / np.maximum(window.lift, 1), expected)
     basis = pl.Series(basis_of(counts.history, window.user))
     return stances.with_columns(
         effect=np.log((observed + 0.5) / (expected + 0.5)),
-        lasting=pl.Series(~like | (like_p(window, by_returns=True) <= LASTING_P)),
-        basis=pl.when(pl.col("weighted_p").is_null()).then(pl.lit(Basis.EVIDENCE_RULE.value)).otherwise(basis),
+        observed=observed,
+        expected=expected,
+        basis=pl.when(pl.col("log_odds").is_null()).then(pl.lit(Basis.EVIDENCE_RULE.value)).otherwise(basis),
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import polars as pl
+from scipy.special import logit
 
 from personaworlds.transforms.arrays import (
     BoolArray,
@@ -11,9 +12,8 @@ from personaworlds.transforms.arrays import (
     group_start,
     is_group_start,
 )
-from personaworlds.transforms.claims.hypothesis_tests.stances import dislike_p, dislike_share, like_p, like_share
+from personaworlds.transforms.claims.hypothesis_tests.stances import PART_PENALTY, StanceTest, log_odds
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
-from personaworlds.transforms.claims.hypothesis_tests.volume import has_many_sessions
 from personaworlds.transforms.claims.hypothesis_tests.windows import Window
 
 # The windows tried at each visit: all of the history so far, then ever more recent parts of it.
@@ -25,7 +25,7 @@ FIRST_ROUND, LARGEST_ROUND = 8, 1024
 
 
 def first_held(
-    counts: UserTopicCounts, stances: pl.DataFrame, earliest: IntArray, fdr: float
+    counts: UserTopicCounts, test: StanceTest, stances: pl.DataFrame, earliest: IntArray, fdr: float
 ) -> tuple[IntArray, IntArray]:
     """The stretch after which each stance first passed, and where the window that passed began.
 
@@ -39,7 +39,7 @@ def first_held(
     while len(waiting):
         owner, visit = expand_ranges(tried[waiting], np.minimum(tried[waiting] + step, last[waiting]))
         stance = waiting[owner]
-        start = _passing_window(counts, pair[stance], like[stance], counts.stretch[visit] + 1, fdr)
+        start = _passing_window(counts, test, pair[stance], like[stance], counts.stretch[visit] + 1, fdr)
         passed = np.flatnonzero(start >= 0)
         passed = passed[is_group_start(stance[passed])]
         onset[stance[passed]], since[stance[passed]] = counts.stretch[visit[passed]], start[passed]
@@ -49,16 +49,16 @@ def first_held(
     return onset, since
 
 
-def _passing_window(counts: UserTopicCounts, pair: IntArray, like: BoolArray, stop: IntArray, fdr: float) -> IntArray:
+def _passing_window(
+    counts: UserTopicCounts, test: StanceTest, pair: IntArray, like: BoolArray, stop: IntArray, fdr: float
+) -> IntArray:
     """The start of the longest window that passes, or -1."""
     user = counts.user[pair]
     length = (stop - counts.history.first[user])[:, None]
     window = Window(counts, pair[:, None], stop[:, None] - np.maximum(length // RECENT_PARTS, 1), stop[:, None])
-    by_returns = has_many_sessions(counts.history, user, stop)[:, None]
-    credible = window.no_worse[:, :1] | (window.response >= RECENT_LIKE)
-    liked = credible & (like_p(window, by_returns) <= fdr * like_share(counts))
-    disliked = dislike_p(window) <= fdr * dislike_share(window)
-    passes = np.where(like[:, None], liked, disliked)
+    credible = ~like[:, None] | window.no_worse[:, :1] | (window.response >= RECENT_LIKE)
+    needed = logit(1 - fdr) + PART_PENALTY * (np.array(RECENT_PARTS) > 1)
+    passes = credible & (log_odds(test, window, like[:, None]) >= needed)
     passes[:, 1:] &= counts.history.has_timeline(user, stop)[:, None]
     return np.where(passes.any(axis=1), window.start[np.arange(len(pair)), passes.argmax(axis=1)], -1)
 

@@ -1,36 +1,91 @@
-"""Drops an interest whose evidence mostly overlaps a stronger one's. Nothing is merged, so nothing chains."""
+"""Chooses among a user's interests in overlapping topics. Nothing is merged, so nothing chains."""
 
 import polars as pl
 
 from personaworlds.schemas.vocabulary import Link
 
-# A stance with this much of its support inside a stronger one is the same taste under another name.
+# A stance with this much of its support inside stronger ones is the same taste under another name.
 EXPLAINED = 0.5
-# One with this much inside a broader stance, which stands without it, refines that one.
+# One with this much of its support inside a larger stance is a part of that one.
 CONTAINED = 0.8
+# One part of a topic differs from the rest when its lift is this many times as high, by this z-score.
+DISTINCT_RATIO, DISTINCT_Z = 2.0, 2.5
 
 
 def set_apart(stances: pl.DataFrame, support: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The stances that no stronger one explains, and `refines` links among them. `support` is `claim`, `obs`."""
-    ranks = stances.select(
-        "claim", rank=pl.struct(pl.col("weighted_p").fill_null(float("inf")), "pair").rank("ordinal")
-    )
-    support = support.select("claim", "obs", size=pl.len().over("claim")).filter(pl.col("obs").is_duplicated())
-    support = support.join(ranks, on="claim")
-    shared = support.join(support.select("obs", other="claim", other_rank="rank"), on="obs")
-    explained = (
-        shared.filter(pl.col("other_rank") < pl.col("rank"))
-        .group_by("claim")
-        .agg(share=pl.col("obs").n_unique() / pl.col("size").first())
-        .filter(pl.col("share") >= EXPLAINED)
-    )
-    links = (
-        shared.filter(pl.col("other_rank") > pl.col("rank"))
+    """The stances to claim, and `refines` links among them.
+
+    `stances` has `claim`, `user`, `log_odds`, and the `observed` and `expected` support. `support` is `claim`, `obs`.
+    """
+    strength = pl.struct(-pl.col("log_odds").fill_null(0), -pl.col("observed"), "pair", "like").rank("ordinal")
+    sizes = support.group_by("claim").agg(size=pl.len())
+    ranked = stances.select("claim", "user", "observed", "expected", rank=strength).join(sizes, on="claim")
+    support = support.select("claim", "obs").filter(pl.col("obs").is_duplicated())
+    parts = (
+        support.join(support.rename({"claim": "other"}), on="obs")
         .group_by("claim", "other")
-        .agg(share=pl.len() / pl.col("size").first())
-        .filter(pl.col("share") >= CONTAINED)
-        .join(explained, on="claim", how="anti")
-        .join(explained, left_on="other", right_on="claim", how="anti")
-        .select("claim", "other", relation=pl.lit(Link.REFINES.value))
+        .len()
+        .join(ranked, on="claim")
+        .join(ranked.rename({"claim": "other"}), on="other", suffix="_whole")
+        .filter(pl.col("len") >= CONTAINED * pl.col("size"), pl.col("expected") < pl.col("expected_whole"))
     )
-    return stances.join(explained, on="claim", how="anti", maintain_order="left"), links
+    ranked = ranked.join(_only_in_parts(support, parts), on="claim", how="anti")
+    chosen = _unexplained(ranked, support)
+    # A part that stands out from a chosen whole is a taste of its own, unless another such part explains it.
+    distinct = parts.filter(pl.col("other").is_in(chosen.implode()), _stands_out("observed", "expected"))
+    refining = _unexplained(ranked.join(distinct, on="claim", how="semi"), support)
+    kept = pl.concat([chosen, refining]).implode()
+    links = parts.filter(pl.col("claim").is_in(kept), pl.col("other").is_in(kept))
+    links = links.select("claim", "other", relation=pl.lit(Link.REFINES.value))
+    return stances.filter(pl.col("claim").is_in(kept)), links
+
+
+def _stands_out(observed: str, expected: str) -> pl.Expr:
+    """Whether a part has a clearly higher lift than the rest of its whole."""
+    n, share = pl.col("observed_whole"), pl.col(expected) / pl.col("expected_whole")
+    inside = pl.min_horizontal(observed, n)
+    z = (inside - n * share) / (n * share * (1 - share)).sqrt()
+    return (z >= DISTINCT_Z) & (inside * (1 - share) >= DISTINCT_RATIO * (n - inside) * share)
+
+
+def _only_in_parts(support: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
+    """The broad stances that their parts account for: outside those, there is little sign of the taste."""
+    inside = (
+        parts.select("claim", "other")
+        .join(support, on="claim")
+        .join(support, left_on=["other", "obs"], right_on=["claim", "obs"])
+    )
+    covered = inside.group_by("other").agg(covered=pl.col("obs").n_unique())
+    share = pl.col("expected") / pl.col("expected_whole")
+    wholes = (
+        parts.sort("other", "claim")
+        .group_by("other")
+        # Parts are taken to overlap as if by chance.
+        .agg(pl.col("observed_whole", "expected_whole", "size_whole").first(), outside=(1 - share).product())
+        .join(covered, on="other")
+        .with_columns(
+            observed=pl.col("observed_whole") * pl.col("covered") / pl.col("size_whole"),
+            expected=pl.col("expected_whole") * (1 - pl.col("outside")),
+        )
+    )
+    rest_lift = (pl.col("observed_whole") - pl.col("observed")) / (pl.col("expected_whole") - pl.col("expected"))
+    return wholes.filter(_stands_out("observed", "expected"), rest_lift < 1.5).select(claim="other")
+
+
+def _unexplained(ranked: pl.DataFrame, support: pl.DataFrame) -> pl.Series:
+    """Takes each user's strongest stance, drops those that the ones taken explain, and repeats."""
+    chosen = [ranked["claim"].clear()]
+    waiting = ranked.select("claim", "user", "rank", "size", explained=pl.lit(0, pl.UInt32))
+    while len(waiting):
+        is_best = pl.col("rank") == pl.col("rank").min().over("user")
+        chosen.append(waiting.filter(is_best)["claim"])
+        support = support.join(waiting, on="claim", how="semi")
+        is_taken = pl.col("obs").is_in(support.filter(pl.col("claim").is_in(chosen[-1].implode()))["obs"].implode())
+        waiting = (
+            waiting.filter(~is_best)
+            .join(support.filter(is_taken).group_by("claim").len(), on="claim", how="left")
+            .select("claim", "user", "rank", "size", explained=pl.col("explained") + pl.col("len").fill_null(0))
+            .filter(pl.col("explained") <= EXPLAINED * pl.col("size"))
+        )
+        support = support.filter(~is_taken)
+    return pl.concat(chosen)

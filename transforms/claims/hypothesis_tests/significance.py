@@ -1,13 +1,13 @@
-"""Binomial z-scores, p-values, and control of each user's false discovery rate."""
+"""Binomial z-scores, p-values, and control of the false discovery rate."""
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 from personaworlds.transforms.arrays import FloatArray
 
-# How a user's error budget is divided among the families of tests. The shares add up to one.
-LIKES_SHARE, DISLIKES_SHARE, HABITS_SHARE, MOTIVES_SHARE = 0.55, 0.3, 0.05, 0.1
+# How the error budget of a user's habits and motives is divided.
+HABITS_SHARE, MOTIVES_SHARE = 1 / 3, 2 / 3
 
 # Moving a count this far towards what was expected makes the normal tail match the exact mid-p one.
 CONTINUITY = 0.25
@@ -20,15 +20,6 @@ def binomial_z(hits: FloatArray, trials: FloatArray, chance: FloatArray) -> Floa
     trials = np.maximum(trials, TINY)
     hits = _corrected(hits, trials, chance)
     return np.sign(hits - trials * chance) * np.sqrt(_deviance(hits, trials, chance))
-
-
-def two_sample_z(hits: FloatArray, trials: FloatArray, chance: FloatArray, known_hits: FloatArray) -> FloatArray:
-    """The same where `chance` is only an estimate, from a sample with that many hits."""
-    trials, chance = np.maximum(trials, TINY), np.clip(chance, TINY, 1)
-    hits, known_trials = _corrected(hits, trials, chance), known_hits / chance
-    pooled = (hits + known_hits) / (trials + known_trials)
-    deviance = _deviance(hits, trials, pooled) + _deviance(known_hits, known_trials, pooled)
-    return np.sign(hits - trials * chance) * np.sqrt(deviance)
 
 
 def _corrected(hits: FloatArray, trials: FloatArray, chance: FloatArray) -> FloatArray:
@@ -47,13 +38,14 @@ def normal_sf(z: FloatArray) -> FloatArray:
     return np.maximum(ndtr(-z), SMALLEST_P)
 
 
-def fisher_combine(p: FloatArray, other: FloatArray) -> FloatArray:
-    """Fisher's combination of two independent p-values."""
-    product = np.maximum(p * other, SMALLEST_P)
-    return product * (1 - np.log(product))
-
-
 def q_values() -> pl.Expr:
     """Weighted Benjamini-Hochberg within each `user`. `weighted_p` is a p-value over its test's share of the budget."""
     rate = pl.col("weighted_p") / pl.col("weighted_p").rank("max").over("user")
     return rate.cum_min(reverse=True).over("user", order_by="weighted_p").clip(upper_bound=1)
+
+
+def posterior_q_values(log_odds: FloatArray, sampled: FloatArray) -> FloatArray:
+    """The expected share of false claims among each claim and the `sampled` ones with higher posterior log-odds."""
+    sampled = np.sort(-sampled)
+    surer = np.searchsorted(sampled, -log_odds)
+    return (np.append(0, np.cumsum(expit(sampled)))[surer] + expit(-log_odds)) / (surer + 1)

@@ -12,7 +12,6 @@ from personaworlds.transforms.claims.history import HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import TINY
 from personaworlds.transforms.claims.hypothesis_tests.stances import LEAST_LIFT
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
-from personaworlds.transforms.claims.hypothesis_tests.volume import Volume
 from personaworlds.transforms.claims.hypothesis_tests.windows import Window
 
 # A log with fewer rows cannot even show that its users differ.
@@ -39,8 +38,8 @@ def untested_likes(counts: UserTopicCounts, tested: pl.DataFrame, rule: ClaimsSe
     pair = np.setdiff1d(np.flatnonzero((wanting & eligible)[counts.user]), tested["pair"].to_numpy())
     user = counts.user[pair]
     window = Window(counts, pair, history.first[user], history.first[user + 1])
-    support = window.n_positive * window.novelty
-    their_own = history.is_lone_user(user) | (Volume(window).lift >= LEAST_LIFT)
+    support = window.n_positive * window.n_items / np.maximum(window.n_encounters, 1)
+    their_own = history.is_lone_user(user) | (window.lift >= LEAST_LIFT)
     return (
         pl.DataFrame({"user": user, "pair": pair, "start": window.start, "stop": window.stop, "support": support})
         .filter(pl.Series((support >= rule.min_support) & window.no_worse & their_own))
@@ -51,12 +50,16 @@ def untested_likes(counts: UserTopicCounts, tested: pl.DataFrame, rule: ClaimsSe
 
 
 def _difference_p(counts: UserTopicCounts) -> FloatArray:
-    """Pearson's test of each user's whole mix of topics against the others', which a shuffled log fails."""
-    history, topics = counts.history, counts.history.shard.population.topics
-    n_users, totals = len(history.user_keys), topics["n_events"].to_numpy()
+    """Pearson's test of each user's whole mix of topics against the others', which a shuffled log fails.
+
+    Each item counts once, under its main topic.
+    """
+    history, totals = counts.history, counts.history.shard.population.topics["n_main"].to_numpy()
+    topics, n_users = history.shard.population.topics, len(history.user_keys)
     counted = totals[(totals > 0) & (~topics["sensitive"].to_numpy() | history.keeps_sensitive)]
-    own = counts.n_rows(counts.first[:-1], counts.first[1:])
-    share = np.bincount(counts.user, own, n_users) / max(counted.sum(), 1)
-    squares = np.bincount(counts.user, own**2 / np.maximum(totals[counts.topic], 1), n_users)
+    rows = history.rows.join(history.main_topics, on="item").group_by("user", "topic_id").len().sort("user", "topic_id")
+    user, topic, own = (column.to_numpy() for column in rows)
+    share = np.bincount(user, own, n_users) / max(counted.sum(), 1)
+    squares = np.bincount(user, own**2 / np.maximum(totals[topic], 1), n_users)
     statistic = (squares - share**2 * counted.sum()) / np.maximum(share * (1 - share), TINY)
     return chdtrc(max(len(counted) - 1, 1), np.maximum(statistic, 0))

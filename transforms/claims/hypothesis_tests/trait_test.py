@@ -65,7 +65,6 @@ def trait_findings(
         weighted_p=pl.col("p") / share,
         effect=(RATE / EXPECTED).log(),
         basis=pl.Series(basis_of(history, user)),
-        lasting=True,
         onset=pl.coalesce("onset", "stretch"),
         since=history.first[user],
     )

@@ -1,12 +1,13 @@
 """Counts of what each user did with each topic, as prefix sums, so that any window of a history can be tested.
 
-A *pair* is a user and a topic. A *visit* is a stretch in which the user saw the topic.
+A *pair* is a user and a topic on which they saw enough items for a claim. A *visit* is a stretch in which the user saw the topic.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
 from personaworlds.transforms.arrays import (
     FloatArray,
@@ -18,6 +19,7 @@ from personaworlds.transforms.arrays import (
     is_group_start,
 )
 from personaworlds.transforms.claims.history import HistoryIndex
+from personaworlds.transforms.claims.hypothesis_tests.volume import Volume
 
 # A stretch's baseline is read from its other rows plus this many at the user's usual rate. It suits baselines whose
 # spread is about one in log-odds, and `_overdispersion` makes up for stronger ones.
@@ -59,20 +61,16 @@ class UserTopicCounts:
     stretch: IntArray
     """Each visit's stretch."""
     keys: IntArray
-    n_rows: PrefixSums
+    n_items: sparse.csr_array
+    """Users by topics: distinct items, also where they are too few to make a pair."""
+    volume: Volume
     n_encounters: PrefixSums
     n_counted: PrefixSums
-    n_runs: PrefixSums
     n_returns: PrefixSums
     """Runs, counting at most `MOST_RETURNS` in a visit."""
     n_first_time: PrefixSums
     n_positive: PrefixSums
     responses: Responses
-    n_topical: PrefixSums
-    """Over stretches rather than visits: the encounters on all topics."""
-    n_topical_runs: PrefixSums
-    excess_returns: PrefixSums
-    """Over stretches too: pairs of returns within a visit, beyond what the topic's earlier pace explains."""
 
     def visit_at(self, pair: IntArray, stretch: IntArray) -> IntArray:
         """The pair's first visit in or after that stretch."""
@@ -90,11 +88,9 @@ def usual_rate(
     )
 
 
-def count_user_topics(history: HistoryIndex) -> UserTopicCounts:
-    encounters = _topic_encounters(history)
-    user, topic, stretch, starts_run = (
-        encounters[name].to_numpy() for name in ("user", "topic_id", "stretch", "starts_run")
-    )
+def count_user_topics(history: HistoryIndex, min_items: int) -> UserTopicCounts:
+    encounters, n_items = _topic_encounters(history, min_items)
+    user, topic, stretch = (encounters[name].to_numpy() for name in ("user", "topic_id", "stretch"))
     opens_pair, opens_visit = is_group_start(user, topic), is_group_start(user, topic, stretch)
     visit, at, first_visit = np.cumsum(opens_visit) - 1, stretch[opens_visit], opens_pair[opens_visit]
     start, n_stretches = group_start(first_visit), len(history.user)
@@ -102,7 +98,8 @@ def count_user_topics(history: HistoryIndex) -> UserTopicCounts:
     def per_visit(values: pl.Series) -> FloatArray:
         return group_sums(visit, values.to_numpy(), len(at))
 
-    runs, weight = per_visit(encounters["starts_run"]), encounters["weight"]
+    runs, new, weight = per_visit(encounters["starts_run"]), per_visit(encounters["first_time"]), encounters["weight"]
+    pair = np.cumsum(first_visit) - 1
     return UserTopicCounts(
         history=history,
         user=user[opens_pair],
@@ -110,33 +107,36 @@ def count_user_topics(history: HistoryIndex) -> UserTopicCounts:
         first=np.append(np.flatnonzero(first_visit), len(at)),
         encounters=encounters,
         stretch=at,
-        keys=(np.cumsum(first_visit) - 1) * (n_stretches + 1) + at,
-        n_rows=PrefixSums(per_visit(encounters["n_rows"])),
+        keys=pair * (n_stretches + 1) + at,
+        n_items=n_items,
+        volume=Volume(history, user[opens_pair], topic[opens_pair], pair, at, new),
         n_encounters=PrefixSums(np.bincount(visit, minlength=len(at))),
         n_counted=PrefixSums(per_visit(encounters["counted"])),
-        n_runs=PrefixSums(runs),
         n_returns=PrefixSums(np.minimum(runs, MOST_RETURNS)),
-        n_first_time=PrefixSums(per_visit(encounters["first_time"])),
+        n_first_time=PrefixSums(new),
         n_positive=PrefixSums(per_visit(encounters["positive"])),
         responses=_responses(history, at, start, *map(per_visit, (weight, weight * encounters["positive"], weight**2))),
-        n_topical=PrefixSums(np.bincount(stretch, minlength=n_stretches)),
-        n_topical_runs=PrefixSums(np.bincount(stretch, starts_run, n_stretches)),
-        excess_returns=PrefixSums(np.bincount(at, _excess_returns(history, at, start, runs), n_stretches)),
     )
 
 
-def _topic_encounters(history: HistoryIndex) -> pl.DataFrame:
-    encounters = history.encounters.drop("ts", "explicit", "citable", "sign_change").join(
-        history.item_topics, on="item"
-    )
-    pair = encounters["user"].to_numpy() * len(history.shard.population.topics) + encounters["topic_id"].to_numpy()
-    order = np.argsort(pair * len(history.encounters) + encounters["position"].to_numpy())
-    encounters, pair = encounters[order], pair[order]
-    stretch, position = encounters["stretch"].to_numpy(), encounters["position"].to_numpy().astype(np.int64)
+def _topic_encounters(history: HistoryIndex, min_items: int) -> tuple[pl.DataFrame, sparse.csr_array]:
+    """The encounters on each pair, in order, and the distinct items of every user on every topic."""
+    n_users, n_topics = len(history.user_keys), len(history.shard.population.topics)
+    places = history.encounters.select("position", "user", "item").join(history.item_topics, on="item")
+    user, topic, position = (places[name].to_numpy() for name in ("user", "topic_id", "position"))
+    keys = np.sort((user * n_topics + topic) * len(history.encounters) + position)
+    pair, position = np.divmod(keys, max(len(history.encounters), 1))
+    opens_pair = is_group_start(pair)
+    group = np.cumsum(opens_pair) - 1
+    distinct = np.bincount(group, history.encounters["first_time"].to_numpy()[position])
+    n_items = sparse.csr_array((distinct, np.divmod(pair[opens_pair], max(n_topics, 1))), shape=(n_users, n_topics))
+    pair, position = (values[distinct[group] >= min_items] for values in (pair, position))
+    columns = ("obs", "user", "stretch", "positive", "first_time", "counted", "weight")
+    encounters = history.encounters.select(columns)[position].with_columns(topic_id=pair % max(n_topics, 1))
+    stretch = encounters["stretch"].to_numpy()
     starts_session = is_group_start(stretch) & history.starts_session[stretch]
-    return encounters.with_columns(
-        starts_run=is_group_start(pair) | starts_session | (np.diff(position, prepend=0) != 1)
-    )
+    starts_run = is_group_start(pair) | starts_session | (np.diff(position, prepend=0) != 1)
+    return encounters.with_columns(starts_run=starts_run), n_items
 
 
 def _responses(
@@ -168,14 +168,6 @@ def _responses(
         comparison_weight=PrefixSums(comparison_weight),
         residual=residual,
     )
-
-
-def _excess_returns(history: HistoryIndex, stretch: IntArray, start: IntArray, runs: FloatArray) -> FloatArray:
-    earlier_rows = history.n_rows(history.first[history.user[stretch]], stretch)
-    pace = PrefixSums(runs)(start, np.arange(len(start))) / np.maximum(earlier_rows, 1)
-    expected_others = np.minimum(pace * (history.n_rows(stretch, stretch + 1) - 1), MOST_RETURNS - 1)
-    returns = np.minimum(runs, MOST_RETURNS)
-    return returns * (returns - 1 - expected_others)
 
 
 def _overdispersion(

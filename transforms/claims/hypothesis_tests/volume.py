@@ -1,87 +1,59 @@
-"""The volume test: did a user see a topic more often than its share of the other users' rows predicts?"""
-
-from math import factorial
+"""Volume: how many new items a user saw on a topic, and how many the other users' rows of the same period predict."""
 
 import numpy as np
 
-from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
-from personaworlds.transforms.claims.history import HistoryIndex
-from personaworlds.transforms.claims.hypothesis_tests.significance import TINY, two_sample_z
-from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import MOST_RETURNS
-from personaworlds.transforms.claims.hypothesis_tests.windows import Window
+from personaworlds.transforms.arrays import FloatArray, IntArray, PrefixSums, group_sums
+from personaworlds.transforms.claims.history import DAY, HistoryIndex
 
-# With this many sessions, volume is counted in returns, which a binge cannot inflate. With fewer there is nothing to
-# count but runs.
-MANY_SESSIONS = 12
-# What one session holds is partly what that day's screen offered, so runs must beat the population's share by this.
-SESSION_MARGIN = 1.3
-# Binges have a heavier tail than their variance suggests, so it counts this many times.
-BINGE_CAUTION = 1.5
-# A user alone is compared with their own median topic, times this margin for how much topics differ in popularity,
-# as if that rested on so many rows.
-LONE_MARGIN, LONE_CONFIDENCE = 3.0, 100.0
+# A topic's share in a period starts from this many items at its all-time share, which steadies a rare topic's.
+PERIOD_PRIOR = 4.0
+# However long a binge, a stretch counts for at most this many items, plus this multiple of the expected number.
+BINGE_ITEMS, BINGE_FACTOR = 1.0, 4.0
+# A user alone is compared with their own median topic, times this margin for how much topics differ in popularity.
+LONE_MARGIN = 3.0
 
 
-def has_many_sessions(history: HistoryIndex, user: IntArray, stop: IntArray) -> BoolArray:
-    return history.effective_sessions(user, stop) >= MANY_SESSIONS
+def others_share(on_topic: FloatArray, totals: FloatArray) -> FloatArray:
+    """A topic's share of each period, shrunk towards its share of all. Periods are the last axis."""
+    overall = (on_topic.sum(axis=-1, keepdims=True) + 0.5) / (totals.sum(axis=-1, keepdims=True) + 1)
+    return np.minimum((on_topic + PERIOD_PRIOR) / (totals + PERIOD_PRIOR / overall), 1)
 
 
 class Volume:
-    def __init__(self, window: Window) -> None:
-        self.window, self.counts, self.history = window, window.counts, window.history
-        self.n_rows = np.maximum(self.history.n_rows(window.start, window.stop), 1)
-        self.share, self.others = self._population()
-        self.lift = window.n_rows / (self.share * self.n_rows)
+    """Observed and expected counts of new items for pairs of a user and a topic, over any range of stretches."""
 
-    def binomial_z(self, by_returns: BoolArray | bool) -> FloatArray:
-        """A z-score of the returns to the topic, or else of its runs."""
-        window, prefix = self.window, self.window.stretches_so_far
-        share = self.share / self._replays()
-        opening = share * (self.counts.n_topical_runs(*prefix) + 1) / (self.counts.n_topical(*prefix) + 1)
-        if np.all(by_returns):
-            count, trials, chance = self._returns(opening)
-        elif not np.any(by_returns):
-            count, trials, chance = self._runs(share, opening)
-        else:
-            count, trials, chance = np.where(by_returns, self._returns(opening), self._runs(share, opening))
-        count = count * window.novelty
-        # The others' rows come in clumps too.
-        return two_sample_z(count, trials, chance, self.others * np.maximum(count, 1) / np.maximum(window.n_rows, 1))
+    def __init__(
+        self, history: HistoryIndex, user: IntArray, topic: IntArray, pair: IntArray, stretch: IntArray, new: FloatArray
+    ) -> None:
+        """`user` and `topic` run over pairs. `pair`, `stretch` and the number of `new` items run over visits."""
+        population, stretches = history.shard.population.periods, np.arange(len(history.user))
+        n_periods = len(population.totals)
+        self._history, self._user = history, user
+        self._period = np.searchsorted(population.starts, history.end // DAY, side="right")
+        sizes = history.n_first_time(stretches, stretches + 1)
 
-    def _population(self) -> tuple[FloatArray, FloatArray]:
-        """The topic's share of the others' rows, and how many rows that rests on."""
-        window, population = self.window, self.history.shard.population
-        totals, is_lone_user = population.topics["n_events"].to_numpy(), self.history.is_lone_user(window.user)
-        others = np.maximum(totals[self.counts.topic[window.pair]] - self.counts.n_rows(*window.visits_so_far), 0) + 0.5
-        share = others / np.maximum(population.n_events - self.history.n_rows(*window.stretches_so_far), 1)
-        if is_lone_user.any():
-            share = np.where(is_lone_user, LONE_MARGIN * np.median(totals) / population.n_events, share)
-            others = np.where(is_lone_user, LONE_CONFIDENCE, others)
-        return np.clip(share, TINY, 1), others
+        def by_period(row: IntArray, period: IntArray, values: FloatArray, n_rows: int) -> FloatArray:
+            return group_sums(row * n_periods + period, values, n_rows * n_periods).reshape(n_rows, n_periods)
 
-    def _replays(self) -> FloatArray:
-        """The rows that one item takes. Replays are forgiven only as far as the user replays everything."""
-        window, prefix = self.window, self.window.stretches_so_far
-        habitual = self.history.n_rows(*prefix) / np.maximum(self.history.n_first_time(*prefix), 1)
-        return np.clip(window.n_rows / np.maximum(window.n_items, 1), 1, np.maximum(habitual, 1))
+        self.user_items = by_period(history.user, self._period, sizes, len(history.user_keys))
+        """Users by periods: new items on any topic or none."""
+        self._user_items_so_far = self.user_items.cumsum(axis=1)
+        others = np.maximum(population.by_topic[topic] - by_period(pair, self._period[stretch], new, len(user)), 0)
+        self._share = others_share(others, np.maximum(population.totals - self.user_items[user], 0))
+        if (is_lone_user := history.is_lone_user(user)).any():
+            median = np.median(population.by_topic.sum(axis=1)) / population.totals.sum()
+            self._share[is_lone_user] = min(LONE_MARGIN * median, 1)
+        self._expected_so_far = (self._share * self.user_items[user]).cumsum(axis=1)
+        cap = BINGE_ITEMS + BINGE_FACTOR * sizes[stretch] * self._share[pair, self._period[stretch]]
+        self.observed = PrefixSums(np.minimum(new, cap))
+        """Over visits."""
 
-    def _returns(self, opening: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """Count, trials and chance, where `opening` is the chance that a row opens a run on the topic."""
-        window, prefix = self.window, self.window.stretches_so_far
-        size = np.maximum(self.history.n_rows_squared(window.start, window.stop) / self.n_rows, 1)
-        slots = np.clip(MOST_RETURNS * (window.stop - window.start), 1, self.n_rows)
-        chance = np.minimum(self.n_rows / size * _capped_mean(opening * size) / slots, 1)
-        excess = np.maximum(self.counts.excess_returns(*prefix), 0) / (self.counts.n_topical_runs(*prefix) + 1)
-        bingeing = 1 + BINGE_CAUTION * excess
-        return self.counts.n_returns(*window.visits) / bingeing, slots / bingeing, chance
+    def expected(self, pair: IntArray, start: IntArray, stop: IntArray) -> FloatArray:
+        return np.maximum(self._expected_before(pair, stop) - self._expected_before(pair, start), 0)
 
-    def _runs(self, share: FloatArray, opening: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """A small cohort cannot afford the caution, which is part of its weaker basis: each encounter counts."""
-        if self.history.small_population:
-            return self.window.n_encounters, self.n_rows, share
-        return self.counts.n_runs(*self.window.visits), self.n_rows, SESSION_MARGIN * opening
-
-
-def _capped_mean(mean: FloatArray) -> FloatArray:
-    """Of a Poisson count that stops at `MOST_RETURNS`."""
-    return MOST_RETURNS - np.exp(-mean) * sum((MOST_RETURNS - k) * mean**k / factorial(k) for k in range(MOST_RETURNS))
+    def _expected_before(self, pair: IntArray, stop: IntArray) -> FloatArray:
+        user = self._user[pair]
+        first = self._history.first[user]
+        period = self._period[np.maximum(stop - 1, first)]
+        yet_to_come = self._user_items_so_far[user, period] - self._history.n_first_time(first, stop)
+        return self._expected_so_far[pair, period] - self._share[pair, period] * yet_to_come

@@ -1,4 +1,4 @@
-"""The response test: a user's rate of positives on a topic within a window, using nothing after its end."""
+"""What a user saw of a topic within a window, and how they responded, using nothing after its end."""
 
 from functools import cached_property
 
@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import logit
 
 from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
-from personaworlds.transforms.claims.hypothesis_tests.significance import TINY, two_sample_z
+from personaworlds.transforms.claims.hypothesis_tests.significance import TINY, binomial_z
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts, usual_rate
 
-# A shortfall of this much of one response is rounding, as where a log has no negatives.
-NO_SHORTFALL = 0.1
+# A response is no worse than usual while its z-score is above this.
+NO_WORSE_Z = -1.0
 
 
 class Window:
@@ -18,27 +18,44 @@ class Window:
 
     def __init__(self, counts: UserTopicCounts, pair: IntArray, start: IntArray, stop: IntArray) -> None:
         self.counts, self.history, self.taken = counts, counts.history, counts.responses
-        self.pair, self.start, self.stop = pair, start, stop
-        self.user = counts.user[pair]
+        self.pair, self.start, self.stop = pair, start, stop = np.broadcast_arrays(pair, start, stop)
+        self.user, self.topic = counts.user[pair], counts.topic[pair]
         self.visits = counts.visit_at(pair, start), counts.visit_at(pair, stop)
         self.visits_so_far = counts.first[pair], self.visits[1]
         self.stretches_so_far = self.history.first[self.user], stop
-        self.n_rows = counts.n_rows(*self.visits)
+        self.n_new = counts.volume.observed(*self.visits)
         self.n_encounters = counts.n_encounters(*self.visits)
         self.n_counted = counts.n_counted(*self.visits)
         self.n_positive = counts.n_positive(*self.visits)
         self.weight = np.maximum(self.taken.weight(*self.visits), TINY)
         self.rate = self.taken.positive_weight(*self.visits) / self.weight
 
+    def __getitem__(self, at: BoolArray | tuple[IntArray, IntArray]) -> "Window":
+        return Window(self.counts, self.pair[at], self.start[at], self.stop[at])
+
+    @cached_property
+    def n_all_new(self) -> FloatArray:
+        """The items, on any topic or none, that the user saw for the first time."""
+        return self.history.n_first_time(self.start, self.stop)
+
+    @cached_property
+    def expected_new(self) -> FloatArray:
+        """How many of them would be on the topic, at its share of the other users' items in the same periods."""
+        return self.counts.volume.expected(self.pair, self.start, self.stop)
+
+    @cached_property
+    def lift(self) -> FloatArray:
+        return self.n_new / np.maximum(self.expected_new, TINY)
+
+    @cached_property
+    def volume_z(self) -> FloatArray:
+        return binomial_z(self.n_new, self.n_all_new, self.expected_new / np.maximum(self.n_all_new, 1))
+
     @cached_property
     def n_items(self) -> FloatArray:
         """The number of different items that the encounters are worth: replaying one video proves nothing."""
         distinct = np.minimum(self.n_counted, self.counts.n_first_time(*self.visits_so_far))
         return distinct + (self.n_counted - distinct) * self.history.repeat_independence[self.stop - 1]
-
-    @cached_property
-    def novelty(self) -> FloatArray:
-        return self.n_items / np.maximum(self.n_encounters, 1)
 
     @cached_property
     def expected_rate(self) -> FloatArray:
@@ -51,18 +68,23 @@ class Window:
 
     @cached_property
     def trials(self) -> FloatArray:
-        """The number of independent responses that the window's are worth."""
+        """The number of independent responses that the window's are worth, given that the usual rate is an estimate."""
         spread = self.expected_rate * (1 - self.expected_rate)
         independent = self.weight**2 * spread / np.maximum(self.taken.variance(*self.visits), TINY)
-        return np.minimum(independent, self.weight) * self.n_items / np.maximum(self.n_counted, TINY)
+        trials = np.minimum(independent, self.weight) * self.n_items / np.maximum(self.n_counted, TINY)
+        others = self.history.weight(*self.stretches_so_far) - self.taken.weight(*self.visits_so_far)
+        compared = np.minimum(others, self.taken.comparison_weight(*self.visits)) + 1
+        return trials * compared / (compared + self.weight)
+
+    @cached_property
+    def could_refuse(self) -> BoolArray:
+        """Whether a negative was to be expected or came. If not, the response says nothing."""
+        return self.trials * (1 - np.minimum(self.expected_rate, self.rate)) >= 1
 
     @cached_property
     def response(self) -> FloatArray:
         """A z-score, above zero for a better response than usual."""
-        others = self.history.weight(*self.stretches_so_far) - self.taken.weight(*self.visits_so_far)
-        compared = np.minimum(others, self.taken.comparison_weight(*self.visits)) * self.trials / self.weight
-        chance = np.clip(self.expected_rate, TINY, 1)
-        return two_sample_z(self.rate * self.trials, self.trials, chance, chance * (compared + 1))
+        return binomial_z(self.rate * self.trials, self.trials, self.expected_rate)
 
     @cached_property
     def log_odds(self) -> FloatArray:
@@ -70,4 +92,4 @@ class Window:
 
     @cached_property
     def no_worse(self) -> BoolArray:
-        return (self.expected_rate - self.rate) * self.weight < NO_SHORTFALL
+        return self.response > NO_WORSE_Z

@@ -8,6 +8,7 @@ import polars as pl
 from personaworlds.schemas.settings import Settings
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.claims import Claims
+from personaworlds.transforms.engagements.catalogue import main_topics
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.text.placeholders import has_unredacted_words
 from personaworlds.transforms.world.context import clock
@@ -87,7 +88,7 @@ def build_context(shard: Shard, claims: Claims, settings: Settings) -> WorldCont
 
 def _annotated_events(shard: Shard) -> pl.DataFrame:
     """The observed events with `ref`, `topic_id` and `quotable`."""
-    best = shard.item_topics.sort("item", -pl.col("weight"), "topic_id").filter(pl.col("item").is_first_distinct())
+    best = main_topics(shard.item_topics, "item")
     topic_id = pl.repeat(None, shard.items.height, dtype=pl.Int64, eager=True).scatter(best["item"], best["topic_id"])
     items = shard.items.select(quotable=~pl.col("sensitive") & has_unredacted_words(pl.col("text")), topic_id=topic_id)
     user = shard.observed["user"].to_numpy()

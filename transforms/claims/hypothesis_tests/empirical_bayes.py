@@ -1,0 +1,82 @@
+"""The model of interests: each topic has a prior over users' odds ratios, fitted to many users. See docs/model.md."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from personaworlds.transforms.arrays import FloatArray, IntArray
+from personaworlds.transforms.claims.hypothesis_tests.significance import TINY
+from personaworlds.transforms.claims.hypothesis_tests.windows import Window
+
+LOG_ODDS_RATIOS = np.array([-3, -1.8, -1, -0.45, 0, 0.45, 0.9, 1.4, 2, 3, 4.5])
+"""The grid of effects. The gap around 0 keeps "no taste" apart from the smallest taste."""
+ABOVE, BELOW = LOG_ODDS_RATIOS > 0, LOG_ODDS_RATIOS < 0
+# Before any data, this share of pairs of a user and a topic has an effect, of any size alike.
+DEFAULT_EFFECTS = 0.02
+DEFAULT_PRIOR = np.where(ABOVE | BELOW, DEFAULT_EFFECTS / (len(LOG_ODDS_RATIOS) - 1), 1 - DEFAULT_EFFECTS)
+# The log's pooled prior starts from this many pairs at the default, and a topic's from as many at the pooled prior.
+PRIOR_STRENGTH = 20.0
+EM_ROUNDS = 40
+
+
+class Counts(NamedTuple):
+    """Binomial observations: `hits` of `trials`, where a user with no taste would hit with `chance`."""
+
+    hits: FloatArray
+    trials: FloatArray
+    chance: FloatArray
+
+    def log_likelihood(self) -> FloatArray:
+        """Of each effect on the grid, against none. The grid is the last axis."""
+        hits, trials, chance = (values[..., None] for values in self)
+        return hits * LOG_ODDS_RATIOS - trials * np.log1p(np.clip(chance, TINY, 1) * np.expm1(LOG_ODDS_RATIOS))
+
+
+def volume_counts(hits: FloatArray, trials: FloatArray, expected: FloatArray) -> Counts:
+    return Counts(hits, trials, expected / np.maximum(trials, TINY))
+
+
+def response_counts(window: Window) -> Counts:
+    return Counts(window.rate * window.trials, window.trials, window.expected_rate)
+
+
+def fit_prior(topic: IntArray, counts: Counts, n_users: FloatArray, n_topics: int) -> FloatArray:
+    """Topics by effects: the mixture weights, by EM. Each observation stands for `n_users` users of its `topic`."""
+    log_likelihood = counts.log_likelihood()
+    likelihood = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
+    sum_by_topic = sparse.csr_array((n_users, (topic, np.arange(len(topic)))), shape=(n_topics, len(topic)))
+    prior = np.tile(DEFAULT_PRIOR, (n_topics, 1))
+    for _ in range(EM_ROUNDS):
+        posterior = likelihood * prior[topic]
+        users = sum_by_topic @ (posterior / posterior.sum(axis=1, keepdims=True))
+        prior = _shrunk(users, _shrunk(users.sum(axis=0), DEFAULT_PRIOR))
+    return prior
+
+
+def _shrunk(users: FloatArray, towards: FloatArray) -> FloatArray:
+    return (users + PRIOR_STRENGTH * towards) / (users.sum(axis=-1, keepdims=True) + PRIOR_STRENGTH)
+
+
+class EmpiricalBayes(NamedTuple):
+    """A `StanceTest`. Both priors are topics by effects, as logarithms."""
+
+    volume: FloatArray
+    response: FloatArray
+
+    def like(self, window: Window) -> FloatArray:
+        """The log-odds that the user sees more of the topic than others do, or responds better than usual, or both."""
+        counts = volume_counts(window.n_new, window.n_all_new, window.expected_new)
+        more = _log_odds(self.volume[window.topic] + counts.log_likelihood(), ABOVE)
+        better = _log_odds(self.response[window.topic] + response_counts(window).log_likelihood(), ABOVE)
+        return np.where(window.could_refuse, np.logaddexp(np.logaddexp(more, better), more + better), more)
+
+    def dislike(self, window: Window) -> FloatArray:
+        """The log-odds that the user responds worse than usual."""
+        return _log_odds(self.response[window.topic] + response_counts(window).log_likelihood(), BELOW)
+
+
+def _log_odds(log_posterior: FloatArray, side: np.ndarray) -> FloatArray:
+    return np.logaddexp.reduce(log_posterior[..., side], axis=-1) - np.logaddexp.reduce(
+        log_posterior[..., ~side], axis=-1
+    )

@@ -1,0 +1,123 @@
+"""Makes topics out of topics: attributes that cross, places that hold others, and short lists with one audience."""
+
+from collections import defaultdict
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+from scipy import sparse
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+
+from personaworlds.transforms.topics.atlas import countries_by_term, holders_by_term
+from personaworlds.transforms.topics.audience import Audience
+from personaworlds.transforms.topics.drafts import Draft, members, votes_of_any
+from personaworlds.transforms.topics.embedder import Vectors, unit
+from personaworlds.transforms.topics.kinds import ItemKind
+from personaworlds.transforms.topics.naming import combined_label, list_label
+from personaworlds.transforms.topics.terms import Source
+from personaworlds.transforms.topics.vocabulary import Vocabulary
+
+# Besides its decade, a work is from before these years.
+ERAS = (1960, 1980, 2000)
+# This many of the commonest attributes are crossed. A mix needs this many items, and at most this share of either's.
+MOST_ATTRIBUTES, LEAST_MIX_ITEMS, MOST_MIX_SHARE = 40, 10, 0.6
+# A log is about places if it names this many countries.
+LEAST_COUNTRIES = 3
+# The affinity of two topics is the cosine of their meanings, plus this many times the correlation of their audiences.
+AUDIENCE_WEIGHT, LEAST_AFFINITY = 3.0, 0.25
+# A longer list does not read as a name. Each of its parts must add this share of its events.
+LONGEST_LIST, LEAST_PART = 3, 0.15
+
+
+def crossed(drafts: list[Draft], vocabulary: Vocabulary, kind: ItemKind) -> list[Draft]:
+    """Eras, and the works that have two attributes at once: "pre-1980 films", "1990s comedies"."""
+    decades = [draft for draft in drafts if draft.term["source"] == Source.DECADE]
+    earlier = {f"pre-{era}": [draft for draft in decades if int(draft.phrases[0][:4]) < era] for era in ERAS}
+    eras = [
+        Draft(combined_label([era], kind), votes_of_any(parts), [era])
+        for era, parts in earlier.items()
+        if len(parts) > 1
+    ]
+    tags = [
+        draft
+        for draft in drafts
+        if draft.term["source"] == Source.TAG and len(draft.votes) == 1 and not draft.term["is_name"]
+    ]
+    attributes = [*eras, *decades, *tags][:MOST_ATTRIBUTES]
+    items = members(attributes, vocabulary)
+    together = (items.T @ items).toarray()
+    mixes = []
+    for first, second in combinations(range(len(attributes)), 2):
+        if (
+            LEAST_MIX_ITEMS
+            <= together[first, second]
+            <= MOST_MIX_SHARE * min(together[first, first], together[second, second])
+        ):
+            both = attributes[first], attributes[second]
+            phrases = [draft.phrases[0] for draft in both]
+            mixes.append(
+                Draft(combined_label(phrases, kind), {term: 0.5 for draft in both for term in draft.votes}, phrases)
+            )
+    return eras + mixes
+
+
+def with_places_inside(drafts: list[Draft], vocabulary: Vocabulary) -> list[Draft]:
+    """A country or a continent also holds the items that name its cities or countries, or call it by another name."""
+    names = vocabulary.terms.filter("is_name")["term"].to_list()
+    if sum(term in countries_by_term() for term in names) < LEAST_COUNTRIES:
+        return drafts
+    inside = defaultdict(list)
+    for term in names:
+        for holder in holders_by_term().get(term, ()):
+            inside[holder].append(term)
+    kept, seen = [], set()
+    for draft in drafts:
+        place = countries_by_term().get(str(draft.term["term"])) if draft.term["is_name"] else None
+        if place is None:
+            kept.append(draft)
+        elif place not in seen:
+            seen.add(place)
+            kept.append(replace(draft, votes=draft.votes | dict.fromkeys(inside[place], 1.0)))
+    return kept
+
+
+def lists(
+    drafts: list[Draft], meanings: Vectors, vocabulary: Vocabulary, audience: Audience, kind: ItemKind
+) -> list[Draft]:
+    """Clusters topics by meaning and audience, and names each cluster at each scale by listing its largest parts.
+
+    The topic holds only what its name lists, so that the name is true of every item.
+    """
+    if len(drafts) < 2:
+        return []
+    items, centred = members(drafts, vocabulary), unit(meanings - meanings.mean(axis=0))
+    affinity = (centred @ centred.T + AUDIENCE_WEIGHT * audience.correlation(items)).round(4)
+    clusters, found = [[topic] for topic in range(len(drafts))], {}
+    for first, second, distance, _ in linkage(squareform(affinity.max() - affinity, checks=False), "average"):
+        if affinity.max() - distance < LEAST_AFFINITY:
+            break
+        clusters.append(clusters[int(first)] + clusters[int(second)])
+        parts = [drafts[clusters[-1][part]] for part in _largest_parts(items[:, clusters[-1]], audience)]
+        if len(parts) > 1:
+            label = list_label([part.label for part in parts], kind)
+            meaning = None if parts[0].meaning is None else unit(np.sum([[part.meaning] for part in parts], axis=0))[0]
+            found[frozenset(parts)] = Draft(
+                label, votes_of_any(parts), [part.phrases[0] for part in parts], meaning=meaning
+            )
+    return list(found.values())
+
+
+def _largest_parts(items: sparse.csc_array, audience: Audience) -> list[int]:
+    """Greedily, the columns that cover the most events and do not mostly repeat one another."""
+    left, parts, covered = audience.n_users.copy(), [], 0.0
+    whole = left @ items
+    while len(parts) < LONGEST_LIST:
+        gains = left @ items
+        gains[2 * gains < whole] = 0
+        if gains.max() <= LEAST_PART * (covered + gains.max()):
+            break
+        parts.append(int(gains.argmax()))
+        covered += gains.max()
+        left[items.indices[items.indptr[parts[-1]] : items.indptr[parts[-1] + 1]]] = 0
+    return parts

@@ -1,0 +1,48 @@
+"""Has the sentence model read some of each topic's texts, and drops the names that are not what the texts are about."""
+
+import numpy as np
+import polars as pl
+
+from personaworlds.transforms.topics.drafts import Draft, members
+from personaworlds.transforms.topics.embedder import Embedder, unit
+from personaworlds.transforms.topics.terms import Source
+from personaworlds.transforms.topics.vocabulary import Vocabulary
+
+TEXTS_PER_TOPIC = 3
+# A phrase's salience is its cosine with its texts, less half of that with all texts. Below this it is incidental.
+LEAST_SALIENCE = 0.3
+
+
+def judge(drafts: list[Draft], vocabulary: Vocabulary, texts: pl.Series, embedder: Embedder) -> list[Draft]:
+    """The drafts that pass, each with its `meaning`. Tags and names always pass, as someone chose them."""
+    # The synonyms of a group say more than three of its texts would.
+    groups, singles = (
+        [draft for draft in drafts if (len(draft.phrases) > 1) == is_group] for is_group in (True, False)
+    )
+    for draft, meaning in zip(groups, embedder.encode([", ".join(draft.phrases) for draft in groups]), strict=True):
+        draft.meaning = meaning
+    if not singles:
+        return drafts
+    names, samples = embedder.encode([draft.phrases[0] for draft in singles]), _sample_texts(singles, vocabulary, texts)
+    read = embedder.encode([text for sample in samples for text in sample])
+    means = np.array(
+        [each.mean(axis=0) for each in np.split(read, np.cumsum([len(sample) for sample in samples])[:-1])]
+    )
+    distinctive = means - means.mean(axis=0) / 2 * (len(singles) > 10)
+    for draft, meaning in zip(singles, unit(names + unit(distinctive)), strict=True):
+        draft.meaning = meaning
+    incidental = {
+        draft
+        for draft, salience in zip(singles, np.einsum("ij,ij->i", names, distinctive), strict=True)
+        if salience < LEAST_SALIENCE and draft.term["source"] == Source.PHRASE and not draft.term["is_name"]
+    }
+    return [draft for draft in drafts if draft not in incidental or embedder.sentence_model is None]
+
+
+def _sample_texts(drafts: list[Draft], vocabulary: Vocabulary, texts: pl.Series) -> list[list[str]]:
+    """Different texts of each topic. Short ones that are on many topics come first, so that few need to be read."""
+    items = members(drafts, vocabulary).tocoo()
+    worth = np.bincount(items.row, minlength=len(texts)) / (texts.str.len_chars().to_numpy() + 20)
+    placed = pl.DataFrame({"topic": items.col, "text": texts.gather(items.row), "worth": worth[items.row]})
+    best = pl.col("text").sort_by("worth", "text", descending=True).unique(maintain_order=True).head(TEXTS_PER_TOPIC)
+    return placed.group_by("topic").agg(best).sort("topic")["text"].to_list()

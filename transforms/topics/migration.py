@@ -1,0 +1,56 @@
+"""Reads the topic model of a format 1 release that has no `votes`, keeping its topics' ids and names."""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+
+from personaworlds.schemas.tables.topics import TOPIC_RULES, TOPIC_TERMS, TOPICS
+from personaworlds.transforms.topics.kinds import DEFAULT
+from personaworlds.transforms.topics.terms import Source, as_term
+
+# A term that had this share of its items on a topic places an item alone, and one with this smaller share in company.
+OWN_SHARE, SHARED_SHARE = 0.8, 0.3
+_FIRST_DECADE = 1800
+
+
+def from_format_1(tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
+    """Gives each term votes by its shares, and each required genre, decade or series an equal part of a quorum."""
+    topics, rules, terms = (tables[table.name] for table in (TOPICS, TOPIC_RULES, TOPIC_TERMS))
+    share = pl.col("shares")
+    said = terms.explode("topic_ids", "shares", "evidence").filter(share >= SHARED_SHARE)
+    said = said.with_columns(votes=pl.when(share >= OWN_SHARE).then(1.0).otherwise(0.5))
+    required = [
+        (term, topic, round(1 / len(facets) + 0.004, 2))
+        for topic, facets in rules.select("topic_id", "requires").iter_rows()
+        for facet in facets
+        for term in _terms_of(facet)
+    ]
+    required_votes = pl.DataFrame(
+        required, {"term": pl.String, "topic_ids": pl.Int64, "votes": pl.Float64}, orient="row"
+    )
+    term = pl.when(pl.col("term").str.starts_with(f"{Source.DECADE}:")).then("term").otherwise(as_term(pl.col("term")))
+    votes = (
+        pl.concat([said, required_votes.with_columns(weight=1.0, shares=1.0, evidence=0.0)], how="diagonal_relaxed")
+        .with_columns(term)
+        .sort("term", "topic_ids", "votes", "shares", "evidence")
+        .unique(["term", "topic_ids"], keep="last", maintain_order=True)
+        .group_by("term")
+        .agg(pl.col("weight").max(), "topic_ids", "shares", "evidence", "votes")
+    )
+    no_ids = pl.lit([], pl.List(pl.Int64))
+    return {
+        TOPICS.name: topics.with_columns(parent_ids=no_ids, claimable=True, item_kind=pl.lit(DEFAULT)),
+        # Its centres are sums of word vectors, which no item has now.
+        TOPIC_RULES.name: rules.with_columns(centre=no_ids, reach=None),
+        TOPIC_TERMS.name: votes,
+    }
+
+
+def _terms_of(facet: str) -> Iterator[str]:
+    """Any of these terms meets `genre:horror`, `series:Alien`, `decade:1990` or `before:1970`."""
+    kind, _, value = facet.partition(":")
+    if kind in ("decade", "before"):
+        decades = [int(value)] if kind == "decade" else range(_FIRST_DECADE, int(value), 10)
+        yield from (f"{Source.DECADE}:{decade}s" for decade in decades)
+    else:
+        yield value
