@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 from personaworlds.schemas.settings.topics import TopicsSettings
+from personaworlds.transforms.text.languages import language_shares
 from personaworlds.transforms.text.tags import extract_tags
-from personaworlds.transforms.topics import Embedder, assign_topics, learn_topics, load_taxonomy
+from personaworlds.transforms.topics import Embedder, LogSample, assign_topics, learn_topics, load_taxonomy
 
 LEXICAL = Embedder.lexical()
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
@@ -13,7 +14,7 @@ SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "a
 
 def items_of(texts, **columns):
     items = pl.DataFrame({"text": pl.Series(texts, dtype=pl.String), **columns})
-    defaults = {"sensitive": False, "n_events": 1}
+    defaults = {"sensitive": False, "n_events": 1, "n_users": 1}
     return items.with_columns(
         item_id=pl.int_range(pl.len()).cast(pl.String).str.zfill(6),
         tags=extract_tags(items["text"]),
@@ -21,14 +22,17 @@ def items_of(texts, **columns):
     )
 
 
-def learn(items, embedder=LEXICAL, taxonomy=None, **settings):
-    return learn_topics(items, len(items), embedder, load_taxonomy(taxonomy), TopicsSettings(**settings))
+def learn(items, embedder=LEXICAL, taxonomy=None, events=None, **settings):
+    """`events` has `user_id` and `item_id`. By default nothing is known of who saw what."""
+    events = items.select("item_id", user_id="item_id").clear() if events is None else events
+    sample = LogSample(items, events, len(items), list(language_shares(items["text"])))
+    return learn_topics(sample, embedder, load_taxonomy(taxonomy), TopicsSettings(**settings))
 
 
 def placed(items, model=None, embedder=LEXICAL):
     """The items that have a topic, with its columns."""
     model = model or learn(items, embedder)
-    places = assign_topics(items, model, embedder).join(model.topics, on="topic_id")
+    places = assign_topics(items, model).join(model.topics, on="topic_id")
     return places.join(items.drop("sensitive"), on="item_id").sort("item_id", "topic_id")
 
 

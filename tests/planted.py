@@ -1,10 +1,15 @@
 """Shards whose topics are given rather than learned, so that tests of claims do not depend on the topic model."""
 
+from dataclasses import replace
 from hashlib import sha256
 
 import polars as pl
 
+from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.vocabulary import POSITIVE
+from personaworlds.transforms.claims import with_interest_model
+from personaworlds.transforms.engagements import catalogue
+from personaworlds.transforms.engagements.periods import PeriodCounts, count_by_period, period_starts
 from personaworlds.transforms.engagements.shard import TIME, PopulationStats, make_shard
 from personaworlds.transforms.simulation import simulate
 
@@ -34,19 +39,27 @@ def shard_of(rows, item_topics, sensitive=(), dates_only=False, seed=0):
     items = items.with_columns(tags=pl.lit([], pl.List(pl.String)), sensitive=pl.col("item_id").is_in(list(sensitive)))
     on_topic = item_topics.select(item_id="object_id", label="name").join(items, on="item_id")
     topics = (
-        on_topic.group_by("label")
-        .agg(pl.col("n_events", "n_positive").sum(), n_items=pl.len())
+        on_topic.select(pl.col("label").unique())
         .sort("label")
         .with_columns(
             topic_id=pl.int_range(pl.len()),
             detail=pl.lit(None, pl.String),
             domain=pl.lit("other"),
+            item_kind=pl.lit("posts"),
+            claimable=True,
             sensitive=pl.col("label").is_in(list(sensitive)),
         )
     )
-    population = PopulationStats(topics, pl.DataFrame(), len(names), len(rows), items["n_positive"].sum(), dates_only)
     on_topic = on_topic.join(topics.select("label", "topic_id"), on="label").select("item_id", "topic_id", weight=1.0)
-    return make_shard(engagements, items, on_topic, population, seed)
+    topics = catalogue.with_counts(topics, catalogue.topic_counts(items, on_topic))
+    events = catalogue.user_item_events(engagements)
+    starts = period_starts(events.group_by("day").len())
+    periods = PeriodCounts.of(count_by_period(events, on_topic, starts), starts, len(topics))
+    totals = len(names), len(rows), items["n_positive"].sum()
+    shard = make_shard(
+        engagements, items, on_topic, PopulationStats(topics, pl.DataFrame(), *totals, dates_only, periods), seed
+    )
+    return replace(shard, population=with_interest_model(shard, Settings()))
 
 
 def planted_shard(spec):
