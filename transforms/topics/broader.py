@@ -9,12 +9,13 @@ from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from personaworlds.transforms.arrays import BoolArray
 from personaworlds.transforms.topics.atlas import countries_by_term, holders_by_term
 from personaworlds.transforms.topics.audience import Audience
 from personaworlds.transforms.topics.drafts import Draft, members, votes_of_any
 from personaworlds.transforms.topics.embedder import Vectors, unit
 from personaworlds.transforms.topics.kinds import ItemKind
-from personaworlds.transforms.topics.naming import combined_label, list_label
+from personaworlds.transforms.topics.labels import combined_label, list_label
 from personaworlds.transforms.topics.terms import Source
 from personaworlds.transforms.topics.vocabulary import Vocabulary
 
@@ -26,6 +27,8 @@ MOST_ATTRIBUTES, LEAST_MIX_ITEMS, MOST_MIX_SHARE = 40, 10, 0.6
 LEAST_COUNTRIES = 3
 # The affinity of two topics is the cosine of their meanings, plus this many times the correlation of their audiences.
 AUDIENCE_WEIGHT, LEAST_AFFINITY = 3.0, 0.25
+# Whatever their audience, the parts of a list must have this cosine, or its name reads as a jumble.
+LEAST_LIKENESS = 0.2
 # A longer list does not read as a name. Each of its parts must add this share of its events.
 LONGEST_LIST, LEAST_PART = 3, 0.15
 
@@ -82,9 +85,7 @@ def with_places_inside(drafts: list[Draft], vocabulary: Vocabulary) -> list[Draf
     return kept
 
 
-def lists(
-    drafts: list[Draft], meanings: Vectors, vocabulary: Vocabulary, audience: Audience, kind: ItemKind
-) -> list[Draft]:
+def lists(drafts: list[Draft], meanings: Vectors, vocabulary: Vocabulary, audience: Audience) -> list[Draft]:
     """Clusters topics by meaning and audience, and names each cluster at each scale by listing its largest parts.
 
     The topic holds only what its name lists, so that the name is true of every item.
@@ -92,15 +93,22 @@ def lists(
     if len(drafts) < 2:
         return []
     items, centred = members(drafts, vocabulary), unit(meanings - meanings.mean(axis=0))
-    affinity = (centred @ centred.T + AUDIENCE_WEIGHT * audience.correlation(items)).round(4)
+    alike = (centred @ centred.T).round(3)
+    affinity = (alike + AUDIENCE_WEIGHT * audience.correlation(items)).round(4)
+    sorts = np.array([draft.term["source"] if draft.term["source"] == Source.DECADE else "" for draft in drafts])
+    goes_with = (alike >= LEAST_LIKENESS) & (sorts[:, None] == sorts)
     clusters, found = [[topic] for topic in range(len(drafts))], {}
     for first, second, distance, _ in linkage(squareform(affinity.max() - affinity, checks=False), "average"):
         if affinity.max() - distance < LEAST_AFFINITY:
             break
         clusters.append(clusters[int(first)] + clusters[int(second)])
-        parts = [drafts[clusters[-1][part]] for part in _largest_parts(items[:, clusters[-1]], audience)]
+        topics = clusters[-1]
+        parts = [
+            drafts[topics[part]]
+            for part in _largest_parts(items[:, topics], goes_with[np.ix_(topics, topics)], audience)
+        ]
         if len(parts) > 1:
-            label = list_label([part.label for part in parts], kind)
+            label = list_label([part.label for part in parts])
             meaning = None if parts[0].meaning is None else unit(np.sum([[part.meaning] for part in parts], axis=0))[0]
             found[frozenset(parts)] = Draft(
                 label, votes_of_any(parts), [part.phrases[0] for part in parts], meaning=meaning
@@ -108,13 +116,13 @@ def lists(
     return list(found.values())
 
 
-def _largest_parts(items: sparse.csc_array, audience: Audience) -> list[int]:
-    """Greedily, the columns that cover the most events and do not mostly repeat one another."""
+def _largest_parts(items: sparse.csc_array, goes_with: BoolArray, audience: Audience) -> list[int]:
+    """Greedily, the columns that cover the most events and do not mostly repeat one another, and that all go together."""
     left, parts, covered = audience.n_users.copy(), [], 0.0
     whole = left @ items
     while len(parts) < LONGEST_LIST:
         gains = left @ items
-        gains[2 * gains < whole] = 0
+        gains[(2 * gains < whole) | ~goes_with[parts].all(axis=0)] = 0
         if gains.max() <= LEAST_PART * (covered + gains.max()):
             break
         parts.append(int(gains.argmax()))

@@ -51,8 +51,8 @@ def learn_topics(sample: LogSample, embedder: Embedder, taxonomy: Taxonomy, sett
     min_items = max(2, math.ceil(settings.min_items * sampled), round(len(items) * SMALLEST_SHARE))
     n_topics = int(np.clip(items["n_events"].sum() / max(sampled, 1e-9) / EVENTS_PER_TOPIC, *TOPIC_BOUNDS))
     kind = item_kinds()[settings.item_kind] if settings.item_kind else guess_kind(items["text"], embedder)
-    vocabulary = Vocabulary.of(items, kind, sample.languages, min_items)
     audience = Audience.of(sample.events, items["item_id"])
+    vocabulary = Vocabulary.of(items, audience, kind, sample.languages, min_items)
 
     def most_seen(drafts: list[Draft], limit: int) -> list[Draft]:
         users = items["n_users"].to_numpy() @ members(drafts, vocabulary)
@@ -71,12 +71,10 @@ def learn_topics(sample: LogSample, embedder: Embedder, taxonomy: Taxonomy, sett
         if not row["sensitive"] and not {"and", "&"} & set(draft.label.split()) and len(draft.phrases) == 1
     ]
     meanings = mean_vectors(items, members(listed, vocabulary)) if "embedding" in items else _meanings(listed, embedder)
-    drafts += (crossed(drafts, vocabulary, kind) if kind.titles else []) + lists(
-        listed, meanings, vocabulary, audience, kind
-    )
+    drafts += (crossed(drafts, vocabulary, kind) if kind.titles else []) + lists(listed, meanings, vocabulary, audience)
     drafts = _distinct(drafts, vocabulary)
     if "embedding" in items:
-        drafts = with_vector_clusters(drafts, items, vocabulary, kind, min_items)
+        drafts = with_vector_clusters(drafts, items, vocabulary, min_items)
     names = categorize(drafts, taxonomy, kind, embedder).with_columns(item_kind=pl.lit(kind.name))
     return TopicModel.of(drafts, names, vocabulary, items)
 

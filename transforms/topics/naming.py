@@ -1,162 +1,164 @@
 """Names a topic after a term, in the words that a person would use for this kind of item, or declines to."""
 
 import re
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import polars as pl
 
-from personaworlds.schemas.package_data import read_toml
 from personaworlds.transforms.text.languages import ENGLISH
 from personaworlds.transforms.text.spacing import UNSPACED
+from personaworlds.transforms.topics.atlas import spellings_by_term
 from personaworlds.transforms.topics.kinds import ItemKind
-from personaworlds.transforms.topics.spelling import Speller
+from personaworlds.transforms.topics.labels import combined_label
+from personaworlds.transforms.topics.phrases import Usage
+from personaworlds.transforms.topics.spelling import spell, usual_forms
 from personaworlds.transforms.topics.terms import Source, word_list
-from personaworlds.transforms.topics.word_classes import MODIFIER, NAME, NOUN, NUMBER, VERB, plural
+from personaworlds.transforms.topics.word_classes import Word, WordClass, look_up_words, plural
 
-Term = dict[str, Any]
-"""A row of `describe_phrases`, which is null for a term that is no phrase, with `source`, `n_texts`, `most_users`."""
-Word = dict[str, Any]
-"""A row of `classify`."""
-
-# What holds for this share of a phrase's uses is its nature, and what holds for fewer than this is not.
+# What holds for the first share of a phrase's uses is its nature, and what holds for less than the second is not.
 MOSTLY, SELDOM = 0.7, 0.25
-# A phrase from fewer different texts is a piece of those texts, and no subject.
-LEAST_TEXTS = 3
-# A person is public, as an author or a singer is, if this many users saw one item that names them.
+# A phrase from fewer different texts is a piece of those texts. A theme, as "Christmas" is of goods, needs more.
+LEAST_TEXTS, LEAST_THEME_TEXTS = 3, 8
+# A person is public, as an author or a singer is, if this many users saw items that name them.
 PUBLIC_USERS = 20
 # In a language whose word classes are not known, this many of the commonest words are taken to be vague.
 COMMON_WORDS = 500
 
-GENRES: dict[str, dict[str, str]] = read_toml(__package__, "genres.toml")
+NAMES = {"term": pl.String, "phrase": pl.String, "label": pl.String, "is_thing": pl.Boolean, "is_name": pl.Boolean}
 
 
 def name_terms(terms: pl.DataFrame, texts: pl.Series, kind: ItemKind, language: str) -> pl.DataFrame:
-    """Adds `phrase` (the term as it is written), `label` (null where it makes no good name), `is_thing`, `is_name`."""
-    terms = terms.with_columns(is_candidate=(pl.col("source") != Source.PHRASE) | _is_whole(kind).fill_null(False))
-    speller = Speller.of(terms.filter("is_candidate"), texts, kind, language == ENGLISH)
-    rows = []
-    for term in terms.filter("is_candidate").iter_rows(named=True):
-        if term["source"] in (Source.CATEGORY, Source.DECADE):
-            phrase = term["tag"].rpartition(" > ")[2]
-            label = (
-                phrase if term["source"] == Source.CATEGORY else combined_label([phrase], kind) if kind.titles else None
-            )
-            rows.append((term["term"], phrase, label, False, True))
-            continue
-        phrase = speller.spell(term)
-        words = speller.words(phrase)
-        is_name = phrase[:1].isupper() and not phrase.split()[-1].islower()
-        is_thing = kind.things and bool(words) and words[-1]["word_class"] != NAME and (term["is_head"] or 0) > 0.5
-        label = None
-        if words and _is_readable(term, words, language) and (speller.is_place(term) or not _is_private(term, words)):
-            label = (
-                _label(term, phrase, words, kind, is_name, is_thing)
-                if language == ENGLISH
-                else _foreign_label(term, phrase, kind, is_name)
-            )
-        rows.append((term["term"], phrase, label, is_thing, is_name))
-    schema = {"term": pl.String, "phrase": pl.String, "label": pl.String, "is_thing": pl.Boolean, "is_name": pl.Boolean}
-    return terms.select("term", "n", "source").join(
-        pl.DataFrame(rows, schema, orient="row"), on="term", how="left", maintain_order="left"
-    )
+    """`NAMES` for the whole phrases and given terms: how each is written, and its `label` if it makes a good name.
 
-
-def combined_label(phrases: list[str], kind: ItemKind) -> str:
-    """For items with all of some attributes: "1990s romantic comedies", "Christmas items"."""
-    *modifiers, head = sorted(phrases, key=lambda phrase: (not re.search(r"\d{4}", phrase), _genre_order(phrase)))
-    noun = kind.noun or (kind.name if re.search(r"\d{4}", head) else "")
-    if kind.titles and noun and head in GENRES:
-        head = GENRES[head].get(noun) or f"{GENRES[head]['adjective']} {noun}"
-    elif noun and not head.lower().endswith((noun, noun[:-1], *word_list("collective"))):
-        head = f"{head} {noun}"
-    return " ".join([*(GENRES.get(phrase, {}).get("adjective", phrase) for phrase in modifiers), head])
-
-
-def list_label(labels: list[str], kind: ItemKind) -> str:
-    """For items with any of some labels. A noun that all share is said once: "Christmas and Easter items"."""
-    shared = labels[-1].rpartition(" ")[2]
-    if shared in (kind.noun, labels[0].rpartition(" ")[2]) and all(label.endswith(f" {shared}") for label in labels):
-        labels = [*(label.removesuffix(f" {shared}") for label in labels[:-1]), labels[-1]]
-    return f"{', '.join(labels[:-1])} and {labels[-1]}"
-
-
-def _genre_order(phrase: str) -> int:
-    return list(GENRES).index(phrase) if phrase in GENRES else -1
+    `terms` has `term`, `source`, `given_form`, `n_texts`, `n_users`, and the columns of `describe_phrases`.
+    """
+    terms = usual_forms(terms.filter((pl.col("source") != Source.PHRASE) | _is_whole(kind)), texts, language)
+    lexicon, rows = look_up_words(terms["form"]), []
+    for term in terms.iter_rows(named=True):
+        source, form = Source(term["source"]), term["form"]
+        if source == Source.CATEGORY:
+            rows.append((term["term"], *[form.rpartition(" > ")[2]] * 2, False, True))
+        elif source == Source.DECADE:
+            rows.append((term["term"], form, combined_label([form], kind) if kind.titles else None, False, True))
+        elif words := [lexicon[word] for word in form.lower().split()]:
+            usage = Usage(*(term[share] or 0 for share in Usage._fields))
+            written = spell(term["term"], form, words, source, usage, kind, language)
+            phrase = _Phrase(written, words, source == Source.TAG, usage, term["n_texts"], kind, language)
+            is_private = term["term"] not in spellings_by_term() and phrase.is_private(term["n_users"])
+            label = None if is_private or not phrase.is_readable else phrase.label()
+            rows.append((term["term"], written, label, phrase.is_thing, phrase.is_name))
+    return pl.DataFrame(rows, NAMES, orient="row")
 
 
 def _is_whole(kind: ItemKind) -> pl.Expr:
-    """A phrase is whole if it fills a field, or stands free in several texts. In a work's title it must name a series."""
+    """A phrase is whole if it fills a field, or stands free in several texts. In a title it must name a series."""
     is_free = (pl.col("fragment") < MOSTLY) & (pl.col("bound") < MOSTLY) & (pl.col("n_texts") >= LEAST_TEXTS)
-    is_placed = pl.col("opens") + pl.col("alone") >= MOSTLY if kind.titles else pl.lit(True)
-    return (is_free & is_placed) | (pl.col("fills") >= SELDOM)
-
-
-def _is_readable(term: Term, words: list[Word], language: str) -> bool:
-    """Not an abbreviation, a code or a vague word."""
-    if all(word["word_class"] == NUMBER or word["word"] in _vague(language) for word in words):
-        return False
-    if language == ENGLISH and (term["shouts"] or 0) > 0.5 and any(word["is_garbled"] for word in words):
-        return False
-    return term["source"] == Source.TAG or sum(letter.isalpha() for word in words for letter in word["word"]) >= 2
-
-
-def _is_private(term: Term, words: list[Word]) -> bool:
-    """A first name on its own, or the full name of someone whom few users saw."""
-    return words[0]["is_given"] and (len(words) == 1 or (words[-1]["is_person"] and term["most_users"] < PUBLIC_USERS))
-
-
-def _label(term: Term, phrase: str, words: list[Word], kind: ItemKind, is_name: bool, is_thing: bool) -> str | None:
-    is_tag, last = term["source"] == Source.TAG, words[-1]["word_class"]
     if kind.titles:
-        is_series = len(words) > 1 or last == NAME or (term["fills"] or 0) + (term["alone"] or 0) >= MOSTLY
-        return combined_label([phrase], kind) if is_tag or is_series else None
-    if not is_tag and not _is_noun_phrase(term, words, kind, is_name, is_thing):
-        return None
-    if kind.things and not is_thing and not (is_tag and words[-1]["is_plural"]):
-        return combined_label([phrase], kind)
-    if words[0]["word_class"] == NAME and (term["after_the"] or 0) >= 0.4:
-        return f"the {phrase}"
-    # One is into "excavators", not "excavator". A tag of several words may be a name.
-    *modifiers, head = phrase.split()
-    is_counted = (term["is_counted"] or 0) >= SELDOM / 2
-    return (
-        phrase if is_name or (is_tag and modifiers) else " ".join([*modifiers, plural(head, is_counted, kind.things)])
-    )
+        is_free &= (pl.col("opens") + pl.col("alone") >= MOSTLY) & (pl.col("pauses") >= SELDOM)
+    return is_free | (pl.col("fills") >= SELDOM)
 
 
-def _is_noun_phrase(term: Term, words: list[Word], kind: ItemKind, is_name: bool, is_thing: bool) -> bool:
-    *modifiers, last = (word["word_class"] for word in words)
-    if term["fills"] >= SELDOM or (is_name and modifiers and not kind.things):
-        return True
-    if term["has_function"] or not set(modifiers) <= {NOUN, NAME, MODIFIER}:
-        return False
-    if not kind.things:
-        return last in (NOUN, NAME) and term["closes"] >= SELDOM and (is_name or term["as_verb"] < SELDOM)
-    # A theme, as "Christmas" is, spans several things. "Bread" in a shop that sells only bread bins does not.
-    is_theme = last in (NOUN, NAME, MODIFIER) and term["fragment"] < 0.5 and term["spans_head"] < SELDOM
-    return (is_thing and last in (NOUN, VERB)) or (
-        is_theme and not any(word["word"] in word_list("qualities") for word in words)
-    )
+@dataclass(frozen=True)
+class _Phrase:
+    written: str
+    words: list[Word]
+    is_tag: bool
+    usage: Usage
+    n_texts: int
+    kind: ItemKind
+    language: str
 
+    @property
+    def is_name(self) -> bool:
+        return self.written[0].isupper() and not self.written.split()[-1].islower()
 
-def _foreign_label(term: Term, phrase: str, kind: ItemKind, is_name: bool) -> str | None:
-    """Without word classes, only tags, names and single words are safe, and the phrases of unspaced scripts."""
-    joined = re.sub(f"(?<={UNSPACED}) (?={UNSPACED})", "", phrase)
-    is_safe = (
-        term["source"] == Source.TAG or is_name or term["fills"] >= SELDOM or (" " not in joined and not kind.titles)
-    )
-    return joined if is_safe else None
+    @property
+    def is_thing(self) -> bool:
+        """Whether it says what the items are, as "cake stands" does of goods and "Christmas" does not."""
+        return self.kind.things and (self.usage.is_head > 0.5 or (self.is_tag and self.words[-1].is_plural))
+
+    @property
+    def is_readable(self) -> bool:
+        """Not a vague word, an abbreviation or a code."""
+        if all(word.word_class == WordClass.NUMBER or word.word in _vague(self.language) for word in self.words):
+            return False
+        if self.language == ENGLISH and self.usage.shouts > 0.5:
+            is_amid_garble = self.usage.amid_garble >= MOSTLY and self.n_texts < LEAST_THEME_TEXTS
+            return not is_amid_garble and not any(word.is_garbled for word in self.words)
+        return self.is_tag or sum(map(str.isalpha, self.written)) >= 2
+
+    def is_private(self, n_users: int) -> bool:
+        """A first name on its own, or a person's name that few users saw. A work may be named after a character."""
+        written = self.written.split()
+        is_first_name = [word.is_given and not each.islower() for word, each in zip(self.words, written, strict=False)]
+        if is_first_name == [True] and not self.kind.titles:
+            return True
+        return n_users < PUBLIC_USERS and (any(is_first_name) or (self.is_name and self.words[-1].is_person))
+
+    def label(self) -> str | None:
+        if self.language != ENGLISH:
+            # Without word classes, only tags, names and single words are safe. Unspaced scripts join their words.
+            joined = re.sub(f"(?<={UNSPACED}) (?={UNSPACED})", "", self.written)
+            return joined if self.is_tag or self.is_name or (" " not in joined and not self.kind.titles) else None
+        if self.kind.titles:
+            is_series = len(self.words) > 1 or self.words[0].word_class == WordClass.NAME or self.usage.alone >= 0.5
+            return combined_label([self.written], self.kind) if self.is_tag or is_series else None
+        if self.kind.things and not self.is_thing:
+            return combined_label([self._singular()], self.kind) if self._is_theme() else None
+        if not self.is_tag and not self._is_noun_phrase():
+            return None
+        if self.words[0].word_class == WordClass.NAME and self.usage.after_the >= 0.5 * self.usage.closes > 0:
+            return f"the {self.written}"
+        # One is into "excavators", not "excavator". A tag of several words may be a name.
+        *modifiers, head = self.written.split()
+        if self.is_name or (self.is_tag and modifiers and not self.is_thing):
+            return self.written
+        return " ".join([*modifiers, plural(head, self.is_thing or self.usage.is_counted >= SELDOM / 2)])
+
+    def _is_noun_phrase(self) -> bool:
+        if self.usage.fills >= SELDOM or (self.is_name and len(self.words) > 1):
+            return True
+        nouns = (WordClass.NOUN, WordClass.VERB) if self.is_thing else (WordClass.NOUN, WordClass.NAME)
+        is_used_as_noun = self.is_thing or (
+            self.usage.closes >= SELDOM and (self.is_name or self.usage.as_verb < SELDOM)
+        )
+        return self._has_plain_modifiers() and self.words[-1].word_class in nouns and is_used_as_noun
+
+    def _is_theme(self) -> bool:
+        """A theme spans several things. "Bread" in a shop that sells only bread bins does not."""
+        if self.is_tag and len(self.words) == 1:
+            return True
+        last, is_varied = self.words[-1], self.usage.fragment < 0.5 and self.n_texts >= LEAST_THEME_TEXTS
+        is_adjective = last.word_class == WordClass.MODIFIER
+        is_subject = last.word_class in (WordClass.NOUN, WordClass.NAME) or (is_adjective and self.written[0].isupper())
+        if len(self.words) == 1:
+            return is_varied and (is_subject or last.word in word_list("themes"))
+        has_quality = any(word.word in word_list("qualities") for word in self.words)
+        return (
+            is_varied
+            and is_subject
+            and self._has_plain_modifiers()
+            and not has_quality
+            and self.usage.spans_head < SELDOM
+        )
+
+    def _has_plain_modifiers(self) -> bool:
+        plain = (WordClass.NOUN, WordClass.NAME, WordClass.MODIFIER)
+        return not self.usage.has_function and all(word.word_class in plain for word in self.words[:-1])
+
+    def _singular(self) -> str:
+        """ "Skull items", not "skulls items"."""
+        return (
+            re.sub(r"(?<=[^siu])(?<![ohx]e)(?<!ie)s$", "", self.written) if self.words[-1].is_plural else self.written
+        )
 
 
 @cache
 def _vague(language: str) -> frozenset[str]:
     from wordfreq import available_languages, top_n_list
 
-    english = {
-        form for word in word_list("vague") + word_list("qualities") for form in (word, f"{word}s", plural(word, True))
-    }
-    return frozenset(
-        english
-        | set(top_n_list(language, COMMON_WORDS) if language != ENGLISH and language in available_languages() else ())
-    )
+    words = word_list("vague") + word_list("qualities") + word_list("generic")
+    is_listed = language != ENGLISH and language in available_languages()
+    common = top_n_list(language, COMMON_WORDS) if is_listed else []
+    return frozenset([*words, *(f"{word}s" for word in words), *(f"{word[:-1]}ies" for word in words), *common])

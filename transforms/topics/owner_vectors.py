@@ -8,8 +8,7 @@ from scipy.cluster.hierarchy import linkage
 
 from personaworlds.transforms.topics.drafts import Draft, members
 from personaworlds.transforms.topics.embedder import GRID, Vectors, on_grid, products, unit
-from personaworlds.transforms.topics.kinds import ItemKind
-from personaworlds.transforms.topics.naming import list_label
+from personaworlds.transforms.topics.labels import list_label
 from personaworlds.transforms.topics.vocabulary import Vocabulary
 
 # Clustering compares all pairs of this many items, and offers at most this many clusters.
@@ -40,7 +39,7 @@ def within_reach(vectors: Vectors, centres: Vectors, reach: NDArray[np.float64])
 
 
 def with_vector_clusters(
-    drafts: list[Draft], items: pl.DataFrame, vocabulary: Vocabulary, kind: ItemKind, min_items: int
+    drafts: list[Draft], items: pl.DataFrame, vocabulary: Vocabulary, min_items: int
 ) -> list[Draft]:
     """A cluster that one topic names gives that topic its items. One that nothing names is a topic without claims."""
     vectors, on_topic, added = item_vectors(items), members(drafts, vocabulary), []
@@ -57,7 +56,7 @@ def with_vector_clusters(
         if len(parts) == 1 and parts[0].centre is None:
             parts[0].centre, parts[0].reach = centre[0], reach
         elif len(parts) != 1:
-            label = list_label([part.label for part in parts], kind) if parts else f"unnamed group {len(added) + 1}"
+            label = list_label([part.label for part in parts]) if parts else f"unnamed group {len(added) + 1}"
             same = next((draft for draft in drafts + added if draft.label.lower() == label.lower()), None)
             if same is None:
                 added.append(

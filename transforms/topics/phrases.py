@@ -1,109 +1,157 @@
 """Measures how each recurring phrase is used: whether it is whole, what it names, and how it is written."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from personaworlds.transforms.topics.terms import word_list
-from personaworlds.transforms.topics.word_classes import NAME, NOUN, VERB, classify
+from personaworlds.transforms.topics.word_classes import WordClass, classify
 
 # In a text with more capitalized words than this, as in a title, a capital marks no name.
 MOST_CAPITALS = 0.6
-# The head of "jumbo bag owls" is "bag". A noun can be a head if it ends this share of its runs of words, and yields
-# only to one that ends this greater share of its own.
+# The head of "jumbo bag owls" is "bag". A noun can be a head if it is the last in this share of its runs of words, and
+# yields only to one that is last in this greater share of its own.
 POSSIBLE_HEAD, SURE_HEAD = 0.12, 0.55
 
 
-def describe_phrases(found: pl.DataFrame, tokens: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A row for each `term` of `phrase_terms`, and the pairs of a `term` and its `compound`, as "apple juice".
+class Usage(NamedTuple):
+    """For each feature, the share of a phrase's uses that have it."""
 
-    `form` is its commonest spelling, and `natural_form` that in the middle of a sentence. These are shares of its uses:
-    - `fragment`: in one longer phrase, as "Kuala" is, or across two, as "bag red" is. `bound`: beside another name.
-    - `opens`: starts the text. `alone`: fills a clause. `fills`: fills a field. `closes`: no noun follows.
-    - `is_head`: says what the item is. `spans_head`: an earlier word of it does.
-    - `is_counted`: plural, or after "a". `after_the`. `as_verb`: after "to", a pronoun or the like. `shouts`.
-    """
-    tokens = _with_context(tokens)
+    fragment: float
+    """Lies in one longer phrase, as "Kuala" does, or across two, as "bag red" does."""
+    bound: float
+    """Has a capital, and stands beside another name, as "San" does."""
+    opens: float
+    """Starts the text."""
+    alone: float
+    """Has punctuation on both sides."""
+    fills: float
+    """Is a whole field."""
+    pauses: float
+    """Comes before punctuation, a number or a function word."""
+    closes: float
+    """Has no noun after it."""
+    is_head: float
+    """Says what the item is."""
+    spans_head: float
+    """Has an earlier word that says what the item is."""
+    is_counted: float
+    """Is plural, or follows "a"."""
+    after_the: float
+    """Follows "the", and has no noun after it."""
+    as_verb: float
+    """Follows "to", a pronoun or the like."""
+    has_function: float
+    """Has a function word inside."""
+    amid_garble: float
+    """Shares its field with an abbreviation."""
+    shows_case: float
+    """Stands in the middle of a sentence, where a capital marks a name."""
+    shouts: float
+    """Is in a text that is all capitals."""
+
+
+def describe_phrases(found: pl.DataFrame, tokens: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each `term` of `phrase_terms` with its `Usage` and its commonest `form`; and its compounds, as "apple juice"."""
+    tokens = _with_heads(_with_context(tokens))
     first, last = found["first"].to_numpy(), found["last"].to_numpy()
-    start, end = tokens[first], tokens[last]
+    flags = tokens.select(pl.col(pl.Boolean))
+    start, end = flags[first], flags[last]
 
     def before_last(flag: str) -> pl.Series:
-        sums = np.append(0, np.cumsum(tokens[flag].to_numpy()))
+        sums = np.append(0, np.cumsum(flags[flag].to_numpy()))
         return pl.Series(sums[last] > sums[first])
 
     uses = found.with_columns(
-        *start.select("opens", "after_the", "as_verb", "in_tag", "shows_case", "shouts"),
-        *end.select("closes", "is_head"),
+        *start.select("opens", "as_verb", "in_tag", "shows_case", "shouts", "amid_garble"),
+        *end.select("closes", "is_head", "pauses"),
         alone=start["after_break"] & end["before_break"],
         fills=start["starts_field"] & end["ends_field"],
         bound=start["after_name"] | end["before_name"],
+        after_the=start["after_the"] & end["closes"],
         is_counted=end["is_plural"] | (start["after_a"] & end["closes"]),
         has_function=before_last("is_function"),
-        spans_head=before_last("is_head") & ~end["ends_run"],
+        spans_head=before_last("is_head"),
     ).filter(~pl.col("in_tag"))
-    shares = ("opens", "after_the", "as_verb", "shouts", "closes", "is_head", "alone", "fills", "bound", "is_counted")
-    phrases = uses.group_by("term").agg(
-        pl.col(*shares, "has_function", "spans_head").mean(),
-        form=pl.col("form").mode().max(),
-        natural_form=pl.col("form").filter("shows_case").mode().max(),
-    )
-    return phrases.join(_fragments(uses), on="term", how="left").with_columns(
-        pl.col("fragment").fill_null(0)
-    ), _compounds(uses)
+    form = pl.coalesce(pl.col("form").filter("shows_case").mode().max(), pl.col("form").mode().max())
+    phrases = uses.group_by("term").agg(pl.col(Usage._fields[1:]).mean(), form=form)
+    phrases = phrases.join(_fragments(uses), on="term", how="left").with_columns(pl.col("fragment").fill_null(0))
+    return phrases, _compounds(uses)
 
 
 def _with_context(tokens: pl.DataFrame) -> pl.DataFrame:
-    """Adds flags of each token's class and place."""
-    word, lower, is_break = pl.col("word"), pl.col("lower"), pl.col("is_break")
+    """Adds each token's class, and flags of what stands around it."""
+    word, lower, is_break, word_class = pl.col("word"), pl.col("lower"), pl.col("is_break"), pl.col("word_class")
     tokens = tokens.with_columns(lower=word.str.to_lowercase(), is_capital=word.str.contains(r"^\p{Lu}"))
-    classes = classify(tokens["lower"].unique()).select("word_class", "is_plural", "is_known", lower="word")
-    tokens = tokens.join(classes, on="lower", how="left", maintain_order="left")
-    is_content, previous = ~is_break & ~pl.col("is_function"), lower.shift(fill_value="")
-    is_name = is_content & pl.col("is_capital") & (pl.col("word_class") == NAME)
+    classes = classify(tokens["lower"].unique()).select(
+        "word_class", "is_plural", "is_known", "is_garbled", lower="word"
+    )
+    classes = classes.with_columns(
+        is_noun=word_class.is_in([WordClass.NOUN, WordClass.NAME, WordClass.VERB])
+        & ~lower.is_in(word_list("qualities")),
+        is_theme=lower.str.strip_suffix("s").is_in(word_list("themes")) | lower.is_in(word_list("themes")),
+        stem=lower.str.strip_suffix("s").rank("dense"),
+    )
+    is_content, previous, is_capital = (
+        ~is_break & ~pl.col("is_function"),
+        lower.shift(fill_value=""),
+        pl.col("is_capital"),
+    )
     is_new_text = (pl.col("row") != pl.col("row").shift()).fill_null(True)
-    tokens = tokens.with_columns(
-        # A verb that ends a run of words is a noun there: "cake stand".
-        is_noun=is_content & pl.col("word_class").is_in([NOUN, NAME, VERB]) & ~lower.is_in(word_list("qualities")),
+    tokens = tokens.join(classes, on="lower", how="left", maintain_order="left").with_columns(
+        is_noun=is_content & pl.col("is_noun"),
+        starts_field=is_new_text | (previous == "|"),
+        after_break=is_break.shift(fill_value=True),
+        is_sentence=(is_capital & ~is_break).sum().over("row") < MOST_CAPITALS * (~is_break).sum().over("row"),
+    )
+    shows_case = pl.col("is_sentence") & ~pl.col("after_break")
+    is_name = is_content & is_capital & ((word_class == WordClass.NAME) | shows_case)
+    return tokens.with_columns(
         run=(~is_content).cum_sum(),
         opens=is_new_text | (is_new_text.shift(fill_value=False) & (previous == "the")),
-        starts_field=is_new_text | (previous == "|"),
-        ends_field=(word.shift(-1) == "|") | is_new_text.shift(-2, fill_value=True),
-        after_break=is_break.shift(fill_value=True),
+        ends_field=(word.shift(-1, fill_value="|") == "|") | is_new_text.shift(-2, fill_value=True),
         before_break=is_break.shift(-1, fill_value=True),
+        pauses=(~is_content | (word_class == WordClass.NUMBER)).shift(-1, fill_value=True),
+        closes=~(pl.col("is_noun") & (word_class != WordClass.VERB)).shift(-1, fill_value=False),
         after_the=previous == "the",
-        as_verb=previous.is_in(word_list("before_verbs")),
-        after_name=is_name.shift(fill_value=False) & pl.col("is_capital"),
-        before_name=is_name.shift(-1, fill_value=False) & pl.col("is_capital"),
-        shows_case=~is_break.shift(fill_value=True)
-        & (pl.col("is_capital").filter(~is_break).mean().over("row") < MOST_CAPITALS),
-    )
-    is_noun, place = pl.col("is_noun"), pl.int_range(pl.len())
-    is_common = is_noun & (pl.col("word_class") != NAME) & pl.col("is_known")
-    tokens = tokens.with_columns(place=pl.when(is_common).then(place), stem=lower.str.strip_suffix("s")).with_columns(
         after_a=pl.when(~is_content).then(lower.is_in(["a", "an"])).forward_fill().fill_null(False),
-        closes=~is_noun.shift(-1, fill_value=False),
-        ends_run=(pl.col("place") == pl.col("place").max().over("run")).fill_null(False),
+        as_verb=previous.is_in(word_list("before_verbs")),
+        after_name=is_name.shift(fill_value=False) & is_capital,
+        before_name=is_name.shift(-1, fill_value=False) & is_capital,
+        amid_garble=(is_content & pl.col("is_garbled")).any().over(pl.col("starts_field").cum_sum()),
+        shows_case=shows_case,
     )
-    tokens = tokens.with_columns(ending=pl.col("ends_run").sum().over("stem") / (pl.len().over("stem") + 1))
-    ending, best = pl.col("ending"), pl.col("ending").max().over("run")
+
+
+def _with_heads(tokens: pl.DataFrame) -> pl.DataFrame:
+    """Adds `is_head`. Names, unknown words and themes such as materials are never what an item is."""
+    may_be_head = (
+        pl.col("is_noun") & (pl.col("word_class") != WordClass.NAME) & pl.col("is_known") & ~pl.col("is_theme")
+    )
+    place, ending = pl.when(may_be_head).then(pl.int_range(pl.len())), pl.col("ending")
+    tokens = tokens.with_columns(place=place).with_columns(is_last=pl.col("place") == pl.col("place").max().over("run"))
+    tokens = tokens.with_columns(ending=(pl.col("is_last").sum() / (pl.len() + 1)).over("stem")).drop("is_last")
+    best = ending.max().over("run")
     return tokens.with_columns(is_head=(ending >= POSSIBLE_HEAD) & ((ending == best) | (best < SURE_HEAD)))
 
 
 def _fragments(uses: pl.DataFrame) -> pl.DataFrame:
-    uses = uses.select(pl.col("term").cast(pl.Categorical), "first", "last", n=pl.len().over("term"))
-    longer = uses.filter(pl.col("last") > pl.col("first")).select("n", other="term", start="first", end="last")
-    longer = longer.with_columns(at=pl.int_ranges("start", pl.col("end") + 1)).explode("at")
-    pairs = uses.join(longer, left_on="first", right_on="at", suffix="_other").filter(pl.col("term") != pl.col("other"))
-    within = pairs.filter(pl.col("end") >= pl.col("last")).group_by("term", "other", "n").len().drop("other")
-    across = pairs.filter(
-        pl.col("start") < pl.col("first"), pl.col("end") < pl.col("last"), pl.col("n_other") > pl.col("n")
-    )
-    across = across.group_by("term", "n").agg(len=pl.col("first").n_unique())
-    shares = pl.concat([within, across]).group_by("term").agg(fragment=(pl.col("len") / pl.col("n")).max())
-    return shares.cast({"term": pl.String})
+    """`term`, `fragment`."""
+    uses = uses.select("term", "first", "last", number=pl.col("term").rank("dense"), n=pl.len().over("term"))
+    longer = uses.filter(pl.col("last") > pl.col("first")).select("n", other="number", start="first", end="last")
+    longer = longer.with_columns(first=pl.int_ranges("start", pl.col("end") + 1)).explode("first")
+    pairs = uses.drop("term").join(longer, on="first", suffix="_other").filter(pl.col("number") != pl.col("other"))
+    within = pairs.filter(pl.col("end") >= pl.col("last")).group_by("number", "other", "n").len().drop("other")
+    crosses = (pl.col("start") < pl.col("first")) & (pl.col("end") < pl.col("last")) & (pl.col("n_other") > pl.col("n"))
+    across = pairs.filter(crosses).group_by("number", "n").agg(len=pl.col("first").n_unique())
+    shares = pl.concat([within, across]).group_by("number").agg(fragment=(pl.col("len") / pl.col("n")).max())
+    return shares.join(uses.unique("number"), on="number").select("term", "fragment")
 
 
 def _compounds(uses: pl.DataFrame) -> pl.DataFrame:
-    longer = uses.select("first", "is_head", compound="term", end="last")
+    """`term`, `compound`: the phrases that go on for one more word, which is their head."""
+    longer = uses.select("first", "is_head", compound="term", last=pl.col("last") - 1)
     longer = longer.filter(pl.col("is_head").mean().over("compound") > 0.5)
-    pairs = uses.select("term", "first", "last").join(longer, on="first").filter(pl.col("end") == pl.col("last") + 1)
+    pairs = uses.select("term", "first", "last").join(longer, on=["first", "last"])
     return pairs.select("term", "compound").unique().sort(pl.all())

@@ -89,8 +89,7 @@ def tokens_of(items: pl.DataFrame, unknown_tags: pl.DataFrame, function_words: C
         .select(
             *("row", "word", "in_tag", "shouts"),
             is_break=~word.str.contains(r"^\w|^&$"),
-            is_function=plain.is_in([*word_list("function"), *word_list("generic"), *function_words, "&"])
-            & ~is_acronym,
+            is_function=plain.is_in([*word_list("function"), *function_words, "&"]) & ~is_acronym,
         )
     )
 

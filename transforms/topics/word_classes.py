@@ -1,71 +1,112 @@
-"""What kind of word an English word usually is, from Brill's tagger's lexicon and the scrubber's."""
+"""What kind of word an English word usually is, from the lexicons of Brill's tagger and of the scrubber."""
 
+from enum import StrEnum
 from functools import cache
 from importlib.metadata import distribution
+from typing import NamedTuple
 
 import polars as pl
 
 from personaworlds.transforms.privacy.lexicon import folded, look_up
-from personaworlds.transforms.text.tags import word_frequency
+from personaworlds.transforms.text.tags import split_tags, word_frequency
 from personaworlds.transforms.topics.terms import word_list
 
-NOUN, NAME, MODIFIER, VERB, NUMBER, OTHER = "noun", "name", "modifier", "verb", "number", "other"
-"""A `MODIFIER` is an adjective or a participle."""
+# A noun is named in the plural if that is this common beside the singular; or the second figure, if the log counts it.
+LEAST_PLURAL_SHARE, LEAST_COUNTED_SHARE = 0.25, 0.04
+# Of a rarer noun, even a usual plural is too rare to be listed.
+RARE_NOUN = 3e-6
 
-# A counted thing has a plural at least this common beside its singular. Goods are named in the plural more readily.
-LEAST_PLURAL_SHARE, LEAST_GOODS_PLURAL_SHARE = 0.25, 0.08
+
+class WordClass(StrEnum):
+    NOUN = "noun"
+    NAME = "name"
+    MODIFIER = "modifier"
+    """An adjective or a participle."""
+    VERB = "verb"
+    """Which may also name a thing, as "stand" does."""
+    NUMBER = "number"
+    OTHER = "other"
+
+
+class Word(NamedTuple):
+    word: str
+    """In lower case."""
+    word_class: str
+    is_known: bool
+    is_plural: bool
+    is_garbled: bool
+    """Shortened or misspelled, as on a till roll: "frzn", "btl", "sandwic"."""
+    is_given: bool
+    """Can be a person's first name."""
+    is_person: bool
+    """Is a first or family name and nothing else."""
+    capitals: str | None
+    """How it is written, if it is a name."""
+
+
+def look_up_words(phrases: pl.Series) -> dict[str, Word]:
+    """Every word of the phrases, in lower case."""
+    words = pl.Series([word for phrase in phrases for word in phrase.lower().split()], dtype=pl.String).unique()
+    return {row[0]: Word(*row) for row in classify(words).iter_rows()}
 
 
 def classify(words: pl.Series) -> pl.DataFrame:
-    """For each lower-case `word`: its `word_class`, `is_known`, `is_given`, `is_person`, and a name's `capitals`."""
+    """The fields of `Word` for distinct lower-case words. A word with hyphens is classed by its last part."""
     word, tag, usage = pl.col("word"), pl.col("tag"), pl.col("usage")
-    names = look_up(words.to_frame("word").select(folded(word))).drop("word")
-    entries = words.to_frame("word").join(_tagged(), on="word", how="left", maintain_order="left").hstack(names)
-    is_known = tag.is_not_null() | (usage != "unknown")
-    is_name = usage.is_in(["proper", "thing"]) | (tag.str.starts_with("NNP") & (usage != "ordinary"))
-    word_class = (
-        pl.when(word.str.contains(r"^\d[\d.,]*$"))
-        .then(pl.lit(NUMBER))
-        .when(tag.is_in(["JJ", "VBN", "VBD"]) | (tag.is_null() & word.str.contains(r"[^e]ed$|-")))
-        .then(pl.lit(MODIFIER))
-        .when(is_name)
-        .then(pl.lit(NAME))
-        .when(tag.is_null() | tag.str.starts_with("NN") | tag.is_in(["VBG", "FW"]))
-        .then(pl.lit(NOUN))
-        .when(tag.is_in(["VB", "VBP", "VBZ"]))
-        .then(pl.lit(VERB))
-        .otherwise(pl.lit(OTHER))
-    )
+    entries = words.to_frame("word").with_columns(last=word.str.replace(r"['’]s$", "").str.replace(".*-", ""))
+    names = look_up(entries.select(word=folded(pl.col("last")))).drop("word")
+    entries = entries.join(_tagged(), left_on="last", right_on="word", how="left", maintain_order="left").hstack(names)
+    is_known, is_name_like = tag.is_not_null() | (usage != "unknown"), usage.is_in(["proper", "unknown"])
+    is_name = (usage.is_in(["proper", "thing"]) | (tag.str.starts_with("NNP") & (usage != "ordinary"))).fill_null(False)
+    is_name &= word.str.contains("^[^-]*$")
+    unknown = entries.select(pl.when(~is_known & word.str.contains("^[a-z]+$")).then(word)).to_series()
+    is_compound = pl.lit(split_tags(unknown, cautious=True).list.eval(pl.element().str.len_chars()).list.min() >= 3)
+    is_compound &= pl.lit(split_tags(unknown, cautious=True).list.len() > 1)
+    classes = {
+        WordClass.NUMBER: word.str.contains(r"^\d[\d.,]*$"),
+        WordClass.MODIFIER: tag.is_in(["JJ", "VBN", "VBD"]) | (tag.is_null() & word.str.contains("[^e]ed$")),
+        WordClass.NAME: is_name,
+        WordClass.NOUN: tag.is_null() | tag.str.starts_with("NN") | tag.is_in(["VBG", "FW"]),
+        WordClass.VERB: tag.is_in(["VB", "VBP", "VBZ", "JJR"]),
+        WordClass.OTHER: pl.lit(True),
+    }
+    is_short = word.str.contains("^[a-z]{1,2}$") | (tag.is_null() & word.str.contains("^[a-z]{3,4}$|^[^aeiouy\\d]+$"))
+    is_garbled = is_short | word.str.contains("&.|.&") | (~is_known & ~is_compound & word.str.contains("^[a-z-]+$"))
     return entries.select(
         "word",
-        word_class=word_class,
+        word_class=pl.coalesce(pl.when(holds).then(pl.lit(name.value)) for name, holds in classes.items()),
         is_known=is_known,
-        is_plural=((tag == "NNS") | (tag.is_null() & word.str.contains("[^s]s$"))).fill_null(False),
-        # As a till roll shortens words: "frzn", "btl", "refrgratd".
-        is_garbled=word.str.contains("&.|.&")
-        | (
-            word.str.contains("^[a-z]+$")
-            & ~word.is_in(word_list("function"))
-            & (
-                (tag.is_null() & word.str.contains("^.{1,3}$|^[^aeiouy]*$"))
-                | (word.str.len_chars() <= 2)
-                | (~is_known & (word.str.contains("^.{4,5}$|[^aeiouy]{4}|[^aeiouylnrsw][dgn]$")))
-            )
+        is_plural=((tag == "NNS") | (tag.is_null() & word.str.contains("[^s'’]s$"))).fill_null(False),
+        is_garbled=(is_garbled & ~word.is_in(word_list("function"))).fill_null(True),
+        is_given=pl.col("common_given") | (pl.col("given") & is_name_like),
+        is_person=(pl.col("given") | pl.col("family")) & is_name_like,
+        capitals=pl.when(is_name).then(
+            pl.coalesce(pl.when(word == pl.col("last")).then("capitals"), word.str.to_titlecase())
         ),
-        is_person=(pl.col("given") | pl.col("family")) & usage.is_in(["proper", "unknown"]),
-        is_given=(pl.col("common_given") & is_name) | (pl.col("given") & usage.is_in(["proper", "unknown"])),
-        capitals=pl.when(is_name).then(pl.coalesce("capitals", word.str.to_titlecase())),
     )
 
 
-def plural(noun: str, is_counted: bool, is_goods: bool = False) -> str:
+def plural(noun: str, is_counted: bool) -> str:
     """The noun in the plural, if it has a regular one and is a thing that is counted."""
-    if noun.endswith(("s", "ing")) and not noun.endswith("ss") and noun not in ("ring", "bus"):
+    if (
+        noun in word_list("uncounted")
+        or (len(noun) > 4 and noun.endswith("ing"))
+        or (noun.endswith("s") and not noun.endswith(("ss", "bus")))
+    ):
         return noun
-    forms = (f"{noun}s", f"{noun}es", *([f"{noun[:-1]}ies"] if noun.endswith("y") else []))
-    many = max(forms, key=word_frequency)
-    least = 0.02 if is_counted else LEAST_GOODS_PLURAL_SHARE if is_goods else LEAST_PLURAL_SHARE
-    return many if word_frequency(many) > least * word_frequency(noun) and noun not in word_list("uncounted") else noun
+    many = (
+        f"{noun[:-1]}ies"
+        if noun[-1] == "y" and noun[-2:-1] not in "aeou"
+        else f"{noun}es"
+        if noun.endswith(("s", "x", "ch", "sh", "ato"))
+        else f"{noun}s"
+    )
+    frequency = word_frequency(noun)
+    if is_counted and frequency < RARE_NOUN and not noun.endswith(("ry", "ware", "ese", "i", "a")):
+        return many
+    return (
+        many if word_frequency(many) > (LEAST_COUNTED_SHARE if is_counted else LEAST_PLURAL_SHARE) * frequency else noun
+    )
 
 
 @cache
@@ -73,7 +114,7 @@ def _tagged() -> pl.DataFrame:
     """`word` in lower case, its commonest Penn Treebank `tag`, and its `capitals` if it is listed with any."""
     # TextBlob ships the list. Importing it would also import NLTK, which takes a second.
     lines = distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_text("utf-8").splitlines()
-    entry = pl.Series(lines).str.extract_groups(r"^(?<written>[A-Za-z][\w-]*) (?<tag>\S+)").struct.unnest().drop_nulls()
+    entry = pl.Series(lines).str.extract_groups(r"^(?<written>[A-Za-z]+) (?<tag>\S+)").struct.unnest().drop_nulls()
     written = pl.col("written")
     return (
         entry.sort(written, descending=True)

@@ -17,7 +17,8 @@ DEFAULT_EFFECTS = 0.02
 DEFAULT_PRIOR = np.where(ABOVE | BELOW, DEFAULT_EFFECTS / (len(LOG_ODDS_RATIOS) - 1), 1 - DEFAULT_EFFECTS)
 # The log's pooled prior starts from this many pairs at the default, and a topic's from as many at the pooled prior.
 PRIOR_STRENGTH = 20.0
-EM_ROUNDS = 40
+# Each round goes this many times as far as plain EM would, which reaches the same weights sooner.
+EM_ROUNDS, EM_STEP = 60, 1.8
 
 
 class Counts(NamedTuple):
@@ -50,7 +51,8 @@ def fit_prior(topic: IntArray, counts: Counts, n_users: FloatArray, n_topics: in
     for _ in range(EM_ROUNDS):
         posterior = likelihood * prior[topic]
         users = sum_by_topic @ (posterior / posterior.sum(axis=1, keepdims=True))
-        prior = _shrunk(users, _shrunk(users.sum(axis=0), DEFAULT_PRIOR))
+        prior = prior * (_shrunk(users, _shrunk(users.sum(axis=0), DEFAULT_PRIOR)) / prior).clip(0.25, 4) ** EM_STEP
+        prior /= prior.sum(axis=1, keepdims=True)
     return prior
 
 

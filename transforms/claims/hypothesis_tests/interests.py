@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import logit
 
 from personaworlds.schemas.settings.claims import ClaimsSettings
 from personaworlds.schemas.tables.claims import Basis
@@ -15,12 +14,9 @@ from personaworlds.transforms.claims.hypothesis_tests.overlap import set_apart
 from personaworlds.transforms.claims.hypothesis_tests.scan import weigh_interests
 from personaworlds.transforms.claims.hypothesis_tests.significance import posterior_q_values
 from personaworlds.transforms.claims.hypothesis_tests.small_logs import basis_of, untested_likes
-from personaworlds.transforms.claims.hypothesis_tests.stances import StanceTest
+from personaworlds.transforms.claims.hypothesis_tests.stances import PART_PENALTY, StanceTest, least_log_odds
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
 from personaworlds.transforms.claims.hypothesis_tests.windows import Window
-
-# However sure the other claims are, none may be false with more than this many times the false discovery rate.
-MOST_LOCAL_FDR = 4
 
 
 def choose_stances(
@@ -28,7 +24,7 @@ def choose_stances(
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """The likely stances that no other explains, with their `log_odds`; the rows that they cite; and their links."""
     tested = weigh_interests(counts, test, edges, rule.min_support)
-    tested = tested.filter(pl.col("log_odds") >= -logit(min(MOST_LOCAL_FDR * rule.fdr, 0.5)))
+    tested = tested.filter(pl.col("log_odds") >= least_log_odds(tested["like"].to_numpy(), rule.fdr))
     stances = pl.concat([tested, untested_likes(counts, tested, rule)], how="diagonal")
     stances = _measured(counts, _named(counts, stances.sort("pair", "start", "like")))
     cited = _cited(counts, stances)
@@ -88,13 +84,15 @@ def _timed(counts: UserTopicCounts, test: StanceTest, stances: pl.DataFrame, fdr
     follows = (pl.col("pair") == pl.col("pair").shift()).fill_null(False)
     stances = stances.with_columns(before=pl.when(follows).then(pl.col("claim").shift()))
     old, new = stances.filter(pl.col("before").is_null()), stances.drop_nulls("before")
-    onset, since = first_held(counts, test, old, history.first[old["user"].to_numpy()], fdr)
+    onset, since = first_held(counts, test, old, history.first[old["user"].to_numpy()], fdr, PART_PENALTY)
     # With no test to wait for, the evidence rule alone sets the onset.
     old = old.with_columns(onset=np.where(old["log_odds"].is_null(), old["start"], onset), since=since)
 
     old_onset = new.join(old.select(before="claim", onset="onset"), on="before", maintain_order="left")["onset"]
     later = np.flatnonzero(history.starts_session)
-    onset, _ = first_held(counts, test, new, later[np.searchsorted(later, old_onset.to_numpy(), side="right")], fdr)
+    onset, _ = first_held(
+        counts, test, new, later[np.searchsorted(later, old_onset.to_numpy(), side="right")], fdr, penalty=0
+    )
     return pl.concat([old, new.with_columns(onset=onset, since=turning_point(counts, new, onset))])
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import polars as pl
-from scipy.special import logit
 
 from personaworlds.transforms.arrays import (
     BoolArray,
@@ -12,7 +11,7 @@ from personaworlds.transforms.arrays import (
     group_start,
     is_group_start,
 )
-from personaworlds.transforms.claims.hypothesis_tests.stances import PART_PENALTY, StanceTest, log_odds
+from personaworlds.transforms.claims.hypothesis_tests.stances import StanceTest, least_log_odds, log_odds
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
 from personaworlds.transforms.claims.hypothesis_tests.windows import Window
 
@@ -25,12 +24,11 @@ FIRST_ROUND, LARGEST_ROUND = 8, 1024
 
 
 def first_held(
-    counts: UserTopicCounts, test: StanceTest, stances: pl.DataFrame, earliest: IntArray, fdr: float
+    counts: UserTopicCounts, test: StanceTest, stances: pl.DataFrame, earliest: IntArray, fdr: float, penalty: float
 ) -> tuple[IntArray, IntArray]:
     """The stretch after which each stance first passed, and where the window that passed began.
 
-    It must pass as a user's only discovery, since their others may lie ahead. One that needs their help holds from the
-    end of the window in which it was found.
+    `penalty` is taken off the log-odds of a window that is only a part of the history so far.
     """
     pair, like = stances["pair"].to_numpy(), stances["like"].to_numpy()
     onset, since = stances["stop"].to_numpy() - 1, stances["start"].to_numpy().copy()
@@ -39,7 +37,7 @@ def first_held(
     while len(waiting):
         owner, visit = expand_ranges(tried[waiting], np.minimum(tried[waiting] + step, last[waiting]))
         stance = waiting[owner]
-        start = _passing_window(counts, test, pair[stance], like[stance], counts.stretch[visit] + 1, fdr)
+        start = _passing_window(counts, test, pair[stance], like[stance], counts.stretch[visit] + 1, fdr, penalty)
         passed = np.flatnonzero(start >= 0)
         passed = passed[is_group_start(stance[passed])]
         onset[stance[passed]], since[stance[passed]] = counts.stretch[visit[passed]], start[passed]
@@ -50,14 +48,20 @@ def first_held(
 
 
 def _passing_window(
-    counts: UserTopicCounts, test: StanceTest, pair: IntArray, like: BoolArray, stop: IntArray, fdr: float
+    counts: UserTopicCounts,
+    test: StanceTest,
+    pair: IntArray,
+    like: BoolArray,
+    stop: IntArray,
+    fdr: float,
+    penalty: float,
 ) -> IntArray:
     """The start of the longest window that passes, or -1."""
     user = counts.user[pair]
     length = (stop - counts.history.first[user])[:, None]
     window = Window(counts, pair[:, None], stop[:, None] - np.maximum(length // RECENT_PARTS, 1), stop[:, None])
     credible = ~like[:, None] | window.no_worse[:, :1] | (window.response >= RECENT_LIKE)
-    needed = logit(1 - fdr) + PART_PENALTY * (np.array(RECENT_PARTS) > 1)
+    needed = least_log_odds(like[:, None], fdr) + penalty * (np.array(RECENT_PARTS) > 1)
     passes = credible & (log_odds(test, window, like[:, None]) >= needed)
     passes[:, 1:] &= counts.history.has_timeline(user, stop)[:, None]
     return np.where(passes.any(axis=1), window.start[np.arange(len(pair)), passes.argmax(axis=1)], -1)

@@ -7,9 +7,15 @@ from personaworlds.schemas.vocabulary import Link
 # A stance with this much of its support inside stronger ones is the same taste under another name.
 EXPLAINED = 0.5
 # One with this much of its support inside a larger stance is a part of that one.
-CONTAINED = 0.8
-# One part of a topic differs from the rest when its lift is this many times as high, by this z-score.
+CONTAINED = 0.7
+# Only parts with these log-odds, which are sure to be claimed, take the place of their whole.
+SURE_PART = 3.0
+# A part stands out from the rest of its whole when its lift is this many times as high, by this z-score.
 DISTINCT_RATIO, DISTINCT_Z = 2.0, 2.5
+# What is left of a stance, once others have explained their part, must still be this many times what was expected.
+LEAST_REST_LIFT = 1.5
+# A whole adds nothing to this few parts if they make up this much of it, as they do of a list.
+FEW_PARTS, MADE_UP = 3, 0.85
 
 
 def set_apart(stances: pl.DataFrame, support: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -19,7 +25,7 @@ def set_apart(stances: pl.DataFrame, support: pl.DataFrame) -> tuple[pl.DataFram
     """
     strength = pl.struct(-pl.col("log_odds").fill_null(0), -pl.col("observed"), "pair", "like").rank("ordinal")
     sizes = support.group_by("claim").agg(size=pl.len())
-    ranked = stances.select("claim", "user", "observed", "expected", rank=strength).join(sizes, on="claim")
+    ranked = stances.select("claim", "user", "observed", "expected", "log_odds", rank=strength).join(sizes, on="claim")
     support = support.select("claim", "obs").filter(pl.col("obs").is_duplicated())
     parts = (
         support.join(support.rename({"claim": "other"}), on="obs")
@@ -29,10 +35,11 @@ def set_apart(stances: pl.DataFrame, support: pl.DataFrame) -> tuple[pl.DataFram
         .join(ranked.rename({"claim": "other"}), on="other", suffix="_whole")
         .filter(pl.col("len") >= CONTAINED * pl.col("size"), pl.col("expected") < pl.col("expected_whole"))
     )
-    ranked = ranked.join(_only_in_parts(support, parts), on="claim", how="anti")
+    parts = parts.with_columns(pl.col("observed", "expected") * pl.col("len") / pl.col("size"))
+    ranked = ranked.join(_only_in_parts(support, parts.filter(pl.col("log_odds") >= SURE_PART)), on="claim", how="anti")
     chosen = _unexplained(ranked, support)
     # A part that stands out from a chosen whole is a taste of its own, unless another such part explains it.
-    distinct = parts.filter(pl.col("other").is_in(chosen.implode()), _stands_out("observed", "expected"))
+    distinct = parts.filter(pl.col("other").is_in(chosen.implode()), _stands_out())
     refining = _unexplained(ranked.join(distinct, on="claim", how="semi"), support)
     kept = pl.concat([chosen, refining]).implode()
     links = parts.filter(pl.col("claim").is_in(kept), pl.col("other").is_in(kept))
@@ -40,28 +47,30 @@ def set_apart(stances: pl.DataFrame, support: pl.DataFrame) -> tuple[pl.DataFram
     return stances.filter(pl.col("claim").is_in(kept)), links
 
 
-def _stands_out(observed: str, expected: str) -> pl.Expr:
+def _stands_out() -> pl.Expr:
     """Whether a part has a clearly higher lift than the rest of its whole."""
-    n, share = pl.col("observed_whole"), pl.col(expected) / pl.col("expected_whole")
-    inside = pl.min_horizontal(observed, n)
+    n, share = pl.col("observed_whole"), pl.col("expected") / pl.col("expected_whole")
+    inside = pl.min_horizontal("observed", n)
     z = (inside - n * share) / (n * share * (1 - share)).sqrt()
     return (z >= DISTINCT_Z) & (inside * (1 - share) >= DISTINCT_RATIO * (n - inside) * share)
 
 
 def _only_in_parts(support: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
-    """The broad stances that their parts account for: outside those, there is little sign of the taste."""
-    inside = (
-        parts.select("claim", "other")
-        .join(support, on="claim")
-        .join(support, left_on=["other", "obs"], right_on=["claim", "obs"])
-    )
+    """The broad stances that their parts account for: outside those, there is little of the topic, or of the taste."""
+    inside = parts.select("claim", "other").join(support, on="claim")
+    inside = inside.join(support, left_on=["other", "obs"], right_on=["claim", "obs"])
     covered = inside.group_by("other").agg(covered=pl.col("obs").n_unique())
     share = pl.col("expected") / pl.col("expected_whole")
     wholes = (
         parts.sort("other", "claim")
         .group_by("other")
-        # Parts are taken to overlap as if by chance.
-        .agg(pl.col("observed_whole", "expected_whole", "size_whole").first(), outside=(1 - share).product())
+        .agg(
+            pl.col("observed_whole", "expected_whole", "size_whole").first(),
+            # Parts are taken to overlap as if by chance.
+            outside=(1 - share).product(),
+            made_up=(pl.len() <= FEW_PARTS) & (share.sum() >= MADE_UP),
+            in_one=(pl.col("len") / pl.col("size_whole")).max() >= MADE_UP,
+        )
         .join(covered, on="other")
         .with_columns(
             observed=pl.col("observed_whole") * pl.col("covered") / pl.col("size_whole"),
@@ -69,13 +78,15 @@ def _only_in_parts(support: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
         )
     )
     rest_lift = (pl.col("observed_whole") - pl.col("observed")) / (pl.col("expected_whole") - pl.col("expected"))
-    return wholes.filter(_stands_out("observed", "expected"), rest_lift < 1.5).select(claim="other")
+    is_narrow = pl.col("made_up") | pl.col("in_one") | (_stands_out() & (rest_lift < LEAST_REST_LIFT))
+    return wholes.filter(is_narrow).select(claim="other")
 
 
 def _unexplained(ranked: pl.DataFrame, support: pl.DataFrame) -> pl.Series:
     """Takes each user's strongest stance, drops those that the ones taken explain, and repeats."""
     chosen = [ranked["claim"].clear()]
-    waiting = ranked.select("claim", "user", "rank", "size", explained=pl.lit(0, pl.UInt32))
+    spare = pl.min_horizontal(EXPLAINED, 1 - LEAST_REST_LIFT * pl.col("expected") / pl.col("observed")).clip(0)
+    waiting = ranked.select("claim", "user", "rank", spare=spare * pl.col("size"))
     while len(waiting):
         is_best = pl.col("rank") == pl.col("rank").min().over("user")
         chosen.append(waiting.filter(is_best)["claim"])
@@ -84,8 +95,8 @@ def _unexplained(ranked: pl.DataFrame, support: pl.DataFrame) -> pl.Series:
         waiting = (
             waiting.filter(~is_best)
             .join(support.filter(is_taken).group_by("claim").len(), on="claim", how="left")
-            .select("claim", "user", "rank", "size", explained=pl.col("explained") + pl.col("len").fill_null(0))
-            .filter(pl.col("explained") <= EXPLAINED * pl.col("size"))
+            .select("claim", "user", "rank", spare=pl.col("spare") - pl.col("len").fill_null(0))
+            .filter(pl.col("spare") >= 0)
         )
         support = support.filter(~is_taken)
     return pl.concat(chosen)

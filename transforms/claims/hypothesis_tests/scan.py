@@ -26,6 +26,8 @@ SCANNED_EXCESS, SCANNED_RESPONSES = 4, 5
 # z-scores. The two sides of a reversal must differ, and each must lean its own way: that a disliked topic was once
 # served a lot is no earlier stance.
 REVERSAL_CONTRAST, REVERSAL_LIKE, REVERSAL_DISLIKE = 2.5, 0.0, 2.0
+# A contrast that large is rare without a stance, so it raises the prior log-odds of each side by this much.
+REVERSAL_BONUS = 2.0
 # Pairs scanned at a time, which bounds memory.
 BATCH = 10_000
 
@@ -58,9 +60,8 @@ def _weigh(
     weighed = [
         _stances(test, whole[steady], whole.no_worse[steady]),
         _stances(test, parts[each[~turned], best[~turned]], leaning[~turned], -PART_PENALTY),
-        # The contrast between a reversal's sides has already paid for the search.
-        _stances(test, parts[each[turned], liked[turned]], True),
-        _stances(test, parts[each[turned], disliked[turned]], False),
+        _stances(test, parts[each[turned], liked[turned]], True, REVERSAL_BONUS),
+        _stances(test, parts[each[turned], disliked[turned]], False, REVERSAL_BONUS),
     ]
     return [frame.filter(pl.col("support") >= min_support, pl.col("log_odds") > 0) for frame in weighed]
 

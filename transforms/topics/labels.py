@@ -1,0 +1,35 @@
+"""Puts phrases together into one name: a mix of attributes, or a list."""
+
+import re
+
+from personaworlds.schemas.package_data import read_toml
+from personaworlds.transforms.topics.kinds import ItemKind
+from personaworlds.transforms.topics.terms import word_list
+
+GENRES: dict[str, dict[str, str]] = read_toml(__package__, "genres.toml")
+
+_ERA = r"(pre-\d{4}|\d{4}s)\b"
+
+
+def combined_label(phrases: list[str], kind: ItemKind) -> str:
+    """For items with all of some attributes: "1990s romantic comedies", "Christmas items"."""
+    *modifiers, head = sorted(phrases, key=lambda phrase: (not re.match(_ERA, phrase), _genre_order(phrase)))
+    noun = kind.noun or (kind.name if re.match(_ERA, head) else "")
+    if kind.titles and noun and head in GENRES:
+        head = GENRES[head].get(noun) or f"{GENRES[head]['adjective']} {noun}"
+    elif noun and not head.lower().endswith((noun, noun[:-1], *word_list("collective"))):
+        head = f"{head} {noun}"
+    return " ".join([*(GENRES.get(phrase, {}).get("adjective", phrase) for phrase in modifiers), head])
+
+
+def list_label(labels: list[str]) -> str:
+    """For items with any of some labels. A noun that all share is said once: "Christmas and Easter items"."""
+    labels = sorted(labels) if all(re.match(_ERA, label) for label in labels) else labels
+    shared = " " + labels[-1].rpartition(" ")[2]
+    if all(label.endswith(shared) for label in labels):
+        labels = [*(label.removesuffix(shared) for label in labels[:-1]), labels[-1]]
+    return f"{', '.join(labels[:-1])} and {labels[-1]}"
+
+
+def _genre_order(phrase: str) -> int:
+    return list(GENRES).index(phrase) if phrase in GENRES else -1
