@@ -47,6 +47,7 @@ def shard_of(rows, item_topics, sensitive=(), dates_only=False, seed=0):
             domain=pl.lit("other"),
             item_kind=pl.lit("posts"),
             claimable=True,
+            parent_ids=pl.lit([], pl.List(pl.Int64)),
             sensitive=pl.col("label").is_in(list(sensitive)),
         )
     )

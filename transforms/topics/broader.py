@@ -28,7 +28,7 @@ LEAST_COUNTRIES = 3
 # The affinity of two topics is the cosine of their meanings, plus this many times the correlation of their audiences.
 AUDIENCE_WEIGHT, LEAST_AFFINITY = 3.0, 0.25
 # Whatever their audience, the parts of a list must have this cosine, or its name reads as a jumble.
-LEAST_LIKENESS = 0.2
+LEAST_LIKENESS = 0.25
 # A longer list does not read as a name. Each of its parts must add this share of its events.
 LONGEST_LIST, LEAST_PART = 3, 0.15
 
@@ -95,8 +95,18 @@ def lists(drafts: list[Draft], meanings: Vectors, vocabulary: Vocabulary, audien
     items, centred = members(drafts, vocabulary), unit(meanings - meanings.mean(axis=0))
     alike = (centred @ centred.T).round(3)
     affinity = (alike + AUDIENCE_WEIGHT * audience.correlation(items)).round(4)
-    sorts = np.array([draft.term["source"] if draft.term["source"] == Source.DECADE else "" for draft in drafts])
-    goes_with = (alike >= LEAST_LIKENESS) & (sorts[:, None] == sorts)
+    # A list has one sort of part: things, or names, or decades, or other themes.
+    sorts = np.array(
+        [
+            4 * (each["source"] == Source.DECADE)
+            + 2 * each["is_thing"]
+            + (each["is_name"] and not each["label"].endswith("s"))
+            for each in (draft.term for draft in drafts)
+        ]
+    )
+    words = [f" {draft.phrases[0].lower().removesuffix('s')}" for draft in drafts]
+    says_again = np.char.find(np.array(words)[:, None], words) >= 0
+    goes_with = (alike >= LEAST_LIKENESS) & (sorts[:, None] == sorts) & ~says_again & ~says_again.T
     clusters, found = [[topic] for topic in range(len(drafts))], {}
     for first, second, distance, _ in linkage(squareform(affinity.max() - affinity, checks=False), "average"):
         if affinity.max() - distance < LEAST_AFFINITY:

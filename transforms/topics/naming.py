@@ -81,7 +81,10 @@ class _Phrase:
     @property
     def is_readable(self) -> bool:
         """Not a vague word, an abbreviation or a code."""
-        if all(word.word_class == WordClass.NUMBER or word.word in _vague(self.language) for word in self.words):
+        if all(
+            word.word_class == WordClass.NUMBER or word.word.rpartition("-")[2] in _vague(self.language)
+            for word in self.words
+        ):
             return False
         if self.language == ENGLISH and self.usage.shouts > 0.5:
             is_amid_garble = self.usage.amid_garble >= MOSTLY and self.n_texts < LEAST_THEME_TEXTS
@@ -105,21 +108,24 @@ class _Phrase:
             is_series = len(self.words) > 1 or self.words[0].word_class == WordClass.NAME or self.usage.alone >= 0.5
             return combined_label([self.written], self.kind) if self.is_tag or is_series else None
         if self.kind.things and not self.is_thing:
-            return combined_label([self._singular()], self.kind) if self._is_theme() else None
-        if not self.is_tag and not self._is_noun_phrase():
+            return combined_label([self._as_modifier()], self.kind) if self._is_theme() else None
+        if (not self.is_tag or self.usage.shouts > 0.5) and not self._is_noun_phrase():
             return None
-        if self.words[0].word_class == WordClass.NAME and self.usage.after_the >= 0.5 * self.usage.closes > 0:
+        if self.written[0].isupper() and not self.kind.things and self.usage.after_the >= self.usage.closes / 3 > 0:
             return f"the {self.written}"
         # One is into "excavators", not "excavator". A tag of several words may be a name.
         *modifiers, head = self.written.split()
-        if self.is_name or (self.is_tag and modifiers and not self.is_thing):
+        if self.is_name or (self.is_tag and modifiers):
             return self.written
         return " ".join([*modifiers, plural(head, self.is_thing or self.usage.is_counted >= SELDOM / 2)])
 
     def _is_noun_phrase(self) -> bool:
-        if self.usage.fills >= SELDOM or (self.is_name and len(self.words) > 1):
+        if self.is_name and len(self.words) > 1:
             return True
-        nouns = (WordClass.NOUN, WordClass.VERB) if self.is_thing else (WordClass.NOUN, WordClass.NAME)
+        if self.usage.fills >= SELDOM and self.words[-1].word_class != WordClass.VERB:
+            return not any(word.word in word_list("function") for word in self.words if word.word not in ("and", "of"))
+        is_compound = self.is_thing and len(self.words) == 2
+        nouns = (WordClass.NOUN, WordClass.VERB if is_compound else WordClass.NAME)
         is_used_as_noun = self.is_thing or (
             self.usage.closes >= SELDOM and (self.is_name or self.usage.as_verb < SELDOM)
         )
@@ -147,11 +153,11 @@ class _Phrase:
         plain = (WordClass.NOUN, WordClass.NAME, WordClass.MODIFIER)
         return not self.usage.has_function and all(word.word_class in plain for word in self.words[:-1])
 
-    def _singular(self) -> str:
-        """ "Skull items", not "skulls items"."""
-        return (
-            re.sub(r"(?<=[^siu])(?<![ohx]e)(?<!ie)s$", "", self.written) if self.words[-1].is_plural else self.written
-        )
+    def _as_modifier(self) -> str:
+        """As in "skull items" and "children's items"."""
+        if re.search(r"(child|children|men)s$", self.written):
+            return self.written[:-1] + "'s"
+        return re.sub(r"(?<![siu])(?<![ohxi]e)s$", "", self.written) if self.words[-1].is_plural else self.written
 
 
 @cache

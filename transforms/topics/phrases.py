@@ -64,7 +64,7 @@ def describe_phrases(found: pl.DataFrame, tokens: pl.DataFrame) -> tuple[pl.Data
         return pl.Series(sums[last] > sums[first])
 
     uses = found.with_columns(
-        *start.select("opens", "as_verb", "in_tag", "shows_case", "shouts", "amid_garble"),
+        *start.select("opens", "as_verb", "in_tag", "shows_case", "shouts", "amid_garble", "is_quality"),
         *end.select("closes", "is_head", "pauses"),
         alone=start["after_break"] & end["before_break"],
         fills=start["starts_field"] & end["ends_field"],
@@ -90,6 +90,7 @@ def _with_context(tokens: pl.DataFrame) -> pl.DataFrame:
     classes = classes.with_columns(
         is_noun=word_class.is_in([WordClass.NOUN, WordClass.NAME, WordClass.VERB])
         & ~lower.is_in(word_list("qualities")),
+        is_quality=lower.is_in(word_list("qualities")),
         is_theme=lower.str.strip_suffix("s").is_in(word_list("themes")) | lower.is_in(word_list("themes")),
         stem=lower.str.strip_suffix("s").rank("dense"),
     )
@@ -138,10 +139,19 @@ def _with_heads(tokens: pl.DataFrame) -> pl.DataFrame:
 
 def _fragments(uses: pl.DataFrame) -> pl.DataFrame:
     """`term`, `fragment`."""
-    uses = uses.select("term", "first", "last", number=pl.col("term").rank("dense"), n=pl.len().over("term"))
-    longer = uses.filter(pl.col("last") > pl.col("first")).select("n", other="number", start="first", end="last")
+    uses = uses.select(
+        "term", "first", "last", "is_quality", number=pl.col("term").rank("dense"), n=pl.len().over("term")
+    )
+    # A colour or a size before a phrase leaves it whole.
+    longer = uses.filter(pl.col("last") > pl.col("first"), ~pl.col("is_quality")).select(
+        "n", other="number", start="first", end="last"
+    )
     longer = longer.with_columns(first=pl.int_ranges("start", pl.col("end") + 1)).explode("first")
-    pairs = uses.drop("term").join(longer, on="first", suffix="_other").filter(pl.col("number") != pl.col("other"))
+    pairs = (
+        uses.drop("term", "is_quality")
+        .join(longer, on="first", suffix="_other")
+        .filter(pl.col("number") != pl.col("other"))
+    )
     within = pairs.filter(pl.col("end") >= pl.col("last")).group_by("number", "other", "n").len().drop("other")
     crosses = (pl.col("start") < pl.col("first")) & (pl.col("end") < pl.col("last")) & (pl.col("n_other") > pl.col("n"))
     across = pairs.filter(crosses).group_by("number", "n").agg(len=pl.col("first").n_unique())

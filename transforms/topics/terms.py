@@ -76,7 +76,12 @@ def tokens_of(items: pl.DataFrame, unknown_tags: pl.DataFrame, function_words: C
         .filter(~text.str.contains(r"^\s*#\w[^.!?|]*$"))
     )
     texts = texts.with_columns(text=space_words(texts["text"].str.replace_all(_NOT_PROSE, " ; ")) + " ;")
-    prose = texts.select("row", word=text.str.extract_all(_TOKEN), in_tag=False, shouts=text == text.str.to_uppercase())
+    prose = texts.select(
+        "row",
+        word=text.str.extract_all(_TOKEN),
+        in_tag=False,
+        shouts=4 * text.str.count_matches(r"\p{Ll}") < text.str.count_matches(r"\p{Lu}"),
+    )
     split = split_tags(space_words(unknown_tags["form"]), cautious=True).list.concat(pl.lit(";"))
     tags = unknown_tags.select("row", word=split, in_tag=True, shouts=False)
     # "US" and "IT" are names, where capitals mean anything.

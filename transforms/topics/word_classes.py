@@ -57,14 +57,15 @@ def classify(words: pl.Series) -> pl.DataFrame:
     names = look_up(entries.select(word=folded(pl.col("last")))).drop("word")
     entries = entries.join(_tagged(), left_on="last", right_on="word", how="left", maintain_order="left").hstack(names)
     is_known, is_name_like = tag.is_not_null() | (usage != "unknown"), usage.is_in(["proper", "unknown"])
-    is_name = (usage.is_in(["proper", "thing"]) | (tag.str.starts_with("NNP") & (usage != "ordinary"))).fill_null(False)
+    is_name = (usage.is_in(["proper", "thing"]) | (tag.str.starts_with("NNP") & (usage == "unknown"))).fill_null(False)
     is_name &= word.str.contains("^[^-]*$")
     unknown = entries.select(pl.when(~is_known & word.str.contains("^[a-z]+$")).then(word)).to_series()
     is_compound = pl.lit(split_tags(unknown, cautious=True).list.eval(pl.element().str.len_chars()).list.min() >= 3)
     is_compound &= pl.lit(split_tags(unknown, cautious=True).list.len() > 1)
     classes = {
         WordClass.NUMBER: word.str.contains(r"^\d[\d.,]*$"),
-        WordClass.MODIFIER: tag.is_in(["JJ", "VBN", "VBD"]) | (tag.is_null() & word.str.contains("[^e]ed$")),
+        WordClass.MODIFIER: (tag.is_in(["JJ", "VBN", "VBD", "VBG"]) & ~word.is_in(word_list("activities")))
+        | (tag.is_null() & word.str.contains("[^e]ed$")),
         WordClass.NAME: is_name,
         WordClass.NOUN: tag.is_null() | tag.str.starts_with("NN") | tag.is_in(["VBG", "FW"]),
         WordClass.VERB: tag.is_in(["VB", "VBP", "VBZ", "JJR"]),

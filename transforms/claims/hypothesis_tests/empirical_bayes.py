@@ -16,7 +16,7 @@ ABOVE, BELOW = LOG_ODDS_RATIOS > 0, LOG_ODDS_RATIOS < 0
 DEFAULT_EFFECTS = 0.02
 DEFAULT_PRIOR = np.where(ABOVE | BELOW, DEFAULT_EFFECTS / (len(LOG_ODDS_RATIOS) - 1), 1 - DEFAULT_EFFECTS)
 # The log's pooled prior starts from this many pairs at the default, and a topic's from as many at the pooled prior.
-PRIOR_STRENGTH = 20.0
+PRIOR_STRENGTH = 10.0
 # Each round goes this many times as far as plain EM would, which reaches the same weights sooner.
 EM_ROUNDS, EM_STEP = 60, 1.8
 

@@ -9,6 +9,7 @@ from personaworlds.schemas.vocabulary import Kind, Link, Polarity
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import FloatArray, IntArray, expand_ranges
 from personaworlds.transforms.claims.findings import Findings, make_findings
+from personaworlds.transforms.claims.hypothesis_tests.narrowing import narrowed
 from personaworlds.transforms.claims.hypothesis_tests.onset import first_held, turning_point
 from personaworlds.transforms.claims.hypothesis_tests.overlap import set_apart
 from personaworlds.transforms.claims.hypothesis_tests.scan import weigh_interests
@@ -25,12 +26,16 @@ def choose_stances(
     """The likely stances that no other explains, with their `log_odds`; the rows that they cite; and their links."""
     tested = weigh_interests(counts, test, edges, rule.min_support)
     tested = tested.filter(pl.col("log_odds") >= least_log_odds(tested["like"].to_numpy(), rule.fdr))
+    tested = narrowed(counts, tested)
     stances = pl.concat([tested, untested_likes(counts, tested, rule)], how="diagonal")
     stances = _measured(counts, _named(counts, stances.sort("pair", "start", "like")))
     cited = _cited(counts, stances)
     support = _support(cited, rule.min_support)
     stances, refinements = set_apart(stances.filter(pl.col("claim").is_in(support["claim"].implode())), support)
-    return stances, cited, refinements
+    nth = pl.struct(-pl.col("log_odds"), "pair").rank("ordinal").over("user", "like")
+    stances = stances.with_columns(nth=nth)
+    needed = least_log_odds(stances["like"].to_numpy(), rule.fdr, stances["nth"].to_numpy())
+    return stances.filter((pl.col("log_odds") >= needed).fill_null(True)), cited, refinements
 
 
 def find_interests(
@@ -59,6 +64,7 @@ def _named(counts: UserTopicCounts, stances: pl.DataFrame) -> pl.DataFrame:
         kind=pl.lit(Kind.INTEREST.value),
         polarity=pl.when("like").then(pl.lit(Polarity.LIKE.value)).otherwise(pl.lit(Polarity.DISLIKE.value)),
         topic_id=topic,
+        breadth=counts.history.shard.population.topics["n_events"].gather(topic),
     ).with_columns(topic_ids=pl.concat_list("topic_id"))
 
 

@@ -9,7 +9,7 @@ EXPLAINED = 0.5
 # One with this much of its support inside a larger stance is a part of that one.
 CONTAINED = 0.7
 # Only parts with these log-odds, which are sure to be claimed, take the place of their whole.
-SURE_PART = 3.0
+SURE_PART = 4.0
 # A part stands out from the rest of its whole when its lift is this many times as high, by this z-score.
 DISTINCT_RATIO, DISTINCT_Z = 2.0, 2.5
 # What is left of a stance, once others have explained their part, must still be this many times what was expected.
@@ -21,11 +21,13 @@ FEW_PARTS, MADE_UP = 3, 0.85
 def set_apart(stances: pl.DataFrame, support: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The stances to claim, and `refines` links among them.
 
-    `stances` has `claim`, `user`, `log_odds`, and the `observed` and `expected` support. `support` is `claim`, `obs`.
+    `stances` has `claim`, `user`, `log_odds`, its topic's `breadth`, and the `observed` and `expected` support. `support` is `claim`, `obs`.
     """
     strength = pl.struct(-pl.col("log_odds").fill_null(0), -pl.col("observed"), "pair", "like").rank("ordinal")
     sizes = support.group_by("claim").agg(size=pl.len())
-    ranked = stances.select("claim", "user", "observed", "expected", "log_odds", rank=strength).join(sizes, on="claim")
+    ranked = stances.select("claim", "user", "observed", "expected", "log_odds", "breadth", rank=strength).join(
+        sizes, on="claim"
+    )
     support = support.select("claim", "obs").filter(pl.col("obs").is_duplicated())
     parts = (
         support.join(support.rename({"claim": "other"}), on="obs")
@@ -33,9 +35,10 @@ def set_apart(stances: pl.DataFrame, support: pl.DataFrame) -> tuple[pl.DataFram
         .len()
         .join(ranked, on="claim")
         .join(ranked.rename({"claim": "other"}), on="other", suffix="_whole")
-        .filter(pl.col("len") >= CONTAINED * pl.col("size"), pl.col("expected") < pl.col("expected_whole"))
+        .filter(pl.col("len") >= CONTAINED * pl.col("size"), pl.col("breadth") < pl.col("breadth_whole"))
     )
     parts = parts.with_columns(pl.col("observed", "expected") * pl.col("len") / pl.col("size"))
+    parts = parts.with_columns(pl.col("expected").clip(upper_bound=0.99 * pl.col("expected_whole")))
     ranked = ranked.join(_only_in_parts(support, parts.filter(pl.col("log_odds") >= SURE_PART)), on="claim", how="anti")
     chosen = _unexplained(ranked, support)
     # A part that stands out from a chosen whole is a taste of its own, unless another such part explains it.
@@ -68,17 +71,18 @@ def _only_in_parts(support: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
             pl.col("observed_whole", "expected_whole", "size_whole").first(),
             # Parts are taken to overlap as if by chance.
             outside=(1 - share).product(),
+            few=pl.len() <= FEW_PARTS,
             made_up=(pl.len() <= FEW_PARTS) & (share.sum() >= MADE_UP),
-            in_one=(pl.col("len") / pl.col("size_whole")).max() >= MADE_UP,
         )
         .join(covered, on="other")
         .with_columns(
             observed=pl.col("observed_whole") * pl.col("covered") / pl.col("size_whole"),
+            in_few=pl.col("few") & (pl.col("covered") >= MADE_UP * pl.col("size_whole")),
             expected=pl.col("expected_whole") * (1 - pl.col("outside")),
         )
     )
     rest_lift = (pl.col("observed_whole") - pl.col("observed")) / (pl.col("expected_whole") - pl.col("expected"))
-    is_narrow = pl.col("made_up") | pl.col("in_one") | (_stands_out() & (rest_lift < LEAST_REST_LIFT))
+    is_narrow = pl.col("made_up") | ((_stands_out() | pl.col("in_few")) & (rest_lift < LEAST_REST_LIFT))
     return wholes.filter(is_narrow).select(claim="other")
 
 

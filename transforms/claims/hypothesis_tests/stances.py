@@ -5,21 +5,22 @@ from typing import Protocol
 import numpy as np
 from scipy.special import logit
 
-from personaworlds.transforms.arrays import BoolArray, FloatArray
+from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
 from personaworlds.transforms.claims.hypothesis_tests.windows import Window
 
 # A heavy user differs a little on everything. Smaller differences than these are not tastes, however certain:
 # a like needs this many times the expected positives, and a dislike this fall in the log-odds of a positive.
 LEAST_LIFT, LEAST_LOG_ODDS = 2.0, 0.7
 # A topic that is more than this share of what everyone sees says too little about a person to be a like.
-BROADEST = 0.35
+BROADEST = 0.4
 # Nor is a topic disliked while less than this much of the response to it is negative.
 LEAST_REFUSED = 1 / 3
 # A part of a history is one of many that were tried. They overlap so much that they are worth about this many.
 PART_PENALTY = np.log(16)
-# However sure the other claims are, none may be false with more than this many times the false discovery rate. A
-# false dislike does more harm than a false like: an assistant would withhold things for it.
-LIKE_DOUBT, DISLIKE_DOUBT = 4.0, 1.0
+# However sure the other claims are, a user's first like or dislike may be false with at most this many times the false
+# discovery rate, their second with half of that, and so on: the budget goes first to people who have no claim yet.
+# A false dislike does more harm, as an assistant would withhold things for it.
+LIKE_DOUBT, DISLIKE_DOUBT = 5.0, 1.0
 
 
 class StanceTest(Protocol):
@@ -30,8 +31,9 @@ class StanceTest(Protocol):
     def dislike(self, window: Window) -> FloatArray: ...
 
 
-def least_log_odds(like: BoolArray, fdr: float) -> FloatArray:
-    return -logit(np.minimum(np.where(like, LIKE_DOUBT, DISLIKE_DOUBT) * fdr, 0.5))
+def least_log_odds(like: BoolArray, fdr: float, nth: IntArray | int = 1) -> FloatArray:
+    """What a stance needs, if it is the user's `nth` surest of its polarity."""
+    return -logit(np.minimum(np.where(like, LIKE_DOUBT, DISLIKE_DOUBT) * fdr / nth, 0.5))
 
 
 def log_odds(test: StanceTest, window: Window, like: BoolArray) -> FloatArray:

@@ -9,7 +9,8 @@ from personaworlds.transforms.claims.history import DAY, HistoryIndex
 PERIOD_PRIOR = 4.0
 # However long a binge, a stretch counts for at most this many items, plus this multiple of the expected number.
 BINGE_ITEMS, BINGE_FACTOR = 1.0, 4.0
-# A user alone is compared with their own median topic, times this margin for how much topics differ in popularity.
+# A user alone is compared with their own median topic, times this margin for how much topics differ in popularity,
+# and times the number of a topic's children.
 LONE_MARGIN = 3.0
 
 
@@ -42,7 +43,9 @@ class Volume:
         self._share = others_share(others, np.maximum(population.totals - self.user_items[user], 0))
         if (is_lone_user := history.is_lone_user(user)).any():
             median = np.median(population.by_topic.sum(axis=1)) / population.totals.sum()
-            self._share[is_lone_user] = min(LONE_MARGIN * median, 1)
+            parents = history.shard.population.topics["parent_ids"].explode().drop_nulls().to_numpy()
+            breadth = np.maximum(np.bincount(parents, minlength=len(population.by_topic)), 1)
+            self._share[is_lone_user] = np.minimum(LONE_MARGIN * median * breadth[topic[is_lone_user], None], 1)
         self._expected_so_far = (self._share * self.user_items[user]).cumsum(axis=1)
         cap = BINGE_ITEMS + BINGE_FACTOR * sizes[stretch] * self._share[pair, self._period[stretch]]
         self.observed = PrefixSums(np.minimum(new, cap))
