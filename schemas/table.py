@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
+import polars as pl
 import pyarrow as pa
 
 TEXT = pa.string()
@@ -24,6 +25,8 @@ class Column:
     vocabulary: Iterable[str] = ()
     references: str | None = None
     """`table.column` that must hold each value (each element, of a list), for the same user if both have users."""
+    default: Any = None
+    """For a column that was added later, the value that it stands for in a release written without it."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,12 @@ class Table:
             pa.field(column.name, column.type, column.nullable, {"description": column.description})
             for column in self.columns
         )
+
+    def with_defaults(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Rows of a release of any age, with the default of each column that was added since."""
+        added = (column for column in self.columns if column.default is not None and column.name not in rows)
+        types = pl.Schema(self.schema)
+        return rows.with_columns(pl.lit(column.default, types[column.name]).alias(column.name) for column in added)
 
     def file(self, part: int) -> str:
         """The path of one part, relative to the release."""

@@ -39,6 +39,9 @@ def test_the_commands_read_it(out, tmp_path):
         ("validate", out),
         ("show", out, user),
         ("topics", out),
+        ("topics", out, "--draft", tmp_path / "overrides.csv"),
+        ("sql", out, "FROM topics"),
+        *(("study", study, out, "--out", tmp_path / study) for study in ("graph", "quality")),
         ("diff", out, out),
         ("report", out, "--out", tmp_path / "report"),
         ("export", out, "--format", "jsonl", "--out", tmp_path / "jsonl"),
@@ -54,6 +57,23 @@ def test_a_user_can_be_forgotten(out, tmp_path):
     result = builds.run("forget", copy, "--user", "sim-user-000001")
     assert result.status == 0, result.err
     assert len(open_release(copy).polars("users")) == len(open_release(out).polars("users")) - 1
+
+
+def test_a_later_build_reuses_its_topics(out, tmp_path):
+    old = open_release(out)
+    items = old.polars("items").filter(origin="observed").select("item_id", "text")
+    log = old.polars("events").filter(origin="observed").join(items, on="item_id")
+    names = {"item_id": "object_id", "ts": "interaction_time", "signal": "interaction_type", "text": "object_text"}
+    log.select("user_id", *names).rename(names).write_parquet(tmp_path / "log.parquet")
+    builds.build(tmp_path / "log.parquet", tmp_path / "new", "--set", f"topics.from={out}")
+
+    new = open_release(tmp_path / "new")
+    assert new.polars("topics").select("topic_id", "label").equals(old.polars("topics").select("topic_id", "label"))
+    was, now = (
+        set(release.duckdb().sql("SELECT text, topic_id FROM items JOIN item_topics USING (item_id)").fetchall())
+        for release in (old, new)
+    )
+    assert len(was & now) >= 0.95 * len(was | now) > 200
 
 
 def test_a_program_of_that_time_runs_on_the_release_and_its_work_folder(out, tmp_path):

@@ -5,6 +5,7 @@ import polars as pl
 from personaworlds.console import one_line
 from personaworlds.reader.release import Release
 from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
+from personaworlds.schemas.tables.topics import TOPICS
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 from personaworlds.transforms.topics.overrides import COLUMNS, INFO_COLUMNS, override_topics
 
@@ -21,10 +22,8 @@ SAMPLES = """
 
 def list_topics(release: Release, n_samples: int) -> pl.DataFrame:
     """`topics` and `topic_overrides`, busiest first, with `claims`, `samples`, `parents` and a merge's `target`."""
-    topics, database = release.polars("topics"), release.duckdb()
+    topics, database = TOPICS.with_defaults(release.polars("topics")), release.duckdb()
     record = release.polars(TOPIC_OVERRIDES.name) if TOPIC_OVERRIDES.name in release.tables else None
-    absent = {"parent_ids": pl.lit([], pl.List(pl.Int64)), "claimable": pl.lit(True)}
-    topics = topics.with_columns(**{name: value for name, value in absent.items() if name not in topics})
     labels = dict(topics.select("topic_id", "label").iter_rows())
     return (
         topics.join(override_topics((), topics, record).record, on="topic_id")

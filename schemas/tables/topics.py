@@ -77,9 +77,16 @@ TOPICS = Table(
             INTEGERS,
             "The nearest broader topics that hold most of its items.",
             references="topics.topic_id",
+            default=[],
         ),
-        Column("claimable", FLAG, "Whether it may support a claim; false without a good name."),
-        Column("item_kind", TEXT, "What the log's items are, which sets the wording of claims.", vocabulary=ITEM_KINDS),
+        Column("claimable", FLAG, "Whether it may support a claim; false without a good name.", default=True),
+        Column(
+            "item_kind",
+            TEXT,
+            "What the log's items are, which sets the wording of claims.",
+            vocabulary=ITEM_KINDS,
+            default="posts",
+        ),
     ),
 )
 

@@ -5,20 +5,18 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from personaworlds.schemas.tables.topics import TOPIC_RULES, TOPIC_TERMS, TOPICS
-from personaworlds.transforms.topics.kinds import DEFAULT
 from personaworlds.transforms.topics.terms import Source, as_term
 
-# A term that had this share of its items on a topic places an item alone, and one with this smaller share in company.
-OWN_SHARE, SHARED_SHARE = 0.8, 0.3
+# Format 1 placed an item by two terms or more whose shares added up to this. So no vote is a quorum alone.
+LEAST_SHARES, HIGHEST_VOTE = 0.8, 0.9
 _FIRST_DECADE = 1800
 
 
 def from_format_1(tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]:
     """Gives each term votes by its shares, and each required genre, decade or series an equal part of a quorum."""
     topics, rules, terms = (tables[table.name] for table in (TOPICS, TOPIC_RULES, TOPIC_TERMS))
-    share = pl.col("shares")
-    said = terms.explode("topic_ids", "shares", "evidence").filter(share >= SHARED_SHARE)
-    said = said.with_columns(votes=pl.when(share >= OWN_SHARE).then(1.0).otherwise(0.5))
+    said = terms.explode("topic_ids", "shares", "evidence").drop_nulls("topic_ids")
+    said = said.with_columns(votes=(pl.col("shares") / LEAST_SHARES).clip(0, HIGHEST_VOTE).round(3))
     required = [
         (term, topic, round(1 / len(facets) + 0.004, 2))
         for topic, facets in rules.select("topic_id", "requires").iter_rows()
@@ -37,11 +35,10 @@ def from_format_1(tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]
         .group_by("term")
         .agg(pl.col("weight").max(), "topic_ids", "shares", "evidence", "votes")
     )
-    no_ids = pl.lit([], pl.List(pl.Int64))
     return {
-        TOPICS.name: topics.with_columns(parent_ids=no_ids, claimable=True, item_kind=pl.lit(DEFAULT)),
+        TOPICS.name: TOPICS.with_defaults(topics),
         # Its centres are sums of word vectors, which no item has now.
-        TOPIC_RULES.name: rules.with_columns(centre=no_ids, reach=None),
+        TOPIC_RULES.name: rules.with_columns(centre=pl.lit([], pl.List(pl.Int64)), reach=None),
         TOPIC_TERMS.name: votes,
     }
 

@@ -15,6 +15,7 @@ from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
 from personaworlds.schemas.table import Table
+from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.storage.location import Location
 
@@ -64,7 +65,8 @@ def check_shard(release: Location, part: int, scope: Scope) -> tuple[ShardResult
                     offenders["no_contact_details"] += islice(contact_details(table, frame), EXAMPLES)
                 if table.per_user and not frame["user_id"].is_sorted():
                     offenders["sorted_by_user"].append(table.file(part))
-        with shard_databases(release, part, scope, tables) as (plain, numeric):
+        complete = {name: TABLES[name].with_defaults(rows) for name, rows in tables.items()}
+        with shard_databases(release, part, scope, complete) as (plain, numeric):
             for check in sql_checks(scope.tables, empty={name for name, rows in tables.items() if rows.is_empty()}):
                 if scope.applies(check.name):
                     # The ids themselves are needed only by a query that reads their digits, or to name an offender.
