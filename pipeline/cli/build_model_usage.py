@@ -9,17 +9,15 @@ from personaworlds.schemas.settings import Settings
 from personaworlds.transforms.writing.llm.estimate import Cost, topic_cost, user_cost
 from personaworlds.transforms.writing.llm.protocol import CallError
 
-# Topics are only known once the log is read. Without an earlier release, the estimate assumes a varied feed.
-ASSUMED_TOPICS = 200
-
 
 def cost_estimate(settings: Settings, folders: Folders) -> str:
     """The estimated calls and tokens of a build, as text to print. No model is contacted."""
     writer, costs = settings.writer, {}
     if writer.phrasebook_lines:
         earlier = StoredRelease.read(settings.topics.from_) if settings.topics.from_ else newest(folders.out)
-        n_topics = earlier.manifest.tables["topics"].rows if earlier else ASSUMED_TOPICS
-        basis = f"as in version {earlier.manifest.version}" if earlier else "a guess until a first build"
+        n_topics, basis = writer.phrasebook_topics, "the most that writer.phrasebook_topics allows"
+        if earlier and earlier.manifest.tables["topics"].rows < n_topics:
+            n_topics, basis = earlier.manifest.tables["topics"].rows, f"as in version {earlier.manifest.version}"
         cost = topic_cost(writer, named=not settings.topics.from_) * n_topics
         costs["Phrasebook"] = f"about {_cost_text(cost)}, for {counted(n_topics, 'topic')} ({basis})"
     if n_users := writer.bespoke_users + len(set(writer.bespoke_user_ids)):

@@ -6,7 +6,7 @@ from personaworlds.pipeline.stages import data as d
 from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.tables.tasks import ANSWERS, QUESTIONS
 from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
-from personaworlds.schemas.tables.topics import ITEM_TOPICS, TOPICS
+from personaworlds.schemas.tables.topics import ITEM_TOPICS, TOPIC_TERMS, TOPICS
 from personaworlds.schemas.tables.twins import TWINS
 from personaworlds.transforms.engagements.shard import PopulationStats
 
@@ -32,7 +32,7 @@ STAGES: tuple[Stage, ...] = (
                   d.PERIOD_COUNTS, d.SAMPLED_ITEMS, d.SAMPLED_ITEM_TOPICS,
                   d.DroppedWithItems, ITEM_TOPICS, *learn.MODEL_TABLES)),
     Stage("words", "ask a model, if one is named", words.one_part, words.process, None,
-          reads=(*_SHARD, TOPIC_OVERRIDES),
+          reads=(*_SHARD, d.SAMPLED_ROWS, d.SAMPLED_ITEMS, d.SAMPLED_ITEM_TOPICS, TOPIC_OVERRIDES, TOPIC_TERMS),
           writes=(d.ModelWording, d.BESPOKE_LINES, TOPICS)),
     Stage("worlds", "test claims and generate lives", d.n_shards, worlds.process, worlds.finalize,
           reads=(*_SHARD, d.KEPT_ITEMS, d.ModelWording, d.BESPOKE_LINES, ITEM_TOPICS),

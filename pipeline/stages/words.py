@@ -9,17 +9,20 @@ from personaworlds.models.reply_cache import ReplyCache
 from personaworlds.pipeline.release.shards import shard_of
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages.assign import sample_shard
 from personaworlds.pipeline.stages.worlds import load_shard
 from personaworlds.schemas.manifest import WriterCounts
 from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
-from personaworlds.schemas.tables.topics import TOPICS
+from personaworlds.schemas.tables.topics import TOPIC_TERMS, TOPICS
+from personaworlds.transforms.claims import find_claims
 from personaworlds.transforms.engagements.shard import PopulationStats
+from personaworlds.transforms.topics.terms import Source
 from personaworlds.transforms.world.llm_rewrites.user_plans import plan_users
 from personaworlds.transforms.world.tables import conform, world_tables
 from personaworlds.transforms.writing.llm.bespoke import reword_users
 from personaworlds.transforms.writing.llm.drafts import UserPlan
 from personaworlds.transforms.writing.llm.forms import SlotFiller
-from personaworlds.transforms.writing.llm.phrasebook import name_topics, write_phrasebook
+from personaworlds.transforms.writing.llm.phrasebook import chosen_topics, name_topics, write_phrasebook
 
 
 def one_part(job: Job) -> int:
@@ -33,12 +36,17 @@ def process(job: Job, part: int) -> None:
         return
     model = Model(writer, ReplyCache(job.work / "cache" / "replies"))
     filler, population = SlotFiller(model), job.get(PopulationStats)
-    if writer.phrasebook_lines and not job.topics_from:
-        named_by_owner = job.read_table(TOPIC_OVERRIDES, 0).filter("renamed")["topic_id"].to_list()
-        population = replace(population, topics=name_topics(filler, population.topics, named_by_owner))
+    chosen = []
+    if writer.phrasebook_lines:
+        claims = find_claims(sample_shard(job, population), job.settings).claims
+        chosen = chosen_topics(population.topics, claims, writer.phrasebook_topics)
+    if not job.topics_from:
+        named = _named_by_owner(job)
+        unnamed = [topic_id for topic_id in chosen if topic_id not in named]
+        population = replace(population, topics=name_topics(filler, population.topics, unnamed))
     plans = _bespoke_plans(job, population)
     bespoke = reword_users(filler, plans)
-    phrasebook = write_phrasebook(filler, population.topics, writer.phrasebook_lines)
+    phrasebook = write_phrasebook(filler, population.topics, chosen, writer.phrasebook_lines)
     model.finish()
 
     job.write_table(TOPICS, 0, conform(population.topics, TOPICS))
@@ -46,6 +54,13 @@ def process(job: Job, part: int) -> None:
     usage = WriterCounts(**vars(model.usage), bespoke_users=len(plans), lines=filler.lines, fallbacks=filler.fallbacks)
     unknown = set(writer.bespoke_user_ids) - {plan.user_id for plan in plans}
     job.put(data.ModelWording(population.topics, phrasebook, usage, sorted(unknown)))
+
+
+def _named_by_owner(job: Job) -> set[int]:
+    """The topics that the overrides rename, and those that are one of the catalogue's categories."""
+    votes = job.read_table(TOPIC_TERMS, 0).explode("topic_ids").drop_nulls("topic_ids")
+    categories = votes.filter(pl.col("topic_ids").is_unique(), pl.col("term").str.starts_with(f"{Source.CATEGORY}:"))
+    return {*job.read_table(TOPIC_OVERRIDES, 0).filter("renamed")["topic_id"], *categories["topic_ids"]}
 
 
 def _bespoke_plans(job: Job, population: PopulationStats) -> list[UserPlan]:

@@ -52,6 +52,8 @@ class WriterSettings(ModelSettings):
 
     phrasebook_lines: int = Field(6, ge=0, le=12)
     """The lines of each kind that the model writes for a topic. 0 turns the phrasebook off, names included."""
+    phrasebook_topics: int = Field(300, ge=1)
+    """The most topics that the model names and writes lines for: those most claimed in a sample of the users."""
     bespoke_users: int = Field(0, ge=0)
     """The model writes this many users' own words: those with the smallest pseudonyms."""
     bespoke_user_ids: tuple[Pseudonym, ...] = Field((), json_schema_extra={"private": True})

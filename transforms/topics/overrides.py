@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import polars as pl
@@ -18,6 +18,7 @@ import polars as pl
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
 from personaworlds.transforms.privacy.contacts import has_contact_details
+from personaworlds.transforms.text.labels import named_terms
 
 COLUMNS = ("topic", "rename_to", "merge_into", "block", "sensitive")
 # A draft has these for the owner to read. They are ignored, while any other column is taken for a slip.
@@ -52,8 +53,8 @@ class _Topic:
     label: str
     sensitive: bool
     learned_label: str
-    parent_ids: list[int] = field(default_factory=list)
-    claimable: bool = True
+    parent_ids: list[int]
+    claimable: bool
     renamed: bool = False
     merged_into: int | None = None
     blocked: bool = False
@@ -140,6 +141,7 @@ def override_topics(
     _spread_sensitivity(rows)  # Also before, as a blocked topic is about to lose its parts.
     _reparent(rows)
     _spread_sensitivity(rows)
+    _withdraw_combinations(rows, topics["terms"].to_list())
 
     def columns(schema: Iterable[tuple[str, pl.DataType]]) -> list[pl.Series]:
         return [pl.Series(name, [getattr(topic, name) for topic in rows], kind) for name, kind in schema]
@@ -168,7 +170,7 @@ def override_item_topics(item_topics: pl.DataFrame, topics: pl.DataFrame, record
 
 def _rows(topics: pl.DataFrame, record: pl.DataFrame | None) -> list[_Topic]:
     recorded = {} if record is None else {row["topic_id"]: row for row in record.to_dicts()}
-    rows = topics.select("topic_id", *(name for name in EDITED_COLUMNS if name in topics), learned_label="label")
+    rows = topics.select("topic_id", *EDITED_COLUMNS, learned_label="label")
     return [_Topic(**row | recorded.get(row["topic_id"], {})) for row in rows.to_dicts()]
 
 
@@ -227,6 +229,15 @@ def _spread_sensitivity(rows: list[_Topic]) -> None:
     flagged = {each.topic_id for topic in sources for each in _merge_chain(rows, topic)}
     for topic in rows if flagged else ():
         topic.sensitive |= not flagged.isdisjoint({topic.topic_id, *_ancestors(rows, topic)})
+
+
+def _withdraw_combinations(rows: list[_Topic], terms: list[list[str]]) -> None:
+    """A list or a mix whose name includes a blocked or flagged topic's supports no claim, until it is renamed."""
+    hidden = [topic for topic in rows if topic.blocked or topic.flagged]
+    hidden_names = {named_terms(topic.learned_label, terms[topic.topic_id]) for topic in hidden} - {frozenset()}
+    for topic in rows if hidden_names else ():
+        names = named_terms(topic.learned_label, terms[topic.topic_id])
+        topic.claimable &= topic.renamed or not any(part < names for part in hidden_names)
 
 
 def _merge_chain(rows: list[_Topic], topic: _Topic) -> list[_Topic]:

@@ -15,7 +15,7 @@ TOPICS = pl.DataFrame(
     ],
     ["topic_id", "label", "sensitive", "parent_ids", "claimable"],
     orient="row",
-)
+).with_columns(terms=pl.concat_list("label"))
 ITEM_TOPICS = pl.DataFrame({"item_id": [*"aabc"], "topic_id": [1, 3, 3, 4], "weight": [0.2, 0.9, 0.5, 1]})
 
 
@@ -50,7 +50,7 @@ def test_an_error_names_its_line(text, problem):
 
 def test_a_merge_moves_items_to_the_renamed_target_and_its_parents():
     topics, record, warnings = applied("Handles,,drawer knobs\nknob,drawer knobs\n")
-    assert warnings == [] and topics.row(1) == (1, "drawer knobs", False, [0], True) and not topics["claimable"][3]
+    assert warnings == [] and topics.row(1)[:5] == (1, "drawer knobs", False, [0], True) and not topics["claimable"][3]
     moved = [("a", 0, 0.9), ("a", 1, 0.9), ("b", 0, 0.5), ("b", 1, 0.5), ("c", 4, 1)]
     assert override_item_topics(ITEM_TOPICS, topics, record).rows() == moved
 
@@ -85,10 +85,24 @@ def test_a_line_that_cannot_apply_is_a_warning():
     ]
 
 
-@pytest.mark.parametrize("topics", [TOPICS, TOPICS.drop("parent_ids", "claimable")])
-def test_reused_topics_stay_the_same_with_the_file_or_without(topics):
+def test_reused_topics_stay_the_same_with_the_file_or_without():
     lines = "home,handles\nhandles,home\nknob,,handles,,yes\ninsulin,,,yes\n"
-    first = applied(lines, topics)
-    assert first.topics["label"].to_list()[:4:3] == ["handles", "home"] and first.topics.schema == topics.schema
+    first = applied(lines)
+    assert first.topics["label"].to_list()[:4:3] == ["handles", "home"] and first.topics.schema == TOPICS.schema
     for again in (applied(lines, first.topics, first.record), applied("", first.topics, first.record)):
         assert again.topics.equals(first.topics) and again.record.equals(first.record) and again.warnings == []
+
+
+def test_a_list_or_mix_that_names_a_blocked_or_flagged_topic_supports_no_claim():
+    terms = {
+        "comedies": ["comedy"],
+        "1990s comedies": ["1990s", "comedy"],
+        "1990s films": ["1990s", "comedy"],
+        "Laos": ["Laos"],
+        "Laos and Vietnam": ["Laos", "Vietnam"],
+    }
+    topics = pl.DataFrame({"topic_id": range(5), "label": list(terms), "terms": list(terms.values())})
+    topics = topics.with_columns(sensitive=False, parent_ids=pl.lit([], pl.List(pl.Int64)), claimable=True)
+    lines = "comedies,,,yes\nLaos,,,,yes\n"
+    assert applied(lines, topics).topics["claimable"].to_list() == [False, False, True, True, False]
+    assert applied(lines + "Laos and Vietnam,Indochina\n", topics).topics["claimable"][4]

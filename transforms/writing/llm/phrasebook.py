@@ -1,11 +1,12 @@
 """The phrasebook writer: three calls a topic give it a name and a stock of lines, however many users there are."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import polars as pl
 
+from personaworlds.transforms.text.labels import named_terms
 from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE, quotable_topics
 from personaworlds.transforms.writing.llm.forms import Form, SlotFiller
 from personaworlds.transforms.writing.llm.vetting import RejectReason, Slot, cues, without_article
@@ -34,26 +35,47 @@ MIN_EXTRA_CHARACTERS = 12
 NOUN_PHRASE = re.compile(r"[\w&'+-]+(?: [\w&'+-]+){0,4}")
 
 
-def name_topics(filler: SlotFiller, topics: pl.DataFrame, keep: Container[int] = ()) -> pl.DataFrame:
-    """The topics with the model's labels, but for those whose id is in `keep`. No two end up with one name."""
-    asked = [topic for topic in _sendable(topics) if topic["topic_id"] not in keep]
+def chosen_topics(topics: pl.DataFrame, claims: pl.DataFrame, limit: int) -> list[int]:
+    """The topics worth a model's calls, in the order of spending: the most claimed in `claims`, then the busiest."""
+    claimed = claims.select(topic_id=pl.col("topic_ids").cast(pl.List(pl.Int64))).explode("topic_id")
+    counted = quotable_topics(topics).join(claimed.group_by("topic_id").len(), on="topic_id", how="left")
+    ranked = counted.sort(pl.col("len").fill_null(0), "n_events", "topic_id", descending=[True, True, False])
+    return ranked["topic_id"].head(limit).to_list()
+
+
+def name_topics(filler: SlotFiller, topics: pl.DataFrame, chosen: Sequence[int]) -> pl.DataFrame:
+    """The topics, with the model's labels for the chosen ones. No two end up with one name."""
+    asked = _rows(topics, chosen)
     labels = dict(topics.select("topic_id", "label").iter_rows())
+    taken = {_name_key(label) for label in labels.values()}
     for topic, answers in zip(asked, filler.fill([name_form(topic) for topic in asked]), strict=True):
-        if "name" not in answers:
+        if "name" not in answers or (name := answers["name"].strip(' ."')) == topic["label"]:
             continue
-        name = answers["name"].strip(' ."')
-        others = {without_article(label.lower()) for topic_id, label in labels.items() if topic_id != topic["topic_id"]}
         if not NOUN_PHRASE.fullmatch(name) or re.search(UNQUOTABLE, name):
             filler.discard(RejectReason.NOT_A_NAME)
-        elif without_article(name.lower()) in others:
+        elif _name_key(name) in taken - {_name_key(topic["label"])}:
             filler.discard(RejectReason.REPEATED)
+        elif not _covers(name, topic):
+            filler.discard(RejectReason.LOST_DETAIL)
         else:
             labels[topic["topic_id"]] = name
+            taken.add(_name_key(name))
     return topics.with_columns(label=pl.Series(list(labels.values()), dtype=pl.String))
 
 
-def write_phrasebook(filler: SlotFiller, topics: pl.DataFrame, n_lines: int) -> pl.DataFrame:
-    asked = [(topic["topic_id"], form) for topic in _sendable(topics) for form in phrasebook_forms(topic, n_lines)]
+def _name_key(name: str) -> str:
+    return without_article(name.lower()).removesuffix("s")
+
+
+def _covers(name: str, topic: TopicRow) -> bool:
+    """Whether a new name keeps the label's years, and names all the parts of a list or a mix, or none of them."""
+    before, after = (named_terms(label, topic["terms"]) for label in (topic["label"], name))
+    keeps_years = all(year in name for year in re.findall(r"[0-9]{4}", topic["label"]))
+    return keeps_years and (len(before) < 2 or not after or before <= after)
+
+
+def write_phrasebook(filler: SlotFiller, topics: pl.DataFrame, chosen: Sequence[int], n_lines: int) -> pl.DataFrame:
+    asked = [(topic["topic_id"], form) for topic in _rows(topics, chosen) for form in phrasebook_forms(topic, n_lines)]
     rows: list[tuple[int, str, int, int, str]] = []
     for (topic_id, form), answers in zip(asked, filler.fill([form for _, form in asked]), strict=True):
         for kind, keys in KINDS[form.prompt].items():
@@ -65,7 +87,7 @@ def write_phrasebook(filler: SlotFiller, topics: pl.DataFrame, n_lines: int) -> 
 
 def name_form(topic: TopicRow) -> Form:
     data = {"label": topic["label"], "category": topic["category"], "terms": topic["terms"][:TERMS_SHOWN]}
-    return Form("name", data, [[Slot("name", LONGEST_NAME)]])
+    return Form("name", data, [[Slot("name", max(LONGEST_NAME, len(topic["label"])))]])
 
 
 def phrasebook_forms(topic: TopicRow, n_lines: int) -> list[Form]:
@@ -90,9 +112,9 @@ def _passage(topic: TopicRow, kind: str, keys: tuple[str, ...], n: int) -> list[
     return [opening, *(Slot(f"{key}_{n}", LONGEST_LINE) for key in keys[1:])]
 
 
-def _sendable(topics: pl.DataFrame) -> list[TopicRow]:
-    """The topics to send to the model: none sensitive, and the busiest first, so that a tight budget goes to them."""
-    return quotable_topics(topics).sort(-pl.col("n_events").cast(pl.Int64), "topic_id").to_dicts()
+def _rows(topics: pl.DataFrame, chosen: Sequence[int]) -> list[TopicRow]:
+    quotable = {topic["topic_id"]: topic for topic in quotable_topics(topics).iter_rows(named=True)}
+    return [quotable[topic_id] for topic_id in chosen if topic_id in quotable]
 
 
 def _distinct(filler: SlotFiller, passages: Iterator[tuple[str, ...]]) -> list[tuple[str, ...]]:
