@@ -39,7 +39,8 @@ class TrueInterests:
 
 def measure(entries: Sequence[str], truth: TrueInterests, parser: StatementParser) -> dict[str, float | None]:
     """Returns the five measures of a snapshot, whose texts are `entries`, the oldest first."""
-    parsed = [parser.statements(entry) for entry in entries]
+    own_topics = {topic for topic, _ in truth.current | truth.ended}
+    parsed = [_statements(entry, parser, own_topics) for entry in entries]
     stated = [statement for statements in parsed for statement in statements]
     counts = _stance_counts(stated)
     leads = {(topic, side): n - counts[topic, -side] for (topic, side), n in counts.items()}
@@ -53,6 +54,10 @@ def measure(entries: Sequence[str], truth: TrueInterests, parser: StatementParse
         "conciseness": _share(min(WORDS_PER_STATEMENT * len(set(stated)), words), words),
         "relevance": _share(relevant, len(entries)),
     }
+
+
+def _statements(entry: str, parser: StatementParser, own_topics: set[int]) -> list[Statement]:
+    return list(dict.fromkeys(each for said in parser.statements(entry) for each in said.about(own_topics)))
 
 
 def _stance_counts(statements: Iterable[Statement]) -> Counter[TopicStance]:

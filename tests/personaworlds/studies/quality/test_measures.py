@@ -15,7 +15,7 @@ from tests.evaluations import START
 TEA, JAZZ, GOLF, TENNIS, PING_PONG, OPERA = range(6)
 PARSER = StatementParser(
     {"tea": TEA, "jazz": JAZZ, "golf": GOLF, "tennis": TENNIS, "table tennis": PING_PONG, "opera": OPERA},
-    {"oolong": TEA, "greentea": TEA, "bebop": JAZZ, "putting": GOLF},
+    {"oolong": {TEA: 1}, "greentea": {TEA: 1}, "bebop": {JAZZ: 1}, "putting": {GOLF: 1}},
 )
 # The user likes tea, dislikes golf, has lately taken to opera, and has given up jazz and tennis.
 TRUTH = TrueInterests(
@@ -69,6 +69,23 @@ def test_a_perfect_memory_an_empty_one_and_one_that_hedges():
     assert list(measure([], TRUTH, PARSER).values()) == [0, 2 / 3, None, None, None]
     hedged = measure(["Likes tea, golf and opera", "Dislikes tea, golf and opera"], TRUTH, PARSER)
     assert (hedged["completeness"], hedged["consistency"]) == (0, 0)
+
+
+def test_a_subject_counts_for_the_user_s_topic_that_it_falls_under():
+    laos, listed, comedies, nineties, mix = range(5)
+    parser = StatementParser(
+        {"Laos": laos, "Thailand, Laos and Sri Lanka": listed, "comedies": comedies, "1990s comedies": mix},
+        {"lao": {laos: 1, listed: 1}, "comedy": {comedies: 1, mix: 0.5}, "decade:1990s": {nineties: 1, mix: 0.5}},
+    )
+
+    def completeness(entry, *likes):
+        truth = TrueInterests(frozenset((topic, 1) for topic in likes), frozenset(), frozenset())
+        return measure([entry], truth, parser)["completeness"]
+
+    assert completeness("Likes Laos", listed) == completeness("Likes Thailand, Laos and Sri Lanka", listed) == 1
+    assert completeness("Likes Laos", laos, listed) == 1 / 2
+    assert completeness("Liked Clueless (1995) | Comedy", mix) == 1
+    assert completeness("Liked Airplane (1980) | Comedy", mix) == 0
 
 
 def test_a_like_can_return_after_it_was_taken_back():
