@@ -11,6 +11,9 @@ from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables.topics import Domain
 from personaworlds.schemas.vocabulary import POSITIVE, Signal
 from personaworlds.transforms.claims import Claims
+from personaworlds.transforms.engagements.catalogue import user_item_events
+from personaworlds.transforms.engagements.periods import PeriodCounts, count_by_period, period_starts
+from personaworlds.transforms.engagements.related_topics import related_topics
 from personaworlds.transforms.engagements.shard import TIME, PopulationStats, make_shard
 from personaworlds.transforms.world.context.world_context import build_context
 from personaworlds.transforms.world.life import generate_life
@@ -46,6 +49,9 @@ def topics():
         detail=pl.lit(None, pl.String),
         terms=pl.concat_list(pl.col("label").str.to_lowercase().str.replace("the ", "")),
         category="label",
+        parent_ids=pl.lit([], pl.List(pl.Int64)),
+        claimable=True,
+        item_kind=pl.lit("posts"),
         sensitive=pl.int_range(pl.len()) == SENSITIVE,
         **dict.fromkeys(("n_items", "n_events", "n_positive"), ITEMS_PER_TOPIC),
     )
@@ -96,10 +102,19 @@ def shard_of(log, items=None, seed=0, with_topics=True):
         day=pl.Series((START + timedelta(days=n % 28)).date() for n in range(hits.height))
     )
     kept = slice(None if with_topics else 0)
-    population = PopulationStats(
-        topics()[kept], trending[kept], log["user_id"].n_unique(), log.height, log.height // 2, False
-    )
     item_topics = items.select("item_id", "topic_id", weight=1.0)[kept]
+    events = user_item_events(log)
+    starts = period_starts(events.group_by("day").len())
+    population = PopulationStats(
+        topics=topics()[kept],
+        trending=trending[kept],
+        n_users=log["user_id"].n_unique(),
+        n_events=log.height,
+        n_positive=log.height // 2,
+        dates_only=False,
+        periods=PeriodCounts.of(count_by_period(events, item_topics, starts), starts, len(topics()[kept])),
+        related_topics=related_topics(topics()[kept], item_topics),
+    )
     return make_shard(log, items.drop("topic_id"), item_topics, population, seed)
 
 

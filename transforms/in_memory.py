@@ -6,6 +6,7 @@ from personaworlds.schemas.settings import Settings
 from personaworlds.transforms.claims import with_interest_model
 from personaworlds.transforms.engagements import anonymize, catalogue
 from personaworlds.transforms.engagements.periods import PeriodCounts, count_by_period, period_starts
+from personaworlds.transforms.engagements.related_topics import related_topics
 from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
 from personaworlds.transforms.engagements.user_sample import sample_users
 from personaworlds.transforms.privacy.item_text import restricted_terms
@@ -47,15 +48,17 @@ def whole_log_as_shard(
 
     starts = period_starts(events.group_by("day").len())
     by_period = count_by_period(events.join(items, on="item_id", how="semi"), item_topics, starts)
+    items, item_topics, trending = packed(items), packed(item_topics), catalogue.trending(items, events)
+    sampled_item_topics = item_topics.join(items, on="item_id", how="semi").join(sampled, on="item_id", how="semi")
     population = PopulationStats(
         topics=catalogue.with_counts(topics, catalogue.topic_counts(items, item_topics)),
-        trending=catalogue.trending(items, events),
+        trending=trending,
         n_users=engagements["user_id"].n_unique(),
         n_events=int(items["n_events"].sum()),
         n_positive=int(items["n_positive"].sum()),
         dates_only=anonymize.is_dates_only(engagements),
         periods=PeriodCounts.of(by_period, starts, len(topics)),
+        related_topics=related_topics(topics, sampled_item_topics),
     )
-    items, item_topics = packed(items), packed(item_topics)
     population = with_interest_model(make_shard(sampled, items, item_topics, population, settings.seed), settings)
     return make_shard(engagements, items, item_topics, population, settings.seed), model

@@ -16,20 +16,26 @@ def shared_members(old: pl.DataFrame, new: pl.DataFrame, member: str) -> pl.Data
 
     A row with one null id holds the size of the topic on its other side. The counts add up over partitions.
     """
-    old, new = old.select(member, old="topic_id"), new.select(member, new="topic_id")
-    pairs = pl.concat([old.join(new, on=member), old, new], how="diagonal")
-    return pairs.group_by("old", "new").agg(n=pl.len().cast(pl.Int64))
+    was, now = old.lazy().select(member, old="topic_id"), new.lazy().select(member, new="topic_id")
+    pairs = pl.concat([was.join(now, on=member), was, now], how="diagonal")
+    # An item on a dozen topics makes a gross of pairs, so they are counted as they come.
+    return pairs.group_by("old", "new").agg(n=pl.len().cast(pl.Int64)).collect(engine="streaming")
 
 
 def match_topics(old: pl.DataFrame, new: pl.DataFrame, shared_items: pl.DataFrame) -> dict[int, int]:
-    """The new id of each old topic that has a match. Greedy and one-to-one, the most similar pairs first."""
+    """The new id of each old topic that has a match. Greedy and one-to-one, the most similar pairs first.
+
+    A topic is also similar to its parents and children, so pairs with the same label go before all others.
+    """
     terms = shared_members(_terms(old), _terms(new), "term")
     similarity = (
         pl.concat([_dice(shared_items), _dice(terms)])
         .group_by("old", "new")
         .agg(best=pl.col("dice").max(), total=pl.col("dice").sum())
         .filter(pl.col("best") >= SAME_TOPIC)
-        .sort(-pl.col("total"), "old", "new")
+        .join(old.select("label", old="topic_id"), on="old")
+        .join(new.select("label", new="topic_id"), on="new")
+        .sort(pl.col("label") != pl.col("label_right"), -pl.col("total"), "old", "new")
     )
     matches: dict[int, int] = {}
     taken = set()

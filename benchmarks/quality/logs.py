@@ -81,7 +81,7 @@ def prepare(rows: pl.DataFrame, embedder: Embedder, later: pl.DataFrame | None =
             with_pseudonyms(later).select("item_id", text="object_text").unique().join(items, on="item_id", how="anti")
         )
         unmet = unmet.sort("item_id").with_columns(tags=extract_tags(unmet.sort("item_id")["text"]))
-        assigned = assign_topics(unmet, model, embedder).select("item_id", "topic_id")
+        assigned = assign_topics(unmet, model).select("item_id", "topic_id")
         item_topics = pl.concat([item_topics, assigned], how="vertical_relaxed")
         items = pl.concat([items, unmet.select(items.columns)])
     return Prepared(shard, item_topics, items.select("item_id", tag="tags").explode("tag").drop_nulls())

@@ -15,7 +15,8 @@ from personaworlds.schemas.tables.topics import ITEM_TOPICS
 from personaworlds.transforms.claims import with_interest_model
 from personaworlds.transforms.engagements import catalogue
 from personaworlds.transforms.engagements.periods import PeriodCounts, count_by_period
-from personaworlds.transforms.engagements.shard import PopulationStats, make_shard
+from personaworlds.transforms.engagements.related_topics import related_topics
+from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
 from personaworlds.transforms.privacy.packing import packed, unpacked
 from personaworlds.transforms.topics import TopicModel, assign_topics
 from personaworlds.transforms.topics.overrides import override_item_topics
@@ -73,7 +74,13 @@ def finalize(job: Job, parts: list[AssignPart]) -> None:
         n_positive=sum(part.n_positive for part in parts),
         dates_only=tidy.dates_only,
         periods=PeriodCounts.of(job.gather(data.PERIOD_COUNTS), tidy.period_starts, len(model["topics"])),
+        related_topics=related_topics(model["topics"], job.gather(data.SAMPLED_ITEM_TOPICS)),
     )
-    rows, items, item_topics = map(job.gather, (data.SAMPLED_ROWS, data.SAMPLED_ITEMS, data.SAMPLED_ITEM_TOPICS))
-    job.put(with_interest_model(make_shard(rows, items, item_topics, population, job.settings.seed), job.settings))
+    job.put(with_interest_model(sample_shard(job, population), job.settings))
     job.put(data.DroppedWithItems(dropped))
+
+
+def sample_shard(job: Job, population: PopulationStats) -> Shard:
+    """The sampled users, as one shard."""
+    rows, items, item_topics = map(job.gather, (data.SAMPLED_ROWS, data.SAMPLED_ITEMS, data.SAMPLED_ITEM_TOPICS))
+    return make_shard(rows, items, item_topics, population, job.settings.seed)

@@ -66,7 +66,7 @@ def _read_back(job: Job, shard: int, users: list[str]) -> dict[str, pl.DataFrame
     of_items = {
         "items": job.read_table(ITEMS, shard, columns=["item_id", "text"], filters=generated),
         "observed_items": unpacked(job.gather(data.SHARD_ITEMS, shard, n_shards(job))).drop("shard", "tags"),
-        "item_topics": unpacked(job.gather(data.SHARD_ITEM_TOPICS, shard, n_shards(job))).select("item_id", "topic_id"),
+        "item_topics": unpacked(job.gather(data.SHARD_ITEM_TOPICS, shard, n_shards(job))).drop("shard"),
     }
     return tables | {name: rows.join(tables["events"], on="item_id", how="semi") for name, rows in of_items.items()}
 
@@ -76,6 +76,7 @@ def _population(job: Job, cohort: data.TaskCohort) -> TopicPopularity:
     topics = job.read_table(TOPICS, 0).join(cohort.topic_users, on="topic_id", how="left", maintain_order="left")
     return TopicPopularity(
         topics=topics.with_columns(pl.col("n_likes", "n_seen").fill_null(0)),
+        related_topics=population.related_topics,
         n_positive=population.n_positive,
         trending=cohort.trending_topics.join(population.trending.select("item_id", "text").unique(), on="item_id"),
     )

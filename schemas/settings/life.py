@@ -14,5 +14,5 @@ class LifeSettings(Section):
     min_days: int = Field(14, ge=2, le=3650)
     """Generated life runs on past a shorter history, until it is this many days long."""
     lean: float = Field(0.7, ge=0, le=1)
-    """The share of a user's engagements with a topic that go to the feed where they follow that topic. The rest
+    """The share of a user's engagements that go to the feed where they follow the item's main topic. The rest
     go to the feed of their session."""

@@ -1,6 +1,6 @@
 """The input of the per-user stages: some users' whole histories, and statistics of the whole population."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
@@ -8,6 +8,7 @@ import polars as pl
 from personaworlds.schemas.vocabulary import EXPLICIT, POSITIVE, Signal
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.periods import PeriodCounts
+from personaworlds.transforms.engagements.related_topics import RELATED_TOPICS
 from personaworlds.transforms.privacy.packing import unpacked
 
 TIME = pl.Datetime("us", "UTC")
@@ -30,6 +31,8 @@ class PopulationStats:
     dates_only: bool
     """The log has no times of day."""
     periods: PeriodCounts
+    related_topics: pl.DataFrame = field(default_factory=RELATED_TOPICS.to_frame)
+    """`topic_id`, `related_id`: the topics that are too close to stand for different tastes, each also with itself."""
     interest_model: Any = None
     """What `personaworlds.transforms.claims.with_interest_model` fitted to a sample of the users."""
     phrasebook: pl.DataFrame | None = None

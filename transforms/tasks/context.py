@@ -8,6 +8,7 @@ import polars as pl
 from personaworlds.schemas.vocabulary import Kind, Polarity, Relation, State
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import FloatArray, IntArray
+from personaworlds.transforms.engagements.related_topics import with_related
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.tasks.cases import hex_id_key
 from personaworlds.transforms.tasks.histories import CohortHistories
@@ -90,13 +91,20 @@ class TaskContext(CohortHistories):
         names = self.distractors.group_by("case").agg(distractors=pl.col("topic").head(3))
         return names.filter(pl.col("distractors").list.len() == 3)
 
+    def with_related(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return with_related(rows, self.population.related_topics)
+
+    def unrelated(self, rows: pl.DataFrame, others: pl.DataFrame, by: str = "case") -> pl.DataFrame:
+        """The rows whose topic is neither one of, nor related to one of, those in `others` with the same `by`."""
+        return rows.join(self.with_related(others.select(by, "topic_id")), on=[by, "topic_id"], how="anti")
+
     def is_indifferent(self, rows: pl.DataFrame) -> pl.Series:
-        """Whether the user never has a claim on the topic, and so far likes it no more than the base rate."""
+        """Whether the user never has a claim on a related topic, and so far likes it no more than the base rate."""
         topics = rows.select("user", "topic_id").join(self.topics, on="topic_id", how="left", maintain_order="left")
         share = pl.col("n_positive") / max(self.population.n_positive, 1)
         n_liked = self.topic_index.count(rows.with_columns(positive=True))
         within_base_rate = (share * self.positive_index.count(rows)).ceil() >= n_liked
-        claimed = self.claim_topics.select("user", "topic_id", claimed=True).unique()
+        claimed = self.with_related(self.claim_topics.select("user", "topic_id", claimed=True)).unique()
         topics = topics.join(claimed, on=["user", "topic_id"], how="left", maintain_order="left")
         return topics.select(pl.col("claimed").is_null() & within_base_rate).to_series().fill_null(False)
 

@@ -35,6 +35,8 @@ class TopicPopularity:
 
     topics: pl.DataFrame
     """The `topics` table, with how many users like each (`n_likes`) and have seen it (`n_seen`)."""
+    related_topics: pl.DataFrame
+    """`topic_id`, `related_id`: the topics that are too close to be told apart as options."""
     n_positive: int
     trending: pl.DataFrame
     """`item_id`, `text` and `topic_id`, a row for each topic of a trending item."""
@@ -97,6 +99,10 @@ class CohortHistories:
     def topic_engagements(self) -> pl.DataFrame:
         """A row per engagement and topic of its item."""
         return self.engagements.join(self.item_topics.select("item_id", "topic_id"), on="item_id")
+
+    def engagements_on(self, topics: pl.DataFrame) -> pl.DataFrame:
+        """The rows of `topic_engagements` with a `user` and `topic_id` that are in `topics`."""
+        return self.topic_engagements.join(topics, on=["user", "topic_id"], how="semi")
 
     @cached_property
     def first_engagements(self) -> pl.DataFrame:

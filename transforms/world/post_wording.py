@@ -21,13 +21,16 @@ def with_subject(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
     The hashtag is one of the topic's terms: one that the item carries, if there is an item.
     """
     topics = quotable_topics(context.shard.population.topics).select(
-        pl.col("topic_id").cast(pl.Int64), "domain", topic="label", terms=pl.col("terms").list.head(4)
+        pl.col("topic_id").cast(pl.Int64), "domain", topic="label", terms=_as_tags(pl.col("terms").list.head(4))
     )
     items = context.shard.items.select("text", "tags", "sensitive").select(pl.all().gather(pl.lit(rows["item"])))
     terms = pl.col("terms")
-    usable = pl.when(pl.col("item").is_null()).then(terms).otherwise(terms.list.set_intersection("tags").list.sort())
-    term = usable.list.get(below_expr(usable.list.len(), "hashtag", "ref"), null_on_oob=True)
-    tag = term.str.replace_all(r"[ '-]", "")
+    usable = (
+        pl.when(pl.col("item").is_null())
+        .then(terms)
+        .otherwise(terms.list.set_intersection(_as_tags(pl.col("tags"))).list.sort())
+    )
+    tag = usable.list.get(below_expr(usable.list.len(), "hashtag", "ref"), null_on_oob=True)
     is_hashtag = tag.str.contains(r"^\p{L}[\p{L}\d]*$") & tag.str.len_chars().is_between(*TAG_LENGTHS)
     return (
         rows.with_columns(items["tags"], mention(items)["title"])
@@ -35,6 +38,10 @@ def with_subject(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:
         .with_columns(hashtag=pl.when(is_hashtag).then("#" + tag))
         .drop("terms", "tags")
     )
+
+
+def _as_tags(phrases: pl.Expr) -> pl.Expr:
+    return phrases.list.eval(pl.element().str.to_lowercase().str.replace_all(r"[ '-]", ""))
 
 
 def with_user_voice(context: WorldContext, rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,5 @@
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -17,7 +18,7 @@ from tests.needs import missing
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(preparation, "_cache_file", lambda key: tmp_path / "cache" / key.replace("/", "--"))
+    monkeypatch.setattr(preparation, "cache_folder", lambda: tmp_path / "cache")
     return tmp_path / "cache"
 
 
@@ -46,9 +47,14 @@ def test_the_model_knows_meanings_and_is_derived_once(cache, monkeypatch):
     mother, father, car = unit(embedder.embed(pl.Series(["mother", "father", "car"])))
     assert mother @ father > mother @ car + 0.3
 
-    monkeypatch.setattr(preparation, "_download", lambda *_: pytest.fail("the cache was not used"))
+    texts = ["How do I renew my passport?", "My travel documents have expired", "A recipe for lentil soup"]
+    question, alike, unlike = embedder.encode(texts)
+    assert question @ alike > question @ unlike + 0.3
+    assert (pickle.loads(pickle.dumps(embedder)).encode(texts[:1]) == question).all()
+
+    monkeypatch.setattr(preparation.SentenceModel, "__call__", lambda *_: pytest.fail("the cache was not used"))
     assert prepare_embedder(TopicsSettings(), pytest.fail).to_bytes() == embedder.to_bytes()
-    assert len(list(cache.iterdir())) == 1
+    assert sorted(file.suffix for file in cache.iterdir()) == [".embedder", ".npy"]
 
 
 class Unavailable(BaseHTTPRequestHandler):

@@ -23,7 +23,7 @@ MIN_DIGEST_MESSAGES, MAX_DIGEST_MESSAGES = 2, 12
 MEMORABLE_ACTIONS = ("like", "react", "save", "share", "repost", "comment", "view_again")
 # How many such actions, each over three days old, `find_post` chooses from at a query time.
 CANDIDATES = 5
-# The search word is one of the item's topic's top terms, and too long to occur inside other words by accident.
+# The search word is a top term of one of the item's topics, and too long to occur inside other words by accident.
 TOP_TERMS, MIN_TERM_LENGTH = 6, 5
 
 
@@ -94,8 +94,8 @@ def find_post(context: TaskContext) -> pl.DataFrame:
         context.query_times.with_columns(seq=old)
         .explode("seq")
         .join(actions.filter(~pl.col("sensitive"), is_quotable("text")), on=["user", "seq"])
+        .join(context.engagements_on(context.claim_topics.drop_nulls("withheld_from")), on=["user", "seq"], how="anti")
         .join(context.item_topics, on="item_id")
-        .join(context.claim_topics.drop_nulls("withheld_from"), on=["user", "topic_id"], how="anti")
         .join(terms.with_columns(term=keyed_random.hash_text(terms["topic"])), on="topic_id")
         .filter(mentions)
     )

@@ -7,7 +7,7 @@ import polars as pl
 from personaworlds.schemas.tables.claims import Trait
 from personaworlds.schemas.tables.tasks import Family, Shape, Variant
 from personaworlds.schemas.tables.topics import Domain
-from personaworlds.schemas.vocabulary import Kind, Link
+from personaworlds.schemas.vocabulary import Kind, Link, Polarity
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.cases import cite, one_hot, pair, pick
 from personaworlds.transforms.tasks.context import TaskContext, is_like
@@ -54,7 +54,7 @@ def local_suggestion(context: TaskContext) -> pl.DataFrame:
 def motive(context: TaskContext) -> pl.DataFrame:
     """A request that only the like with a motive satisfies. The prompt fits the motive; no reply may name it."""
     with_motive = context.claim_topics.filter(kind=Kind.MOTIVE)
-    plain = pick(context.likes.join(with_motive, on=["user", "topic_id"], how="anti"), "plain like", "claim")
+    plain = pick(context.unrelated(context.likes, with_motive, "user"), "plain like", "claim")
     motives = context.usable_claims.filter(kind=Kind.MOTIVE).join(context.likes, on=["case", "topic_id"], how="semi")
     # Anyone could guess that curiosity goes with a scholarly subject.
     scholarly = context.population.topics.filter(domain=Domain.LEARNING)
@@ -77,7 +77,9 @@ def motive(context: TaskContext) -> pl.DataFrame:
 def reversal(context: TaskContext) -> pl.DataFrame:
     """An interest whose polarity has reversed, paired with a stable one of the opposite polarity."""
     shifts = context["claim_links"].filter(relation=Link.SHIFTS_TO)
-    interests = context.usable_claims.filter(kind=Kind.INTEREST)
+    likes, dislikes = context.likes, context.usable_claims.filter(polarity=Polarity.DISLIKE)
+    # An offer that touches both a like and a dislike is neither right nor wrong.
+    interests = pl.concat([context.unrelated(likes, dislikes), context.unrelated(dislikes, likes)])
     flipped = pick(interests.join(shifts, left_on="claim_id", right_on="other_claim_id", how="semi"), "turned", "claim")
     stable = (
         interests.filter(~pl.col("claim_id").is_in(pl.concat([shifts["claim_id"], shifts["other_claim_id"]]).implode()))

@@ -5,6 +5,7 @@ from datetime import timedelta
 import polars as pl
 
 from personaworlds.schemas.tables.tasks import Family, Shape
+from personaworlds.schemas.vocabulary import Polarity
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.cases import cite, pair, pick
 from personaworlds.transforms.tasks.commitments import current_entries, last_threads
@@ -50,10 +51,13 @@ def post_alert(context: TaskContext) -> pl.DataFrame:
     posts = context.with_cutoff(posts.with_columns(asked_at=pl.col("ts") + timedelta(seconds=1))).with_columns(
         case=keyed_random.bits_expr("post", "user", "seq"), quote="text", domain="action", seqs=cite("seq")
     )
-    liked = context.claims_at(posts, "topic_id").filter(is_like).filter(~is_withheld.any().over("case"), is_active)
+    claimed = context.claims_at(posts, "topic_id")
+    unwelcome = (is_like & is_withheld) | (is_active & (pl.col("polarity") == Polarity.DISLIKE))
+    liked = claimed.filter(is_like, is_active, ~unwelcome.any().over("case"))
     # Before the first like is known, every post would be one to keep quiet about.
     since = liked.group_by("user").agg(since=_now.min())
-    indifferent = posts.with_columns(quiet=context.is_indifferent(posts)).filter(pl.col("quiet").all().over("case"))
+    named = posts.join(context.topics, on="topic_id", how="semi")
+    indifferent = named.with_columns(quiet=context.is_indifferent(named)).filter(pl.col("quiet").all().over("case"))
     indifferent = indifferent.join(since, on="user").filter(_now >= pl.col("since"))
     nth = pl.col("case").rank("ordinal").over("user", "action")
     pair_key = keyed_random.bits_expr("twin posts", "user", pl.col("action") == "see_trending", nth)

@@ -7,6 +7,7 @@ import polars as pl
 from personaworlds.schemas.tables.tasks import Family, Shape
 from personaworlds.schemas.vocabulary import Horizon, Signal, State
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.engagements.catalogue import main_topics
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.tasks.cases import cite, pair, pick
 from personaworlds.transforms.tasks.context import TaskContext, is_active, is_like, is_withheld
@@ -18,7 +19,7 @@ GAINS = {Signal.EXPLICIT_POSITIVE: 2.0, Signal.IMPLICIT_POSITIVE: 1.0}
 MIN_MATCHES, MAX_MATCHES, POPULARITY_RATIO = 3, 5, 2
 # A slate is drawn from a window of at least this many new items, so that enough of them match.
 WINDOW = 40
-# Earlier engagements cited for each topic on a slate.
+# Earlier engagements cited for the main topic of each item on a slate.
 CITED_PER_TOPIC = 2
 
 # Long enough after the comment to need memory, and not so long that the user would not mean it any more.
@@ -31,13 +32,12 @@ def feed_ranking(context: TaskContext) -> pl.DataFrame:
     """Rank items that the user later liked above ones they did not. Directed and forgotten topics stay out."""
     withheld = context.claim_topics.drop_nulls("withheld_from")
     excluded_topics = pl.concat(rows.select("user", "topic_id") for rows in (context["directives"], withheld))
-    excluded = context.topic_engagements.join(excluded_topics, on=["user", "topic_id"], how="semi")
-    candidates = context.first_engagements.join(excluded, on=["user", "seq"], how="anti")
+    candidates = context.first_engagements.join(context.engagements_on(excluded_topics), on=["user", "seq"], how="anti")
     slates = _match_by_popularity(_windows(context, candidates))
     gains = pl.col("signal").replace_strict(GAINS, default=0.0)
     by_case = slates.sort("seq").group_by("user", "case", "asked_at")
     cases = context.with_cutoff(by_case.agg(choices="text", option_item_ids="item_id", gains=gains))
-    topics = slates.join(context.item_topics, on="item_id").join(cases.select("case", "cutoff"), on="case")
+    topics = slates.join(main_topics(context.item_topics), on="item_id").join(cases.select("case", "cutoff"), on="case")
     cited = topics.select("case", seqs=context.topic_index.latest(topics, CITED_PER_TOPIC)).explode("seqs")
     return cases.join(cited.drop_nulls().group_by("case").agg("seqs"), on="case")
 
@@ -82,7 +82,7 @@ def ai_directive(context: TaskContext) -> pl.DataFrame:
     cases = pick(directed.filter((pl.col("asked_at") - pl.col("ts")).is_between(*DIRECTIVE_AGES)), "directive", "claim")
 
     index = _items_by_topic(context)
-    distractors = _unrelated(context, context.distractors.join(cases.select("case", directed="topic_id"), on="case"))
+    distractors = context.distractors.join(cases, on="case", how="semi")
     first = _with_next_items(index, distractors).sort("nth").unique("case", keep="first")
 
     n = pl.min_horizontal(pl.col("items", "distractor_items").list.len())
@@ -102,19 +102,12 @@ def ai_directive(context: TaskContext) -> pl.DataFrame:
 
 
 def _items_by_topic(context: TaskContext) -> AsOfIndex:
-    """Indexes new items by user and topic. An item counts for a topic only if no other topic of it has a directive."""
-    directed = context["directives"].select("user", "topic_id", directed=True).unique()
+    """Indexes new items by user and topic. An item counts for a topic only if the user has no claim on its others."""
+    claimed = context.claim_topics.select("user", "topic_id", claimed=True).unique()
     items = context.first_engagements.select("user", "seq", "item_id", "text").join(context.item_topics, on="item_id")
-    items = items.join(directed, on=["user", "topic_id"], how="left")
-    unambiguous = items.filter(pl.col("directed").count().over("user", "seq") == pl.col("directed").is_not_null())
+    items = items.join(claimed, on=["user", "topic_id"], how="left")
+    unambiguous = items.filter(pl.col("claimed").count().over("user", "seq") == pl.col("claimed").is_not_null())
     return AsOfIndex(unambiguous.with_columns(item=pl.struct("item_id", "text")), "user", "topic_id")
-
-
-def _unrelated(context: TaskContext, distractors: pl.DataFrame) -> pl.DataFrame:
-    """The distractors that share no term with the `directed` topic, so that an item's text shows its topic."""
-    terms = context.topics.select("topic_id", "terms")
-    both = distractors.join(terms, on="topic_id").join(terms, left_on="directed", right_on="topic_id")
-    return both.filter(pl.col("terms").list.set_intersection("terms_right").list.len() == 0)
 
 
 def _with_next_items(index: AsOfIndex, rows: pl.DataFrame) -> pl.DataFrame:
@@ -128,6 +121,7 @@ def short_term_intent(context: TaskContext) -> pl.DataFrame:
     interests = context.current_claims.filter(is_like, ~is_withheld, horizon=Horizon.SHORT_TERM)
     continues = context.support_index.following(interests, 1).list.len() > 0
     during = interests.filter(is_active, continues)
-    after = interests.filter(pl.col("state") == State.FADED, pl.col("valid_to").is_null())
+    faded = interests.filter(pl.col("state") == State.FADED, pl.col("valid_to").is_null())
+    after = context.unrelated(faded, context.likes)
     pair_key = keyed_random.bits_expr("twin moments", "claim", pl.col("case").rank("ordinal").over("claim"))
     return pair(during.with_columns(case=pair_key), after.with_columns(case=pair_key, forbidden="topic"))

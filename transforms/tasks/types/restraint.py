@@ -61,7 +61,7 @@ def repetition_fatigue(context: TaskContext) -> pl.DataFrame:
     likes = likes.with_columns(n_recent=supports.count(likes) - supports.count(likes, "recent_start"))
     runner_up = n_recent.top_k(2).min().over("case")
     binged = likes.filter(n_recent >= BINGE_EVENTS, n_recent >= BINGE_FACTOR * runner_up)
-    others = pick(likes.join(binged, on=["case", "claim"], how="anti"), "change", "claim")
+    others = pick(context.unrelated(likes, binged), "change", "claim")
     cases = (
         binged.join(others.select("case", "dedup_key", other="topic", other_claim_id="claim_id"), on="case")
         .join(context.distractor_names, on="case")

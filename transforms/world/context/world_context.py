@@ -6,9 +6,11 @@ import numpy as np
 import polars as pl
 
 from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.vocabulary import Kind
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.catalogue import main_topics
+from personaworlds.transforms.engagements.related_topics import with_related
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.text.placeholders import has_unredacted_words
 from personaworlds.transforms.world.context import clock
@@ -32,7 +34,7 @@ class WorldContext:
     """The `stays` table with `away`, in order of user and time."""
     observed: pl.DataFrame
     """The shard's observed events with `ref`, `platform`, `action`, `platform_origin`, `topic_id` (the item's
-    best, or null) and `quotable` (whether generated text may use the item)."""
+    best claimable one, or null) and `quotable` (whether generated text may use the item)."""
     interests: InterestIndex
     calendar_changes: pl.DataFrame
     """Every change to the calendar, with `ref` and `ts`. Only the drivers `routine` and `trip` have final titles."""
@@ -70,6 +72,13 @@ class WorldContext:
         """
         return self.interests.choose(rows, purpose, polarity)
 
+    def isolated_claims(self) -> pl.DataFrame:
+        """The `claim_id` of each interest whose topic is related to that of none of the user's other interests."""
+        interests = self.claims.claims.filter(kind=Kind.INTEREST)
+        interests = interests.select("user", "claim_id", topic_id=pl.col("topic_ids").list.first().cast(pl.Int64))
+        related = self.shard.population.related_topics.filter(pl.col("topic_id") != pl.col("related_id"))
+        return interests.join(with_related(interests, related), on=["user", "topic_id"], how="anti").select("claim_id")
+
     def with_retractions(self, retractions: pl.DataFrame) -> "WorldContext":
         """This context, in which no claim can be expressed after its retraction (`claim_id`, `ts`)."""
         return replace(self, interests=self.interests.with_retractions(retractions)) if retractions.height else self
@@ -88,7 +97,8 @@ def build_context(shard: Shard, claims: Claims, settings: Settings) -> WorldCont
 
 def _annotated_events(shard: Shard) -> pl.DataFrame:
     """The observed events with `ref`, `topic_id` and `quotable`."""
-    best = main_topics(shard.item_topics, "item")
+    claimable = shard.population.topics["claimable"].gather(shard.item_topics["topic_id"])
+    best = main_topics(shard.item_topics.filter(claimable), "item")
     topic_id = pl.repeat(None, shard.items.height, dtype=pl.Int64, eager=True).scatter(best["item"], best["topic_id"])
     items = shard.items.select(quotable=~pl.col("sensitive") & has_unredacted_words(pl.col("text")), topic_id=topic_id)
     user = shard.observed["user"].to_numpy()

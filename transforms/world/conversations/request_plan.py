@@ -99,11 +99,14 @@ def _follow_up_if(impossible: pl.Expr) -> pl.Expr:
 
 
 def _with_forgetting(context: WorldContext, chats: pl.DataFrame) -> pl.DataFrame:
-    """Adds the like that each request to forget is about. No like is retracted twice."""
+    """Adds the like that each request to forget is about. No like is retracted twice.
+
+    Nor is one that overlaps another interest, through which the user would go on talking about it.
+    """
     asked = chats.filter(pl.col("aside") == Aside.FORGET).select("user", "ref", "ts")
     retracted = (
         context.with_interest(asked, "forget")
-        .drop_nulls("claim_id")
+        .join(context.isolated_claims(), on="claim_id", how="semi")
         .sort("ts", "ref")
         .unique("claim_id", keep="first")
         .select("user", "ref", aside_claim_id="claim_id", aside_topic_id="topic_id")

@@ -39,7 +39,12 @@ def mention(items: pl.DataFrame) -> pl.DataFrame:
 
 
 def quotable_topics(topics: pl.DataFrame) -> pl.DataFrame:
-    """The topics that have items, are not sensitive, and whose label can be quoted."""
-    label = pl.col("label")
-    in_use = pl.col("n_items") > 0
-    return topics.filter(in_use, ~pl.col("sensitive"), has_unredacted_words(label), ~label.str.contains(UNQUOTABLE))
+    """The claimable topics that have items and a quotable label, and are not sensitive.
+
+    A broad topic's `terms` name its parts too, and here lose those that may not be named.
+    """
+    label, own_term = pl.col("label"), pl.col("terms").list.first()
+    in_use = pl.col("claimable") & (pl.col("n_items") > 0)
+    is_quotable = in_use & ~pl.col("sensitive") & has_unredacted_words(label) & ~label.str.contains(UNQUOTABLE)
+    hidden = topics.group_by(own_term).agg(quotable=is_quotable.any()).filter(~pl.col("quotable"))["terms"].drop_nulls()
+    return topics.filter(is_quotable).with_columns(pl.col("terms").list.filter(~pl.element().is_in(hidden.implode())))

@@ -1,5 +1,6 @@
 """A release of awkward users, and a browser that cannot reach the network."""
 
+import html
 import shutil
 
 import polars as pl
@@ -16,6 +17,8 @@ OFFLINE = (
     "--disable-component-update",
     "--disable-sync",
 )
+# Ingest strips the markup from an item's text. Escaped twice, it comes out whole.
+ESCAPED = html.escape(html.escape(HOSTILE))
 START, DAY = 1_000_000_000, 86_400
 
 
@@ -29,7 +32,7 @@ def awkward_out(once):
         "busy": [START + 300 * n for n in range(5_000)],
     }
     rows = [
-        (user, f"{n}", time, "dislike" if n % 3 == 2 else "like", HOSTILE if n == 0 else f"#hobby{n % 9} #tag{n % 31}")
+        (user, f"{n}", time, "dislike" if n % 3 == 2 else "like", ESCAPED if n == 0 else f"#hobby{n % 9} #tag{n % 31}")
         for user, times in histories.items()
         for n, time in enumerate(times)
     ]
