@@ -53,3 +53,8 @@ def sibling_feed(n_items, n_topics, siblings=4, shared_tags=0, generic_tags=1, o
         mixed = [*own, parents[topic // siblings], *random.choice(generic, generic_tags), *stray, one_off]
         texts.append(" ".join(f"#{tag}" for tag in mixed))
     return items_of(texts, truth=truth)
+
+
+def labels_by_text(items, **settings):
+    found = placed(items, learn(items, **settings)).group_by("text").agg("label")
+    return {text: set(labels) for text, labels in found.rows()}

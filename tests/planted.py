@@ -18,8 +18,8 @@ def pseudonym(raw):
     return sha256(raw.encode()).hexdigest()[:20]
 
 
-def shard_of(rows, item_topics, sensitive=(), dates_only=False, seed=0):
-    """From standard rows, and `object_id`, `name` for each topic of an item. Item ids stay as they are."""
+def shard_of(rows, item_topics, sensitive=(), dates_only=False, seed=0, parents=None, starts=None):
+    """From standard rows, and `object_id`, `name` for each topic of an item. `parents` maps names to names."""
     names = rows["user_id"].unique()
     engagements = rows.select(
         pl.col("user_id").replace_strict(names, [pseudonym(name) for name in names]),
@@ -47,14 +47,16 @@ def shard_of(rows, item_topics, sensitive=(), dates_only=False, seed=0):
             domain=pl.lit("other"),
             item_kind=pl.lit("posts"),
             claimable=True,
-            parent_ids=pl.lit([], pl.List(pl.Int64)),
             sensitive=pl.col("label").is_in(list(sensitive)),
         )
     )
+    labels = topics["label"].to_list()
+    above = [[labels.index(parents[label])] if label in (parents or {}) else [] for label in labels]
+    topics = topics.with_columns(parent_ids=pl.Series(above, dtype=pl.List(pl.Int64)))
     on_topic = on_topic.join(topics.select("label", "topic_id"), on="label").select("item_id", "topic_id", weight=1.0)
     topics = catalogue.with_counts(topics, catalogue.topic_counts(items, on_topic))
     events = catalogue.user_item_events(engagements)
-    starts = period_starts(events.group_by("day").len())
+    starts = period_starts(events.group_by("day").len()) if starts is None else starts
     periods = PeriodCounts.of(count_by_period(events, on_topic, starts), starts, len(topics))
     totals = len(names), len(rows), items["n_positive"].sum()
     shard = make_shard(

@@ -11,7 +11,7 @@ import numpy as np
 from personaworlds.transforms.topics.embedder import Vectors
 
 # A text says what it is about early, and the cost grows with its length.
-MOST_TOKENS = 32
+MOST_TOKENS = 28
 BATCH_SIZE = 256
 
 

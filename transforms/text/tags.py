@@ -103,12 +103,6 @@ def split_tags(tags: pl.Series, cautious: bool = False) -> pl.Series:
     return rows.join(by_tag, on="tag", how="left", maintain_order="left")["word"].fill_null([])
 
 
-def word_frequency(word: str) -> float:
-    """The word's share of English text, or 0 for a word too rare to be known."""
-    found = _vocabulary().filter(word=word)["centibels"]
-    return float(10 ** (-found[0] / 100)) if len(found) else 0.0
-
-
 def _split_runs(runs: pl.Series, cautious: bool) -> pl.DataFrame:
     """`word` (a run of letters), `piece`: the likeliest English words that spell it. Unsplit runs are left out."""
     if runs.is_empty():

@@ -6,18 +6,12 @@ from typing import TypeVar
 
 import polars as pl
 
-from personaworlds.transforms.text.placeholders import PLACEHOLDER
-from personaworlds.transforms.text.tags import HASHTAG, WIDE_HASH_SIGN
+from personaworlds.transforms.text.tags import WIDE_HASH_SIGN
 
 Column = TypeVar("Column", pl.Expr, pl.Series)
 
 WORD = r"\w+"
 LETTERS = r"[^\W\d_]+"
-
-_HAN_PAIR = r"\p{Han}{2}"
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
-_INDEX_WORD = rf"[\p{{L}}--{_UNSPACED}][\w--{_UNSPACED}]+|{_HAN_PAIR}|[\p{{Katakana}}ー]{{2,}}"
-_NOT_PROSE = rf"{PLACEHOLDER}|{HASHTAG}|@{WORD}|https?://\S+"
 
 
 def tokenize(text: str, keep_hash_signs: bool = False) -> list[str]:
@@ -27,20 +21,6 @@ def tokenize(text: str, keep_hash_signs: bool = False) -> list[str]:
 
 def tokenize_expr(text: Column) -> Column:
     return text.str.extract_all(WORD)
-
-
-def prose_words(texts: pl.DataFrame) -> pl.DataFrame:
-    """`row`, `word`: the words of each `row`'s `text` that can be index terms.
-
-    Hashtags, handles, links, placeholders, numbers and single letters are left out. Chinese gives character bigrams.
-    """
-    text = pl.col("text")
-    prose = texts.select("row", text.str.replace_all(_NOT_PROSE, " "))
-    # Matches do not overlap, so every other bigram comes from a copy that is shifted by one character.
-    shifted = text.str.replace_all(r"\p{Han}(\p{Han}*)", " $1")
-    bigrams = prose.filter(text.str.contains(r"\p{Han}{3}")).select("row", word=shifted.str.extract_all(_HAN_PAIR))
-    words = prose.select("row", word=text.str.extract_all(_INDEX_WORD))
-    return pl.concat([words, bigrams]).explode("word").drop_nulls()
 
 
 def contains_phrase(text: str, phrase: str, any_spacing: bool = False) -> bool:

@@ -12,6 +12,8 @@ from personaworlds.transforms.arrays import FloatArray
 
 # With this many users, a correlation between audiences is half believed.
 FEW_USERS = 100
+# Audiences are compared over this many users, who saw at least this many items each.
+MOST_USERS, LEAST_ITEMS = 5000, 10
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,13 @@ class Audience:
 
     def correlation(self, sets: sparse.sparray) -> FloatArray:
         """Between sets of items, the correlation of users' counts, beyond what activity and shared items explain."""
-        counts, activity = (self.seen @ sets).toarray(), self.seen.sum(axis=1)
+        active = self.seen[self.seen.sum(axis=1) >= LEAST_ITEMS][:MOST_USERS]
+        counts, activity = (active @ sets).toarray(), active.sum(axis=1)
         expected = np.outer(activity, counts.sum(axis=0) / max(activity.sum(), 1))
         # Anscombe's transform gives counts of any size about the same variance.
         residuals = np.sqrt(counts + 3 / 8) - np.sqrt(expected + 3 / 8)
         residuals -= residuals.sum(axis=0) / max(len(residuals), 1)
-        shared = (sets.T @ sets.multiply(self.n_users[:, None])).toarray()
+        shared = (sets.T @ sets.multiply(active.sum(axis=0)[:, None])).toarray()
         # A few users agree by chance, so the figure is shrunk towards none.
         return (_normalized(residuals.T @ residuals) - _normalized(shared)) * len(counts) / (len(counts) + FEW_USERS)
 

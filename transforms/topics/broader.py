@@ -12,7 +12,7 @@ from scipy.spatial.distance import squareform
 from personaworlds.transforms.arrays import BoolArray
 from personaworlds.transforms.topics.atlas import countries_by_term, holders_by_term
 from personaworlds.transforms.topics.audience import Audience
-from personaworlds.transforms.topics.drafts import Draft, members, votes_of_any
+from personaworlds.transforms.topics.drafts import Draft, members, union
 from personaworlds.transforms.topics.embedder import Vectors, unit
 from personaworlds.transforms.topics.kinds import ItemKind
 from personaworlds.transforms.topics.labels import combined_label, list_label
@@ -23,8 +23,8 @@ from personaworlds.transforms.topics.vocabulary import Vocabulary
 ERAS = (1960, 1980, 2000)
 # This many of the commonest attributes are crossed. A mix needs this many items, and at most this share of either's.
 MOST_ATTRIBUTES, LEAST_MIX_ITEMS, MOST_MIX_SHARE = 40, 10, 0.6
-# A log is about places if it names this many countries.
-LEAST_COUNTRIES = 3
+# A log is about places if this many of its topics are countries.
+LEAST_COUNTRIES = 5
 # The affinity of two topics is the cosine of their meanings, plus this many times the correlation of their audiences.
 AUDIENCE_WEIGHT, LEAST_AFFINITY = 3.0, 0.25
 # Whatever their audience, the parts of a list must have this cosine, or its name reads as a jumble.
@@ -35,18 +35,14 @@ LONGEST_LIST, LEAST_PART = 3, 0.15
 
 def crossed(drafts: list[Draft], vocabulary: Vocabulary, kind: ItemKind) -> list[Draft]:
     """Eras, and the works that have two attributes at once: "pre-1980 films", "1990s comedies"."""
-    decades = [draft for draft in drafts if draft.term["source"] == Source.DECADE]
+    decades = [draft for draft in drafts if draft.source == Source.DECADE]
     earlier = {f"pre-{era}": [draft for draft in decades if int(draft.phrases[0][:4]) < era] for era in ERAS}
     eras = [
-        Draft(combined_label([era], kind), votes_of_any(parts), [era])
+        replace(union(combined_label([era], kind), parts), phrases=[era])
         for era, parts in earlier.items()
         if len(parts) > 1
     ]
-    tags = [
-        draft
-        for draft in drafts
-        if draft.term["source"] == Source.TAG and len(draft.votes) == 1 and not draft.term["is_name"]
-    ]
+    tags = [draft for draft in drafts if draft.source == Source.TAG and len(draft.votes) == 1 and not draft.is_name]
     attributes = [*eras, *decades, *tags][:MOST_ATTRIBUTES]
     items = members(attributes, vocabulary)
     together = (items.T @ items).toarray()
@@ -68,7 +64,7 @@ def crossed(drafts: list[Draft], vocabulary: Vocabulary, kind: ItemKind) -> list
 def with_places_inside(drafts: list[Draft], vocabulary: Vocabulary) -> list[Draft]:
     """A country or a continent also holds the items that name its cities or countries, or call it by another name."""
     names = vocabulary.terms.filter("is_name")["term"].to_list()
-    if sum(term in countries_by_term() for term in names) < LEAST_COUNTRIES:
+    if sum(draft.is_name and next(iter(draft.votes)) in countries_by_term() for draft in drafts) < LEAST_COUNTRIES:
         return drafts
     inside = defaultdict(list)
     for term in names:
@@ -76,7 +72,7 @@ def with_places_inside(drafts: list[Draft], vocabulary: Vocabulary) -> list[Draf
             inside[holder].append(term)
     kept, seen = [], set()
     for draft in drafts:
-        place = countries_by_term().get(str(draft.term["term"])) if draft.term["is_name"] else None
+        place = countries_by_term().get(next(iter(draft.votes))) if draft.is_name else None
         if place is None:
             kept.append(draft)
         elif place not in seen:
@@ -98,10 +94,8 @@ def lists(drafts: list[Draft], meanings: Vectors, vocabulary: Vocabulary, audien
     # A list has one sort of part: things, or names, or decades, or other themes.
     sorts = np.array(
         [
-            4 * (each["source"] == Source.DECADE)
-            + 2 * each["is_thing"]
-            + (each["is_name"] and not each["label"].endswith("s"))
-            for each in (draft.term for draft in drafts)
+            hash((draft.source == Source.DECADE, draft.is_thing, draft.is_name and not draft.label.endswith("s")))
+            for draft in drafts
         ]
     )
     words = [f" {draft.phrases[0].lower().removesuffix('s')}" for draft in drafts]
@@ -118,11 +112,7 @@ def lists(drafts: list[Draft], meanings: Vectors, vocabulary: Vocabulary, audien
             for part in _largest_parts(items[:, topics], goes_with[np.ix_(topics, topics)], audience)
         ]
         if len(parts) > 1:
-            label = list_label([part.label for part in parts])
-            meaning = None if parts[0].meaning is None else unit(np.sum([[part.meaning] for part in parts], axis=0))[0]
-            found[frozenset(parts)] = Draft(
-                label, votes_of_any(parts), [part.phrases[0] for part in parts], meaning=meaning
-            )
+            found[frozenset(parts)] = union(list_label([part.label for part in parts]), parts)
     return list(found.values())
 
 

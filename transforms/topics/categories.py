@@ -1,11 +1,15 @@
 """Matches topics to the taxonomy's categories. A doubtful topic gets none."""
 
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import polars as pl
 
 from personaworlds.schemas.tables.topics import Domain
-from personaworlds.transforms.topics.drafts import Draft
-from personaworlds.transforms.topics.embedder import Embedder
+from personaworlds.transforms.topics.drafts import Draft, union
+from personaworlds.transforms.topics.embedder import Embedder, Vectors
 from personaworlds.transforms.topics.kinds import ItemKind
 from personaworlds.transforms.topics.taxonomy import Taxonomy
 from personaworlds.transforms.topics.terms import Source, as_term
@@ -16,64 +20,96 @@ KEYWORD_SCORE, LEAST_SCORE = 0.2, 0.55
 # Missing a sensitive topic costs more than flagging a harmless one, so a flag needs only this share of keywords.
 SENSITIVE_SHARE = 0.2
 
+_COLUMNS = dict.fromkeys(("label", "detail", "category", "domain"), pl.String) | {"sensitive": pl.Boolean}
 
-def categorize(drafts: list[Draft], taxonomy: Taxonomy, kind: ItemKind, embedder: Embedder) -> pl.DataFrame:
-    """A row per draft: `label`, `detail`, `category`, `domain`, `sensitive`.
 
-    A group of synonyms takes the name of its category if it has several of that one's keywords.
-    """
-    keywords = pl.DataFrame(
-        [
-            (number, phrase, phrase in category.themes)
+@dataclass(frozen=True)
+class Categories:
+    """A taxonomy, ready to be matched."""
+
+    taxonomy: Taxonomy
+    keywords: pl.DataFrame
+    """The `number` of the category, `sensitive`, `keyword`, `is_theme`, `term`."""
+    meanings: Vectors
+
+    @classmethod
+    def of(cls, taxonomy: Taxonomy, embedder: Embedder) -> Self:
+        rows = [
+            (number, category.sensitive, keyword, keyword in category.themes)
             for number, category in enumerate(taxonomy)
-            for phrase in (category.name, *category.keywords)
-        ],
-        ["number", "keyword", "is_theme"],
-        orient="row",
-    ).with_columns(term=as_term(pl.col("keyword").str.strip_prefix("the ")))
-    # The words of a work's title say nothing of its subject, but a label such as "horror films" does.
-    phrases = [
-        [draft.label] if kind.titles and draft.term.get("source") == Source.PHRASE else [*draft.phrases, draft.label]
-        for draft in drafts
-    ]
-    terms = pl.DataFrame({"term": pl.Series(phrases, dtype=pl.List(pl.String))}).with_row_index("topic").explode("term")
-    matches = (
-        terms.with_columns(as_term(pl.col("term").str.strip_prefix("the ")))
-        .unique(maintain_order=True)
-        .join(keywords, on="term", maintain_order="left")
-    )
-    hits = np.zeros((len(drafts), len(taxonomy)))
-    np.add.at(hits, tuple(matches.unique(["topic", "number", "term"]).select("topic", "number").to_numpy().T), 1)
+            for keyword in (category.name, *category.keywords)
+        ]
+        keywords = pl.DataFrame(rows, ["number", "sensitive", "keyword", "is_theme"], orient="row")
+        keywords = keywords.with_columns(term=_bare_term(pl.col("keyword")))
+        return cls(taxonomy, keywords, embedder.encode([category.description for category in taxonomy]))
 
-    descriptions = embedder.encode([category.description for category in taxonomy])
-    meanings = np.array(
-        [np.zeros(descriptions.shape[1]) if draft.meaning is None else draft.meaning for draft in drafts]
-    )
-    scores = (meanings.reshape(-1, descriptions.shape[1]) @ descriptions.T).round(3) + KEYWORD_SCORE * hits
-    flagged_hits = hits[:, [category.sensitive for category in taxonomy]].sum(axis=1)
-    themes = {
-        (topic, number): theme
-        for topic, number, theme in matches.filter("is_theme").select("topic", "number", "keyword").reverse().rows()
-    }
-    taken, rows = {draft.label.lower() for draft in drafts}, {}
-    # Of the topics in one category, the one that fits it best has the first claim to its name.
-    for topic in np.argsort(-scores.max(axis=1, initial=0), kind="stable").tolist():
-        draft, number = drafts[topic], int(scores[topic].argmax())
-        category, label = taxonomy[number], draft.label
-        fits = scores[topic, number] >= LEAST_SCORE or (
-            kind.titles and hits[topic, number] and category.domain == kind.domain
+    @property
+    def flagged_terms(self) -> pl.Series:
+        return self.keywords.filter("sensitive")["term"]
+
+    def match(self, drafts: list[Draft], kind: ItemKind) -> pl.DataFrame:
+        """A row per draft: `label`, `detail`, `category`, `domain`, `sensitive`.
+
+        A group of synonyms takes the name of its category if it has several of that one's keywords.
+        """
+        found = self._keywords_among(drafts, kind)
+        hits = np.zeros((len(drafts), len(self.taxonomy)))
+        np.add.at(hits, (found["topic"].to_numpy(), found["number"].to_numpy()), 1)
+        nothing = np.zeros(self.meanings.shape[1])
+        meanings = np.array([nothing if draft.meaning is None else draft.meaning for draft in drafts])
+        scores = (meanings.reshape(-1, len(nothing)) @ self.meanings.T).round(3) + KEYWORD_SCORE * hits
+        flagged = hits[:, [category.sensitive for category in self.taxonomy]].sum(axis=1)
+        themes = found.filter("is_theme").unique(["topic", "number"], keep="first")
+        theme = {(topic, number): text for topic, number, text in themes.select("topic", "number", "keyword").rows()}
+
+        taken, rows = {draft.label.lower() for draft in drafts}, {}
+        # Of the topics in one category, the one that fits it best has the first claim to its name.
+        for topic in np.argsort(-scores.max(axis=1), kind="stable").tolist():
+            draft, number = drafts[topic], int(scores[topic].argmax())
+            category, label = self.taxonomy[number], draft.label
+            # Of works, the kind of item is the second sign: "horror" among films.
+            fits = scores[topic, number] >= LEAST_SCORE or (kind.titles and hits[topic, number] > 0)
+            is_group = draft.source is not None and len(draft.phrases) > 1 and not (kind.titles or kind.things)
+            if fits and is_group and hits[topic, number] >= 2 and category.name.lower() not in taken:
+                label = category.name
+                taken.add(label.lower())
+            domain = kind.domain or (category.domain if fits else Domain.OTHER).value
+            rows[topic] = (
+                label,
+                theme.get((topic, number)) if is_group and label == category.name else None,
+                category.name if fits and category.domain == domain else None,
+                domain,
+                bool((fits and category.sensitive) or flagged[topic] >= SENSITIVE_SHARE * max(len(draft.phrases), 1)),
+            )
+        return pl.DataFrame([rows[topic] for topic in range(len(drafts))], _COLUMNS, orient="row")
+
+    def subjects(self, drafts: list[Draft], kind: ItemKind) -> list[Draft]:
+        """The drafts, with a broad topic for each category of which several are keywords, in the sense that it means."""
+        keywords = set(self._keywords_among(drafts, kind).select("topic", "number").rows())
+        numbers, parts = {category.name: number for number, category in enumerate(self.taxonomy)}, defaultdict(list)
+        for topic, name in enumerate(self.match(drafts, kind)["category"]):
+            if name and (topic, numbers[name]) in keywords and len(drafts[topic].phrases) == 1:
+                parts[name].append(drafts[topic])
+        broad = [
+            union(name, sorted(some, key=lambda part: part.label != name))
+            for name, some in parts.items()
+            if len(some) > 1
+        ]
+        # A broad topic takes the place of the part that has its name.
+        replaced = {part for draft in broad for part in parts[draft.label] if part.label.lower() == draft.label.lower()}
+        return [draft for draft in drafts if draft not in replaced] + broad
+
+    def _keywords_among(self, drafts: list[Draft], kind: ItemKind) -> pl.DataFrame:
+        """The rows of `keywords` that each `topic` has. The words of a work's title say nothing of its subject."""
+        phrases = [
+            [] if kind.titles and each.source == Source.PHRASE else [*each.phrases, each.label] for each in drafts
+        ]
+        terms = pl.Series("term", phrases, pl.List(pl.String)).to_frame().with_row_index("topic").explode("term")
+        found = terms.with_columns(_bare_term(pl.col("term"))).join(
+            self.keywords, on="term", maintain_order="left_right"
         )
-        is_group = bool(draft.term) and len(draft.phrases) > 1 and not (kind.titles or kind.things)
-        if fits and is_group and hits[topic, number] >= 2 and category.name.lower() not in taken - {label.lower()}:
-            label = category.name
-            taken.add(label.lower())
-        domain = category.domain.value if fits and not kind.domain else kind.domain or Domain.OTHER.value
-        rows[topic] = (
-            label,
-            themes.get((topic, number)) if is_group and label == category.name else None,
-            category.name if fits and category.domain == domain else None,
-            domain,
-            bool((fits and category.sensitive) or flagged_hits[topic] >= SENSITIVE_SHARE * len(draft.phrases)),
-        )
-    schema = dict.fromkeys(("label", "detail", "category", "domain"), pl.String) | {"sensitive": pl.Boolean}
-    return pl.DataFrame([rows[topic] for topic in range(len(drafts))], schema, orient="row")
+        return found.unique(["topic", "number", "term"], keep="first", maintain_order=True)
+
+
+def _bare_term(phrase: pl.Expr) -> pl.Expr:
+    return as_term(phrase.str.strip_prefix("the "))

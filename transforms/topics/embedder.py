@@ -74,10 +74,14 @@ class Embedder:
         vectors[~known] = _spellings(words.filter(~known))
         return vectors
 
-    def sum_words(self, texts: pl.Series) -> Vectors:
+    def sum_words(self, texts: list[str]) -> Vectors:
         """A unit vector per text, as the sum of its words'. It is crude, and costs next to nothing."""
         words = (
-            tokenize_expr(texts.str.to_lowercase()).to_frame("word").with_row_index("row").explode("word").drop_nulls()
+            tokenize_expr(pl.Series(texts, dtype=pl.String).str.to_lowercase())
+            .to_frame("word")
+            .with_row_index("row")
+            .explode("word")
+            .drop_nulls()
         )
         distinct, column = np.unique(words["word"].rank("dense").to_numpy(), return_index=True, return_inverse=True)[1:]
         counts = sparse.csr_array(
@@ -88,7 +92,7 @@ class Embedder:
     def encode(self, texts: list[str]) -> Vectors:
         """A unit vector per text, by the sentence model if there is one. It reads some hundred texts a second."""
         if self.sentence_model is None or not texts:
-            return self.sum_words(pl.Series(texts, dtype=pl.String))
+            return self.sum_words(texts)
         new = sorted(set(texts) - set(self.known))
         vectors = self.known | dict(zip(new, self.sentence_model(new) if new else (), strict=True))
         return unit(np.array([vectors[text] for text in texts]))

@@ -8,9 +8,12 @@ from personaworlds.transforms.topics.embedder import Embedder, unit
 from personaworlds.transforms.topics.terms import Source
 from personaworlds.transforms.topics.vocabulary import Vocabulary
 
+# A phrase is judged on this many texts. A tag or a name, which only needs a category, on one fewer.
 TEXTS_PER_TOPIC = 3
 # A phrase's salience is its cosine with its texts, less half of that with all texts. Below this it is incidental.
 LEAST_SALIENCE = 0.3
+# With this few topics, what their texts share is as much their own as the log's.
+FEW_TOPICS = 10
 
 
 def judge(drafts: list[Draft], vocabulary: Vocabulary, texts: pl.Series, embedder: Embedder) -> list[Draft]:
@@ -28,13 +31,13 @@ def judge(drafts: list[Draft], vocabulary: Vocabulary, texts: pl.Series, embedde
     means = np.array(
         [each.mean(axis=0) for each in np.split(read, np.cumsum([len(sample) for sample in samples])[:-1])]
     )
-    distinctive = means - means.mean(axis=0) / 2 * (len(singles) > 10)
+    distinctive = means - means.sum(axis=0) / (len(means) + FEW_TOPICS) / 2
     for draft, meaning in zip(singles, unit(names + unit(distinctive)), strict=True):
         draft.meaning = meaning
     incidental = {
         draft
         for draft, salience in zip(singles, np.einsum("ij,ij->i", names, distinctive), strict=True)
-        if salience < LEAST_SALIENCE and draft.term["source"] == Source.PHRASE and not draft.term["is_name"]
+        if salience < LEAST_SALIENCE and _is_judged(draft)
     }
     return [draft for draft in drafts if draft not in incidental or embedder.sentence_model is None]
 
@@ -45,4 +48,9 @@ def _sample_texts(drafts: list[Draft], vocabulary: Vocabulary, texts: pl.Series)
     worth = np.bincount(items.row, minlength=len(texts)) / (texts.str.len_chars().to_numpy() + 20)
     placed = pl.DataFrame({"topic": items.col, "text": texts.gather(items.row), "worth": worth[items.row]})
     best = pl.col("text").sort_by("worth", "text", descending=True).unique(maintain_order=True).head(TEXTS_PER_TOPIC)
-    return placed.group_by("topic").agg(best).sort("topic")["text"].to_list()
+    samples = placed.group_by("topic").agg(best).sort("topic")["text"].to_list()
+    return [sample[: TEXTS_PER_TOPIC - (not _is_judged(draft))] for draft, sample in zip(drafts, samples, strict=True)]
+
+
+def _is_judged(draft: Draft) -> bool:
+    return draft.source == Source.PHRASE and not draft.is_name

@@ -1,20 +1,18 @@
 """Learns the topics of a log from a sample of its items and of its users."""
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from personaworlds.schemas.settings.topics import TopicsSettings
 from personaworlds.transforms.text.languages import ENGLISH
 from personaworlds.transforms.topics.audience import Audience
 from personaworlds.transforms.topics.broader import crossed, lists, with_places_inside
-from personaworlds.transforms.topics.categories import categorize
-from personaworlds.transforms.topics.drafts import Draft, members
-from personaworlds.transforms.topics.embedder import Embedder
+from personaworlds.transforms.topics.categories import Categories
+from personaworlds.transforms.topics.drafts import Draft, distinct, flagged_drafts, members, term_drafts
+from personaworlds.transforms.topics.embedder import Embedder, Vectors
 from personaworlds.transforms.topics.judging import judge
 from personaworlds.transforms.topics.kinds import guess_kind, item_kinds
 from personaworlds.transforms.topics.model import TopicModel
@@ -28,54 +26,52 @@ from personaworlds.transforms.topics.vocabulary import Vocabulary
 SAMPLE_SIZE, SMALLEST_SHARE = 60_000, 1 / 5000
 # Terms are compared in pairs, so only this many of the most seen are.
 MOST_TERMS = 3000
-# A log gets a topic of its own terms for every so many events, within these bounds. Each costs the sentence model time.
-EVENTS_PER_TOPIC, TOPIC_BOUNDS = 400, (500, 3000)
-# Two topics with this share of their items in common are one under two names.
-SAME_ITEMS = 0.9
+# A log gets a topic of its own terms for every so many events, within these bounds: each costs the sentence model time.
+EVENTS_PER_TOPIC, TOPIC_BOUNDS = 1000, (450, 3000)
 
 
 @dataclass(frozen=True)
 class LogSample:
     items: pl.DataFrame
-    """A fair sample: `item_id`, `text`, `tags`, `sensitive`, `n_users`, `n_events`, and maybe `categories`, `embedding`."""
+    """A fair sample: `item_id`, `text`, `tags`, `sensitive`, `n_users`, `n_events`; maybe `categories`, `embedding`."""
     events: pl.DataFrame
     """`user_id`, `item_id`: the whole histories of a fair sample of the users."""
     n_items: int
     """In the whole log."""
     languages: list[str]
+    """Of the items' texts, the commonest first."""
 
 
 def learn_topics(sample: LogSample, embedder: Embedder, taxonomy: Taxonomy, settings: TopicsSettings) -> TopicModel:
     items = sample.items.sort("item_id").with_columns(pl.col("text").cast(pl.String).fill_null(""))
-    sampled = len(items) / max(sample.n_items, 1)
+    sampled = max(len(items), 1) / max(sample.n_items, 1)
     min_items = max(2, math.ceil(settings.min_items * sampled), round(len(items) * SMALLEST_SHARE))
-    n_topics = int(np.clip(items["n_events"].sum() / max(sampled, 1e-9) / EVENTS_PER_TOPIC, *TOPIC_BOUNDS))
+    n_topics = int(np.clip(items["n_events"].sum() / sampled / EVENTS_PER_TOPIC, *TOPIC_BOUNDS))
     kind = item_kinds()[settings.item_kind] if settings.item_kind else guess_kind(items["text"], embedder)
-    audience = Audience.of(sample.events, items["item_id"])
+    audience, categories = Audience.of(sample.events, items["item_id"]), Categories.of(taxonomy, embedder)
     vocabulary = Vocabulary.of(items, audience, kind, sample.languages, min_items)
 
     def most_seen(drafts: list[Draft], limit: int) -> list[Draft]:
         users = items["n_users"].to_numpy() @ members(drafts, vocabulary)
         return [drafts[topic] for topic in np.argsort(-users, kind="stable")[:limit] if users[topic]]
 
-    given, found = _of_single_terms(vocabulary)
-    found = join_synonyms(most_seen(found, MOST_TERMS), vocabulary, audience, embedder)
-    drafts = _distinct(given + most_seen(found, n_topics), vocabulary)
+    named = term_drafts(vocabulary)
+    owners, found = ([draft for draft in named if (draft.source == Source.CATEGORY) == own] for own in (True, False))
+    found = join_synonyms(most_seen(found, MOST_TERMS), vocabulary, audience, embedder, kind)
+    drafts = distinct(owners + most_seen(found, n_topics), vocabulary)
     if not kind.titles and sample.languages[:1] in ([], [ENGLISH]):
         drafts = with_places_inside(judge(drafts, vocabulary, items["text"], embedder), vocabulary)
+        drafts = drafts if kind.things else categories.subjects(drafts, kind)
 
-    plain = categorize(drafts, taxonomy, kind, embedder)
-    listed = [
-        draft
-        for draft, row in zip(drafts, plain.rows(named=True), strict=True)
-        if not row["sensitive"] and not {"and", "&"} & set(draft.label.split()) and len(draft.phrases) == 1
-    ]
-    meanings = mean_vectors(items, members(listed, vocabulary)) if "embedding" in items else _meanings(listed, embedder)
-    drafts += (crossed(drafts, vocabulary, kind) if kind.titles else []) + lists(listed, meanings, vocabulary, audience)
-    drafts = _distinct(drafts, vocabulary)
+    is_sensitive = categories.match(drafts, kind)["sensitive"]
+    plain = [draft for draft, sensitive in zip(drafts, is_sensitive, strict=True) if draft.is_plain and not sensitive]
+    mixes = crossed(drafts, vocabulary, kind) if kind.titles else []
+    broader = lists(plain, _meanings(plain, items, vocabulary, embedder), vocabulary, audience)
+    drafts = distinct(drafts + mixes + broader, vocabulary)
     if "embedding" in items:
         drafts = with_vector_clusters(drafts, items, vocabulary, min_items)
-    names = categorize(drafts, taxonomy, kind, embedder).with_columns(item_kind=pl.lit(kind.name))
+    drafts += flagged_drafts(drafts, vocabulary, categories.flagged_terms, kind)
+    names = categories.match(drafts, kind).with_columns(item_kind=pl.lit(kind.name))
     return TopicModel.of(drafts, names, vocabulary, items)
 
 
@@ -85,37 +81,10 @@ def fixed_texts() -> list[str]:
     return [*examples, *(category.description for category in load_taxonomy())]
 
 
-def _of_single_terms(vocabulary: Vocabulary) -> tuple[list[Draft], list[Draft]]:
-    """A draft for each term that makes a name: the owner's categories, and the others."""
-    compounds = defaultdict(dict)
-    for term, compound in vocabulary.compounds.iter_rows():
-        compounds[term][compound] = -1.0
-    given, found = [], []
-    for term in vocabulary.terms.drop_nulls("label").iter_rows(named=True):
-        votes = {term["term"]: 1.0} | (compounds[term["term"]] if term["is_thing"] else {})
-        (given if term["source"] == Source.CATEGORY else found).append(
-            Draft(term["label"], votes, [term["phrase"]], term)
-        )
-    return given, found
-
-
-def _meanings(drafts: list[Draft], embedder: Embedder) -> np.ndarray:
+def _meanings(drafts: list[Draft], items: pl.DataFrame, vocabulary: Vocabulary, embedder: Embedder) -> Vectors:
+    """The best vectors at hand: the owner's, the sentence model's, or those of the names' words."""
+    if "embedding" in items:
+        return mean_vectors(items, members(drafts, vocabulary))
     if drafts and drafts[0].meaning is not None:
         return np.array([draft.meaning for draft in drafts])
-    return embedder.sum_words(pl.Series([draft.phrases[0] for draft in drafts], dtype=pl.String))
-
-
-def _distinct(drafts: list[Draft], vocabulary: Vocabulary) -> list[Draft]:
-    """Drops each draft that has an earlier one's name or items. The owner's categories all stay."""
-    items = members(drafts, vocabulary)
-    sizes, shared = items.sum(axis=0), sparse.triu(items.T @ items, k=1).tocoo()
-    repeats = set(shared.col[shared.data >= SAME_ITEMS * np.maximum(sizes[shared.row], sizes[shared.col])].tolist())
-    kept: dict[str, Draft] = {}
-    for topic, draft in enumerate(drafts):
-        if draft.term.get("source") == Source.CATEGORY:
-            if draft.label.lower() in kept:
-                draft.label = str(draft.term["term"]).removeprefix(f"{Source.CATEGORY}:")
-            kept[draft.label.lower()] = draft
-        elif topic not in repeats and sizes[topic]:
-            kept.setdefault(draft.label.lower(), draft)
-    return list(kept.values())
+    return embedder.sum_words([draft.phrases[0] for draft in drafts])

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from personaworlds.schemas.table import Table
 from personaworlds.schemas.tables.topics import POPULATION_COUNTS, TOPIC_RULES, TOPIC_TERMS, TOPICS
-from personaworlds.transforms.topics.drafts import Draft, members
+from personaworlds.transforms.topics.drafts import Draft, members, vote_matrix
 from personaworlds.transforms.topics.embedder import GRID
 from personaworlds.transforms.topics.migration import from_format_1
 from personaworlds.transforms.topics.owner_vectors import item_vectors, within_reach
@@ -51,7 +51,7 @@ class TopicModel:
         sizes, parents = on_topic.sum(axis=0), _parents(on_topic)
         parts = [list(draft.phrases) for draft in drafts]
         for topic in np.argsort(-sizes, kind="stable"):
-            for parent in parents[topic] if drafts[topic].term else ():
+            for parent in parents[topic] if drafts[topic].source else ():
                 parts[parent].append(drafts[topic].phrases[0])
         topics = names.with_row_index("topic_id").with_columns(
             sensitive=pl.col("sensitive") | pl.Series(2 * (items["sensitive"].to_numpy() @ on_topic) > sizes),
@@ -84,12 +84,8 @@ def _parents(on_topic: sparse.csc_array) -> list[list[int]]:
 
 def _terms(drafts: list[Draft], on_topic: sparse.csc_array, vocabulary: Vocabulary) -> pl.DataFrame:
     """The terms that vote, and the other recurring tags, which are then known not to be split into words."""
-    votes = [
-        (vocabulary.column[term], topic, vote)
-        for topic, draft in enumerate(drafts)
-        for term, vote in draft.votes.items()
-    ]
-    said = pl.DataFrame(votes, {"column": pl.UInt32, "topic_ids": pl.Int64, "votes": pl.Float64}, orient="row")
+    votes = vote_matrix(drafts, vocabulary).tocoo()
+    said = pl.DataFrame({"column": votes.row.astype(np.uint32), "topic_ids": votes.col, "votes": votes.data})
     column, topic, n_items = said["column"].to_numpy(), said["topic_ids"].to_numpy(), on_topic.shape[0]
     shares = (
         vocabulary.matrix[:, column].multiply(on_topic[:, topic]).sum(axis=0) / vocabulary.terms["n"].to_numpy()[column]

@@ -18,6 +18,8 @@ from personaworlds.transforms.topics.word_classes import Word, WordClass, look_u
 
 # What holds for the first share of a phrase's uses is its nature, and what holds for less than the second is not.
 MOSTLY, SELDOM = 0.7, 0.25
+# A phrase names goods if it is their head this often. Its compounds account for most of its other uses.
+HEAD_SHARE = 0.45
 # A phrase from fewer different texts is a piece of those texts. A theme, as "Christmas" is of goods, needs more.
 LEAST_TEXTS, LEAST_THEME_TEXTS = 3, 8
 # A person is public, as an author or a singer is, if this many users saw items that name them.
@@ -38,7 +40,7 @@ def name_terms(terms: pl.DataFrame, texts: pl.Series, kind: ItemKind, language: 
     for term in terms.iter_rows(named=True):
         source, form = Source(term["source"]), term["form"]
         if source == Source.CATEGORY:
-            rows.append((term["term"], *[form.rpartition(" > ")[2]] * 2, False, True))
+            rows.append((term["term"], form, form.rpartition(" > ")[2], False, True))
         elif source == Source.DECADE:
             rows.append((term["term"], form, combined_label([form], kind) if kind.titles else None, False, True))
         elif words := [lexicon[word] for word in form.lower().split()]:
@@ -76,7 +78,7 @@ class _Phrase:
     @property
     def is_thing(self) -> bool:
         """Whether it says what the items are, as "cake stands" does of goods and "Christmas" does not."""
-        return self.kind.things and (self.usage.is_head > 0.5 or (self.is_tag and self.words[-1].is_plural))
+        return self.kind.things and (self.usage.is_head >= HEAD_SHARE or (self.is_tag and self.words[-1].is_plural))
 
     @property
     def is_readable(self) -> bool:
@@ -93,11 +95,14 @@ class _Phrase:
 
     def is_private(self, n_users: int) -> bool:
         """A first name on its own, or a person's name that few users saw. A work may be named after a character."""
-        written = self.written.split()
-        is_first_name = [word.is_given and not each.islower() for word, each in zip(self.words, written, strict=False)]
-        if is_first_name == [True] and not self.kind.titles:
+        is_lower_case = self.written.islower() and (self.usage.shows_case or self.kind.things)
+        if is_lower_case or (self.kind.titles and not self.is_tag) or self.words[0].word in word_list("before_places"):
+            return False
+        if len(self.words) == 1 and self.words[0].is_given and not self.kind.titles:
             return True
-        return n_users < PUBLIC_USERS and (any(is_first_name) or (self.is_name and self.words[-1].is_person))
+        has_first_name = any(word.is_given and word.is_person for word in self.words)
+        is_full_name = self.is_name and (self.words[0].is_given or self.words[-1].is_person)
+        return n_users < PUBLIC_USERS and (has_first_name or is_full_name)
 
     def label(self) -> str | None:
         if self.language != ENGLISH:

@@ -46,16 +46,17 @@ def with_vector_clusters(
     rows = np.flatnonzero(vectors.any(axis=1))[:MOST_ITEMS]
     on_topic, vectors = on_topic[rows], vectors[rows]
     sizes, labels = on_topic.sum(axis=0), {draft.label.lower() for draft in drafts}
+    is_placed = np.zeros(len(rows), dtype=bool)
     for cluster in _clusters(vectors, min_items):
         centre = on_grid(unit(vectors[cluster].sum(axis=0, keepdims=True))) / np.float32(GRID)
         # Halfway between the last of as many items as the cluster has and the next.
         cosines = -np.sort(-products(vectors, centre)[:, 0])
         reach = float(cosines[len(cluster) - 1 : len(cluster) + 1].mean().round(4))
         inside = on_topic[cluster].sum(axis=0)
-        parts = _naming_topics(on_topic[cluster][:, :], inside >= LEAST_PRECISION * np.maximum(sizes, 1), drafts)
+        parts = _naming_topics(on_topic[cluster], inside >= LEAST_PRECISION * np.maximum(sizes, 1), drafts)
         if len(parts) == 1 and parts[0].centre is None:
             parts[0].centre, parts[0].reach = centre[0], reach
-        elif len(parts) != 1:
+        elif len(parts) > 1 or (not parts and is_placed[cluster].mean() < 0.5):
             label = list_label([part.label for part in parts]) if parts else f"unnamed group {len(added) + 1}"
             same = next((draft for draft in drafts + added if draft.label.lower() == label.lower()), None)
             if same is None:
@@ -69,6 +70,7 @@ def with_vector_clusters(
                         claimable=bool(parts),
                     )
                 )
+        is_placed[cluster] = True
     return drafts + added
 
 
@@ -89,7 +91,7 @@ def _clusters(vectors: Vectors, min_items: int) -> list[list[int]]:
 def _naming_topics(on_topic: sparse.csc_array, is_precise: NDArray[np.bool_], drafts: list[Draft]) -> list[Draft]:
     """The fewest topics, up to three, that cover enough of a cluster's items; or none."""
     left, parts = np.ones(on_topic.shape[0]), []
-    usable = is_precise & np.array([bool(draft.term) for draft in drafts], dtype=bool)
+    usable = is_precise & np.array([draft.source is not None for draft in drafts], dtype=bool)
     while len(parts) < 3 and (gains := (left @ on_topic) * usable).max(initial=0) >= LEAST_COVERAGE / 3 * len(left):
         parts.append(drafts[gains.argmax()])
         left[on_topic[:, [gains.argmax()]].tocoo().row] = 0

@@ -64,16 +64,17 @@ def describe_phrases(found: pl.DataFrame, tokens: pl.DataFrame) -> tuple[pl.Data
         return pl.Series(sums[last] > sums[first])
 
     uses = found.with_columns(
-        *start.select("opens", "as_verb", "in_tag", "shows_case", "shouts", "amid_garble", "is_quality"),
+        *start.select("opens", "as_verb", "shows_case", "shouts", "amid_garble"),
         *end.select("closes", "is_head", "pauses"),
+        is_padded=start["is_quality"] | ((end["is_quality"] | end["is_theme"]) & before_last("is_head")),
         alone=start["after_break"] & end["before_break"],
-        fills=start["starts_field"] & end["ends_field"],
+        fills=start["starts_field"] & end["ends_field"] & ~start["in_tag"],
         bound=start["after_name"] | end["before_name"],
         after_the=start["after_the"] & end["closes"],
         is_counted=end["is_plural"] | (start["after_a"] & end["closes"]),
         has_function=before_last("is_function"),
         spans_head=before_last("is_head"),
-    ).filter(~pl.col("in_tag"))
+    )
     form = pl.coalesce(pl.col("form").filter("shows_case").mode().max(), pl.col("form").mode().max())
     phrases = uses.group_by("term").agg(pl.col(Usage._fields[1:]).mean(), form=form)
     phrases = phrases.join(_fragments(uses), on="term", how="left").with_columns(pl.col("fragment").fill_null(0))
@@ -106,7 +107,7 @@ def _with_context(tokens: pl.DataFrame) -> pl.DataFrame:
         after_break=is_break.shift(fill_value=True),
         is_sentence=(is_capital & ~is_break).sum().over("row") < MOST_CAPITALS * (~is_break).sum().over("row"),
     )
-    shows_case = pl.col("is_sentence") & ~pl.col("after_break")
+    shows_case = pl.col("is_sentence") & ~pl.col("after_break") & ~pl.col("in_tag")
     is_name = is_content & is_capital & ((word_class == WordClass.NAME) | shows_case)
     return tokens.with_columns(
         run=(~is_content).cum_sum(),
@@ -140,15 +141,15 @@ def _with_heads(tokens: pl.DataFrame) -> pl.DataFrame:
 def _fragments(uses: pl.DataFrame) -> pl.DataFrame:
     """`term`, `fragment`."""
     uses = uses.select(
-        "term", "first", "last", "is_quality", number=pl.col("term").rank("dense"), n=pl.len().over("term")
+        "term", "first", "last", "is_padded", number=pl.col("term").rank("dense"), n=pl.len().over("term")
     )
-    # A colour or a size before a phrase leaves it whole.
-    longer = uses.filter(pl.col("last") > pl.col("first"), ~pl.col("is_quality")).select(
+    # A colour or a size before a phrase, or a material after it, leaves it whole.
+    longer = uses.filter(pl.col("last") > pl.col("first"), ~pl.col("is_padded")).select(
         "n", other="number", start="first", end="last"
     )
     longer = longer.with_columns(first=pl.int_ranges("start", pl.col("end") + 1)).explode("first")
     pairs = (
-        uses.drop("term", "is_quality")
+        uses.drop("term", "is_padded")
         .join(longer, on="first", suffix="_other")
         .filter(pl.col("number") != pl.col("other"))
     )

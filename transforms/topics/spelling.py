@@ -5,11 +5,11 @@ import re
 import polars as pl
 
 from personaworlds.transforms.text.languages import ENGLISH
-from personaworlds.transforms.text.tags import split_tags, written_tags
+from personaworlds.transforms.text.tags import HASH_SIGNS, split_tags, written_tags
 from personaworlds.transforms.topics.atlas import spellings_by_term
 from personaworlds.transforms.topics.kinds import ItemKind
 from personaworlds.transforms.topics.phrases import Usage
-from personaworlds.transforms.topics.terms import Source, as_term
+from personaworlds.transforms.topics.terms import Source, as_term, word_list
 from personaworlds.transforms.topics.word_classes import Word
 
 # A tag's usual spelling shows within this many items.
@@ -28,6 +28,10 @@ def usual_forms(terms: pl.DataFrame, texts: pl.Series, language: str) -> pl.Data
     tags = terms.select(pl.when(is_tag).then(pl.coalesce("tag", "given_form"))).to_series()
     spaced = split_tags(tags, cautious=True).list.join(" ") if language == ENGLISH else tags
     tags = pl.when(pl.lit(tags).str.contains("[ -]")).then(tags).otherwise(spaced)
+    # "#FishingLife" and "#DogsOfInstagram" are about fishing and dogs, if those are terms too.
+    is_hashtag = pl.lit(texts.head(MOST_ITEMS).str.contains(f"[{HASH_SIGNS}]\\w").mean() or 0) > 0.5
+    bare = tags.str.replace(f"(?i)(\\w{{3}})(?: (?:of|{'|'.join(word_list('filler'))})\\b)+$", "$1")
+    tags = pl.when(is_hashtag & as_term(bare).is_in(terms["term"].implode())).then(bare).otherwise(tags)
     form = pl.when(pl.col("source") == Source.PHRASE).then("form").when(is_tag).then(tags).otherwise("given_form")
     return terms.with_columns(form=form)
 
@@ -47,6 +51,8 @@ def spell(term: str, form: str, words: list[Word], source: Source, usage: Usage,
             return written
         if language != ENGLISH:
             return word.word if written.isupper() else written
+        if word.is_person and len(words) > 1 and not (words[0].capitals or words[0].is_given):
+            return word.word
         is_brand = is_phrase and not word.is_known and not written.islower() and word.word.isalpha()
         return word.capitals or (word.word.title() if is_brand else word.word)
 

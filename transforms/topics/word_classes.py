@@ -1,5 +1,6 @@
 """What kind of word an English word usually is, from the lexicons of Brill's tagger and of the scrubber."""
 
+import re
 from enum import StrEnum
 from functools import cache
 from importlib.metadata import distribution
@@ -8,13 +9,11 @@ from typing import NamedTuple
 import polars as pl
 
 from personaworlds.transforms.privacy.lexicon import folded, look_up
-from personaworlds.transforms.text.tags import split_tags, word_frequency
+from personaworlds.transforms.text.tags import split_tags
 from personaworlds.transforms.topics.terms import word_list
 
 # A noun is named in the plural if that is this common beside the singular; or the second figure, if the log counts it.
 LEAST_PLURAL_SHARE, LEAST_COUNTED_SHARE = 0.25, 0.04
-# Of a rarer noun, even a usual plural is too rare to be listed.
-RARE_NOUN = 3e-6
 
 
 class WordClass(StrEnum):
@@ -57,11 +56,14 @@ def classify(words: pl.Series) -> pl.DataFrame:
     names = look_up(entries.select(word=folded(pl.col("last")))).drop("word")
     entries = entries.join(_tagged(), left_on="last", right_on="word", how="left", maintain_order="left").hstack(names)
     is_known, is_name_like = tag.is_not_null() | (usage != "unknown"), usage.is_in(["proper", "unknown"])
-    is_name = (usage.is_in(["proper", "thing"]) | (tag.str.starts_with("NNP") & (usage == "unknown"))).fill_null(False)
+    is_name = (
+        usage.is_in(["proper", "thing"])
+        | (tag.str.starts_with("NNP") & ((usage == "unknown") | pl.col("capitals").str.contains("^[A-Z]{3,}$")))
+    ).fill_null(False)
     is_name &= word.str.contains("^[^-]*$")
     unknown = entries.select(pl.when(~is_known & word.str.contains("^[a-z]+$")).then(word)).to_series()
-    is_compound = pl.lit(split_tags(unknown, cautious=True).list.eval(pl.element().str.len_chars()).list.min() >= 3)
-    is_compound &= pl.lit(split_tags(unknown, cautious=True).list.len() > 1)
+    parts = pl.lit(split_tags(unknown, cautious=True))
+    is_compound = (parts.list.len() > 1) & (parts.list.eval(pl.element().str.len_chars()).list.min() >= 3)
     classes = {
         WordClass.NUMBER: word.str.contains(r"^\d[\d.,]*$"),
         WordClass.MODIFIER: (tag.is_in(["JJ", "VBN", "VBD", "VBG"]) & ~word.is_in(word_list("activities")))
@@ -89,25 +91,13 @@ def classify(words: pl.Series) -> pl.DataFrame:
 
 def plural(noun: str, is_counted: bool) -> str:
     """The noun in the plural, if it has a regular one and is a thing that is counted."""
-    if (
-        noun in word_list("uncounted")
-        or (len(noun) > 4 and noun.endswith("ing"))
-        or (noun.endswith("s") and not noun.endswith(("ss", "bus")))
-    ):
+    from wordfreq import get_frequency_dict
+
+    if noun in word_list("uncounted") or re.search(r"..ing$|(?<!s)(?<!bu)s$|ware$", noun):
         return noun
-    many = (
-        f"{noun[:-1]}ies"
-        if noun[-1] == "y" and noun[-2:-1] not in "aeou"
-        else f"{noun}es"
-        if noun.endswith(("s", "x", "ch", "sh", "ato"))
-        else f"{noun}s"
-    )
-    frequency = word_frequency(noun)
-    if is_counted and frequency < RARE_NOUN and not noun.endswith(("ry", "ware", "ese", "i", "a")):
-        return many
-    return (
-        many if word_frequency(many) > (LEAST_COUNTED_SHARE if is_counted else LEAST_PLURAL_SHARE) * frequency else noun
-    )
+    many = re.sub(r"(?<=[^aeou])y$", "ie", noun) + ("es" if noun.endswith(("s", "x", "ch", "sh", "ato")) else "s")
+    frequency, frequency_of_many = (get_frequency_dict("en", "large").get(form, 0) for form in (noun, many))
+    return many if frequency_of_many > (LEAST_COUNTED_SHARE if is_counted else LEAST_PLURAL_SHARE) * frequency else noun
 
 
 @cache

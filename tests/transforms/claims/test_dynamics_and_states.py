@@ -74,12 +74,12 @@ def test_a_claim_is_challenged_while_the_evidence_turns_against_it():
 
 
 def test_a_claim_waits_for_its_test_and_not_only_for_three_items():
-    others = on_topic_rows("news", TURN == 3, OTHERS)
+    others, choosy = on_topic_rows("news", TURN == 3, OTHERS), ME.with_columns(positive=(SESSION + TURN) % 3 == 0)
     assert (
-        my_claims(on_topic_rows("news", TURN == 3, positive=True), others=others).states_of(about="news")["n_support"][
-            0
-        ]
-        > 8
+        my_claims(on_topic_rows("news", TURN == 3, choosy, positive=True), others=others).states_of(about="news")[
+            "n_support"
+        ][0]
+        > 3
     )
 
 
@@ -88,7 +88,9 @@ def test_states_are_the_same_without_the_later_events(last_session):
     rows = on_topic_rows("chess", (TURN == 4) & (SESSION < 20), TURNING, positive=True)
     whole = scenario(rows)
     cut = rows.filter(last_session >= SESSION)["interaction_time"].max() + 1
-    earlier = replace(scenario(rows.filter(pl.col("interaction_time") < cut)), population=whole.population)
+    earlier = scenario(rows.filter(pl.col("interaction_time") < cut), starts=whole.population.periods.starts)
+    # What is learned from the whole population stays. Only the counts lose the user's later events.
+    earlier = replace(earlier, population=replace(whole.population, periods=earlier.population.periods))
 
     def states(shard):
         return MyClaims(shard).states.filter(pl.col("valid_from").dt.epoch("s") < cut).drop("valid_to").rows()

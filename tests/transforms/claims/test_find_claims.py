@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables.claims import TABLES
-from personaworlds.transforms.claims import find_claims
+from personaworlds.transforms.claims import find_claims, with_interest_model
 from personaworlds.transforms.engagements.shard import make_shard
 from personaworlds.transforms.simulation import FeedSpec
 from tests.planted import planted_shard
@@ -47,7 +47,8 @@ def test_claims_depend_on_neither_the_seed_nor_the_rest_of_the_shard(shard):
 def test_shuffled_items_leave_no_interest(shard):
     order = np.random.default_rng(0).permutation(len(shard.observed))
     shuffled = remade(shard, lambda rows: rows.with_columns(rows["item_id"].gather(order)))
-    assert len(find_claims(shuffled, Settings()).claims.filter(kind="interest")) <= 0.1 * len(shard.users)
+    shuffled = replace(shuffled, population=with_interest_model(shuffled, Settings()))
+    assert len(find_claims(shuffled, Settings()).claims.filter(kind="interest")) <= 0.05 * len(shard.users)
 
 
 def test_runs_without_tastes_leave_nothing_long_term():

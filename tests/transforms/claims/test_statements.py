@@ -39,3 +39,8 @@ def test_a_topic_that_is_mostly_accepted_is_only_mildly_disliked():
     )
     said = my_claims(rows).claim(about="opera", polarity="dislike")["statement"]
     assert "less keen" in said or "lukewarm" in said
+
+
+@pytest.mark.parametrize(("kind", "verbs"), [("products", ("buys", "buy")), ("questions", ("about",))])
+def test_a_statement_fits_the_kind_of_item(kind, verbs):
+    assert statement("", item_kind=kind, domain="sports").split()[-2] in verbs

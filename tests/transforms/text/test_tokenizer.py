@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from personaworlds.transforms.text.tokenizer import contains_phrase, phrases_in, prose_words, tokenize, tokenize_expr
+from personaworlds.transforms.text.tokenizer import contains_phrase, phrases_in, tokenize, tokenize_expr
 
 
 def test_python_and_polars_find_the_same_tokens():
@@ -12,11 +12,6 @@ def test_python_and_polars_find_the_same_tokens():
 
 def test_a_hashtag_can_keep_its_sign():
     assert tokenize("see #Jazz ＃soul #", keep_hash_signs=True) == ["see", "#Jazz", "#soul"]
-
-
-def test_prose_words_leave_out_what_is_not_prose():
-    texts = pl.DataFrame({"row": [0, 1], "text": ["<PERSON> ran a 10 km #race @ai https://x.org/go", "北京大学"]})
-    assert prose_words(texts).rows() == [(0, "ran"), (0, "km"), (1, "北京"), (1, "大学"), (1, "京大")]
 
 
 @pytest.mark.parametrize(

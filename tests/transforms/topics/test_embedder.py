@@ -3,7 +3,7 @@ import polars as pl
 
 from personaworlds.transforms.topics import Embedder
 from personaworlds.transforms.topics.embedder import lengths, products, unit
-from tests.corpora import LEXICAL, items_of, learn, placed
+from tests.corpora import LEXICAL
 
 KINDS = (["oak", "elm", "ash", "fir"], ["cod", "eel", "ray", "gar"], ["red", "tan", "jet", "dun"])
 
@@ -39,11 +39,9 @@ def test_an_embedder_survives_serialization():
         assert np.array_equal(copy.embed(words), embedder.embed(words))
 
 
-def test_meanings_group_items_that_share_no_term():
-    items = items_of([f"#{word}" for kind in KINDS for word in kind])
-    topics = placed(items, embedder=embedder_of_kinds())["topic_id"].to_list()
-    assert topics == [0] * 4 + [1] * 4 + [2] * 4
-    assert learn(items).topics.is_empty()
+def test_without_a_sentence_model_a_text_is_the_sum_of_its_words():
+    trees, mixed, fish, nothing = embedder_of_kinds().encode(["Oak, elm", "ash cod", "eel gar", "?"])
+    assert trees @ mixed > 0.4 > 0 > trees @ fish and not nothing.any()
 
 
 def test_products_do_not_depend_on_the_batch():

@@ -1,78 +1,106 @@
-from itertools import combinations
-
+import polars as pl
 import pytest
 
-from personaworlds.transforms.topics.spelling import as_subject
-from tests.corpora import items_of, learn, placed
+from personaworlds.transforms.topics.labels import list_label
+from personaworlds.transforms.topics.word_classes import plural
+from tests.corpora import items_of, labels_by_text, learn, placed
+from tests.needs import shared_data
 
 
-def tagged(*topics):
-    """Two items for every three tags of each topic."""
-    return [" ".join(f"#{tag}" for tag in tags) for topic in topics for tags in [*combinations(topic.split(), 3)] * 2]
+def labels(texts, kind, **columns):
+    return set(learn(items_of(texts, **columns), item_kind=kind).topics["label"])
 
 
-BOXING = "boxing TitleFight jab uppercut southpaw"
-NONSENSE = "zorbling quaffle snorkack wibble flumph"
+def in_questions(*subjects):
+    asks = ["Is {} worth it?", "What do I need for {}?", "Where can I read about {} today?", "Who knows {} well?"]
+    return [ask.format(subject) for subject in subjects for ask in asks]
 
 
-def named(*topics, **options):
-    """Each topic's row, in the order given."""
-    items = items_of(tagged(*topics))
-    found = placed(items, learn(items, **options))
-    return found.unique("topic_id", keep="first", maintain_order=True).rows(named=True)
+def test_a_name_is_a_whole_phrase_in_its_own_capitals():
+    texts = in_questions("Kuala Lumpur", "San Diego", "San Francisco", "New York", "a Schengen visa", "the UK", "B1")
+    assert labels(texts, "questions") == {
+        "Kuala Lumpur", "San Diego", "San Francisco", "New York", "Schengen visas", "the UK",
+    }  # fmt: skip
 
 
-def test_a_topic_takes_its_categorys_name_and_a_theme_as_its_detail():
-    boxing, _ = named(BOXING, NONSENSE)
-    assert (boxing["label"], boxing["detail"], boxing["domain"]) == ("boxing", "title fights", "sports")
-    assert set(boxing["terms"]) == {"boxing", "title fight", "jab", "uppercut", "southpaw"}
-    assert not boxing["sensitive"]
+def test_goods_are_named_by_what_they_are_or_by_a_theme_that_spans_them():
+    colours, things = ("RED", "BLUE", "IVORY"), ("MUG", "WREATH", "CANDLE", "NAPKINS", "LANTERN")
+    texts = [f"{colour} {thing}" for colour in colours for thing in ("BREAD BIN", "CAKE STAND", "FRZN BTL")]
+    texts += [f"DRAWER KNOB CERAMIC {colour}" for colour in colours]
+    texts += [f"{colour} CHRISTMAS {thing}" for colour in colours[:2] for thing in things]
+    assert labels(texts, "products") == {"bread bins", "cake stands", "drawer knobs", "Christmas items"}
 
 
-def test_jargon_is_no_detail():
-    rugby, _ = named("rugby scrum lineout ruck maul", NONSENSE)
-    assert (rugby["label"], rugby["detail"]) == ("rugby", None)
+def test_a_things_compound_is_another_thing():
+    sorts = ("Crisp", "Sweet", "Local", "Fresh")
+    texts = [f"{sort} {thing}" for sort in sorts for thing in ("apples", "apple juice", "grape juice", "pears")]
+    found = labels_by_text(items_of(texts), item_kind="groceries")
+    assert "apples" in found["Sweet apples"] and "apples" not in found["Sweet apple juice"]
+
+
+def test_the_words_of_a_title_name_a_series_and_never_a_subject():
+    series = ["Zorb Hunter (1990)", "Zorb Hunter 2 (1989)", "Zorb Hunter: The End (1974)"]
+    others = ["Bob's Burgers Return (2001)", "Night of the Burgers Again (2002)", "Good Burgers Die Young (2003)"]
+    assert labels(series + others, "films") == {"Zorb Hunter films", "2000s films"}
+
+
+@pytest.mark.parametrize("written", ["#{}", "I am here for {} again", "{}"])
+def test_a_first_name_is_never_a_topic(written):
+    texts = [f"{written.format(name)} {'!' * row}" for name in ("Emma", "Priya", "Grace", "sushi") for row in range(5)]
+    assert labels(texts, "posts", n_users=[500] * 20) == {"sushi"}
+
+
+def test_a_full_name_is_a_topic_only_if_many_users_saw_it():
+    texts = [f"Volume {row} | {author}" for author in ("Agatha Christie", "Emma Kowalski") for row in range(4)]
+    assert labels(texts, "books", n_users=[200] * 4 + [2] * 4) == {"Agatha Christie books"}
+
+
+def test_other_languages_lose_their_function_words():
+    frames = ["Derfor er {} ikke som det var før", "Nu skal de have mere {} til foråret", "Hvad sker der med {} efter jul",
+              "Ekspert: Jeg har aldrig set {} så dårligt"]  # fmt: skip
+    found = labels([frame.format(subject) for subject in ("håndbold", "cykling") for frame in frames], "news")
+    assert found == {"håndbold", "cykling"}
+
+
+def test_chinese_is_read_in_whole_words():
+    frames = ["今天教大家做{}", "这是我最喜欢的{}", "周末和朋友聊{}", "{}真的太好了"]
+    assert labels([frame.format(subject) for subject in ("红烧肉", "世界杯") for frame in frames], "videos") == {
+        "红烧肉",
+        "世界杯",
+    }
+
+
+def test_a_hashtags_filler_is_dropped_where_the_rest_is_a_term():
+    texts = ["#Fishing"] * 3 + ["#FishingLife"] * 3 + ["#VanLife"] * 3
+    found = labels_by_text(items_of(texts))
+    assert (found["#FishingLife"], found["#VanLife"]) == ({"fishing"}, {"van life"})
 
 
 @pytest.mark.parametrize(
-    ("term", "subject"),
-    [("tractor", "tractors"), ("circus", "circus"), ("travel", "travel"), ("street fighter", "street fighter")],
-)
-def test_a_counted_thing_is_named_in_the_plural(term, subject):
-    assert as_subject(term) == subject
+    ("noun", "is_counted", "name"),
+    [("tractor", False, "tractors"), ("travel", True, "travel"), ("battery", True, "batteries"), ("bus", True, "buses"),
+     ("camping", True, "camping"), ("luggage", True, "luggage")],
+)  # fmt: skip
+def test_a_counted_thing_is_named_in_the_plural(noun, is_counted, name):
+    assert plural(noun, is_counted) == name
 
 
-def test_without_a_category_a_topic_keeps_its_own_terms():
-    _, nonsense = named(BOXING, NONSENSE)
-    assert (nonsense["category"], nonsense["detail"], nonsense["domain"]) == (None, None, "other")
-    assert nonsense["label"] in NONSENSE.split()
+def test_a_list_says_a_shared_noun_once():
+    assert list_label(["jumbo bags", "lunch bags"]) == "jumbo and lunch bags"
+    assert list_label(["1990s films", "1980s films"]) == "1980s and 1990s films"
+    assert list_label(["Laos", "Thailand", "the Philippines"]) == "Laos, Thailand and the Philippines"
 
 
-def test_topics_of_one_category_have_labels_of_their_own():
-    topics = named("karate judo taekwondo kata dojo", "bjj jiujitsu kickboxing muaythai armbar", NONSENSE)
-    assert [topic["category"] for topic in topics].count("martial arts") == 2
-    assert len({topic["label"] for topic in topics}) == 3
-    assert {topic["label"] for topic in topics if topic["detail"]} == {"martial arts"}
-
-
-def test_a_flagged_category_makes_its_topic_sensitive():
-    topics = named("sobriety rehab relapse sponsor twelvesteps", BOXING)
-    assert {topic["category"]: topic["sensitive"] for topic in topics} == {"addiction recovery": True, "boxing": False}
-
-
-def test_flagged_items_make_their_topic_sensitive():
-    texts = tagged(NONSENSE, BOXING)
-    topics = learn(items_of(texts, sensitive=[row < 15 or row == 30 for row in range(len(texts))])).topics
-    assert dict(topics.select("category", "sensitive").rows()) == {None: True, "boxing": False}
-
-
-def test_a_users_taxonomy_replaces_ours():
-    taxonomy = 'category,domain,sensitive,keywords\nwizard sports,games,yes,"zorbling, quaffles, snorkacks"'
-    boxing, nonsense = named(BOXING, NONSENSE, taxonomy=taxonomy)
-    assert boxing["category"] is None
-    assert (nonsense["category"], nonsense["domain"], nonsense["sensitive"]) == ("wizard sports", "games", True)
-
-
-def test_acronyms_places_and_peoples_keep_their_capitals():
-    _, topic = named(BOXING, "ZQX iceland BlueLagoon Fjords norsemyths")
-    assert set(topic["terms"]) == {"ZQX", "Iceland", "blue lagoon", "fjords", "Norse myths"}
+@pytest.mark.parametrize("as_hashtags", [False, True])
+def test_films_get_the_same_topics_from_a_catalogue_or_from_hashtags(as_hashtags):
+    movies = pl.read_csv(shared_data("movielens-small") / "movies.csv").gather_every(3)
+    genres = (
+        " #" + movies["genres"].str.replace_all("|", " #", literal=True) if as_hashtags else " | " + movies["genres"]
+    )
+    films = placed(items_of(movies["title"] + genres))
+    texts = films.filter(label="1990s comedies")["text"]
+    assert len(texts) > 100 and texts.str.contains(r"\(199\d\).*Comedy").all()
+    assert {"animated films", "children's comedies"} <= set(
+        films.filter(pl.col("text").str.starts_with("Toy Story ("))["label"]
+    )
+    assert (set(films["item_kind"]), set(films["domain"]), films["sensitive"].any()) == ({"films"}, {"screen"}, False)

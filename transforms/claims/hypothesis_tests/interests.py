@@ -12,7 +12,7 @@ from personaworlds.transforms.claims.findings import Findings, make_findings
 from personaworlds.transforms.claims.hypothesis_tests.narrowing import narrowed
 from personaworlds.transforms.claims.hypothesis_tests.onset import first_held, turning_point
 from personaworlds.transforms.claims.hypothesis_tests.overlap import set_apart
-from personaworlds.transforms.claims.hypothesis_tests.scan import weigh_interests
+from personaworlds.transforms.claims.hypothesis_tests.scan import REVERSAL_BONUS, weigh_interests
 from personaworlds.transforms.claims.hypothesis_tests.significance import posterior_q_values
 from personaworlds.transforms.claims.hypothesis_tests.small_logs import basis_of, untested_likes
 from personaworlds.transforms.claims.hypothesis_tests.stances import PART_PENALTY, StanceTest, least_log_odds
@@ -97,7 +97,7 @@ def _timed(counts: UserTopicCounts, test: StanceTest, stances: pl.DataFrame, fdr
     old_onset = new.join(old.select(before="claim", onset="onset"), on="before", maintain_order="left")["onset"]
     later = np.flatnonzero(history.starts_session)
     onset, _ = first_held(
-        counts, test, new, later[np.searchsorted(later, old_onset.to_numpy(), side="right")], fdr, penalty=0
+        counts, test, new, later[np.searchsorted(later, old_onset.to_numpy(), side="right")], fdr, -REVERSAL_BONUS
     )
     return pl.concat([old, new.with_columns(onset=onset, since=turning_point(counts, new, onset))])
 

@@ -16,6 +16,7 @@ DISTINCT_RATIO, DISTINCT_Z = 2.0, 2.5
 LEAST_REST_LIFT = 1.5
 # A whole adds nothing to this few parts if they make up this much of it, as they do of a list.
 FEW_PARTS, MADE_UP = 3, 0.85
+NEARLY_ALL = 0.99
 
 
 def set_apart(stances: pl.DataFrame, support: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -38,7 +39,7 @@ def set_apart(stances: pl.DataFrame, support: pl.DataFrame) -> tuple[pl.DataFram
         .filter(pl.col("len") >= CONTAINED * pl.col("size"), pl.col("breadth") < pl.col("breadth_whole"))
     )
     parts = parts.with_columns(pl.col("observed", "expected") * pl.col("len") / pl.col("size"))
-    parts = parts.with_columns(pl.col("expected").clip(upper_bound=0.99 * pl.col("expected_whole")))
+    parts = parts.with_columns(pl.col("expected").clip(upper_bound=NEARLY_ALL * pl.col("expected_whole")))
     ranked = ranked.join(_only_in_parts(support, parts.filter(pl.col("log_odds") >= SURE_PART)), on="claim", how="anti")
     chosen = _unexplained(ranked, support)
     # A part that stands out from a chosen whole is a taste of its own, unless another such part explains it.
@@ -69,20 +70,22 @@ def _only_in_parts(support: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
         .group_by("other")
         .agg(
             pl.col("observed_whole", "expected_whole", "size_whole").first(),
-            # Parts are taken to overlap as if by chance.
-            outside=(1 - share).product(),
             few=pl.len() <= FEW_PARTS,
-            made_up=(pl.len() <= FEW_PARTS) & (share.sum() >= MADE_UP),
+            share=share.sum() / pl.col("len").sum(),
         )
         .join(covered, on="other")
+        # Parts are taken to overlap among all items as they do in the support.
+        .with_columns(share=(pl.col("share") * pl.col("covered")).clip(upper_bound=NEARLY_ALL))
         .with_columns(
             observed=pl.col("observed_whole") * pl.col("covered") / pl.col("size_whole"),
             in_few=pl.col("few") & (pl.col("covered") >= MADE_UP * pl.col("size_whole")),
-            expected=pl.col("expected_whole") * (1 - pl.col("outside")),
+            expected=pl.col("expected_whole") * pl.col("share"),
         )
     )
     rest_lift = (pl.col("observed_whole") - pl.col("observed")) / (pl.col("expected_whole") - pl.col("expected"))
-    is_narrow = pl.col("made_up") | ((_stands_out() | pl.col("in_few")) & (rest_lift < LEAST_REST_LIFT))
+    is_narrow = (pl.col("few") & (pl.col("share") >= MADE_UP)) | (
+        (_stands_out() | pl.col("in_few")) & (rest_lift < LEAST_REST_LIFT) & (pl.col("share") < MADE_UP)
+    )
     return wholes.filter(is_narrow).select(claim="other")
 
 

@@ -1,7 +1,23 @@
+from dataclasses import replace
+
+import numpy as np
 import polars as pl
 import pytest
 
-from tests.scenarios import ME, OTHERS, SESSION, TURN, TWICE_A_SESSION, MyClaims, my_claims, on_topic_rows, scenario
+from personaworlds.schemas.settings import Settings
+from personaworlds.transforms.claims import with_interest_model
+from tests.scenarios import (
+    ME,
+    OTHERS,
+    SESSION,
+    TURN,
+    TWICE_A_SESSION,
+    MyClaims,
+    my_claims,
+    neutral_rows,
+    on_topic_rows,
+    scenario,
+)
 
 MOSTLY = SESSION % 8 != 0
 
@@ -28,8 +44,10 @@ def test_siblings_stay_apart_and_each_cites_both_sides():
 
 
 def test_a_better_response_is_a_like_at_ordinary_volume():
-    common = on_topic_rows("news", TURN == 3, OTHERS)
-    assert my_claims(on_topic_rows("news", TURN == 3, positive=True), others=common).interests == {("news", "like")}
+    common, choosy = on_topic_rows("news", TURN == 3, OTHERS), ME.with_columns(positive=(SESSION + TURN) % 3 == 0)
+    assert my_claims(on_topic_rows("news", TURN == 3, choosy, positive=True), others=common).interests == {
+        ("news", "like")
+    }
 
 
 def test_what_was_only_served_is_no_like():
@@ -69,7 +87,7 @@ def test_the_settings_apply():
     shard = scenario(on_topic_rows("chess", (TURN == 3) & (SESSION % 8 == 0), positive=True))
     assert MyClaims(shard).interests == {("chess", "like")}
     assert MyClaims(shard, claims={"min_support": 9}).interests == set()
-    assert MyClaims(shard, claims={"fdr": 1e-11}).interests == set()
+    assert MyClaims(shard, claims={"fdr": 1e-14}).interests == set()
 
 
 def test_one_interest_on_two_topics_is_one_claim():
@@ -78,12 +96,72 @@ def test_one_interest_on_two_topics_is_one_claim():
     assert len(my_claims(rows, item_topics=again).interests) == 1
 
 
+FAMILY = {"noir": "film", "westerns": "film", "musicals": "film", "silents": "film"}
+
+
+def film_claims(rows):
+    """Everyone sees each kind of film now and then."""
+    others = OTHERS
+    for number, name in enumerate(FAMILY):
+        others = on_topic_rows(name, (TURN == 11) & (SESSION % 8 == number), others)
+    films = pl.concat([rows, others]).filter(pl.col("name").is_in(list(FAMILY)))
+    return my_claims(rows, others=others, item_topics=films.select("object_id", name=pl.lit("film")), parents=FAMILY)
+
+
+def every_kind(rows=ME):
+    for number, name in enumerate(FAMILY):
+        rows = on_topic_rows(name, TWICE_A_SESSION & (SESSION % 4 == number), rows, positive=True)
+    return rows
+
+
+def test_a_broad_taste_is_one_claim_on_the_broad_topic():
+    assert film_claims(every_kind()).interests == {("film", "like")}
+
+
+def test_tastes_in_two_parts_are_not_a_taste_for_the_whole():
+    rows = on_topic_rows("noir", TURN == 2, on_topic_rows("westerns", TURN == 7, positive=True), positive=True)
+    assert film_claims(rows).interests == {("noir", "like"), ("westerns", "like")}
+
+
 def test_a_stronger_interest_inside_a_broad_one_refines_it():
-    rows = on_topic_rows("film", TURN.is_in([1, 4, 8]), positive=(TURN == 1) | (SESSION % 5 > 0))
-    noir = rows.filter(TURN == 1).select("object_id", name=pl.lit("noir"))
-    me = my_claims(rows, others=on_topic_rows("film", TURN.is_in([1, 4, 8]), OTHERS), item_topics=noir)
+    me = film_claims(on_topic_rows("noir", TURN.is_in([0, 4, 9]), every_kind(), positive=True))
     link = me.claim(about="noir")["claim_id"], me.claim(about="film")["claim_id"], "refines"
     assert link in me.links.drop("user").rows()
+
+
+def test_what_everyone_saw_at_the_time_is_no_like():
+    craze = TWICE_A_SESSION & (SESSION < 10)
+    early_user = on_topic_rows("eclipse", craze).filter(SESSION < 10)
+    assert my_claims(early_user, others=on_topic_rows("eclipse", craze, OTHERS)).interests == set()
+    late_craze = on_topic_rows("eclipse", TWICE_A_SESSION & (SESSION >= 50), OTHERS)
+    assert my_claims(early_user, others=late_craze).interests == {("eclipse", "like")}
+
+
+def test_a_few_items_are_enough_where_other_users_show_that_the_topic_has_fans():
+    many = pl.concat(neutral_rows(f"other {number}", number).filter(SESSION < 10) for number in range(1, 101))
+    fans = on_topic_rows("chess", (TURN == 0) & pl.col("user_id").str.contains("[0-2]$"), many)
+    as_many_by_chance = on_topic_rows("chess", pl.int_range(pl.len()) % 40 == 0, many)
+    short = on_topic_rows("chess", (TURN == 0) & (SESSION < 7), positive=True).filter(SESSION < 7)
+    assert my_claims(short, others=fans).interests == {("chess", "like")}
+    assert my_claims(short, others=as_many_by_chance).interests == set()
+
+
+def test_another_test_can_take_the_models_place():
+    class DoubtsEverything:
+        def like(self, window):
+            return np.full(window.pair.shape, -1.0)
+
+        dislike = like
+
+    shard = scenario(on_topic_rows("jazz", TWICE_A_SESSION, positive=True))
+    population = with_interest_model(shard, Settings(), fit=lambda counts: DoubtsEverything())
+    assert MyClaims(shard).interests and not MyClaims(replace(shard, population=population)).interests
+
+
+def test_a_topic_without_a_good_name_supports_no_claim():
+    shard = scenario(on_topic_rows("jazz", TWICE_A_SESSION, positive=True))
+    topics = shard.population.topics.with_columns(claimable=pl.col("label") != "jazz")
+    assert MyClaims(replace(shard, population=replace(shard.population, topics=topics))).interests == set()
 
 
 def test_nothing_sensitive_is_claimed_or_cited_unless_asked():

@@ -2,13 +2,13 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
+from scipy.special import logit
 
 from personaworlds.transforms.claims.hypothesis_tests.significance import (
     binomial_z,
-    fisher_combine,
     normal_sf,
+    posterior_q_values,
     q_values,
-    two_sample_z,
 )
 
 
@@ -17,14 +17,12 @@ def test_the_p_value_is_near_the_exact_mid_p(hits, trials, chance):
     exact = stats.binom.sf(hits, trials, chance) + stats.binom.pmf(hits, trials, chance) / 2
     counts = [np.array([value], dtype=float) for value in (hits, trials, chance)]
     assert 0.5 < normal_sf(binomial_z(*counts))[0] / exact < 3
-    assert two_sample_z(*counts, np.array([1e7])) == pytest.approx(binomial_z(*counts), abs=0.01)
-    assert two_sample_z(*counts, np.array([2.0])) < binomial_z(*counts)
 
 
-def test_two_p_values_combine_as_fisher_says():
-    assert fisher_combine(np.array([0.01]), np.array([0.3]))[0] == pytest.approx(
-        stats.combine_pvalues([0.01, 0.3]).pvalue
-    )
+def test_a_posterior_q_value_is_the_mean_doubt_of_the_claims_at_least_as_sure():
+    sampled = logit(np.array([0.99, 0.8, 0.95]))
+    q = posterior_q_values(logit(np.array([0.999, 0.9, 0.5])), sampled)
+    assert q == pytest.approx([0.001, (0.01 + 0.05 + 0.1) / 3, (0.01 + 0.05 + 0.2 + 0.5) / 4])
 
 
 def test_equal_shares_give_benjamini_and_hochberg_for_each_user():
