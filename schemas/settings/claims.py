@@ -11,4 +11,4 @@ class ClaimsSettings(Section):
     min_support: int = Field(3, ge=2)
     """Distinct items that a claim must cite."""
     fdr: float = Field(0.05, gt=0, lt=1)
-    """The false discovery rate, over all of a user's tests together."""
+    """The false discovery rate: among a release's interests, and among each user's habits and motives."""

@@ -6,7 +6,7 @@ import polars as pl
 from personaworlds.transforms import keyed_random
 
 # The sample has this share of the log's rows, within bounds: enough for a prior per topic, and what one process holds.
-SAMPLE_SHARE, SAMPLE_ROWS = 1 / 10, (120_000, 1_500_000)
+SAMPLE_SHARE, SAMPLE_ROWS = 1 / 10, (120_000, 600_000)
 # One user with more rows would be most of a sample.
 MOST_USER_ROWS = 20_000
 

@@ -39,7 +39,7 @@ class Audience:
         return self.seen.sum(axis=0)
 
     def preference_z(self, parts: sparse.sparray, wholes: sparse.sparray) -> FloatArray:
-        """How far users differ in the share that each part has of its whole, by Tarone's test. Both are items by sets."""
+        """How far users differ in each part's share of its whole, by Tarone's test. Both are items by sets."""
         hits, trials = (sparse.csc_array(self.seen @ sets) for sets in (parts, wholes))
         total = trials.sum(axis=0)
         share = np.clip(hits.sum(axis=0) / np.maximum(total, 1), 1e-6, 1 - 1e-6)

@@ -48,11 +48,8 @@ def crossed(drafts: list[Draft], vocabulary: Vocabulary, kind: ItemKind) -> list
     together = (items.T @ items).toarray()
     mixes = []
     for first, second in combinations(range(len(attributes)), 2):
-        if (
-            LEAST_MIX_ITEMS
-            <= together[first, second]
-            <= MOST_MIX_SHARE * min(together[first, first], together[second, second])
-        ):
+        smaller = min(together[first, first], together[second, second])
+        if LEAST_MIX_ITEMS <= together[first, second] <= MOST_MIX_SHARE * smaller:
             both = attributes[first], attributes[second]
             phrases = [draft.phrases[0] for draft in both]
             mixes.append(
@@ -91,16 +88,7 @@ def lists(drafts: list[Draft], meanings: Vectors, vocabulary: Vocabulary, audien
     items, centred = members(drafts, vocabulary), unit(meanings - meanings.mean(axis=0))
     alike = (centred @ centred.T).round(3)
     affinity = (alike + AUDIENCE_WEIGHT * audience.correlation(items)).round(4)
-    # A list has one sort of part: things, or names, or decades, or other themes.
-    sorts = np.array(
-        [
-            hash((draft.source == Source.DECADE, draft.is_thing, draft.is_name and not draft.label.endswith("s")))
-            for draft in drafts
-        ]
-    )
-    words = [f" {draft.phrases[0].lower().removesuffix('s')}" for draft in drafts]
-    says_again = np.char.find(np.array(words)[:, None], words) >= 0
-    goes_with = (alike >= LEAST_LIKENESS) & (sorts[:, None] == sorts) & ~says_again & ~says_again.T
+    goes_with = (alike >= LEAST_LIKENESS) & _read_well_together(drafts)
     clusters, found = [[topic] for topic in range(len(drafts))], {}
     for first, second, distance, _ in linkage(squareform(affinity.max() - affinity, checks=False), "average"):
         if affinity.max() - distance < LEAST_AFFINITY:
@@ -116,9 +104,23 @@ def lists(drafts: list[Draft], meanings: Vectors, vocabulary: Vocabulary, audien
     return list(found.values())
 
 
+def _read_well_together(drafts: list[Draft]) -> BoolArray:
+    """For each pair: both are things, or names, or decades, or other themes, and neither says the other again."""
+    sorts = np.array(
+        [
+            (each.source == Source.DECADE, each.is_thing, each.is_name and each.label.endswith(each.phrases[0]))
+            for each in drafts
+        ]
+    )
+    words = np.array([f" {draft.phrases[0].lower().removesuffix('s')}" for draft in drafts])
+    says_again = np.char.find(words[:, None], words) >= 0
+    return (sorts[:, None] == sorts).all(axis=2) & ~says_again & ~says_again.T
+
+
 def _largest_parts(items: sparse.csc_array, goes_with: BoolArray, audience: Audience) -> list[int]:
-    """Greedily, the columns that cover the most events and do not mostly repeat one another, and that all go together."""
-    left, parts, covered = audience.n_users.copy(), [], 0.0
+    """Greedily, the columns that cover the most events, go together, and do not mostly repeat one another."""
+    parts: list[int] = []
+    left, covered = audience.n_users.copy(), 0.0
     whole = left @ items
     while len(parts) < LONGEST_LIST:
         gains = left @ items

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -43,6 +44,11 @@ class Categories:
         keywords = keywords.with_columns(term=_bare_term(pl.col("keyword")))
         return cls(taxonomy, keywords, embedder.encode([category.description for category in taxonomy]))
 
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """By each category's name, in lower case."""
+        return {category.name.lower(): number for number, category in enumerate(self.taxonomy)}
+
     @property
     def flagged_terms(self) -> pl.Series:
         return self.keywords.filter("sensitive")["term"]
@@ -56,7 +62,7 @@ class Categories:
         hits = np.zeros((len(drafts), len(self.taxonomy)))
         np.add.at(hits, (found["topic"].to_numpy(), found["number"].to_numpy()), 1)
         nothing = np.zeros(self.meanings.shape[1])
-        meanings = np.array([nothing if draft.meaning is None else draft.meaning for draft in drafts])
+        meanings = np.array([nothing if draft.meaning is None else draft.meaning for draft in drafts], np.float32)
         scores = (meanings.reshape(-1, len(nothing)) @ self.meanings.T).round(3) + KEYWORD_SCORE * hits
         flagged = hits[:, [category.sensitive for category in self.taxonomy]].sum(axis=1)
         themes = found.filter("is_theme").unique(["topic", "number"], keep="first")
@@ -65,7 +71,11 @@ class Categories:
         taken, rows = {draft.label.lower() for draft in drafts}, {}
         # Of the topics in one category, the one that fits it best has the first claim to its name.
         for topic in np.argsort(-scores.max(axis=1), kind="stable").tolist():
-            draft, number = drafts[topic], int(scores[topic].argmax())
+            draft = drafts[topic]
+            namesake = self.numbers.get(draft.label.lower())
+            number = (
+                int(scores[topic].argmax()) if namesake is None or scores[topic, namesake] < LEAST_SCORE else namesake
+            )
             category, label = self.taxonomy[number], draft.label
             # Of works, the kind of item is the second sign: "horror" among films.
             fits = scores[topic, number] >= LEAST_SCORE or (kind.titles and hits[topic, number] > 0)
@@ -84,11 +94,11 @@ class Categories:
         return pl.DataFrame([rows[topic] for topic in range(len(drafts))], _COLUMNS, orient="row")
 
     def subjects(self, drafts: list[Draft], kind: ItemKind) -> list[Draft]:
-        """The drafts, with a broad topic for each category of which several are keywords, in the sense that it means."""
+        """The drafts, and a broad topic for each category of which several are keywords, in its sense of them."""
         keywords = set(self._keywords_among(drafts, kind).select("topic", "number").rows())
-        numbers, parts = {category.name: number for number, category in enumerate(self.taxonomy)}, defaultdict(list)
+        parts = defaultdict(list)
         for topic, name in enumerate(self.match(drafts, kind)["category"]):
-            if name and (topic, numbers[name]) in keywords and len(drafts[topic].phrases) == 1:
+            if name and (topic, self.numbers[name.lower()]) in keywords and len(drafts[topic].phrases) == 1:
                 parts[name].append(drafts[topic])
         broad = [
             union(name, sorted(some, key=lambda part: part.label != name))

@@ -46,7 +46,7 @@ def learn_topics(sample: LogSample, embedder: Embedder, taxonomy: Taxonomy, sett
     items = sample.items.sort("item_id").with_columns(pl.col("text").cast(pl.String).fill_null(""))
     sampled = max(len(items), 1) / max(sample.n_items, 1)
     min_items = max(2, math.ceil(settings.min_items * sampled), round(len(items) * SMALLEST_SHARE))
-    n_topics = int(np.clip(items["n_events"].sum() / sampled / EVENTS_PER_TOPIC, *TOPIC_BOUNDS))
+    n_topics = int(np.clip(int(items["n_events"].sum()) / sampled / EVENTS_PER_TOPIC, *TOPIC_BOUNDS))
     kind = item_kinds()[settings.item_kind] if settings.item_kind else guess_kind(items["text"], embedder)
     audience, categories = Audience.of(sample.events, items["item_id"]), Categories.of(taxonomy, embedder)
     vocabulary = Vocabulary.of(items, audience, kind, sample.languages, min_items)

@@ -44,7 +44,7 @@ class TopicModel:
         if any(draft.centre is not None for draft in drafts):
             vectors = item_vectors(items)
             centres = np.array(
-                [np.zeros(vectors.shape[1]) if draft.centre is None else draft.centre for draft in drafts]
+                [np.zeros(vectors.shape[1]) if draft.centre is None else draft.centre for draft in drafts], np.float32
             )
             reach = np.array([np.inf if draft.reach is None else draft.reach for draft in drafts])
             on_topic = on_topic.maximum(within_reach(vectors, centres, reach))

@@ -15,7 +15,7 @@ from personaworlds.transforms.topics.vocabulary import Vocabulary
 MOST_ITEMS, MOST_CLUSTERS = 4000, 200
 # A cluster stands apart if it joins its neighbour at this many times the distance at which its own halves joined.
 LEAST_GAP = 1.3
-# A topic helps to name a cluster if this share of its items are there, and the name must cover this share of the cluster.
+# A topic helps to name a cluster if this share of its items are there. The name must cover this share of the cluster.
 LEAST_PRECISION, LEAST_COVERAGE = 0.7, 0.3
 
 
@@ -23,7 +23,7 @@ def item_vectors(items: pl.DataFrame) -> Vectors:
     """The `embedding` column at unit length, with zeros for an item that has none."""
     known = items["embedding"].is_not_null().to_numpy()
     values = items["embedding"].drop_nulls()
-    vectors = np.zeros((len(items), values.list.len().max() or 1), np.float32)  # type: ignore[arg-type]
+    vectors = np.zeros((len(items), len(values[0]) if len(values) else 1), np.float32)
     if known.any():
         vectors[known] = values.list.to_array(vectors.shape[1]).to_numpy()
     return unit(vectors)
@@ -35,17 +35,20 @@ def mean_vectors(items: pl.DataFrame, sets: sparse.csc_array) -> Vectors:
 
 def within_reach(vectors: Vectors, centres: Vectors, reach: NDArray[np.float64]) -> sparse.csc_array:
     """Items by centres: 1 where the cosine is at least that centre's `reach`."""
-    return sparse.csc_array((products(vectors, centres) >= reach) & vectors.any(axis=1)[:, None]).astype(np.float32)
+    return sparse.csc_array((products(vectors, centres) >= reach) & np.any(vectors, axis=1, keepdims=True)).astype(
+        np.float32
+    )
 
 
 def with_vector_clusters(
     drafts: list[Draft], items: pl.DataFrame, vocabulary: Vocabulary, min_items: int
 ) -> list[Draft]:
     """A cluster that one topic names gives that topic its items. One that nothing names is a topic without claims."""
-    vectors, on_topic, added = item_vectors(items), members(drafts, vocabulary), []
+    added: list[Draft] = []
+    vectors, on_topic = item_vectors(items), members(drafts, vocabulary)
     rows = np.flatnonzero(vectors.any(axis=1))[:MOST_ITEMS]
     on_topic, vectors = on_topic[rows], vectors[rows]
-    sizes, labels = on_topic.sum(axis=0), {draft.label.lower() for draft in drafts}
+    sizes = on_topic.sum(axis=0)
     is_placed = np.zeros(len(rows), dtype=bool)
     for cluster in _clusters(vectors, min_items):
         centre = on_grid(unit(vectors[cluster].sum(axis=0, keepdims=True))) / np.float32(GRID)
@@ -90,7 +93,8 @@ def _clusters(vectors: Vectors, min_items: int) -> list[list[int]]:
 
 def _naming_topics(on_topic: sparse.csc_array, is_precise: NDArray[np.bool_], drafts: list[Draft]) -> list[Draft]:
     """The fewest topics, up to three, that cover enough of a cluster's items; or none."""
-    left, parts = np.ones(on_topic.shape[0]), []
+    parts: list[Draft] = []
+    left = np.ones(on_topic.shape[0])
     usable = is_precise & np.array([draft.source is not None for draft in drafts], dtype=bool)
     while len(parts) < 3 and (gains := (left @ on_topic) * usable).max(initial=0) >= LEAST_COVERAGE / 3 * len(left):
         parts.append(drafts[gains.argmax()])

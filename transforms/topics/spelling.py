@@ -25,9 +25,9 @@ def usual_forms(terms: pl.DataFrame, texts: pl.Series, language: str) -> pl.Data
     parted = tag.str.contains(r"\p{Ll}\p{Lu}|\w[ _-]\w")
     usual = written.sort(parted, "len", "tag", descending=True).unique("term", keep="first").drop("len")
     terms = terms.join(usual, on="term", how="left", maintain_order="left")
-    tags = terms.select(pl.when(is_tag).then(pl.coalesce("tag", "given_form"))).to_series()
-    spaced = split_tags(tags, cautious=True).list.join(" ") if language == ENGLISH else tags
-    tags = pl.when(pl.lit(tags).str.contains("[ -]")).then(tags).otherwise(spaced)
+    unspaced = terms.select(pl.when(is_tag).then(pl.coalesce("tag", "given_form"))).to_series()
+    spaced = split_tags(unspaced, cautious=True).list.join(" ") if language == ENGLISH else unspaced
+    tags: pl.Expr = pl.when(unspaced.str.contains("[ -]")).then(unspaced).otherwise(spaced)
     # "#FishingLife" and "#DogsOfInstagram" are about fishing and dogs, if those are terms too.
     is_hashtag = pl.lit(texts.head(MOST_ITEMS).str.contains(f"[{HASH_SIGNS}]\\w").mean() or 0) > 0.5
     bare = tags.str.replace(f"(?i)(\\w{{3}})(?: (?:of|{'|'.join(word_list('filler'))})\\b)+$", "$1")

@@ -19,6 +19,7 @@ MOST_CHARACTERS, MOST_TAGS = 200, 40
 LONGEST_PHRASE = 4
 
 _NOT_PROSE = rf"{PLACEHOLDER}|[{HASH_SIGNS}@][\w-]+|https?://\S+"
+_ONLY_HASHTAGS = r"^\s*(?:#[^\s#]+(?: [^\s#]+){0,3}\s*)+$"
 _TOKEN = r"\w+(?:[-'’&]\w+)*|[^\w\s]+"
 _YEAR = r"[(|] ?((?:18|19|20)\d)\d(?:[-–]\d*)?(?:\)| \||$)"
 
@@ -71,9 +72,7 @@ def tokens_of(items: pl.DataFrame, unknown_tags: pl.DataFrame, function_words: C
     """`row`, `word`, `in_tag`, `is_break`, `is_function`, in order. A tag too rare to be a term counts by its words."""
     text, word = pl.col("text"), pl.col("word")
     texts = (
-        items.select(text.str.head(MOST_CHARACTERS))
-        .with_row_index("row")
-        .filter(~text.str.contains(r"^\s*#\w[^.!?|]*$"))
+        items.select(text.str.head(MOST_CHARACTERS)).with_row_index("row").filter(~text.str.contains(_ONLY_HASHTAGS))
     )
     texts = texts.with_columns(text=space_words(texts["text"].str.replace_all(_NOT_PROSE, " ; ")) + " ;")
     prose = texts.select(
@@ -82,8 +81,8 @@ def tokens_of(items: pl.DataFrame, unknown_tags: pl.DataFrame, function_words: C
         in_tag=False,
         shouts=4 * text.str.count_matches(r"\p{Ll}") < text.str.count_matches(r"\p{Lu}"),
     )
-    split = split_tags(space_words(unknown_tags["form"]), cautious=True).list.concat(pl.lit(";"))
-    tags = unknown_tags.select("row", word=split, in_tag=True, shouts=False)
+    split = split_tags(space_words(unknown_tags["form"]), cautious=True)
+    tags = unknown_tags.select("row", word=pl.lit(split).list.concat(pl.lit(";")), in_tag=True, shouts=False)
     # "US" and "IT" are names, where capitals mean anything.
     is_acronym = word.str.contains(r"^\p{Lu}{2,}$") & ~pl.col("shouts")
     plain = word.str.to_lowercase().str.replace(r"['’](s|t|m|d|re|ve|ll)$", "")

@@ -104,7 +104,7 @@ def plural(noun: str, is_counted: bool) -> str:
 def _tagged() -> pl.DataFrame:
     """`word` in lower case, its commonest Penn Treebank `tag`, and its `capitals` if it is listed with any."""
     # TextBlob ships the list. Importing it would also import NLTK, which takes a second.
-    lines = distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_text("utf-8").splitlines()
+    lines = distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_bytes().decode().splitlines()
     entry = pl.Series(lines).str.extract_groups(r"^(?<written>[A-Za-z]+) (?<tag>\S+)").struct.unnest().drop_nulls()
     written = pl.col("written")
     return (

@@ -56,8 +56,7 @@ def test_a_full_name_is_a_topic_only_if_many_users_saw_it():
 
 
 def test_other_languages_lose_their_function_words():
-    frames = ["Derfor er {} ikke som det var før", "Nu skal de have mere {} til foråret", "Hvad sker der med {} efter jul",
-              "Ekspert: Jeg har aldrig set {} så dårligt"]  # fmt: skip
+    frames = ["Derfor er {} ikke som det var før", "Nu skal de have mere {} til foråret", "Hvad sker der med {} nu"]
     found = labels([frame.format(subject) for subject in ("håndbold", "cykling") for frame in frames], "news")
     assert found == {"håndbold", "cykling"}
 

@@ -103,7 +103,7 @@ def _timed(counts: UserTopicCounts, test: StanceTest, stances: pl.DataFrame, fdr
 
 
 def _measured(counts: UserTopicCounts, stances: pl.DataFrame) -> pl.DataFrame:
-    """Adds the `observed` and `expected` support, `effect` and `basis`, from the window in which each stance was found."""
+    """Adds the `observed` and `expected` support, `effect` and `basis`, from the window where each was found."""
     window = Window(counts, *(stances[name].to_numpy() for name in ("pair", "start", "stop")))
     like = stances["like"].to_numpy()
     observed, expected = (

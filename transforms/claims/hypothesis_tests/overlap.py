@@ -16,13 +16,15 @@ DISTINCT_RATIO, DISTINCT_Z = 2.0, 2.5
 LEAST_REST_LIFT = 1.5
 # A whole adds nothing to this few parts if they make up this much of it, as they do of a list.
 FEW_PARTS, MADE_UP = 3, 0.85
+# Parts are never taken for more of their whole than this, so that something is left to compare with.
 NEARLY_ALL = 0.99
 
 
 def set_apart(stances: pl.DataFrame, support: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The stances to claim, and `refines` links among them.
 
-    `stances` has `claim`, `user`, `log_odds`, its topic's `breadth`, and the `observed` and `expected` support. `support` is `claim`, `obs`.
+    `stances` has `claim`, `user`, `pair`, `like`, `log_odds`, its topic's `breadth`, and the `observed` and `expected`
+    support. `support` is `claim`, `obs`.
     """
     strength = pl.struct(-pl.col("log_odds").fill_null(0), -pl.col("observed"), "pair", "like").rank("ordinal")
     sizes = support.group_by("claim").agg(size=pl.len())
@@ -83,9 +85,9 @@ def _only_in_parts(support: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
         )
     )
     rest_lift = (pl.col("observed_whole") - pl.col("observed")) / (pl.col("expected_whole") - pl.col("expected"))
-    is_narrow = (pl.col("few") & (pl.col("share") >= MADE_UP)) | (
-        (_stands_out() | pl.col("in_few")) & (rest_lift < LEAST_REST_LIFT) & (pl.col("share") < MADE_UP)
-    )
+    is_made_up = pl.col("share") >= MADE_UP
+    is_missing_outside = ~is_made_up & (rest_lift < LEAST_REST_LIFT) & (_stands_out() | pl.col("in_few"))
+    is_narrow = (pl.col("few") & is_made_up) | is_missing_outside
     return wholes.filter(is_narrow).select(claim="other")
 
 

@@ -17,6 +17,8 @@ from personaworlds.transforms.claims.hypothesis_tests.windows import Window
 
 # Shorter histories say next to nothing about how users differ.
 LEAST_ITEMS = 10
+# Bounds the users times topics that are held at once.
+MOST_PAIRS = 3_000_000
 # Observations are pooled when their logarithms agree to this step, which makes the fit many times quicker.
 BIN = 0.2
 
@@ -36,7 +38,7 @@ def _volumes(whole: Window) -> tuple[IntArray, Counts]:
     """Every user's count on every topic. The prior needs those who saw little or none of it, too."""
     counts, periods = whole.counts, whole.history.shard.population.periods
     user_items = counts.volume.user_items
-    users = np.flatnonzero(user_items.sum(axis=1) >= LEAST_ITEMS)
+    users = np.flatnonzero(user_items.sum(axis=1) >= LEAST_ITEMS)[: MOST_PAIRS // max(len(periods.by_topic), 1)]
     hits = counts.n_items[users].toarray()
     expected = np.einsum("up,tp->ut", user_items[users], others_share(periods.by_topic, periods.totals))
     listed = np.isin(counts.user, users)

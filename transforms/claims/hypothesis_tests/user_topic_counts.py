@@ -1,6 +1,7 @@
 """Counts of what each user did with each topic, as prefix sums, so that any window of a history can be tested.
 
-A *pair* is a user and a topic on which they saw enough items for a claim. A *visit* is a stretch in which the user saw the topic.
+A *pair* is a user and a topic on which they saw enough items for a claim.
+A *visit* is a stretch in which the user saw the topic.
 """
 
 from dataclasses import dataclass

@@ -103,14 +103,14 @@ def film_claims(rows):
     """Everyone sees each kind of film now and then."""
     others = OTHERS
     for number, name in enumerate(FAMILY):
-        others = on_topic_rows(name, (TURN == 11) & (SESSION % 8 == number), others)
+        others = on_topic_rows(name, (TURN == 11) & (number == SESSION % 8), others)
     films = pl.concat([rows, others]).filter(pl.col("name").is_in(list(FAMILY)))
     return my_claims(rows, others=others, item_topics=films.select("object_id", name=pl.lit("film")), parents=FAMILY)
 
 
 def every_kind(rows=ME):
     for number, name in enumerate(FAMILY):
-        rows = on_topic_rows(name, TWICE_A_SESSION & (SESSION % 4 == number), rows, positive=True)
+        rows = on_topic_rows(name, TWICE_A_SESSION & (number == SESSION % 4), rows, positive=True)
     return rows
 
 
