@@ -10,6 +10,7 @@ from personaworlds.schemas.vocabulary import Polarity
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.claims.hypothesis_tests.habits import RHYTHM_HOURS
 from personaworlds.transforms.engagements.shard import Shard
+from personaworlds.transforms.topics.kinds import item_kinds
 
 # A topic's detail is named only if most of the claim's first supporting items, up to this many, mention it.
 DETAIL_ITEMS = 20
@@ -22,6 +23,7 @@ def with_statements(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> 
     topics = shard.population.topics.select(
         pl.col("topic_id").cast(pl.Int64), "label", "detail", "domain", "item_kind", "sensitive"
     )
+    topics = topics.with_columns(label=_as_object())
     about = (
         claims.select("claim", topic_id="topic_ids")
         .explode("topic_id")
@@ -53,6 +55,14 @@ def with_statements(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> 
     especially = pl.when(is_detailed).then(", especially " + pl.col("detail"))
     statement = pl.concat_str(halves.first(), subject, halves.last(), especially, ignore_nulls=True)
     return claims.with_columns(statement=statement)
+
+
+def _as_object() -> pl.Expr:
+    """An owner's category, such as "Baby", needs the kind's noun in a sentence: "Often buys Baby items"."""
+    nouns = {name: kind.noun for name, kind in item_kinds().items() if kind.noun}
+    label, noun = pl.col("label"), pl.col("item_kind").replace_strict(nouns, default=None, return_dtype=pl.String)
+    is_bare = label.str.contains(r"^\p{Lu}\S*(?: (?:\p{Lu}\S*|&|and))*$") & ~label.str.contains("[^s]s$")
+    return pl.when(is_bare & noun.is_not_null()).then(label + " " + noun).otherwise(label)
 
 
 def _hedged_rule(shard: Shard, cited: pl.DataFrame) -> pl.Expr:

@@ -6,6 +6,7 @@ from scipy import sparse
 
 from personaworlds.transforms.topics.drafts import QUORUM
 from personaworlds.transforms.topics.embedder import GRID
+from personaworlds.transforms.topics.kinds import item_kinds
 from personaworlds.transforms.topics.model import TopicModel
 from personaworlds.transforms.topics.owner_vectors import item_vectors, within_reach
 from personaworlds.transforms.topics.terms import Source, given_terms, incidence, phrase_terms, tokens_of
@@ -24,10 +25,11 @@ def assign_topics(items: pl.DataFrame, model: TopicModel) -> pl.DataFrame:
 
 def _assign(items: pl.DataFrame, model: TopicModel) -> pl.DataFrame:
     items = items.with_columns(pl.col("text").cast(pl.String).fill_null(""))
-    given, terms = given_terms(items), model.terms["term"]
+    kind = item_kinds()[model.topics["item_kind"][0]]
+    given, terms = given_terms(items, kind), model.terms["term"]
     unknown_tags = given.filter(pl.col("source") == Source.TAG, ~pl.col("term").is_in(terms.implode()))
     found = pl.concat(
-        frame.select("row", "term") for frame in (given, phrase_terms(tokens_of(items, unknown_tags, ())))
+        frame.select("row", "term") for frame in (given, phrase_terms(tokens_of(items, unknown_tags, kind, ())))
     )
     has_term = incidence(found, terms, len(items))
     said = model.terms.select("topic_ids", "votes").with_row_index("term").explode("topic_ids", "votes").drop_nulls()

@@ -38,6 +38,11 @@ class Audience:
         """For each item."""
         return self.seen.sum(axis=0)
 
+    @cached_property
+    def active(self) -> sparse.csr_array:
+        """The rows of `seen` by which audiences are compared."""
+        return self.seen[self.seen.sum(axis=1) >= LEAST_ITEMS][:MOST_USERS]
+
     def preference_z(self, parts: sparse.sparray, wholes: sparse.sparray) -> FloatArray:
         """How far users differ in each part's share of its whole, by Tarone's test. Both are items by sets."""
         hits, trials = (sparse.csc_array(self.seen @ sets) for sets in (parts, wholes))
@@ -53,7 +58,7 @@ class Audience:
 
     def correlation(self, sets: sparse.sparray) -> FloatArray:
         """Between sets of items, the correlation of users' counts, beyond what activity and shared items explain."""
-        active = self.seen[self.seen.sum(axis=1) >= LEAST_ITEMS][:MOST_USERS]
+        active = self.active
         counts, activity = (active @ sets).toarray(), active.sum(axis=1)
         expected = np.outer(activity, counts.sum(axis=0) / max(activity.sum(), 1))
         # Anscombe's transform gives counts of any size about the same variance.

@@ -30,6 +30,7 @@ class Draft:
     """Of the term that names it; None for a topic made of others."""
     is_thing: bool = False
     is_name: bool = False
+    is_person: bool = False
     claimable: bool = True
     meaning: Vectors | None = None
     """The sentence model's vector of its name and some of its texts."""
@@ -49,11 +50,20 @@ def term_drafts(vocabulary: Vocabulary) -> list[Draft]:
     for term, compound in vocabulary.compounds.iter_rows():
         against[term][compound] = -1.0
     drafts: dict[str, Draft] = {}
-    for term in vocabulary.terms.drop_nulls("label").sort(-pl.col("n").cast(pl.Int64), "term").iter_rows(named=True):
+    named = vocabulary.terms.drop_nulls("label").filter(pl.col("source") != Source.TITLE)
+    for term in named.sort(-pl.col("n").cast(pl.Int64), "term").iter_rows(named=True):
         source, label = Source(term["source"]), term["label"]
         if source == Source.CATEGORY and label.lower() in drafts:
             label = term["phrase"]
-        new = Draft(label, {}, [term["phrase"].rpartition(" > ")[2]], source, term["is_thing"], term["is_name"])
+        new = Draft(
+            label,
+            {},
+            [term["phrase"].rpartition(" > ")[2]],
+            source,
+            term["is_thing"],
+            term["is_name"],
+            term["is_person"],
+        )
         draft = drafts.setdefault(label.lower() if source == Source.CATEGORY else f" {label.lower()}", new)
         draft.votes |= {term["term"]: 1.0} | (against[term["term"]] if term["is_thing"] else {})
     return list(drafts.values())
@@ -93,10 +103,12 @@ def members(drafts: Sequence[Draft], vocabulary: Vocabulary) -> sparse.csc_array
 
 
 def distinct(drafts: list[Draft], vocabulary: Vocabulary) -> list[Draft]:
-    """Drops each draft that has an earlier one's name or items. The owner's categories may share their items."""
+    """Keeps one of the drafts with one name or the same items: a thing, or else the first. Categories all stay."""
     items = members(drafts, vocabulary)
     sizes, shared = items.sum(axis=0), sparse.triu(items.T @ items, k=1).tocoo()
-    repeats = set(shared.col[shared.data >= SAME_ITEMS * np.maximum(sizes[shared.row], sizes[shared.col])].tolist())
+    same = shared.data >= SAME_ITEMS * np.maximum(sizes[shared.row], sizes[shared.col])
+    pairs = zip(shared.row[same].tolist(), shared.col[same].tolist(), strict=True)
+    repeats = {first if drafts[second].is_thing and not drafts[first].is_thing else second for first, second in pairs}
     kept: dict[str, Draft] = {}
     for topic, draft in enumerate(drafts):
         if draft.source == Source.CATEGORY or (topic not in repeats and sizes[topic]):

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from personaworlds.transforms.topics.drafts import Draft, members
-from personaworlds.transforms.topics.embedder import Embedder, unit
+from personaworlds.transforms.topics.embedder import Embedder, Vectors, unit
 from personaworlds.transforms.topics.terms import Source
 from personaworlds.transforms.topics.vocabulary import Vocabulary
 
@@ -14,6 +14,8 @@ TEXTS_PER_TOPIC = 3
 LEAST_SALIENCE = 0.3
 # With this few topics, what their texts share is as much their own as the log's.
 FEW_TOPICS = 10
+# The cosine of a famous name with its field, such as pop music. A private name seldom passes 0.35 with any.
+LEAST_RENOWN = 0.42
 
 
 def judge(drafts: list[Draft], vocabulary: Vocabulary, texts: pl.Series, embedder: Embedder) -> list[Draft]:
@@ -40,6 +42,18 @@ def judge(drafts: list[Draft], vocabulary: Vocabulary, texts: pl.Series, embedde
         if salience < LEAST_SALIENCE and _is_judged(draft)
     }
     return [draft for draft in drafts if draft not in incidental or embedder.sentence_model is None]
+
+
+def without_unknown_people(drafts: list[Draft], subjects: Vectors, embedder: Embedder) -> list[Draft]:
+    """Keeps a person's name only if the sentence model knows it: the name alone means one of the `subjects`."""
+    people = [draft for draft in drafts if draft.is_person]
+    is_known = (
+        (embedder.encode([draft.phrases[0] for draft in people]) @ subjects.T).max(axis=1) >= LEAST_RENOWN
+        if people
+        else []
+    )
+    unknown = {draft for draft, known in zip(people, is_known, strict=True) if not known or not embedder.sentence_model}
+    return [draft for draft in drafts if draft not in unknown]
 
 
 def _sample_texts(drafts: list[Draft], vocabulary: Vocabulary, texts: pl.Series) -> list[list[str]]:

@@ -10,11 +10,11 @@ from personaworlds.schemas.package_data import read_toml
 from personaworlds.transforms.topics.embedder import Embedder, unit
 
 # A log's kind shows in this many texts.
-TEXTS_READ = 30
+TEXTS_READ = 40
 # A pattern that this share of the texts match decides alone.
 DECISIVE_SHARE = 0.8
 # A log whose texts resemble no kind's examples by this cosine is taken as posts, whose wording fits anything.
-LEAST_RESEMBLANCE = 0.3
+LEAST_RESEMBLANCE = 0.5
 DEFAULT = "posts"
 
 
@@ -28,6 +28,7 @@ class ItemKind:
     noun: str = ""
     titles: bool = False
     things: bool = False
+    always_noun: bool = False
     domain: str | None = None
 
 

@@ -3,10 +3,13 @@
 import re
 
 from personaworlds.schemas.package_data import read_toml
+from personaworlds.transforms.text.placeholders import PLACEHOLDER
 from personaworlds.transforms.topics.kinds import ItemKind
 from personaworlds.transforms.topics.terms import word_list
 
 GENRES: dict[str, dict[str, str]] = read_toml(__package__, "genres.toml")
+
+LONGEST_TITLE = 40
 
 _ERA = r"(pre-\d{4}|\d{4}s)\b"
 
@@ -33,3 +36,9 @@ def list_label(labels: list[str]) -> str:
 
 def _genre_order(phrase: str) -> int:
     return list(GENRES).index(phrase) if phrase in GENRES else -1
+
+
+def title_label(title: str) -> str | None:
+    """A work's title as one says it, without its edition, if that is short: "The Matrix" for "Matrix, The"."""
+    title = re.sub(r"^(.*), (The|An?)$", r"\2 \1", re.sub(r" - .*| \[.*|[®™]", "", title))
+    return title if len(title) <= LONGEST_TITLE and not re.search(f"{PLACEHOLDER}| and |,", title) else None

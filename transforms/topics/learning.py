@@ -11,9 +11,10 @@ from personaworlds.transforms.text.languages import ENGLISH
 from personaworlds.transforms.topics.audience import Audience
 from personaworlds.transforms.topics.broader import crossed, lists, with_places_inside
 from personaworlds.transforms.topics.categories import Categories
+from personaworlds.transforms.topics.coengagement import audience_groups
 from personaworlds.transforms.topics.drafts import Draft, distinct, flagged_drafts, members, term_drafts
 from personaworlds.transforms.topics.embedder import Embedder, Vectors
-from personaworlds.transforms.topics.judging import judge
+from personaworlds.transforms.topics.judging import judge, without_unknown_people
 from personaworlds.transforms.topics.kinds import guess_kind, item_kinds
 from personaworlds.transforms.topics.model import TopicModel
 from personaworlds.transforms.topics.owner_vectors import mean_vectors, with_vector_clusters
@@ -55,7 +56,7 @@ def learn_topics(sample: LogSample, embedder: Embedder, taxonomy: Taxonomy, sett
         users = items["n_users"].to_numpy() @ members(drafts, vocabulary)
         return [drafts[topic] for topic in np.argsort(-users, kind="stable")[:limit] if users[topic]]
 
-    named = term_drafts(vocabulary)
+    named = without_unknown_people(term_drafts(vocabulary), categories.meanings, embedder)
     owners, found = ([draft for draft in named if (draft.source == Source.CATEGORY) == own] for own in (True, False))
     found = join_synonyms(most_seen(found, MOST_TERMS), vocabulary, audience, embedder, kind)
     drafts = distinct(owners + most_seen(found, n_topics), vocabulary)
@@ -65,7 +66,7 @@ def learn_topics(sample: LogSample, embedder: Embedder, taxonomy: Taxonomy, sett
 
     is_sensitive = categories.match(drafts, kind)["sensitive"]
     plain = [draft for draft, sensitive in zip(drafts, is_sensitive, strict=True) if draft.is_plain and not sensitive]
-    mixes = crossed(drafts, vocabulary, kind) if kind.titles else []
+    mixes = crossed(drafts, vocabulary, kind) + audience_groups(vocabulary, audience, kind) if kind.titles else []
     broader = lists(plain, _meanings(plain, items, vocabulary, embedder), vocabulary, audience)
     drafts = distinct(drafts + mixes + broader, vocabulary)
     if "embedding" in items:

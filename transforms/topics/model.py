@@ -77,7 +77,10 @@ class TopicModel:
 def _parents(on_topic: sparse.csc_array) -> list[list[int]]:
     """Each topic's nearest broader topics: those that hold it, and hold none of its other parents."""
     sizes, shared = on_topic.sum(axis=0), (on_topic.T @ on_topic).tocoo()
-    holds = (shared.data >= PARENT_SHARE * sizes[shared.row]) & (sizes[shared.col] > sizes[shared.row])
+    # Of two with the same items, as two steps of a path may have, the earlier is the broader.
+    rank = np.argsort(np.argsort(-sizes, kind="stable"))
+    is_larger = rank[shared.col] < rank[shared.row]
+    holds = (shared.data >= PARENT_SHARE * sizes[shared.row]) & is_larger
     above = sparse.csr_array((np.ones(holds.sum()), (shared.row[holds], shared.col[holds])), shape=shared.shape)
     return [sorted(row) for row in (above > above @ above).tolil().rows]
 

@@ -10,7 +10,7 @@ from personaworlds.transforms.text.languages import ENGLISH
 from personaworlds.transforms.text.spacing import UNSPACED
 from personaworlds.transforms.topics.atlas import spellings_by_term
 from personaworlds.transforms.topics.kinds import ItemKind
-from personaworlds.transforms.topics.labels import combined_label
+from personaworlds.transforms.topics.labels import combined_label, title_label
 from personaworlds.transforms.topics.phrases import Usage
 from personaworlds.transforms.topics.spelling import spell, usual_forms
 from personaworlds.transforms.topics.terms import Source, word_list
@@ -19,7 +19,7 @@ from personaworlds.transforms.topics.word_classes import Word, WordClass, look_u
 # What holds for the first share of a phrase's uses is its nature, and what holds for less than the second is not.
 MOSTLY, SELDOM = 0.7, 0.25
 # A phrase names goods if it is their head this often. Its compounds account for most of its other uses.
-HEAD_SHARE = 0.45
+HEAD_SHARE = 0.5
 # A phrase from fewer different texts is a piece of those texts. A theme, as "Christmas" is of goods, needs more.
 LEAST_TEXTS, LEAST_THEME_TEXTS = 3, 8
 # A person is public, as an author or a singer is, if this many users saw items that name them.
@@ -27,7 +27,9 @@ PUBLIC_USERS = 20
 # In a language whose word classes are not known, this many of the commonest words are taken to be vague.
 COMMON_WORDS = 500
 
-NAMES = {"term": pl.String, "phrase": pl.String, "label": pl.String, "is_thing": pl.Boolean, "is_name": pl.Boolean}
+NAMES = dict.fromkeys(("term", "phrase", "label"), pl.String) | dict.fromkeys(
+    ("is_thing", "is_name", "is_person"), pl.Boolean
+)
 
 
 def name_terms(terms: pl.DataFrame, texts: pl.Series, kind: ItemKind, language: str) -> pl.DataFrame:
@@ -40,16 +42,21 @@ def name_terms(terms: pl.DataFrame, texts: pl.Series, kind: ItemKind, language: 
     for term in terms.iter_rows(named=True):
         source, form = Source(term["source"]), term["form"]
         if source == Source.CATEGORY:
-            rows.append((term["term"], form, form.rpartition(" > ")[2], False, True))
+            rows.append((term["term"], form, form.rpartition(" > ")[2], False, True, False))
+        elif source == Source.TITLE:
+            rows.append((term["term"], form, title_label(form), False, True, False))
         elif source == Source.DECADE:
-            rows.append((term["term"], form, combined_label([form], kind) if kind.titles else None, False, True))
+            rows.append((term["term"], form, combined_label([form], kind) if kind.titles else None, False, True, False))
         elif words := [lexicon[word] for word in form.lower().split()]:
             usage = Usage(*(term[share] or 0 for share in Usage._fields))
             written = spell(term["term"], form, words, source, usage, kind, language)
             phrase = _Phrase(written, words, source == Source.TAG, usage, term["n_texts"], kind, language)
-            is_private = term["term"] not in spellings_by_term() and phrase.is_private(term["n_users"])
+            is_person = phrase.names_a_person and term["term"] not in spellings_by_term()
+            is_private = is_person and not (phrase.may_be_public and term["n_users"] >= PUBLIC_USERS)
             label = None if is_private or not phrase.is_readable else phrase.label()
-            rows.append((term["term"], written, label, phrase.is_thing, phrase.is_name))
+            # The maker of a work, or a product's name, is public by being in the catalogue.
+            needs_renown = is_person and not (kind.titles or kind.things)
+            rows.append((term["term"], written, label, phrase.is_thing, phrase.is_name, needs_renown))
     return pl.DataFrame(rows, NAMES, orient="row")
 
 
@@ -78,7 +85,10 @@ class _Phrase:
     @property
     def is_thing(self) -> bool:
         """Whether it says what the items are, as "cake stands" does of goods and "Christmas" does not."""
-        return self.kind.things and (self.usage.is_head >= HEAD_SHARE or (self.is_tag and self.words[-1].is_plural))
+        last = self.words[-1]
+        if not self.kind.things or (self.kind.always_noun and not last.is_plural and self.usage.is_counted < 0.5):
+            return False
+        return self.usage.is_head >= HEAD_SHARE or (self.is_tag and last.is_plural)
 
     @property
     def is_readable(self) -> bool:
@@ -93,16 +103,25 @@ class _Phrase:
             return not is_amid_garble and not any(word.is_garbled for word in self.words)
         return self.is_tag or sum(map(str.isalpha, self.written)) >= 2
 
-    def is_private(self, n_users: int) -> bool:
-        """A first name on its own, or a person's name that few users saw. A work may be named after a character."""
-        is_lower_case = self.written.islower() and (self.usage.shows_case or self.kind.things)
-        if is_lower_case or (self.kind.titles and not self.is_tag) or self.words[0].word in word_list("before_places"):
+    @property
+    def names_a_person(self) -> bool:
+        """A work's title may be a character's name, and a word that prose writes in lower case is no name."""
+        is_plain_word = self.written.islower() and (self.usage.shows_case or self.kind.things)
+        if is_plain_word or (self.kind.titles and not self.is_tag) or self.words[0].word in word_list("before_places"):
             return False
-        if len(self.words) == 1 and self.words[0].is_given and not self.kind.titles:
+        # "Grace" and "Mark" are also words, so in a longer phrase they need their capital.
+        capitals = [each[0].isupper() or len(self.words) == 1 for each in self.written.split()]
+        has_first_name = any(
+            word.is_given and (word.is_person or capital) for word, capital in zip(self.words, capitals, strict=False)
+        )
+        return has_first_name or (self.is_name and self.words[-1].is_person)
+
+    @property
+    def may_be_public(self) -> bool:
+        """Not a first name on its own, nor "baby Oliver", unless it is an artist's or names goods."""
+        if self.kind.titles or (self.kind.things and len(self.words) > 1):
             return True
-        has_first_name = any(word.is_given and word.is_person for word in self.words)
-        is_full_name = self.is_name and (self.words[0].is_given or self.words[-1].is_person)
-        return n_users < PUBLIC_USERS and (has_first_name or is_full_name)
+        return self.is_name and (self.words[0].is_given == (len(self.words) > 1)) and not self.usage.has_function
 
     def label(self) -> str | None:
         if self.language != ENGLISH:
@@ -110,7 +129,14 @@ class _Phrase:
             joined = re.sub(f"(?<={UNSPACED}) (?={UNSPACED})", "", self.written)
             return joined if self.is_tag or self.is_name or (" " not in joined and not self.kind.titles) else None
         if self.kind.titles:
-            is_series = len(self.words) > 1 or self.words[0].word_class == WordClass.NAME or self.usage.alone >= 0.5
+            is_series = (
+                len(self.words) > 1
+                or self.usage.fills >= SELDOM
+                or (
+                    self.usage.opens >= SELDOM
+                    and (self.words[0].word_class == WordClass.NAME or self.usage.alone >= SELDOM)
+                )
+            )
             return combined_label([self.written], self.kind) if self.is_tag or is_series else None
         if self.kind.things and not self.is_thing:
             return combined_label([self._as_modifier()], self.kind) if self._is_theme() else None
@@ -125,7 +151,7 @@ class _Phrase:
         return " ".join([*modifiers, plural(head, self.is_thing or self.usage.is_counted >= SELDOM / 2)])
 
     def _is_noun_phrase(self) -> bool:
-        if self.is_name and len(self.words) > 1:
+        if self.is_name and (len(self.words) > 1 or (self.written.isupper() and self.usage.closes >= SELDOM)):
             return True
         if self.usage.fills >= SELDOM and self.words[-1].word_class != WordClass.VERB:
             return not any(word.word in word_list("function") for word in self.words if word.word not in ("and", "of"))
@@ -138,13 +164,15 @@ class _Phrase:
 
     def _is_theme(self) -> bool:
         """A theme spans several things. "Bread" in a shop that sells only bread bins does not."""
-        if self.is_tag and len(self.words) == 1:
+        if self.is_tag and (len(self.words) == 1 or self.usage.shouts < 0.5):
             return True
+        if self.written in word_list("themes") or (self.kind.always_noun and self.usage.is_head >= HEAD_SHARE):
+            return self._has_plain_modifiers()
         last, is_varied = self.words[-1], self.usage.fragment < 0.5 and self.n_texts >= LEAST_THEME_TEXTS
         is_adjective = last.word_class == WordClass.MODIFIER
         is_subject = last.word_class in (WordClass.NOUN, WordClass.NAME) or (is_adjective and self.written[0].isupper())
         if len(self.words) == 1:
-            return is_varied and (is_subject or last.word in word_list("themes"))
+            return is_varied and is_subject
         has_quality = any(word.word in word_list("qualities") for word in self.words)
         return (
             is_varied

@@ -118,6 +118,7 @@ def _with_context(tokens: pl.DataFrame) -> pl.DataFrame:
         closes=~(pl.col("is_noun") & (word_class != WordClass.VERB)).shift(-1, fill_value=False),
         after_the=previous == "the",
         after_a=pl.when(~is_content).then(lower.is_in(["a", "an"])).forward_fill().fill_null(False),
+        is_aside=pl.when(~is_content).then(lower.is_in(["for", "with"])).forward_fill().fill_null(False),
         as_verb=previous.is_in(word_list("before_verbs")),
         after_name=is_name.shift(fill_value=False) & is_capital,
         before_name=is_name.shift(-1, fill_value=False) & is_capital,
@@ -127,15 +128,21 @@ def _with_context(tokens: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_heads(tokens: pl.DataFrame) -> pl.DataFrame:
-    """Adds `is_head`. Names, unknown words and themes such as materials are never what an item is."""
+    """Adds `is_head`. Names, unknown words, themes, and what an item is "for" or comes "with" are not what it is."""
     may_be_head = (
-        pl.col("is_noun") & (pl.col("word_class") != WordClass.NAME) & pl.col("is_known") & ~pl.col("is_theme")
+        pl.col("is_noun")
+        & (pl.col("word_class") != WordClass.NAME)
+        & pl.col("is_known")
+        & ~pl.col("is_theme")
+        & ~pl.col("is_aside")
     )
     place, ending = pl.when(may_be_head).then(pl.int_range(pl.len())), pl.col("ending")
     tokens = tokens.with_columns(place=place).with_columns(is_last=pl.col("place") == pl.col("place").max().over("run"))
     tokens = tokens.with_columns(ending=(pl.col("is_last").sum() / (pl.len() + 1)).over("stem")).drop("is_last")
     best = ending.max().over("run")
-    return tokens.with_columns(is_head=(ending >= POSSIBLE_HEAD) & ((ending == best) | (best < SURE_HEAD)))
+    return tokens.with_columns(
+        is_head=~pl.col("is_aside") & (ending >= POSSIBLE_HEAD) & ((ending == best) | (best < SURE_HEAD))
+    )
 
 
 def _fragments(uses: pl.DataFrame) -> pl.DataFrame:

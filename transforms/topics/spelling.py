@@ -10,10 +10,12 @@ from personaworlds.transforms.topics.atlas import spellings_by_term
 from personaworlds.transforms.topics.kinds import ItemKind
 from personaworlds.transforms.topics.phrases import Usage
 from personaworlds.transforms.topics.terms import Source, as_term, word_list
-from personaworlds.transforms.topics.word_classes import Word
+from personaworlds.transforms.topics.word_classes import Word, WordClass
 
 # A tag's usual spelling shows within this many items.
 MOST_ITEMS = 20_000
+# A common noun keeps the capital that sentences give it only if this share of its uses are in sentences.
+CASE_SHOWN = 0.4
 
 _ACRONYM = r"[A-Z][A-Z\d]{1,3}"
 
@@ -28,6 +30,12 @@ def usual_forms(terms: pl.DataFrame, texts: pl.Series, language: str) -> pl.Data
     unspaced = terms.select(pl.when(is_tag).then(pl.coalesce("tag", "given_form"))).to_series()
     spaced = split_tags(unspaced, cautious=True).list.join(" ") if language == ENGLISH else unspaced
     tags: pl.Expr = pl.when(unspaced.str.contains("[ -]")).then(unspaced).otherwise(spaced)
+    # A slug's hyphens are spaces, but not those of "sci-fi".
+    tags = (
+        pl.when(tags.str.contains(r"^[a-z\d]+-.*-|^[a-z]{4,}-[a-z]{5,}$"))
+        .then(tags.str.replace_all("-", " "))
+        .otherwise(tags)
+    )
     # "#FishingLife" and "#DogsOfInstagram" are about fishing and dogs, if those are terms too.
     is_hashtag = pl.lit(texts.head(MOST_ITEMS).str.contains(f"[{HASH_SIGNS}]\\w").mean() or 0) > 0.5
     bare = tags.str.replace(f"(?i)(\\w{{3}})(?: (?:of|{'|'.join(word_list('filler'))})\\b)+$", "$1")
@@ -39,11 +47,16 @@ def usual_forms(terms: pl.DataFrame, texts: pl.Series, language: str) -> pl.Data
 def spell(term: str, form: str, words: list[Word], source: Source, usage: Usage, kind: ItemKind, language: str) -> str:
     """As prose writes it in the middle of a sentence; failing that, by what is known of its words."""
     is_phrase, is_mixed = source == Source.PHRASE, form not in (form.lower(), form.upper())
-    if is_phrase and usage.shows_case:
+    if is_phrase and usage.shows_case >= (
+        CASE_SHOWN if len(words) == 1 and words[0].word_class == WordClass.NOUN else 1e-9
+    ):
         return form
     if term in spellings_by_term():
         return spellings_by_term()[term]
-    if is_mixed and ((kind.titles and is_phrase) or (len(words) > 1 and words[0].is_given and words[0].capitals)):
+    if is_mixed and (
+        (kind.titles and is_phrase)
+        or (len(words) > 1 and (words[0].is_given or not words[0].is_known or (kind.titles and words[-1].is_person)))
+    ):
         return form
 
     def cased(word: Word, written: str) -> str:

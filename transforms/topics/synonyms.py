@@ -13,14 +13,12 @@ from personaworlds.transforms.topics.drafts import Draft, members
 from personaworlds.transforms.topics.embedder import Embedder, unit
 from personaworlds.transforms.topics.kinds import ItemKind
 from personaworlds.transforms.topics.terms import Source
-from personaworlds.transforms.topics.vocabulary import Vocabulary
+from personaworlds.transforms.topics.vocabulary import GENRE_SHARE, Vocabulary
 
 # Two terms keep company if each is on this share of the other's items.
 LEAST_COMPANY = 0.12
 # A term is in a group, or under a broader term, if this share of its items are.
 ACCOMPANIED = 0.6
-# A tag on this share of all works is a genre. Genres come in mixes, and are no synonyms for it.
-GENRE_SHARE = 0.04
 # A term stays a topic of its own if users differ in its share of the group by this z-score.
 OWN_AUDIENCE_Z = 4.0
 
@@ -32,8 +30,12 @@ def join_synonyms(
     items = members(drafts, vocabulary)
     group = _by_company(items)
     if kind.titles:
+        # Genres and decades come in mixes, and are no synonyms for that.
         is_decade = np.array([draft.source == Source.DECADE for draft in drafts], dtype=bool)
         group[is_decade | (items.sum(axis=0) > GENRE_SHARE * items.shape[0])] = 0
+    if kind.things:
+        # A theme spans things, and is no other word for one.
+        group[[draft.source == Source.PHRASE and not draft.is_thing for draft in drafts]] = 0
     # Dropping the terms that do not belong changes what the others are compared with, so it is done twice.
     for _ in range(2):
         group[_strays(items, group, audience)] = 0

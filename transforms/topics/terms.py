@@ -12,6 +12,7 @@ from personaworlds.schemas.package_data import read_toml
 from personaworlds.transforms.text.placeholders import PLACEHOLDER
 from personaworlds.transforms.text.spacing import space_words
 from personaworlds.transforms.text.tags import HASH_SIGNS, split_tags
+from personaworlds.transforms.topics.kinds import ItemKind
 
 # A text says what it is about early, and these bound the cost of a very long one.
 MOST_CHARACTERS, MOST_TAGS = 200, 40
@@ -20,7 +21,10 @@ LONGEST_PHRASE = 4
 
 _NOT_PROSE = rf"{PLACEHOLDER}|[{HASH_SIGNS}@][\w-]+|https?://\S+"
 _ONLY_HASHTAGS = r"^\s*(?:#[^\s#]+(?: [^\s#]+){0,3}\s*)+$"
-_TOKEN = r"\w+(?:[-'’&]\w+)*|[^\w\s]+"
+_TOKEN = r"(?:\p{Lu}\.){2,}|\w+(?:[-'’&]\w+)*|[^\w\s]+"
+_TITLE = r"^([^|(#]+)"
+# A sentence in a field of its own, which tells of other things than the one that is sold.
+_DESCRIPTION = r" \| [^|\s]+(?: [^|\s]+){5,}"
 _YEAR = r"[(|] ?((?:18|19|20)\d)\d(?:[-–]\d*)?(?:\)| \||$)"
 
 
@@ -32,6 +36,8 @@ class Source(StrEnum):
     PHRASE = "phrase"
     DECADE = "decade"
     """Of a year that is given as `(1995)`, or in a field."""
+    TITLE = "title"
+    """The whole name of a work."""
     CATEGORY = "category"
     """The owner's, from a column of categories."""
 
@@ -43,12 +49,12 @@ def word_list(name: str) -> list[str]:
 
 def as_term(written: pl.Expr) -> pl.Expr:
     """One spelling for `#SciFi` and `sci-fi`, and for `cake stand` and `#CakeStands`."""
-    term = written.str.to_lowercase().str.replace_many([" ", "_", "-", "'", "’"], [""])
+    term = written.str.to_lowercase().str.replace_many([" ", "_", ".", "-", "'", "’"], [""])
     # A rough singular, which only has to treat both numbers alike.
     return term.str.replace(r"(\w{3})ie?s?$", "${1}y").str.replace(r"(x|[cs]h|ss|\w\wo)es?$|(\w\w[^s])s$", "$1$2")
 
 
-def given_terms(items: pl.DataFrame) -> pl.DataFrame:
+def given_terms(items: pl.DataFrame, kind: ItemKind) -> pl.DataFrame:
     """`row`, `form`, `term`, `source`: the terms that need no finding in prose."""
     form, rows = pl.col("form"), items.with_row_index("row")
     tags = rows.select("row", form=pl.col("tags").cast(pl.List(pl.String)).list.head(MOST_TAGS)).explode("form")
@@ -56,6 +62,8 @@ def given_terms(items: pl.DataFrame) -> pl.DataFrame:
     terms = tags.select(form.unique()).with_columns(term=as_term(form)).filter(~pl.col("term").is_in(generic))
     given = [tags.join(terms, on="form", maintain_order="left").with_columns(source=pl.lit(Source.TAG.value))]
     others = {Source.DECADE: rows.select("row", form=pl.col("text").str.extract(_YEAR) + "0s")}
+    if kind.titles:
+        others[Source.TITLE] = rows.select("row", form=pl.col("text").str.extract(_TITLE).str.strip_chars())
     if "categories" in items:
         # A path also puts its item in each category above the last.
         steps = rows.select("row", form="categories").explode("form").with_columns(form.str.split(" > "))
@@ -68,11 +76,15 @@ def given_terms(items: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(given)
 
 
-def tokens_of(items: pl.DataFrame, unknown_tags: pl.DataFrame, function_words: Collection[str]) -> pl.DataFrame:
+def tokens_of(
+    items: pl.DataFrame, unknown_tags: pl.DataFrame, kind: ItemKind, function_words: Collection[str]
+) -> pl.DataFrame:
     """`row`, `word`, `in_tag`, `is_break`, `is_function`, in order. A tag too rare to be a term counts by its words."""
     text, word = pl.col("text"), pl.col("word")
     texts = (
-        items.select(text.str.head(MOST_CHARACTERS)).with_row_index("row").filter(~text.str.contains(_ONLY_HASHTAGS))
+        items.select((text.str.replace_all(_DESCRIPTION, "") if kind.things else text).str.head(MOST_CHARACTERS))
+        .with_row_index("row")
+        .filter(~text.str.contains(_ONLY_HASHTAGS))
     )
     texts = texts.with_columns(text=space_words(texts["text"].str.replace_all(_NOT_PROSE, " ; ")) + " ;")
     prose = texts.select(

@@ -18,6 +18,8 @@ from personaworlds.transforms.topics.terms import Source, given_terms, incidence
 LEAST_CATEGORY_ITEMS = 2
 # A term that is a tag on this share of its items counts as a tag, though others have it in their prose.
 TAGGED_SHARE = 0.25
+# A tag on this share of all works is a genre.
+GENRE_SHARE = 0.04
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,18 @@ class Vocabulary:
     def of(cls, items: pl.DataFrame, audience: Audience, kind: ItemKind, languages: list[str], min_items: int) -> Self:
         """`languages` are those of the texts, the commonest first."""
         source, term, n_items = pl.col("source"), pl.col("term"), pl.col("row").n_unique()
-        least = pl.when(source == Source.CATEGORY).then(LEAST_CATEGORY_ITEMS).otherwise(min_items)
-        given = given_terms(items)
+        least = (
+            pl.when(source == Source.CATEGORY)
+            .then(LEAST_CATEGORY_ITEMS)
+            .when(source == Source.TITLE)
+            .then(1)
+            .otherwise(min_items)
+        )
+        given = given_terms(items, kind)
+        if _has_genres(given, len(items)):
+            given = given.filter(source != Source.TITLE)
         rare_tags = given.filter(pl.len().over("term") < min_items, source == Source.TAG)
-        tokens = tokens_of(items, rare_tags, function_words(languages))
+        tokens = tokens_of(items, rare_tags, kind, function_words(languages))
         found = phrase_terms(tokens).filter(
             (pl.len().over("term") >= min_items) | term.is_in(given["term"].unique().implode())
         )
@@ -78,3 +88,9 @@ class Vocabulary:
     def column(self) -> dict[str, int]:
         """Each term's column in `matrix`."""
         return {term: column for column, term in enumerate(self.terms["term"])}
+
+
+def _has_genres(given: pl.DataFrame, n_items: int) -> bool:
+    """Whether most items have a common tag. If not, whole titles are terms, so that audiences can group them."""
+    tags = given.filter(source=Source.TAG)
+    return 2 * tags.filter(pl.len().over("term") >= GENRE_SHARE * n_items)["row"].n_unique() > n_items

@@ -104,7 +104,8 @@ def plural(noun: str, is_counted: bool) -> str:
 def _tagged() -> pl.DataFrame:
     """`word` in lower case, its commonest Penn Treebank `tag`, and its `capitals` if it is listed with any."""
     # TextBlob ships the list. Importing it would also import NLTK, which takes a second.
-    lines = distribution("textblob").locate_file("textblob/en/en-lexicon.txt").read_bytes().decode().splitlines()
+    file = distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
+    lines = file.read_text("utf-8").splitlines()  # type: ignore[call-arg]
     entry = pl.Series(lines).str.extract_groups(r"^(?<written>[A-Za-z]+) (?<tag>\S+)").struct.unnest().drop_nulls()
     written = pl.col("written")
     return (

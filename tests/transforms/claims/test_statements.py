@@ -44,3 +44,8 @@ def test_a_topic_that_is_mostly_accepted_is_only_mildly_disliked():
 @pytest.mark.parametrize(("kind", "verbs"), [("products", ("buys", "buy")), ("questions", ("about",))])
 def test_a_statement_fits_the_kind_of_item(kind, verbs):
     assert statement("", item_kind=kind, domain="sports").split()[-2] in verbs
+
+
+@pytest.mark.parametrize(("label", "said"), [("Baby", "Baby items"), ("Mugs", "Mugs"), ("lunch bags", "lunch bags")])
+def test_an_owners_category_gets_the_noun_that_it_lacks(label, said):
+    assert statement("", item_kind="products", label=label).endswith(f" {said}")

@@ -68,6 +68,23 @@ def test_alike_topics_with_one_audience_make_a_list_that_holds_only_its_parts():
     assert all(text[1:] in label for text, label in found["text", "label"].rows())
 
 
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_works_without_genres_are_grouped_by_audience_only_where_users_differ(shuffled):
+    random = np.random.default_rng(0)
+    items = items_of([f"Title{row}" for row in range(80)], truth=np.arange(80) % 4)
+    user, row = np.nonzero(
+        random.random((300, 80)) < np.where(np.arange(300)[:, None] % 4 == np.arange(80) % 4, 0.5, 0.1)
+    )
+    events = pl.DataFrame(
+        {"user_id": user, "item_id": items["item_id"].gather(random.permutation(row) if shuffled else row)}
+    )
+    groups = placed(items, learn(items, events=events, item_kind="games")).group_by("label").agg("truth", "text")
+    whole = groups.filter(pl.col("truth").list.len() == 20)["truth"]
+    assert groups.is_empty() if shuffled else sorted(map(set, whole), key=min) == [{0}, {1}, {2}, {3}]
+    for label, texts in groups["label", "text"].rows():
+        assert set(label.removeprefix("games like ").split(" and ")) < set(texts)
+
+
 def test_a_country_holds_its_cities():
     countries = ["Germany", "Japan", "Peru", "Kenya", "Canada", "Munich", "Osaka"]
     asks = ["Is it cold in {} in May?", "Where do I sleep in {}?", "Can I drive in {} at night?"]

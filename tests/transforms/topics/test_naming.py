@@ -50,6 +50,11 @@ def test_a_first_name_is_never_a_topic(written):
     assert labels(texts, "posts", n_users=[500] * 20) == {"sushi"}
 
 
+@pytest.mark.parametrize("name", ["baby Oliver", "Sarah and Tom", "Aunt Linda", "Priya Raman", "#EmmaTurnsFive"])
+def test_a_phrase_with_a_private_name_is_no_topic_however_many_saw_it(name):
+    assert labels(in_questions(name, "sushi"), "posts", n_users=[500] * 8) == {"sushi"}
+
+
 def test_a_full_name_is_a_topic_only_if_many_users_saw_it():
     texts = [f"Volume {row} | {author}" for author in ("Agatha Christie", "Emma Kowalski") for row in range(4)]
     assert labels(texts, "books", n_users=[200] * 4 + [2] * 4) == {"Agatha Christie books"}
