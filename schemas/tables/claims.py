@@ -61,7 +61,13 @@ CLAIMS = Table(
             "Its strength over the whole history: the natural log of its supporting events over the number expected.",
             nullable=True,
         ),
-        Column("q_value", REAL, "The false discovery rate at which it holds; null if untested.", nullable=True),
+        Column(
+            "q_value",
+            REAL,
+            "For an interest, the expected share of false ones among the release's interests that are at least as sure. "
+            "For a habit or a motive, the false discovery rate among the user's. Null if untested.",
+            nullable=True,
+        ),
         Column("withheld_from", TIME, "When the user asked that it not be used.", nullable=True),
         Column(
             "flagged",
