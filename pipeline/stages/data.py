@@ -113,7 +113,7 @@ class TaskCohort(NamedTuple):
     batches: list[dict[int, list[str]]]
     """For each part of the tasks stage, its shards with their users. Every shard is in one."""
     topic_users: pl.DataFrame
-    """`topic_id`, and how many users like it (`n_likes`) and saw it (`n_seen`)."""
+    """`topic_id`, and how many users like it (`n_likes`) and could get it as a distractor (`n_eligible`)."""
     trending_topics: pl.DataFrame
     twin_pool: pl.DataFrame | None
 

@@ -13,8 +13,8 @@ from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.tasks.cases import hex_id_key
 from personaworlds.transforms.tasks.histories import CohortHistories
 
-# Enough draws that three or more survive, even where a user has engaged with most topics.
-DISTRACTOR_DRAWS = 16
+# Most draws are topics that the user has not seen, or that are related to a claim. Three others must be left.
+DISTRACTOR_DRAWS = 128
 # A pseudo-count of likes. This much smoothing makes all topics nearly equally likely.
 MAX_SMOOTHING = 1000
 
@@ -69,14 +69,15 @@ class TaskContext(CohortHistories):
 
     @cached_property
     def distractors(self) -> pl.DataFrame:
-        """By query time, in order of `nth`, topics to which the user is indifferent: first those that they have seen.
+        """By query time with a claim, in order of `nth`, topics to which the user is indifferent: seen ones first.
 
-        A topic is drawn in proportion to the share of its viewers who like it, so that its name is no shortcut.
+        A topic is drawn in proportion to its likes for each user who could get it, so that its name is no shortcut.
         """
-        topics = self.topics.select("topic_id", "topic", "n_likes", "n_seen").sort("topic_id")
-        cumulative = np.cumsum(_smoothed_likes(topics["n_likes"].to_numpy()) / (topics["n_seen"].to_numpy() + 1))
+        topics = self.topics.select("topic_id", "topic", "n_likes", "n_eligible").sort("topic_id")
+        cumulative = np.cumsum(_smoothed_likes(topics["n_likes"].to_numpy()) / (topics["n_eligible"].to_numpy() + 1))
         n_draws = DISTRACTOR_DRAWS if len(topics) else 0
-        draws = self.query_times.join(pl.select(nth=pl.int_range(n_draws)), how="cross")
+        times = self.query_times.join(self.usable_claims, on="case", how="semi")
+        draws = times.join(pl.select(nth=pl.int_range(n_draws)), how="cross")
         uniform = keyed_random.uniform("rival", draws["case"].to_numpy(), draws["nth"].to_numpy())
         rows = np.searchsorted(cumulative, cumulative.max(initial=0) * uniform, side="right")
         drawn = draws.hstack(topics.select("topic_id", "topic")[rows])

@@ -34,7 +34,7 @@ class TopicPopularity:
     """The popularity of topics and items in the whole log. It does not depend on the cohort."""
 
     topics: pl.DataFrame
-    """The `topics` table, with how many users like each (`n_likes`) and have seen it (`n_seen`)."""
+    """The `topics` table, with how many users like each (`n_likes`) and could get it as a distractor (`n_eligible`)."""
     related_topics: pl.DataFrame
     """`topic_id`, `related_id`: the topics that are too close to be told apart as options."""
     n_positive: int
@@ -87,7 +87,9 @@ class CohortHistories:
     def topics(self) -> pl.DataFrame:
         """The topics that a task may name, with the label as `topic`. Shared labels are left out as ambiguous."""
         named_once = self.population.topics.filter(pl.col("label").is_unique())
-        return quotable_topics(named_once).select("topic_id", "terms", "n_positive", "n_likes", "n_seen", topic="label")
+        return quotable_topics(named_once).select(
+            "topic_id", "terms", "n_positive", "n_likes", "n_eligible", topic="label"
+        )
 
     @cached_property
     def engagements(self) -> pl.DataFrame:
