@@ -64,7 +64,7 @@ CLAIMS = Table(
         Column(
             "q_value",
             REAL,
-            "For an interest, the expected share of false ones among the release's interests that are at least as sure. "
+            "For an interest, the expected share of false ones among the release's interests at least as sure. "
             "For a habit or a motive, the false discovery rate among the user's. Null if untested.",
             nullable=True,
         ),
