@@ -40,11 +40,22 @@ def test_a_draft_holds_no_formula_or_control_code(simulated_out):
     assert pl.read_csv(draft).select("topic", "samples").row(0) == ("'=1+1", "'@a [2J")
 
 
+def disjoint_topics(release):
+    """Topics that are not sensitive and share no item, the busiest first."""
+    topics, item_topics = list_topics(release, 1).filter(~pl.col("sensitive")), release.polars("item_topics")
+    taken, chosen = set(), []
+    for topic in topics["topic_id"]:
+        if taken.isdisjoint(items := item_topics.filter(topic_id=topic)["item_id"]):
+            taken.update(items)
+            chosen.append(topic)
+    return topics.filter(pl.col("topic_id").is_in(chosen))
+
+
 def test_overrides_shape_the_next_version_and_hold_when_its_topics_are_reused(small_log, tmp_path):
     out, file = tmp_path / "out", tmp_path / "overrides.csv"
     builds.build(small_log, out)
     assert builds.run("topics", out, "--draft", file).status == 0
-    before = list_topics(open_release(out), 1).filter(~pl.col("sensitive"))
+    before = disjoint_topics(open_release(out))
     builds.build(small_log, out, "--set", f"topics.overrides={file}")
     assert open_release(out).polars("topics").equals(open_release(out / "1.0.0").polars("topics"))
 
@@ -56,7 +67,7 @@ def test_overrides_shape_the_next_version_and_hold_when_its_topics_are_reused(sm
     release = open_release(out)
     after = release.polars("topics")[before["topic_id"][:4]]
     assert after["label"][0] == "our pick" and after["sensitive"].to_list() == [False, False, False, True]
-    assert after["n_items"][0] > before["n_items"][0] and after["n_items"][1:3].to_list() == [0, 0]
+    assert after["n_items"][:3].to_list() == [before["n_items"][:2].sum(), 0, 0]
     assert f"our pick  (learned as {kept})" in builds.run("topics", out).out
     assert release.manifest["settings"]["topics"]["overrides"] == "(withheld)"
 
