@@ -9,7 +9,7 @@ from personaworlds.pipeline.inputs.files import File
 from personaworlds.pipeline.inputs.json_rows import rows_start
 from personaworlds.pipeline.inputs.text_file import TextFile, is_utf8, normalize_text
 from personaworlds.schemas.errors import InputError
-from personaworlds.schemas.settings.input import FileSettings
+from personaworlds.schemas.settings.files import FileSettings
 from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder
 
 HEAD_BYTES = 1 << 18

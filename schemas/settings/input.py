@@ -1,12 +1,12 @@
 """How the log and the catalogue are read."""
 
-import codecs
 from datetime import UTC, date, datetime
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
+from personaworlds.schemas.settings.files import FileSettings
 from personaworlds.schemas.settings.section import Section
 
 SignalName = Literal["explicit_positive", "implicit_positive", "implicit_negative", "explicit_negative", "ignore"]
@@ -63,27 +63,6 @@ class Ratings(Section):
         if self.like_from is not None and self.dislike_up_to is not None and self.like_from <= self.dislike_up_to:
             raise ValueError("like_from must be above dislike_up_to")
         return self
-
-
-class FileSettings(Section):
-    """What a text file cannot always say about itself."""
-
-    header: tuple[str, ...] | None = Field(None, min_length=1)
-    """The column names, in order, for delimited files that have no header row."""
-    delimiter: str | None = Field(None, pattern=r'^[\x01-\x7f&&[^\w"\r\n\\]]$')
-    """The ASCII character between fields. Unset, it is the comma, tab, semicolon or bar that the header uses."""
-    quoted: bool = True
-    """Whether fields may be quoted. Turn it off for a raw dump, where two stray quotes could enclose other rows."""
-    encoding: str | None = None
-    """A Python codec name, such as `shift_jis`. Unset, UTF-8, UTF-16, UTF-32 and Windows-1252 are told apart."""
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, name: str | None) -> str | None:
-        try:
-            return name and "".encode(name).decode(name) + codecs.lookup(name).name
-        except LookupError:
-            raise ValueError("not a text encoding that Python knows") from None
 
 
 class InputSettings(FileSettings):

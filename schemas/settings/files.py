@@ -1,0 +1,28 @@
+"""How a file of the log or the catalogue is opened."""
+
+import codecs
+
+from pydantic import Field, field_validator
+
+from personaworlds.schemas.settings.section import Section
+
+
+class FileSettings(Section):
+    """What a text file cannot always say about itself."""
+
+    header: tuple[str, ...] | None = Field(None, min_length=1)
+    """The column names, in order, for delimited files that have no header row."""
+    delimiter: str | None = Field(None, pattern=r'^[\x01-\x7f&&[^\w"\r\n\\]]$')
+    """The ASCII character between fields. Unset, it is the comma, tab, semicolon or bar that the header uses."""
+    quoted: bool = True
+    """Whether fields may be quoted. Turn it off for a raw dump, where two stray quotes could enclose other rows."""
+    encoding: str | None = None
+    """A Python codec name, such as `shift_jis`. Unset, UTF-8, UTF-16, UTF-32 and Windows-1252 are told apart."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            return name and "".encode(name).decode(name) + codecs.lookup(name).name
+        except LookupError:
+            raise ValueError("not a text encoding that Python knows") from None
