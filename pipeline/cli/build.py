@@ -12,6 +12,7 @@ from personaworlds.pipeline.config import load_settings, publishable
 from personaworlds.pipeline.inputs import plan_inputs
 from personaworlds.pipeline.release.publishing.publish import PublishResult, publish, require_usable
 from personaworlds.pipeline.release.publishing.staging import stage_for_review
+from personaworlds.pipeline.release.validation.distributions import loading_ahead
 from personaworlds.pipeline.release.versions import Version, newest
 from personaworlds.pipeline.runtime.driver import RunOptions
 from personaworlds.pipeline.runtime.job import Job
@@ -26,6 +27,8 @@ from personaworlds.transforms.topics import Embedder
 LOCAL_RUNNERS = ("local", "direct", "directrunner", "fnapirunner")
 # Worker processes take seconds to start, which only an input of about this size repays.
 MIN_BYTES_FOR_PROCESSES = 32 * 2**20
+# A smaller input seldom gives a release whose distributions are checked.
+MIN_BYTES_TO_LOAD_AHEAD = 200_000
 LAST_RUN_FILE = "last-run.json"
 
 
@@ -80,7 +83,8 @@ def run(arguments: Namespace) -> None:
             if settings.writer.model:
                 say(cost_estimate(settings, folders))
             _delete_other_runs_and_save(job, embedder, folders)
-            run_graph(job, _run_options(job, folders, runner, arguments))
+            with loading_ahead(wanted=plan.n_bytes > MIN_BYTES_TO_LOAD_AHEAD):
+                run_graph(job, _run_options(job, folders, runner, arguments))
             _report_gaps(job)
             warn_of_shortfalls(job)
             draft = checked_draft(job, embedder)

@@ -1,7 +1,9 @@
 """Great Expectations checks a release's distributions, from a few rows of sums."""
 
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -44,6 +46,15 @@ def great_expectations() -> tuple[Any, Any]:
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     asset = context.data_sources.add_pandas("release").add_dataframe_asset("shares")
     return gx, asset.add_batch_definition_whole_dataframe("all")
+
+
+@contextmanager
+def loading_ahead(wanted: bool) -> Iterator[None]:
+    """Loads the library in the background, while the launcher only waits for the graph."""
+    loader = threading.Thread(target=great_expectations if wanted else None, daemon=True)
+    loader.start()
+    yield
+    loader.join()
 
 
 def _outside(shares: pl.DataFrame, expectation: Expectation) -> pl.DataFrame:
