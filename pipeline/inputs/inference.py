@@ -12,13 +12,29 @@ from personaworlds.transforms.engagements.field_parsing.headers import WORDS, ma
 from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping, Records
 from personaworlds.transforms.engagements.field_parsing.signals import FIVE_STARS, STAR_RANGE, UNKNOWN, read_signals
 from personaworlds.transforms.engagements.field_parsing.standard import LogRules
-from personaworlds.transforms.engagements.field_parsing.times import year_last_dates
+from personaworlds.transforms.engagements.field_parsing.times import MIXED_ORDERS, DateOrder, year_last_dates
 from personaworlds.transforms.engagements.field_parsing.values import as_number, as_text
 
 # Serial days of 1990 to 2050. No Unix time of a real log is this small.
 EXCEL_DAYS = (32_874, 54_789)
-# An hour as warehouses write it, 2024031415. As Unix seconds it would pass for a time in the 2030s.
-DATE_AND_HOUR = r"^(?:19[89]|20[0-9])[0-9](?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])(?:[01][0-9]|2[0-3])$"
+_MONTH_DAY_HOUR = "(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])(?:[01][0-9]|2[0-3])"
+# Numbers that pass for Unix times in the 2030s and later, or in 1990: the pattern, what else they could be, the unit
+# that they pass for, and the expression that reads them the other way.
+LOOKALIKES = (
+    (
+        f"^(?:19[89]|20[0-9])[0-9]{_MONTH_DAY_HOUR}$",
+        "a date and an hour, as in 2024031415",
+        "seconds",
+        "strptime(HEADER::TEXT, '%Y%m%d%H')",
+    ),
+    (
+        f"^[23][0-9]{_MONTH_DAY_HOUR}[0-5][0-9]$",
+        "a date and a minute, as in 2403141522",
+        "seconds",
+        "strptime(HEADER::TEXT, '%y%m%d%H%M')",
+    ),
+    ("^6[34][0-9]{16}$", ".NET ticks", "nanoseconds", "make_timestamp(HEADER // 10 - 62135596800000000)"),
+)
 
 
 def infer_settings(sample: InputSample, rules: LogRules, is_movielens: bool) -> tuple[LogRules, list[str]]:
@@ -26,17 +42,22 @@ def infer_settings(sample: InputSample, rules: LogRules, is_movielens: bool) -> 
     settings, notes = rules.settings, []
     if settings.time_format is None:
         times = pl.concat(_times(rules.columns, sample.records))
-        if times.str.contains(DATE_AND_HOUR).sum() > 0.9 * len(times):
-            raise InputError(
-                f"{sample.file} has times that could be Unix seconds or a date and an hour, as in 2024031415. Set "
-                "input.time_format to seconds, or input.columns.interaction_time to strptime(HEADER::TEXT, '%Y%m%d%H')."
-            )
+        for pattern, meaning, unit, expression in LOOKALIKES:
+            if times.str.contains(pattern).sum() > 0.9 * len(times):
+                raise InputError(
+                    f"{sample.file} has times that could be Unix {unit} or {meaning}. Set "
+                    f"input.time_format to {unit}, or input.columns.interaction_time to {expression}."
+                )
         if as_number(times).is_between(*EXCEL_DAYS).sum() > 0.9 * len(times):
             settings = settings.model_copy(update={"time_format": "excel"})
             notes.append("Times are read as a spreadsheet's serial days; input.time_format changes that.")
-        elif settings.day_first is None and (day_first := _day_first(sample, rules.columns, times)) is not None:
+        elif settings.day_first is None and (order := _date_order(sample, rules.columns, times)).inferred:
+            rules, day_first = replace(rules, date_order=order), order.dotted if order.other is None else order.other
             settings = settings.model_copy(update={"day_first": day_first})
-            notes.append(f"Dates are read with the {'day' if day_first else 'month'} first; input.day_first sets that.")
+            unless = ", unless they have dots" if order.dotted != day_first and _has_dots(times) else ""
+            notes.append(
+                f"Dates are read with the {'day' if day_first else 'month'} first{unless}; input.day_first sets that."
+            )
     stars = settings.ratings == Ratings() and (is_movielens or _has_five_stars(sample, rules))
     if stars:
         settings = settings.model_copy(update={"ratings": FIVE_STARS})
@@ -51,34 +72,40 @@ def _times(columns: ColumnMapping, batches: Iterable[Records]) -> Iterator[pl.Se
     return (as_text(columns.times(records)).drop_nulls() for records in batches)
 
 
-def _day_first(sample: InputSample, columns: ColumnMapping, times: pl.Series) -> bool | None:
-    """Whether dates put the day before the month, or None if no date has its year last. Fails if it cannot tell."""
+def _has_dots(times: pl.Series) -> bool:
+    return year_last_dates(times)["dotted"].any()
+
+
+def _date_order(sample: InputSample, columns: ColumnMapping, times: pl.Series) -> DateOrder:
+    """The order of day and month. Dates with dots are decided apart, as they come from other countries' exports."""
     dates = year_last_dates(times.unique())
     if dates.is_empty():
-        return None
-    first, second = pl.col("first"), pl.col("second")
+        return DateOrder()
     read_more = _times(columns, sample.read_more())
     while True:
-        by_day = len(dates.filter(first.is_between(13, 31), second <= 12))
-        by_month = len(dates.filter(second.is_between(13, 31), first <= 12))
-        if by_day and by_month:
-            raise InputError(
-                f"{sample.file} has dates with the day first and dates with the month first. "
-                "Mend the export, or set input.day_first to true or false and the others become bad rows."
-            )
-        if by_day or by_month:
-            return bool(by_day)
-        if (more := next(read_more, None)) is None:
+        dotted, other = dates.filter("dotted"), dates.filter(~pl.col("dotted"))
+        order = DateOrder(_proven_day_first(sample, dotted), _proven_day_first(sample, other))
+        is_decided = (order.dotted if other.is_empty() else order.other) is not None
+        if is_decided or (more := next(read_more, None)) is None:
             break
         dates = pl.concat([dates, year_last_dates(more.unique())]).unique()
+    if order.other is None:
+        for one, two, _ in other.filter(pl.col("first") != pl.col("second")).sort(pl.all()).head(1).rows():
+            raise InputError(
+                f"{sample.file} has ambiguous dates: {one:02}/{two:02} could be day/month or month/day. "
+                "Set input.day_first to true or false."
+            )
     # No country writes the month first between dots.
-    if dates["dotted"].all() or dates.filter(first != second).is_empty():
-        return True
-    one, other = dates.filter(first != second).sort(first, second).row(0)[:2]
-    raise InputError(
-        f"{sample.file} has ambiguous dates: {one:02}/{other:02} could be day/month or month/day. "
-        "Set input.day_first to true or false."
-    )
+    return order._replace(dotted=order.dotted is not False)
+
+
+def _proven_day_first(sample: InputSample, dates: pl.DataFrame) -> bool | None:
+    first, second = pl.col("first"), pl.col("second")
+    by_day = len(dates.filter(first.is_between(13, 31), second <= 12))
+    by_month = len(dates.filter(second.is_between(13, 31), first <= 12))
+    if by_day and by_month:
+        raise InputError(f"{sample.file} {MIXED_ORDERS}")
+    return bool(by_day) if by_day or by_month else None
 
 
 def _has_five_stars(sample: InputSample, rules: LogRules) -> bool:

@@ -10,6 +10,7 @@ from personaworlds.schemas.settings.files import FileSettings
 from personaworlds.schemas.settings.section import Section
 
 SignalName = Literal["explicit_positive", "implicit_positive", "implicit_negative", "explicit_negative", "ignore"]
+PlatformName = Literal["instagram", "facebook", "threads", "chatbot", "companion", "calendar", "any"]
 TIME_UNITS = ("seconds", "milliseconds", "microseconds", "nanoseconds", "excel")
 
 
@@ -29,7 +30,8 @@ class LogColumns(Section):
     user_text: str | None = None
     """What the user typed."""
     platform: str | None = None
-    """The platform where it happened. It is read only when set here, and overrides every routing rule."""
+    """The platform where it happened. It is read only when set here, and overrides every routing rule.
+    Names other than the six need `input.platforms`."""
     categories: str | tuple[str, ...] | None = None
     """As `items.columns.categories`, for a log that holds them itself."""
     embedding: str | None = None
@@ -74,6 +76,8 @@ class InputSettings(FileSettings):
     signals: dict[str, SignalName] = Field(default_factory=dict)
     """The signal for each of the log's own values of `interaction_type`, or `ignore` to leave those rows out."""
     ratings: Ratings = Ratings()
+    platforms: dict[str, PlatformName] = Field(default_factory=dict)
+    """The platform for each of the log's own app names, or `any` to have one assigned. `events.app` keeps the name."""
     time_format: str | None = None
     """`seconds`, `milliseconds`, `microseconds`, `nanoseconds`, `excel` (serial days) or a strftime pattern.
     Unset, each value's own form decides."""

@@ -64,6 +64,7 @@ EVENTS = Table(
         ),
         Column("origin", TEXT, "Whether the event is a row of the log or invented.", vocabulary=Origin),
         Column("platform_origin", TEXT, "Whether the log named the platform.", vocabulary=PlatformOrigin),
+        Column("app", TEXT, "The log's own name for where it happened, if it gave one.", nullable=True),
     ),
     AsOfView(
         "Events before t, less the origin columns and the item behind a chat.",

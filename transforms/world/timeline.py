@@ -14,7 +14,8 @@ class Timeline:
 
     def __init__(self, context: WorldContext, generated: GeneratedEvents) -> None:
         observed, items = context.observed, context.shard.items
-        from_log = observed.select("user", "ref", "ts", "platform", "action", "signal", "platform_origin").with_columns(
+        from_log = observed.select("user", "ref", "ts", "platform", "action", "signal", "platform_origin", "app")
+        from_log = from_log.with_columns(
             items["item_id"].gather(observed["item"]),
             _entry_ids(context),
             pl.col("signal").cast(pl.String),

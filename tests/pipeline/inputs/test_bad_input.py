@@ -118,7 +118,7 @@ def test_a_stray_table_in_a_folder_is_named(tmp_path):
 
 
 def test_an_unknown_platform_is_refused(tmp_path):
-    with pytest.raises(InputError, match='"myspace" is not a platform'):
+    with pytest.raises(InputError, match='"MySpace" is not a platform'):
         read_log(write(tmp_path / "log.csv", as_csv()), columns={"platform": "'MySpace'"})
 
 

@@ -1,7 +1,7 @@
 """Converts a file's records to standard rows, and gives each row that must be dropped its reason."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -10,9 +10,10 @@ from personaworlds.schemas.platforms import PLATFORMS
 from personaworlds.schemas.settings.input import InputSettings
 from personaworlds.transforms.engagements.field_parsing import signals
 from personaworlds.transforms.engagements.field_parsing.attributes import read_categories, read_embeddings
+from personaworlds.transforms.engagements.field_parsing.headers import fold
 from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping, Records
-from personaworlds.transforms.engagements.field_parsing.times import read_times
-from personaworlds.transforms.engagements.field_parsing.values import as_normalized_text, as_text
+from personaworlds.transforms.engagements.field_parsing.times import MIXED_ORDERS, DateOrder, read_times
+from personaworlds.transforms.engagements.field_parsing.values import as_normalized_text, as_text, as_value, is_rounded
 from personaworlds.transforms.keyed_random import hash_text, uniform
 
 # Far above any real id or post, yet small enough that no later stage can stall on one row.
@@ -29,7 +30,7 @@ BAD_REASONS = {
     "no_time": "interaction_time is empty",
     "no_signal": "interaction_type is empty, or is no number where ratings are expected",
     "bad_time": "interaction_time is unreadable or not within 1980-2099; see input.time_format and input.day_first",
-    "rounded_id": "a spreadsheet has rounded an id to a form like 1.23E+15; export the ids as text",
+    "rounded_id": "an id was saved as a float such as 1.23E+15, which loses digits; export the ids as text",
     "too_long": f"an id is over {MAX_ID_BYTES:,} bytes or a text over {MAX_TEXT_BYTES:,}",
 }
 BAD_CATEGORIES = (
@@ -52,20 +53,22 @@ class LogRules:
     settings: InputSettings
     stars: bool = False
     """The rating thresholds were assumed, and so hold only on a five-star scale."""
+    date_order: DateOrder = field(default_factory=DateOrder)
 
 
 def standard_rows(records: Records, rules: LogRules, locate: Callable[[int], str]) -> pl.DataFrame:
     """The standard columns, `line`, and the `reason` to drop the row, if any. `locate` names a line in an error."""
     columns, settings = rules.columns, rules.settings
     time, action = columns.times(records), as_text(columns.get("interaction_type", records))
+    users, items = columns.get("user_id", records), columns.get("object_id", records)
     rows = pl.select(
-        user_id=as_text(columns.get("user_id", records)),
-        object_id=as_text(columns.get("object_id", records)),
-        ts=read_times(time, settings),
+        user_id=as_value(users),
+        object_id=as_value(items),
+        ts=read_times(time, settings, rules.date_order),
         signal=signals.read_signals(action, settings, rules.stars),
         object_text=columns.get("object_text", records),
-        user_text=as_normalized_text(columns.get("user_text", records)),
-        platform=as_text(columns.get("platform", records)).str.to_lowercase(),
+        user_text=as_normalized_text(as_value(columns.get("user_text", records))),
+        platform=_app_names(as_value(columns.get("platform", records)), settings),
         line=records.lines,
     )
     ts, since, until = pl.col("ts"), settings.since, settings.until
@@ -76,26 +79,29 @@ def standard_rows(records: Records, rules: LogRules, locate: Callable[[int], str
         ignored=pl.col("signal") == signals.IGNORE,
         no_user=pl.col("user_id").is_null(),
         no_item=pl.col("object_id").is_null(),
-        no_time=rows["ts"].has_nulls() and as_text(time).is_null(),
+        no_time=rows["ts"].has_nulls() and as_value(time).is_null(),
         bad_time=ts.is_null(),
         no_signal=pl.col("signal").is_null(),
-        rounded_id=_is_rounded_id("user_id") | _is_rounded_id("object_id"),
+        rounded_id=is_rounded(users, rows["user_id"]) | is_rounded(items, rows["object_id"]),
         too_long=_over(MAX_ID_BYTES, "user_id", "object_id") | _over(MAX_TEXT_BYTES, "object_text", "user_text"),
         outside_window=(ts < since if since else False) | (ts >= until if until else False),
         not_sampled=settings.sample < 1 and _unsampled(rows["user_id"], settings.sample),
     )
     rows = rows.with_columns(reason=reason)
-    _refuse_unknown_values(rows.with_columns(action=action), locate)
+    _refuse_unknown_values(rows.with_columns(action=action), settings, locate)
+    if rules.date_order.inferred:
+        _refuse_other_order(rows, time, rules, locate)
     return _with_attributes(rows, records, columns, locate)
 
 
 def standard_items(records: Records, columns: ColumnMapping, locate: Callable[[int], str]) -> pl.DataFrame:
     """A catalogue's `ITEM_COLUMNS`, any attributes, `line`, and the `reason` to drop the row, if any."""
-    object_id, object_text = as_text(columns.get("object_id", records)), columns.get("object_text", records)
+    items = columns.get("object_id", records)
+    object_id, object_text = as_value(items), columns.get("object_text", records)
     reason = _first_reason(
         records,
         no_item=pl.col("object_id").is_null(),
-        rounded_id=_is_rounded_id("object_id"),
+        rounded_id=is_rounded(items, object_id),
         too_long=_over(MAX_ID_BYTES, "object_id") | _over(MAX_TEXT_BYTES, "object_text"),
         no_text=not columns.finder.attributes and pl.col("object_text").is_null(),
     )
@@ -134,10 +140,6 @@ def _first_reason(records: Records, **tests: pl.Expr | pl.Series | bool) -> pl.E
     return reason
 
 
-def _is_rounded_id(column: str) -> pl.Expr:
-    return pl.col(column).str.contains(r"^[0-9][.,][0-9]+E\+[0-9]{2}$")
-
-
 def _over(limit: int, *columns: str) -> pl.Expr:
     return pl.any_horizontal(pl.col(columns).str.len_bytes() > limit)
 
@@ -146,14 +148,29 @@ def _unsampled(users: pl.Series, share: float) -> pl.Series:
     return pl.Series(uniform("sample of users", hash_text(users.fill_null(""))) >= share)
 
 
-def _refuse_unknown_values(rows: pl.DataFrame, locate: Callable[[int], str]) -> None:
+def _app_names(names: pl.Series, settings: InputSettings) -> pl.Series:
+    """Each name as `input.platforms` or the format spells it. An unknown one stays as it is."""
+    spellings, distinct = {fold(name): name for name in (*PLATFORMS, *settings.platforms)}, names.drop_nulls().unique()
+    return names.replace({name: spellings.get(fold(name), name) for name in distinct})
+
+
+def _refuse_unknown_values(rows: pl.DataFrame, settings: InputSettings, locate: Callable[[int], str]) -> None:
     """Raises on an unknown signal or platform, since dropping a whole kind of engagement would bias every claim."""
     kept = pl.col("reason").is_null()
     for line, action in rows.filter(kept, pl.col("signal") == signals.UNKNOWN).select("line", "action").head(1).rows():
         raise InputError(f"{locate(line)}: {signals.unknown_signal_message(action)}")
-    unknown = ~pl.col("platform").is_in(list(PLATFORMS))
-    for line, platform in rows.filter(kept, unknown).select("line", "platform").head(1).rows():
+    unknown = ~pl.col("platform").is_in([*PLATFORMS, *settings.platforms])
+    for line, app in rows.filter(kept, unknown).select("line", "platform").head(1).rows():
         raise InputError(
-            f"{locate(line)}: {signals.quoted_if_safe(platform)} is not a platform. "
-            f"Make input.columns.platform give one of {', '.join(PLATFORMS)}, or nothing."
+            f"{locate(line)}: {signals.quoted_if_safe(app)} is not a platform. Map each app under [input.platforms] "
+            f'to one of {", ".join(PLATFORMS)}, or to "any".'
         )
+
+
+def _refuse_other_order(rows: pl.DataFrame, times: pl.Series, rules: LogRules, locate: Callable[[int], str]) -> None:
+    """Raises on a date that disproves the inferred order of day and month, as others like it are being misread."""
+    bad = (rows["reason"] == "bad_time").fill_null(False)
+    if bad.any():
+        swapped = read_times(times.filter(bad), rules.settings, rules.date_order.swapped())
+        for line in rows["line"].filter(bad).filter(swapped.is_not_null()).head(1):
+            raise InputError(f"{locate(line)}: the log {MIXED_ORDERS}")

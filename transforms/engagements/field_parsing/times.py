@@ -1,6 +1,9 @@
 """Parses timestamps in any common format. Each value is parsed by itself, and an unreadable one becomes null."""
 
 from datetime import UTC, datetime
+from functools import cache, partial
+from typing import NamedTuple
+from zoneinfo import available_timezones
 
 import polars as pl
 
@@ -20,16 +23,40 @@ CLOCK = (
     r"\s*(?:(?<half>[ap])\.?m\b\.?)?\s*(?<zone>[a-z]{1,5})?\s*(?<offset>[+-][0-9]{1,2}(?::?[0-9]{2})?)?"
 )
 YEAR_LAST = r"^(?<first>[0-9]{1,2})[/.-] ?(?<second>[0-9]{1,2})[/.-] ?(?<year>[0-9]{4}|[0-9]{2})\b"
+DOTTED = r"^[0-9]+\."
 DATES = (
     r"^(?<year>[0-9]{4})[/.年-] ?(?<month>[0-9]{1,2})[/.月-] ?(?<day>[0-9]{1,2})[日.]?$",
     r"^(?<year>[0-9]{4})(?<month>[0-9]{2})(?<day>[0-9]{2})$",
     r"^(?<day>[0-9]{1,2})(?:st|nd|rd|th|\.)?[ /-]?(?<month>[a-z]{3})[a-z]*\.?[ /-]?(?<year>[0-9]{4}|[0-9]{2})$",
     r"^(?<month>[a-z]{3})[a-z]*\.?[ -](?<day>[0-9]{1,2})(?:st|nd|rd|th)?[ -](?<year>[0-9]{4})$",
 )
-NOISE = r"^'|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?|\bat\b|\(.*\)$|\[.*\]$"
+NOISE = r"^'|\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?|\bat\b"
+# What may follow a time: anything in brackets, or a zone such as Europe/Paris.
+SUFFIX = r"\s*(?:[(\[]\s*(?<bracketed>[^()\[\]]*?)\s*[)\]]|\s(?<bare>[a-z]{2,}(?:/[a-z][a-z0-9_+-]*)+))(?:\[.*\])?$"
+MIXED_ORDERS = (
+    "has dates with the day first and dates with the month first. Mend the export, or read the dates with an "
+    "expression in input.columns.interaction_time. With input.day_first set, all are read that way or are bad rows."
+)
 
 
-def read_times(values: pl.Series, settings: InputSettings) -> pl.Series:
+class DateOrder(NamedTuple):
+    """Whether the day comes first, in dates like 01.02.2024 and in those like 01/02/2024. None is undecided."""
+
+    dotted: bool | None = None
+    other: bool | None = None
+
+    @property
+    def inferred(self) -> bool:
+        return self != (None, None)
+
+    def swapped(self) -> "DateOrder":
+        return DateOrder(*(None if day_first is None else not day_first for day_first in self))
+
+
+def read_times(values: pl.Series, settings: InputSettings, order: DateOrder | None = None) -> pl.Series:
+    """`order` is the inferred one. Without it, `input.day_first` holds for all dates."""
+    if order is None or not order.inferred:
+        order = DateOrder(settings.day_first, settings.day_first)
     if isinstance(values.dtype, pl.Datetime | pl.Date):
         return _in_range(_from_temporal(in_calendar_range(values), settings.timezone))
     text, form = as_text(values), settings.time_format
@@ -39,10 +66,11 @@ def read_times(values: pl.Series, settings: InputSettings) -> pl.Series:
         return _in_range(_from_pattern(text, form, settings.timezone))
     times = pl.repeat(None, len(text), dtype=TIME, eager=True)
     has_clock = text.str.contains(":", literal=True)
-    for read, may_fit in ((_unix, ~has_clock), (_iso, has_clock), (_free_form, text.is_not_null())):
+    iso, free_form = partial(_iso, zone=settings.timezone), partial(_free_form, zone=settings.timezone, order=order)
+    for read, may_fit in ((_unix, ~has_clock), (iso, has_clock), (free_form, text.is_not_null())):
         unread = (times.is_null() & may_fit).arg_true()
         if len(unread):
-            found = _in_range(read(text.gather(unread), settings))
+            found = _in_range(read(text.gather(unread)))
             times = times.to_physical().scatter(unread, found.to_physical()).cast(TIME)
     return times
 
@@ -51,7 +79,7 @@ def year_last_dates(text: pl.Series) -> pl.DataFrame:
     """The `first` and `second` numbers of each date like 01/02/2024, and whether it is `dotted`."""
     dates = text.str.to_lowercase().str.replace_all(NOISE, "").str.strip_chars()
     parts = dates.str.extract_groups(YEAR_LAST).struct.unnest().select("first", "second").cast(pl.Int32)
-    return parts.with_columns(dotted=dates.str.contains(r"^[0-9]+\.")).drop_nulls()
+    return parts.with_columns(dotted=dates.str.contains(DOTTED)).drop_nulls()
 
 
 def _in_range(times: pl.Series) -> pl.Series:
@@ -79,6 +107,12 @@ def _from_pattern(text: pl.Series, pattern: str, zone: str) -> pl.Series:
         times = text.str.to_datetime(pattern, strict=False, time_unit="us")
     except pl.exceptions.PolarsError:
         raise InputError("input.time_format is not a pattern for a time. Use one such as %d/%m/%Y %H:%M.") from None
+    if "%Z" in pattern and times.dtype == pl.Datetime("us"):
+        # Polars skips over the zone's name, so it is found again by its place among the words.
+        before, after = pattern.split("%Z", 1)
+        place = -1 if not after.strip() else len(before.split()) - (not before.endswith(" "))
+        words = text.str.to_lowercase().str.extract_all(r"\S+").list.get(place, null_on_oob=True)
+        return _in_named_zones(times, words.str.extract(r"([a-z][a-z0-9/_:+-]*)\W*$"), zone)
     has_clock = any(code in pattern for code in ("%H", "%I", "%T", "%R", "%X", "%r", "%k", "%l", "%c"))
     return _from_temporal(times, zone if has_clock else "UTC")
 
@@ -116,7 +150,7 @@ def _in_micros(numbers: tuple[pl.Expr, pl.Expr], unit: str) -> pl.Expr:
     return (number * MICROS[unit]).round().cast(pl.Int64, strict=False)
 
 
-def _unix(text: pl.Series, _: InputSettings) -> pl.Series:
+def _unix(text: pl.Series) -> pl.Series:
     numbers = _numbers(text)
     size, latest = numbers[1], LATEST.timestamp() * 1e6
     factor = pl.coalesce(pl.when(size < latest / per_unit).then(float(per_unit)) for per_unit in MICROS.values())
@@ -124,44 +158,64 @@ def _unix(text: pl.Series, _: InputSettings) -> pl.Series:
     return pl.select(micros.fill_null(_in_micros(numbers, "nanoseconds")).cast(TIME)).to_series()
 
 
-def _iso(text: pl.Series, settings: InputSettings) -> pl.Series:
+def _iso(text: pl.Series, zone: str) -> pl.Series:
     """Parses ISO 8601, which is much faster than parsing the other formats."""
     text = text.str.replace(" ", "T", literal=True)
     zoned = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False, time_unit="us", cache=False).cast(TIME)
     if not zoned.has_nulls():
         return zoned
     local = text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", strict=False, time_unit="us", cache=False)
-    return zoned.fill_null(_from_local(local, settings.timezone))
+    return zoned.fill_null(_from_local(local, zone))
 
 
-def _free_form(text: pl.Series, settings: InputSettings) -> pl.Series:
+def _free_form(text: pl.Series, zone: str, order: DateOrder) -> pl.Series:
     """Parses a date in digits or English words, with or without a time of day. Any other text gives null."""
     distinct = text.unique()
-    cleaned = (
-        distinct.str.to_lowercase()
-        .str.replace_all(NOISE, "")
-        .str.replace(r"^([0-9]{8})[t _]?([0-9]{2})([0-9]{2})([0-9]{2})([.z+-]|$)", "$1 $2:$3:$4$5")
+    plain = distinct.str.to_lowercase().str.replace_all(NOISE, "")
+    suffix = plain.str.extract_groups(SUFFIX).struct.unnest().select(pl.coalesce(pl.all()).replace("", None))[:, 0]
+    cleaned = plain.str.replace(SUFFIX, "").str.replace(
+        r"^([0-9]{8})[t _]?([0-9]{2})([0-9]{2})([0-9]{2})([.z+-]|$)", "$1 $2:$3:$4$5"
     )
-    day = _dates(cleaned.str.replace(CLOCK, " ").str.replace_all(r"[\s,]+", " ").str.strip_chars(), settings.day_first)
-    clock = cleaned.str.extract_groups(CLOCK).struct.unnest().select(micros=_clock(), east=_offset(), zone="zone")
-    wall = day.cast(pl.Datetime("us")).to_physical() + clock["micros"]
-    times = pl.select(
-        pl.when(~cleaned.str.contains(CLOCK))
-        .then(day.cast(TIME))
-        .when(clock["zone"].is_null() & clock["east"].is_null())
-        .then(_from_local(wall.cast(pl.Datetime("us")), settings.timezone))
-        .otherwise((wall - clock["east"]).cast(TIME))
-    ).to_series()
+    day = _dates(cleaned.str.replace(CLOCK, " ").str.replace_all(r"[\s,]+", " ").str.strip_chars(), order)
+    named = pl.coalesce("offset", "zone", pl.lit(suffix))
+    clock = cleaned.str.extract_groups(CLOCK).struct.unnest().select(micros=_clock(), zone=named)
+    wall = (day.cast(pl.Datetime("us")).to_physical() + clock["micros"]).cast(pl.Datetime("us"))
+    times = _in_named_zones(wall, clock["zone"], zone).zip_with(cleaned.str.contains(CLOCK), day.cast(TIME))
     return text.replace_strict(distinct, times, return_dtype=TIME)
 
 
-def _dates(dates: pl.Series, day_first: bool | None) -> pl.Series:
-    """Parses dates without times. One like 01/02/2024 is null while `day_first` is None."""
+def _in_named_zones(wall: pl.Series, names: pl.Series, default: str) -> pl.Series:
+    """Clock times as UTC, each in the zone that it names in lower case, or else in `default`. Null for another name.
+
+    An abbreviation with several meanings, such as CST, is understood if `default` goes by it at that time.
+    """
+    local = _from_local(wall, default)
+    if names.count() == 0:
+        return local
+    own_name = local.dt.convert_time_zone(default).dt.strftime("%Z").str.to_lowercase()
+    readings = [
+        (pl.lit(wall.to_physical()) - _offset(pl.lit(names))).cast(TIME),
+        pl.when(names.is_null() | (names == own_name)).then(local),
+    ]
+    for name in names.filter(names.str.contains("/", literal=True)).unique():
+        if name in _iana_zones():
+            readings.append(pl.when(names == name).then(_from_local(wall, _iana_zones()[name])))
+    return pl.select(pl.coalesce(readings)).to_series()
+
+
+@cache
+def _iana_zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}
+
+
+def _dates(dates: pl.Series, order: DateOrder) -> pl.Series:
+    """Parses dates without times. One like 01/02/2024 is null while its order is undecided."""
     first, second = pl.col("first").cast(pl.Int32), pl.col("second").cast(pl.Int32)
-    day, month = (first, second) if day_first else (second, first)
-    known = (first == second) | (day_first is not None)
+    dotted, other = (pl.lit(day_first, pl.Boolean) for day_first in order)
+    day_first = pl.when(dates.str.contains(DOTTED)).then(dotted).otherwise(other)
+    day = pl.when(day_first | (first == second)).then(first).when(~day_first).then(second)
     year_last = dates.str.extract_groups(YEAR_LAST + "$").struct.unnest()
-    readings = [year_last.select("year", month=month.cast(pl.String), day=pl.when(known).then(day).cast(pl.String))]
+    readings = [year_last.select("year", month=(first + second - day).cast(pl.String), day=day.cast(pl.String))]
     readings += [dates.str.extract_groups(pattern).struct.unnest() for pattern in DATES]
     year = pl.col("year").str.replace("^([0-7].)$", "20$1").str.replace("^(..)$", "19$1")
     months = {name: str(number) for name, number in WORDS["months"].items()}
@@ -180,9 +234,9 @@ def _clock() -> pl.Expr:
     return pl.when(valid).then(((hour * 60 + minute) * 60 + second) * 10**6 + fraction)
 
 
-def _offset() -> pl.Expr:
-    """Microseconds east of UTC, or null if the time gives no zone."""
-    offset = pl.coalesce("offset", pl.col("zone").replace_strict(WORDS["zones"], default=None, return_dtype=pl.String))
+def _offset(zone: pl.Expr) -> pl.Expr:
+    """Microseconds east of UTC, or null if the zone is no offset and no abbreviation with one meaning."""
+    offset = zone.replace(WORDS["zones"]).str.replace("^(?:utc|gmt) ?", "")
     parts = offset.str.extract_groups(r"^([+-])([0-9]{1,2}?):?([0-9]{2})?$").struct
     minutes = parts.field("2").cast(pl.Int64) * 60 + parts.field("3").cast(pl.Int64).fill_null(0)
     return pl.when(parts.field("1") == "-").then(-minutes).otherwise(minutes) * 60 * 10**6

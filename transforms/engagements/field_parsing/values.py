@@ -9,6 +9,10 @@ from personaworlds.transforms.text.tags import FIELD_SEPARATOR
 
 PER_SECOND = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 CALENDAR_DAYS = 3_000_000  # From 1970 to just past the year 9999.
+# The whole numbers that a float holds exactly, by whether it has 64 bits.
+EXACT_UP_TO = {True: 2.0**53, False: 2.0**24}
+# `12e45` could be hexadecimal, so a float must have a point or a plus.
+FLOAT_ID = r"^-?(?:[0-9][.,][0-9]+[eE]\+?[0-9]{1,3}|[0-9][eE]\+[0-9]{1,3}|[0-9]{16,}\.0+)$"
 
 
 def as_text(values: pl.Series) -> pl.Series:
@@ -29,6 +33,25 @@ def as_text(values: pl.Series) -> pl.Series:
     text = values.cast(pl.String).str.strip_chars()
     empty = text.str.len_bytes() == 0
     return pl.select(pl.when(~empty).then(text)).to_series() if empty.any() else text
+
+
+def as_value(values: pl.Series) -> pl.Series:
+    """As `as_text`, and also null where an export wrote a marker such as `NULL` for a missing value."""
+    text = as_text(values)
+    is_marker = text.is_in(WORDS["null_markers"])
+    return pl.select(pl.when(~is_marker).then(text)).to_series() if is_marker.any() else text
+
+
+def is_rounded(ids: pl.Series, text: pl.Series) -> pl.Series:
+    """Whether each id has been through a float too short to hold it. `text` is the same ids as text."""
+    if ids.dtype.is_float():
+        return ids.fill_nan(None).abs() >= EXACT_UP_TO[ids.dtype == pl.Float64]
+    is_float = text.str.contains(FLOAT_ID)
+    if not is_float.any():
+        return is_float
+    # A spreadsheet shows only six digits, however small the number. Other programs write all that the float has.
+    is_large = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).abs() >= EXACT_UP_TO[True]
+    return is_float & (is_large | text.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]{2}$"))
 
 
 def in_calendar_range(times: pl.Series) -> pl.Series:
@@ -76,7 +99,7 @@ def as_normalized_text(values: pl.Series) -> pl.Series:
 
 def join_fields(columns: list[pl.Series]) -> pl.Series:
     """An item's text fields as one text without markup, with `FIELD_SEPARATOR` between them."""
-    texts = [pl.lit(as_normalized_text(strip_markup(as_text(column)))) for column in columns]
+    texts = [pl.lit(as_normalized_text(strip_markup(as_value(column)))) for column in columns]
     present = [pl.when(text != blank for blank in WORDS["no_text"]).then(text) for text in texts]
     if len(present) == 1:
         return pl.select(present).to_series()

@@ -89,7 +89,7 @@ def build_context(shard: Shard, claims: Claims, settings: Settings) -> WorldCont
     contacts = invent_contacts(people)
     trips = plan_trips(people)
     stays = list_stays(people, trips)
-    observed = route(_annotated_events(shard), people, settings.life.lean)
+    observed = route(_annotated_events(shard), people, settings.life.lean, settings.input.platforms)
     interests = index_interests(claims, observed, shard.items, shard.population.topics)
     calendar_changes = plan_calendar(people, contacts, stays, trips, observed)
     return WorldContext(shard, claims, people, contacts, stays, observed, interests, calendar_changes)

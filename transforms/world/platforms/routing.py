@@ -1,5 +1,7 @@
 """Which platform each observed engagement happens on."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike, NDArray
@@ -21,12 +23,14 @@ POSITIVES_A_DAY = 250
 POSITIVES_FOR_ALL_PLATFORMS = 50
 
 
-def route(observed: pl.DataFrame, people: pl.DataFrame, lean: float) -> pl.DataFrame:
-    """Fills in `platform` and adds `platform_origin` and `action`.
+def route(observed: pl.DataFrame, people: pl.DataFrame, lean: float, apps: Mapping[str, str]) -> pl.DataFrame:
+    """Turns the log's `platform` into `app`, and adds `platform`, `platform_origin` and `action`.
 
     `observed` also has `ref`, `topic_id` and `quotable`; `people` has `user_seed`, `n_positive` and `days`.
     """
     user_seed = people["user_seed"].to_numpy()
+    known = {name: name for name in PLATFORMS} | {app: to if to in PLATFORMS else None for app, to in apps.items()}
+    observed = observed.with_columns(app="platform", platform=pl.col("platform").replace_strict(known))
     given = observed["platform"].cast(pl.Enum(list(PLATFORMS))).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
     platform = FEED_NUMBERS[_choose_feeds(observed, user_seed, lean)]
     _move_off_feeds(platform, observed, people)

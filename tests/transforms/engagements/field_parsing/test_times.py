@@ -33,6 +33,12 @@ SPELLINGS = {
         "2024-03-14 07:22:01 -0800",
         "2024-03-14 17:22:01+02",
         "2024-03-14T16:22:01+01:00[Europe/Paris]",
+        "2024-03-14T16:22:01[Europe/Paris]",
+        "2024-03-14T15:22:01Z[Asia/Tokyo][u-ca=japanese]",
+        "2024-03-14 12:22:01 America/Argentina/Buenos_Aires",
+        "2024-03-14 10:22:01 (EST)",
+        "2024-03-14 20:52:01 (UTC+05:30)",
+        "2024-03-14 15:22:01 (Thursday)",
         "2024-03-14 15:22:01 UTC",
         "20240314T152201Z",
         "20240314152201",
@@ -52,6 +58,7 @@ SPELLINGS = {
     None: [
         *("0", "-1", "42", "inf", "NaN", "1e400", "9" * 30, "1.71043E+09", "soon", "15:22", "2024-03", "2024-02-30"),
         *("1970-01-01T00:00:00Z", "0001-01-01", "9999-12-31", "2024-03-14 25:00", "2024-03-14 13:00 PM"),
+        *("2024-03-14 10:00 (IST)", "2024-03-14 10:00 [Mars/Olympus]", "2024-03-14 10:00 (Pacific Time)"),
         *("2024-03-14 10:00 IST", "2024-03-14 or so", "03/14/2024", None),
     ],
 }
@@ -74,6 +81,12 @@ def test_the_zone_moves_only_clocks_that_name_none():
     assert read([date(2024, 3, 14)], timezone="Europe/Paris") == [at()]
 
 
+def test_an_ambiguous_abbreviation_is_understood_as_the_named_zone_uses_it():
+    values = ["2024-03-14 10:00 CDT", "2024-03-14 20:30 IST"]
+    assert read(values, timezone="America/Chicago") == [at(15), None]
+    assert read(values, timezone="Asia/Kolkata") == [None, at(15)]
+
+
 @pytest.mark.parametrize(
     ("form", "value", "expected"),
     [
@@ -83,6 +96,9 @@ def test_the_zone_moves_only_clocks_that_name_none():
         ("excel", "45365,625", at(15)),
         ("%Y|%m|%d %Hh%M", "2024|03|14 15h22", at(15, 22)),
         ("%y/%m/%d", "24/03/14", at()),
+        ("%Y-%m-%d %H:%M %Z", "2024-03-14 10:22 EST", at(15, 22)),
+        ("%b %d %H:%M %Z %Y", "Mar 14 16:22 CET 2024", at(15, 22)),
+        ("%Y-%m-%d %H:%M %Z", "2024-03-14 10:22 CST", None),
     ],
 )
 def test_a_named_format(form, value, expected):

@@ -90,3 +90,13 @@ def test_users_have_their_own_mix_of_actions(observed):
     watched = observed.filter(signal=Signal.IMPLICIT_POSITIVE, platform="instagram")
     shares = watched.group_by("user").agg(view=(pl.col("action") == "view").mean())["view"]
     assert shares.max() - shares.min() > 0.4
+
+
+def test_the_logs_apps_are_mapped_and_kept_in_the_events():
+    apps = pl.Series(["TikTok", "YouTube", "threads", None]).gather(np.arange(400) % 4)
+    shard = lives.shard_of(lives.engagements(users=2).with_columns(platform=apps))
+    events = lives.life(shard, input={"platforms": {"TikTok": "instagram", "YouTube": "any"}}).tables["events"]
+    given = events.filter(platform_origin="given").select("app", "platform").unique()
+    assert sorted(given.rows()) == [("TikTok", "instagram"), ("threads", "threads")]
+    assert events.filter(app="YouTube", platform_origin="assigned").height == 100
+    assert events.filter(origin="generated")["app"].count() == 0
