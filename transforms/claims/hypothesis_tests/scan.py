@@ -23,6 +23,8 @@ PARTS = np.array(
 BEGINNINGS, ENDS = slice(0, len(CUTS)), slice(len(CUTS), 2 * len(CUTS))
 # No part could stand out with fewer: items beyond those expected, or responses of each sign.
 SCANNED_EXCESS, SCANNED_RESPONSES = 4, 5
+# Where the topic came up in fewer sessions, a part that stands out is a binge.
+PART_SESSIONS = 6
 # z-scores. The two sides of a reversal must differ, and each must lean its own way: that a disliked topic was once
 # served a lot is no earlier stance.
 REVERSAL_CONTRAST, REVERSAL_LIKE, REVERSAL_DISLIKE = 2.5, 0.0, 2.0
@@ -56,10 +58,12 @@ def _weigh(
 
     # Short of a reversal, a part may only speak for the side to which the whole history leans.
     leaning = whole.no_worse[scanned]
-    best = np.argmax(np.where(leaning[:, None], parts.volume_z + parts.response, -parts.response), axis=1)
+    score = np.where(leaning[:, None], parts.volume_z + parts.response, -parts.response)
+    is_spread = counts.n_sessions(*parts.visits) >= PART_SESSIONS
+    best, has_part = np.argmax(np.where(is_spread, score, -np.inf), axis=1), ~turned & is_spread.any(axis=1)
     weighed = [
         _stances(test, whole[steady], whole.no_worse[steady]),
-        _stances(test, parts[each[~turned], best[~turned]], leaning[~turned], -PART_PENALTY),
+        _stances(test, parts[each[has_part], best[has_part]], leaning[has_part], -PART_PENALTY),
         _stances(test, parts[each[turned], liked[turned]], True, REVERSAL_BONUS),
         _stances(test, parts[each[turned], disliked[turned]], False, REVERSAL_BONUS),
     ]

@@ -11,6 +11,9 @@ from personaworlds.transforms.claims.hypothesis_tests.windows import Window
 # A heavy user differs a little on everything. Smaller differences than these are not tastes, however certain:
 # a like needs this many times the expected positives, and a dislike this fall in the log-odds of a positive.
 LEAST_LIFT, LEAST_LOG_ODDS = 2.0, 0.7
+# Where a like rests on volume, the lift that it needs rises by one as the expected items approach this many. In a long
+# history every broad topic that barely passes is certain, and such likes cover much and predict little.
+MANY_EXPECTED = 50
 # A topic that is more than this share of what everyone sees says too little about a person to be a like.
 BROADEST = 0.4
 # Nor is a topic disliked while less than this much of the response to it is negative.
@@ -39,7 +42,9 @@ def least_log_odds(like: BoolArray, fdr: float, nth: IntArray | int = 1) -> Floa
 def log_odds(test: StanceTest, window: Window, like: BoolArray) -> FloatArray:
     """Of a like where `like` is true, and else of a dislike. Minus infinity where the effect is too small to claim."""
     worse = (window.log_odds <= -LEAST_LOG_ODDS) & (1 - window.rate >= LEAST_REFUSED)
-    may_like = like & (window.lift * window.rate >= LEAST_LIFT * window.expected_rate) & window.no_worse
+    by_volume = window.rate < LEAST_LIFT * window.expected_rate
+    least_lift = LEAST_LIFT + by_volume * np.minimum(window.expected_new / MANY_EXPECTED, 1)
+    may_like = like & (window.lift * window.rate >= least_lift * window.expected_rate) & window.no_worse
     may_like &= window.expected_new <= BROADEST * window.n_all_new
     odds = np.full(may_like.shape, -np.inf)
     for side, possible in ((test.like, may_like), (test.dislike, ~like & worse)):

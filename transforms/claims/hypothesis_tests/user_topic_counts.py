@@ -69,6 +69,7 @@ class UserTopicCounts:
     n_counted: PrefixSums
     n_returns: PrefixSums
     """Runs, counting at most `MOST_RETURNS` in a visit."""
+    n_sessions: PrefixSums
     n_first_time: PrefixSums
     n_positive: PrefixSums
     responses: Responses
@@ -114,6 +115,7 @@ def count_user_topics(history: HistoryIndex, min_items: int) -> UserTopicCounts:
         n_encounters=PrefixSums(np.bincount(visit, minlength=len(at))),
         n_counted=PrefixSums(per_visit(encounters["counted"])),
         n_returns=PrefixSums(np.minimum(runs, MOST_RETURNS)),
+        n_sessions=PrefixSums(is_group_start(pair, np.cumsum(history.starts_session)[at])),
         n_first_time=PrefixSums(new),
         n_positive=PrefixSums(per_visit(encounters["positive"])),
         responses=_responses(history, at, start, *map(per_visit, (weight, weight * encounters["positive"], weight**2))),
