@@ -26,3 +26,10 @@ def llama_url():
     if not os.environ.get("PERSONAWORLDS_TEST_LLM_URL"):
         missing("no llama.cpp server is running: use scripts/with-llama.sh")
     return os.environ["PERSONAWORLDS_TEST_LLM_URL"]
+
+
+def default_embedder():
+    from personaworlds.models.embedder import prepare_embedder
+    from personaworlds.schemas.settings.topics import TopicsSettings
+
+    return prepare_embedder(TopicsSettings(), missing)

@@ -8,12 +8,11 @@ from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.tables.topics import Domain
 from personaworlds.schemas.vocabulary import Polarity
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.claims.details import details
 from personaworlds.transforms.claims.hypothesis_tests.habits import RHYTHM_HOURS
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.topics.kinds import item_kinds
 
-# A topic's detail is named only if most of the claim's first supporting items, up to this many, mention it.
-DETAIL_ITEMS = 20
 # A like with this share of explicit negatives is worded as mixed. Skips do not count: most of any feed may be skipped.
 MIXED_SHARE = 1 / 3
 
@@ -51,9 +50,8 @@ def with_statements(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> 
     halves = options.get(keyed_random.bits_expr("statement", "claim") % options.len()).str.split("{}").list
     first, last = (((pl.col("hour") + offset) % 24).cast(pl.String).str.zfill(2) for offset in (0, RHYTHM_HOURS))
     subject = pl.coalesce(pl.format("{}:00 and {}:00", first, last), _join_with_and(pl.col("label")), pl.lit(""))
-    is_detailed = pl.col("claim").is_in(_likes_with_detail(shard, claims, cited).implode())
-    especially = pl.when(is_detailed).then(", especially " + pl.col("detail"))
-    statement = pl.concat_str(halves.first(), subject, halves.last(), especially, ignore_nulls=True)
+    claims = claims.join(details(shard, claims, cited), on="claim", how="left", maintain_order="left")
+    statement = pl.concat_str(halves.first(), subject, halves.last(), "clause", ignore_nulls=True)
     return claims.with_columns(statement=statement)
 
 
@@ -84,22 +82,6 @@ def _hedged_rule(shard: Shard, cited: pl.DataFrame) -> pl.Expr:
 def _join_with_and(names: pl.Expr) -> pl.Expr:
     all_but_last = names.list.head(names.list.len().cast(pl.Int64) - 1).list.join(", ")
     return pl.when(names.list.len() > 1).then(all_but_last + " and " + names.list.last()).otherwise(names.list.first())
-
-
-def _likes_with_detail(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> pl.Series:
-    """The likes whose supporting items mostly mention their topic's detail."""
-
-    def without_spaces(text: pl.Expr) -> pl.Expr:
-        return text.str.to_lowercase().str.replace_all(" ", "", literal=True)
-
-    detail = without_spaces(pl.col("detail").str.strip_prefix("the ").str.strip_suffix("s"))
-    likes = claims.filter(pl.col("polarity") == Polarity.LIKE).drop_nulls("detail").select("claim", detail)
-    support = cited.filter("supports").join(likes, on="claim")
-    support = support.filter(pl.col("obs").rank("ordinal").over("claim") <= DETAIL_ITEMS)
-    text = shard.items["text"].gather(shard.observed["item"].gather(support["obs"]))
-    mentions = without_spaces(pl.col("text")).str.contains(pl.col("detail"), literal=True)
-    shares = support.with_columns(text=text).group_by("claim").agg(share=mentions.mean())
-    return shares.filter(pl.col("share") > 0.5)["claim"]
 
 
 @cache

@@ -16,10 +16,12 @@ LEAST_SALIENCE = 0.3
 FEW_TOPICS = 10
 # The cosine of a famous name with its field, such as pop music. A private name seldom passes 0.35 with any.
 LEAST_RENOWN = 0.42
+# The cosine of two words for one thing. Siblings, such as "beef" and "pork", stay below it.
+SAME_MEANING = 0.86
 
 
 def judge(drafts: list[Draft], vocabulary: Vocabulary, texts: pl.Series, embedder: Embedder) -> list[Draft]:
-    """The drafts that pass, each with its `meaning`. Tags and names always pass, as someone chose them."""
+    """The drafts that pass, each with its `meaning`. Tags and names are never incidental."""
     # The synonyms of a group say more than three of its texts would.
     groups, singles = (
         [draft for draft in drafts if (len(draft.phrases) > 1) == is_group] for is_group in (True, False)
@@ -41,7 +43,25 @@ def judge(drafts: list[Draft], vocabulary: Vocabulary, texts: pl.Series, embedde
         for draft, salience in zip(singles, np.einsum("ij,ij->i", names, distinctive), strict=True)
         if salience < LEAST_SALIENCE and _is_judged(draft)
     }
-    return [draft for draft in drafts if draft not in incidental or embedder.sentence_model is None]
+    if embedder.sentence_model is None:
+        return drafts
+    passed = [place for place, draft in enumerate(singles) if draft not in incidental]
+    same = _same_meaning([singles[place] for place in passed], names[passed])
+    for second, first in same.items():
+        first.votes |= {term: vote for term, vote in second.votes.items() if term not in first.votes}
+    return [draft for draft in drafts if draft not in incidental and draft not in same]
+
+
+def _same_meaning(drafts: list[Draft], names: Vectors) -> dict[Draft, Draft]:
+    """For each word that means what a commoner one does, as "baggage" does "luggage", or that abbreviates a name."""
+    is_word = np.array([draft.label.isalpha() and draft.label.islower() for draft in drafts], dtype=bool)
+    alike = np.tril((names @ names.T).round(3) >= SAME_MEANING, -1) & is_word & is_word[:, None]
+    initials = ["".join(word[0] for word in draft.phrases[0].split()) for draft in drafts]
+    for short, draft in enumerate(drafts):
+        if len(draft.phrases[0]) > 2 and draft.phrases[0].isupper() and draft.phrases[0] in initials:
+            alike[short, initials.index(draft.phrases[0])] = True
+    alike[:, alike.any(axis=1)] = False
+    return {drafts[second]: drafts[alike[second].argmax()] for second in np.flatnonzero(alike.any(axis=1))}
 
 
 def without_unknown_people(drafts: list[Draft], subjects: Vectors, embedder: Embedder) -> list[Draft]:

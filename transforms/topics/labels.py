@@ -26,10 +26,12 @@ def combined_label(phrases: list[str], kind: ItemKind) -> str:
 
 
 def list_label(labels: list[str]) -> str:
-    """For items with any of some labels. A noun that all share is said once: "Christmas and Easter items"."""
+    """For items with any of some labels. A noun that all share is said once: "jumbo and lunch bags"."""
     labels = sorted(labels) if all(re.match(_ERA, label) for label in labels) else labels
     shared = " " + labels[-1].rpartition(" ")[2]
-    if all(label.endswith(shared) for label in labels):
+    # "UK and visitor visas" would mislead, and "botanical and botanical dinner candles" stutter.
+    is_parallel = len({(label.count(" "), label[0].isupper()) for label in labels}) == 1
+    if all(label.endswith(shared) for label in labels) and (is_parallel or re.match(_ERA, labels[0])):
         labels = [*(label.removesuffix(shared) for label in labels[:-1]), labels[-1]]
     return f"{', '.join(labels[:-1])} and {labels[-1]}"
 

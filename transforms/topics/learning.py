@@ -66,6 +66,8 @@ def learn_topics(sample: LogSample, embedder: Embedder, taxonomy: Taxonomy, sett
 
     is_sensitive = categories.match(drafts, kind)["sensitive"]
     plain = [draft for draft, sensitive in zip(drafts, is_sensitive, strict=True) if draft.is_plain and not sensitive]
+    # Goods of several themes have no name in common: "party and dinosaur items".
+    plain = [draft for draft in plain if draft.is_thing or not kind.things or kind.always_noun]
     mixes = crossed(drafts, vocabulary, kind) + audience_groups(vocabulary, audience, kind) if kind.titles else []
     broader = lists(plain, _meanings(plain, items, vocabulary, embedder), vocabulary, audience)
     drafts = distinct(drafts + mixes + broader, vocabulary)

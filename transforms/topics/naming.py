@@ -150,7 +150,16 @@ class _Phrase:
             return self.written
         return " ".join([*modifiers, plural(head, self.is_thing or self.usage.is_counted >= SELDOM / 2)])
 
+    @property
+    def _is_piece(self) -> bool:
+        """A common word that is mostly met in one phrase, as "hand" in "hand luggage"; or "Lake", in many names."""
+        if self.words[-1].word_class == WordClass.NAME or self.written.isupper() or self.usage.fills >= SELDOM:
+            return False
+        return (len(self.words) == 1 and self.usage.fragment > 0.5) or (self.is_name and self.usage.bound >= SELDOM)
+
     def _is_noun_phrase(self) -> bool:
+        if self._is_piece and self.written not in spellings_by_term().values():
+            return False
         if self.is_name and (len(self.words) > 1 or (self.written.isupper() and self.usage.closes >= SELDOM)):
             return True
         if self.usage.fills >= SELDOM and self.words[-1].word_class != WordClass.VERB:

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from personaworlds.schemas.tables.topics import Domain
-from tests.scenarios import ME, SESSION, TURN, TWICE_A_SESSION, MyClaims, my_claims, on_topic_rows, scenario
+from tests.scenarios import ME, OTHERS, SESSION, TURN, TWICE_A_SESSION, MyClaims, my_claims, on_topic_rows, scenario
 
 
 def statement(text, **topic):
@@ -49,3 +49,28 @@ def test_a_statement_fits_the_kind_of_item(kind, verbs):
 @pytest.mark.parametrize(("label", "said"), [("Baby", "Baby items"), ("Mugs", "Mugs"), ("lunch bags", "lunch bags")])
 def test_an_owners_category_gets_the_noun_that_it_lacks(label, said):
     assert statement("", item_kind="products", label=label).endswith(f" {said}")
+
+
+def statement_with_other_topics(topic, others, **options):
+    """`others` maps a topic to the liked rows that are also on it."""
+    rows = on_topic_rows(topic, TWICE_A_SESSION, positive=True)
+    also = [
+        rows.filter(TWICE_A_SESSION, where).select("object_id", name=pl.lit(name)) for name, where in others.items()
+    ]
+    # The other users see these topics often, so that they are no like of their own.
+    also += [OTHERS.filter(TURN < 3).select("object_id", name=pl.lit(name)) for name in others]
+    shard = scenario(rows, item_topics=pl.concat(also), **options)
+    topics = shard.population.topics.with_columns(item_kind=pl.lit("products"))
+    claims = MyClaims(replace(shard, population=replace(shard.population, topics=topics)))
+    return claims.claim(about=topic)["statement"].split("buy")[1].partition(" ")[2]
+
+
+@pytest.mark.parametrize(("in_part", "said"), [(2, "bags, especially totes"), (1, "bags")])
+def test_a_part_is_named_when_it_has_most_of_the_evidence(in_part, said):
+    assert statement_with_other_topics("bags", {"totes": in_part > SESSION % 3}, parents={"totes": "bags"}) == said
+
+
+def test_a_theme_is_shown_by_the_things_that_are_typical_of_its_evidence():
+    things = {"teapots": TURN == 2, "cups": (TURN == 7) & (SESSION % 4 > 0), "trays": (TURN == 7) & (SESSION % 4 == 0)}
+    assert statement_with_other_topics("willow items", things) == "willow items, such as teapots and cups"
+    assert statement_with_other_topics("willow items", things, sensitive=["teapots"]).endswith("as cups and trays")

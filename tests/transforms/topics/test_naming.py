@@ -4,7 +4,7 @@ import pytest
 from personaworlds.transforms.topics.labels import list_label
 from personaworlds.transforms.topics.word_classes import plural
 from tests.corpora import items_of, labels_by_text, learn, placed
-from tests.needs import shared_data
+from tests.needs import default_embedder, shared_data
 
 
 def labels(texts, kind, **columns):
@@ -29,6 +29,21 @@ def test_goods_are_named_by_what_they_are_or_by_a_theme_that_spans_them():
     texts += [f"DRAWER KNOB CERAMIC {colour}" for colour in colours]
     texts += [f"{colour} CHRISTMAS {thing}" for colour in colours[:2] for thing in things]
     assert labels(texts, "products") == {"bread bins", "cake stands", "drawer knobs", "Christmas items"}
+
+
+def test_a_word_that_is_mostly_a_piece_of_longer_names_is_no_topic():
+    texts = in_questions("Lake Bled", "Lake Ohrid", "hand luggage", "hand luggage here") + in_questions("the Lake")[:3]
+    texts += in_questions("my hand")
+    assert labels(texts, "questions") == {"Lake Bled", "Lake Ohrid", "hand luggage"}
+
+
+def test_two_words_for_one_thing_and_a_name_and_its_acronym_are_one_topic():
+    texts = in_questions("bikes", "bikes now", "bicycles", "pork", "beef", "the Visa Waiver Program", "VWP")
+    items = items_of(texts)
+    found = placed(items, learn(items, default_embedder(), item_kind="questions"))
+    sizes = dict(found.group_by("label").len().rows())
+    assert (sizes["bikes"], sizes["the Visa Waiver Program"], sizes["pork"], sizes["beef"]) == (12, 8, 4, 4)
+    assert not {"bicycles", "VWP"} & set(sizes)
 
 
 def test_a_things_compound_is_another_thing():
@@ -91,6 +106,8 @@ def test_a_counted_thing_is_named_in_the_plural(noun, is_counted, name):
 
 def test_a_list_says_a_shared_noun_once():
     assert list_label(["jumbo bags", "lunch bags"]) == "jumbo and lunch bags"
+    assert list_label(["UK visas", "visitor visas"]) == "UK visas and visitor visas"
+    assert list_label(["tea candles", "tea light candles"]) == "tea candles and tea light candles"
     assert list_label(["1990s films", "1980s films"]) == "1980s and 1990s films"
     assert list_label(["Laos", "Thailand", "the Philippines"]) == "Laos, Thailand and the Philippines"
 

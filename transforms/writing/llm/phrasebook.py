@@ -49,11 +49,13 @@ def name_topics(filler: SlotFiller, topics: pl.DataFrame, chosen: Sequence[int])
     labels = dict(topics.select("topic_id", "label").iter_rows())
     taken = {_name_key(label) for label in labels.values()}
     for topic, answers in zip(asked, filler.fill([name_form(topic) for topic in asked]), strict=True):
-        if "name" not in answers or (name := answers["name"].strip(' ."')) == topic["label"]:
+        name = answers.get("name", topic["label"]).strip(' ."')
+        # The label's own number and capitals are the ones that fit a sentence.
+        if _name_key(name) == _name_key(topic["label"].strip(' ."')):
             continue
         if not NOUN_PHRASE.fullmatch(name) or re.search(UNQUOTABLE, name):
             filler.discard(RejectReason.NOT_A_NAME)
-        elif _name_key(name) in taken - {_name_key(topic["label"])}:
+        elif _name_key(name) in taken:
             filler.discard(RejectReason.REPEATED)
         elif not _covers(name, topic):
             filler.discard(RejectReason.LOST_DETAIL)

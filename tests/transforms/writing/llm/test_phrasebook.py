@@ -31,6 +31,11 @@ def test_a_name_must_be_a_fresh_harmless_noun_phrase():
     assert (filler.lines, filler.fallbacks) == (1, {"repeated": 2, "not_a_name": 1, "sensitive": 1})
 
 
+def test_a_name_that_only_changes_the_labels_number_or_capitals_is_ignored():
+    with filler_with(lambda sent: says({"name": "Horror film"})) as (filler, _):
+        assert name_topics(filler, lives.topics(), [4])["label"][4] == "horror films"
+
+
 def test_a_flawed_line_takes_its_exchange_out_of_the_phrasebook():
     flawed = {
         "post_1": "Nothing to do with it.",
