@@ -27,8 +27,8 @@ MOST_ATTRIBUTES, LEAST_MIX_ITEMS, MOST_MIX_SHARE = 40, 10, 0.6
 LEAST_COUNTRIES = 5
 # The affinity of two topics is the cosine of their meanings, plus this many times the correlation of their audiences.
 AUDIENCE_WEIGHT, LEAST_AFFINITY = 3.0, 0.25
-# Whatever their audience, the parts of a list must have this cosine, or its name reads as a jumble. Goods need less.
-LEAST_LIKENESS, LEAST_LIKENESS_OF_THINGS = 0.25, 0.15
+# Whatever their audience, the parts of a list must have this cosine, or its name reads as a jumble.
+LEAST_LIKENESS = 0.25
 # A longer list does not read as a name. Each of its parts must add this share of its events.
 LONGEST_LIST, LEAST_PART = 3, 0.15
 
@@ -88,8 +88,7 @@ def lists(drafts: list[Draft], meanings: Vectors, vocabulary: Vocabulary, audien
     items, centred = members(drafts, vocabulary), unit(meanings - meanings.mean(axis=0))
     alike = (centred @ centred.T).round(3)
     affinity = (alike + AUDIENCE_WEIGHT * audience.correlation(items)).round(4)
-    least = np.where([draft.is_thing for draft in drafts], LEAST_LIKENESS_OF_THINGS, LEAST_LIKENESS)
-    goes_with = (alike >= least) & _read_well_together(drafts)
+    goes_with = (alike >= LEAST_LIKENESS) & _read_well_together(drafts)
     clusters, found = [[topic] for topic in range(len(drafts))], {}
     for first, second, distance, _ in linkage(squareform(affinity.max() - affinity, checks=False), "average"):
         if affinity.max() - distance < LEAST_AFFINITY:
