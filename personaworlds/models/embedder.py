@@ -12,8 +12,8 @@ import numpy as np
 
 from personaworlds.console import say, warn
 from personaworlds.models.sentence_model import SentenceModel
-from personaworlds.schemas.errors import InputError
-from personaworlds.schemas.settings.topics import LEXICAL, TopicsSettings
+from personaworlds.schemas.errors import Failure, InputError
+from personaworlds.schemas.settings.topics import DEFAULT_EMBEDDER, LEXICAL, TopicsSettings
 from personaworlds.storage.cache import cache_folder
 from personaworlds.storage.location import Location
 from personaworlds.transforms.topics import fixed_texts
@@ -22,6 +22,8 @@ from personaworlds.transforms.topics.embedder import Embedder, Vectors
 Value = TypeVar("Value")
 
 MODEL_FILES = ("tokenizer.json", "onnx/model.onnx")
+# The default model's commit. Its owner may change the main branch, and every build's topics with it.
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 # Raised whenever the table would come out differently, so that old caches and fingerprints no longer match.
 TABLE_VERSION = 1
 # Down to one word in three million, which reaches "sourdough" and "taekwondo".
@@ -29,10 +31,11 @@ VOCABULARY_SIZE = 50_000
 # A word of this frequency gets the weight 0.5 (smooth inverse frequency).
 HALF_WEIGHT_FREQUENCY = 3e-4
 HUB_TIMEOUT_SECONDS = 10
+LEXICAL_LIMITS = "which knows spellings but no meanings: expect fewer topics and categories in a small log."
 
 
 def prepare_embedder(settings: TopicsSettings, warn: Callable[[str], None]) -> Embedder:
-    """The embedder that the settings name, or the lexical one, with a warning, when the hub cannot supply it."""
+    """The embedder that the settings name, or the lexical one if the hub cannot supply it and they allow that."""
     name = settings.embedder
     if name == LEXICAL:
         return Embedder.lexical()
@@ -42,18 +45,24 @@ def prepare_embedder(settings: TopicsSettings, warn: Callable[[str], None]) -> E
     if name.count("/") != 1 or name.startswith(("/", ".", "~")):
         raise InputError(
             f"topics.embedder is {name!r}, which is no model. Give {LEXICAL!r}, a Hugging Face name such as "
-            f"{TopicsSettings().embedder!r}, or a folder that holds {' and '.join(MODEL_FILES)}."
+            f"{DEFAULT_EMBEDDER!r}, or a folder that holds {' and '.join(MODEL_FILES)}."
         )
+    is_default = name in (DEFAULT_EMBEDDER, f"{DEFAULT_EMBEDDER}@{DEFAULT_REVISION}")
+    name, _, revision = name.partition("@")
     try:
-        files = [_download(name, file) for file in MODEL_FILES]
+        files = [_download(name, DEFAULT_REVISION if is_default else revision or None, file) for file in MODEL_FILES]
     except Exception as error:  # The hub's client raises its own, its HTTP library's and the system's errors.
-        warn(
-            f"The model {name} could not be fetched ({type(error).__name__}), so this build uses the {LEXICAL} "
-            "embedder, which knows spellings but no meanings: expect fewer topics and categories in a small log. "
-            f"Connect to Hugging Face once, or set topics.embedder to a model's folder, or to {LEXICAL} to accept this."
-        )
+        problem = f"The model {settings.embedder} could not be fetched from Hugging Face ({type(error).__name__})."
+        if not settings.lexical_fallback:
+            raise Failure(
+                f"{problem} Check its name and the network, and run again. With no network, set topics.embedder to a "
+                f"model's folder, or pass --set topics.embedder={LEXICAL}, {LEXICAL_LIMITS} "
+                "In eval and study, the setting is named embedder."
+            ) from error
+        warn(f"{problem} As topics.lexical_fallback is set, this build uses the {LEXICAL} embedder, {LEXICAL_LIMITS}")
         return Embedder.lexical()
-    return _load(name, name, files)
+    # Only a pinned name always stands for the same files.
+    return _load(name if is_default else _fingerprint(files), name, files)
 
 
 def _load(key: str, name: str, files: list[Path]) -> Embedder:
@@ -73,14 +82,14 @@ def _load(key: str, name: str, files: list[Path]) -> Embedder:
     return replace(embedder, sentence_model=model, known=dict(zip(texts, vectors, strict=True)))
 
 
-def _download(name: str, file: str) -> Path:
+def _download(name: str, revision: str | None, file: str) -> Path:
     import huggingface_hub as hub
 
-    if isinstance(path := hub.try_to_load_from_cache(name, file), str):
+    if isinstance(path := hub.try_to_load_from_cache(name, file, revision=revision), str):
         return Path(path)
     # A download retries for minutes; this one request fails at once.
-    hub.get_hf_file_metadata(hub.hf_hub_url(name, file), timeout=HUB_TIMEOUT_SECONDS)
-    return Path(hub.hf_hub_download(name, file))
+    hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision), timeout=HUB_TIMEOUT_SECONDS)
+    return Path(hub.hf_hub_download(name, file, revision=revision))
 
 
 def _derive(name: str, model: SentenceModel, files: list[Path]) -> Embedder:
@@ -119,5 +128,8 @@ def _saved(vectors: Vectors) -> bytes:
     return stream.getvalue()
 
 
-if __name__ == "__main__":  # `make install` prepares the default ahead of the first build.
-    prepare_embedder(TopicsSettings(), warn)
+if __name__ == "__main__":  # `make install` prepares the default ahead of the first build, and needs no hub to succeed.
+    try:
+        prepare_embedder(TopicsSettings(), warn)
+    except Failure as failure:
+        warn(str(failure))

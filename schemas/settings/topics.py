@@ -8,6 +8,7 @@ from personaworlds.schemas.settings.section import Section
 from personaworlds.schemas.tables.topics import ITEM_KINDS
 
 LEXICAL = "lexical"
+DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
 
 
 class TopicsSettings(Section):
@@ -15,9 +16,11 @@ class TopicsSettings(Section):
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    embedder: str = Field(default="Xenova/all-MiniLM-L6-v2", min_length=1, json_schema_extra={"private": True})
-    """A Hugging Face model or a local folder that holds `tokenizer.json` and `onnx/model.onnx`, or `lexical`, which
-    compares spellings, needs no download and serves any language."""
+    embedder: str = Field(default=DEFAULT_EMBEDDER, min_length=1, json_schema_extra={"private": True})
+    """A Hugging Face model (`NAME` or `NAME@REVISION`) or a local folder that holds `tokenizer.json` and
+    `onnx/model.onnx`, or `lexical`, which compares spellings, needs no download and serves any language."""
+    lexical_fallback: bool = False
+    """If the model cannot be downloaded, do not stop: warn and use `lexical`, which finds other topics."""
     taxonomy: str | None = Field(default=None, json_schema_extra={"private": True})
     """A file of categories to use instead of the built-in ones."""
     overrides: str | None = Field(default=None, json_schema_extra={"private": True})

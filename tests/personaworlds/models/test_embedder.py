@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from personaworlds.models import embedder as preparation
-from personaworlds.models.embedder import MODEL_FILES, prepare_embedder
+from personaworlds.models.embedder import DEFAULT_REVISION, MODEL_FILES, prepare_embedder
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.topics import TopicsSettings
 from personaworlds.transforms.topics.embedder import unit
@@ -43,8 +43,10 @@ def test_a_folder_with_a_broken_model_is_refused(tmp_path, cache):
 
 def test_the_model_knows_meanings_and_is_derived_once(cache, monkeypatch):
     monkeypatch.setattr(preparation, "VOCABULARY_SIZE", 1200)
-    embedder = prepare_embedder(TopicsSettings(), missing)
+    embedder = prepare_embedder(TopicsSettings(lexical_fallback=True), missing)
     mother, father, car = unit(embedder.embed(pl.Series(["mother", "father", "car"])))
+    # What released manifests record. With any other, their next builds would need --allow-new-embedder.
+    assert (embedder.name, embedder.fingerprint) == ("Xenova/all-MiniLM-L6-v2", "9dfeb826b705dd0a")
     assert mother @ father > mother @ car + 0.3
 
     texts = ["How do I renew my passport?", "My travel documents have expired", "A recipe for lentil soup"]
@@ -59,25 +61,45 @@ def test_the_model_knows_meanings_and_is_derived_once(cache, monkeypatch):
 
 class Unavailable(BaseHTTPRequestHandler):
     def do_HEAD(self):
-        self.server.n_requests += 1
+        self.server.paths.append(self.path)
         self.send_error(503)
 
     def log_message(self, *_):
         pass
 
 
-def test_without_the_hub_it_warns_at_once_and_falls_back(tmp_path):
+@pytest.fixture
+def hub(tmp_path):
+    """A hub that is down, and a way to run Python against it with empty caches."""
+    with HTTPServer(("127.0.0.1", 0), Unavailable) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        folders = dict.fromkeys(("XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE"), str(tmp_path))
+        local = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HUB_OFFLINE": "0"}
+        server.paths = []
+        server.python = lambda *arguments: subprocess.run(
+            [sys.executable, *map(str, arguments)], env=os.environ | folders | local, capture_output=True, text=True
+        )
+        yield server
+        server.shutdown()
+
+
+def test_without_the_hub_a_build_stops_at_once_and_names_the_way_out(hub, small_log, tmp_path):
+    done = hub.python("-m", "personaworlds", "build", small_log, "--out", tmp_path / "out")
+    assert done.returncode == 3 and "--set topics.embedder=lexical" in done.stderr
+    assert not list(tmp_path.glob("out/[0-9L]*"))
+    assert hub.paths == [f"/Xenova/all-MiniLM-L6-v2/resolve/{DEFAULT_REVISION}/tokenizer.json"]
+
+
+def test_the_fallback_warns_and_another_model_may_be_pinned(hub):
     program = (
         "from personaworlds.models.embedder import TopicsSettings, prepare_embedder\n"
-        "print(prepare_embedder(TopicsSettings(), print).name)"
+        "print(prepare_embedder(TopicsSettings(embedder='our/model@v2', lexical_fallback=True), print).name)"
     )
-    with HTTPServer(("127.0.0.1", 0), Unavailable) as hub:
-        hub.n_requests = 0
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        folders = dict.fromkeys(("XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE"), str(tmp_path))
-        local = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": "0"}
-        output = subprocess.check_output([sys.executable, "-c", program], env=os.environ | folders | local, text=True)
-        hub.shutdown()
-    warning, name = output.splitlines()
+    warning, name = hub.python("-c", program).stdout.splitlines()
     assert "could not be fetched" in warning and name == "lexical"
-    assert hub.n_requests == 1
+    assert hub.paths == ["/our/model/resolve/v2/tokenizer.json"]
+
+
+def test_installing_needs_no_hub(hub):
+    done = hub.python("-m", "personaworlds.models.embedder")
+    assert done.returncode == 0 and "could not be fetched" in done.stderr
