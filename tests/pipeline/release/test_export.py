@@ -11,6 +11,7 @@ from tests import releases
 from tests.builds import run
 
 APPS = {name: name for name in ("instagram", "facebook", "threads", "chatbot")} | {"ai_studio": "companion"}
+DIRECT_MESSAGES = ("send_message", "receive_message")
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,8 @@ def test_personamem_has_each_event_with_the_claims_that_cite_it(simulated_out, r
         cited = own["evidence"].filter(pl.col("relation").is_in(["supports", "expresses"]))
         cited = cited.join(own["claims"].filter(pl.col("kind") != "motive"), on="claim_id")
         for app, platform in APPS.items():
-            for event, row in zip(files[app], own["events"].filter(platform=platform).to_dicts(), strict=True):
+            rows = own["events"].filter(~pl.col("action").is_in(DIRECT_MESSAGES), platform=platform).to_dicts()
+            for event, row in zip([event for event in files[app] if not event.get("is_dm")], rows, strict=True):
                 assert event["source_timestamp"] == int(row["ts"].timestamp())
                 assert 0 <= event["source_timestamp"] - moment(event["formatted_timestamp"]) < 60
                 assert event["source_interaction_type"] == (row["signal"] or "feed_visible")
@@ -59,6 +61,35 @@ def test_personamem_has_each_event_with_the_claims_that_cite_it(simulated_out, r
         assert times == sorted(times, reverse=True)
         assert len(times) + len(files["profile"]["hidden_personas"]) == len(own["claims"])
     assert updates
+
+
+def test_personamems_loader_would_reach_every_message_and_post(simulated_out, release, tmp_path):
+    user = release.polars("dm_threads")["user_id"].mode().min()
+    export(simulated_out, "personamem-v3", tmp_path, "--user", user)
+    feeds = [
+        json.loads((tmp_path / f"backend/{user}/{app}.json").read_text())
+        for app in ("instagram", "facebook", "threads")
+    ]
+    times = [[event["source_timestamp"] for event in feed] for feed in feeds]
+    assert times == [sorted(own) for own in times]
+    events = release.polars("events", user).filter(pl.col("action").is_in(DIRECT_MESSAGES))
+    said = events.join(release.polars("messages", user), on="seq").sort("seq")
+    cited = events.select("seq", "thread_id").join(release.polars("evidence", user), on="seq")
+    cited = cited.join(release.polars("claims", user), on="claim_id")
+    threads = [event for feed in feeds for event in feed if event["is_dm"]]
+    assert sorted(thread["thread_id"] for thread in threads) == sorted(set(said["thread_id"]))
+    assert len(said) > len(threads) and len(cited)
+    for thread in threads:
+        rows = said.filter(thread_id=thread["thread_id"]).select("speaker", "text", pl.col("ts").dt.epoch("s")).rows()
+        expected = [("self" if speaker == "user" else speaker, text, ts) for speaker, text, ts in rows]
+        assert [(turn["sender"], turn["text"], turn["timestamp"]) for turn in thread["messages"]] == expected
+        assert (thread["source_timestamp"], thread["author_id"]) == (expected[-1][2], expected[0][0])
+        assert {thread["author_id"], thread["recipient_id"]} == set(thread["participants"]) > {"self"}
+        statements = set(cited.filter(thread_id=thread["thread_id"])["statement"])
+        assert {preference["persona_item"] for preference in thread["preferences"]} == statements
+    posts = [event for feed in feeds for event in feed if not event["is_dm"]]
+    assert "text" in {post["content_type"] for post in posts} and all(post["content"]["caption"] for post in posts)
+    assert {post["author_id"] for post in posts if post["is_self_authored"]} == {"self"}
 
 
 def test_jsonl_has_every_event_and_message_and_no_label(simulated_out, release, tmp_path):

@@ -40,8 +40,10 @@ class UserPreferences:
         states = join_latest(states, counted, at="valid_from", by="claim_id", strictly_before=True)
         self._updates = {claim_id: list(_updates(rows)) for claim_id, rows in group_rows(states, "claim_id").items()}
 
-    def of_event(self, event: Record) -> list[Record]:
-        claims = [self._claims[row["claim_id"]] for row in self._by_seq.get(event["seq"], ())]
+    def of_events(self, events: list[Record]) -> list[Record]:
+        """The preferences that any of the events shows, each with its history up to the last of them."""
+        cited = dict.fromkeys(row["claim_id"] for event in events for row in self._by_seq.get(event["seq"], ()))
+        claims, until = [self._claims[claim_id] for claim_id in cited], events[-1]["ts"]
         motives = [persona_label(claim) for claim in claims if claim["kind"] == Kind.MOTIVE]
         return [
             without_nulls(
@@ -49,7 +51,7 @@ class UserPreferences:
                 category=claim["category"],
                 time_horizon=None if claim["horizon"] == Horizon.UNKNOWN else claim["horizon"],
                 hidden_persona_labels=motives,
-                update_history=[update for at, update in self._updates.get(claim["claim_id"], ()) if at <= event["ts"]],
+                update_history=[update for at, update in self._updates.get(claim["claim_id"], ()) if at <= until],
             )
             for claim in claims
             if claim["kind"] != Kind.MOTIVE
