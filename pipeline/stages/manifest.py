@@ -4,7 +4,9 @@ from collections import Counter
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from personaworlds.console import warn
 from personaworlds.pipeline.config import publishable
+from personaworlds.pipeline.release.documents.source import Source
 from personaworlds.pipeline.release.parquet import checksum
 from personaworlds.pipeline.release.validation.results import merge_results, require_passed, table_rows
 from personaworlds.pipeline.release.validation.shard import ShardResult
@@ -31,6 +33,8 @@ def checked_draft(job: Job, embedder: Embedder) -> StoredRelease:
     manifest = _manifest(job, embedder, shard_results)
     manifest.checks = merge_results(job.release, manifest, scope_of(job), shard_results)
     require_passed(manifest.checks, f"Nothing was published; the files are in {job.release}.")
+    if ban := Source.of(manifest).sharing_ban:
+        warn(f"{ban} If you have its owner's permission, set source.redistribution=allowed.")
     return StoredRelease(job.release, manifest)
 
 

@@ -1,5 +1,7 @@
 """How a release is laid out, checked and credited."""
 
+from typing import Any, Literal
+
 from pydantic import Field
 
 from personaworlds.schemas.settings.section import Section
@@ -19,8 +21,13 @@ class ChecksSettings(Section):
     """Fail the build when the cohort misses an expected distribution. Otherwise it warns."""
 
 
+def _omitted_if_unset(pattern: str | None = None) -> Any:
+    """A field that earlier manifests lack. As a null it would count as a change of credit, and make a new version."""
+    return Field(None, pattern=pattern, exclude_if=lambda value: value is None)
+
+
 class SourceSettings(Section):
-    """Where the log is from, for the dataset card. A recognized dataset fills these in."""
+    """Where the log is from and who releases it, for the dataset card. A recognized dataset fills in its own."""
 
     name: str | None = None
     """The source's name."""
@@ -30,3 +37,13 @@ class SourceSettings(Section):
     """The attribution that its terms ask for."""
     url: str | None = None
     """Its home page."""
+    terms: str | None = _omitted_if_unset()
+    """Any terms that apply beside the licence, in words."""
+    redistribution: Literal["allowed", "forbidden"] | None = _omitted_if_unset()
+    """Whether data derived from it may be shared. Unset, it is forbidden under licences that are known to forbid it."""
+    release_url: str | None = _omitted_if_unset(pattern=r"^https?://\w\S*$")
+    """The web page of this release, which Croissant requires."""
+    release_author: str | None = _omitted_if_unset()
+    """The person who made this release. Croissant requires one, or an organization."""
+    release_organization: str | None = _omitted_if_unset()
+    """The organization that made this release."""

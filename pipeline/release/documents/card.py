@@ -10,7 +10,7 @@ import yaml
 
 from personaworlds.console import counted, one_line
 from personaworlds.pipeline.release.documents.markdown import column_reference, markdown_table
-from personaworlds.pipeline.release.documents.source import Source
+from personaworlds.pipeline.release.documents.source import Source, link
 from personaworlds.pipeline.release.parquet import ROW_GROUP, checksum
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.schemas.manifest import CheckResult, Manifest
@@ -32,6 +32,7 @@ def dataset_card(manifest: Manifest) -> str:
     contents = [(f"`{t.folder}/{t.name}`", f"{manifest.tables[t.name].rows:,}", t.description) for t in tables]
     body = Template(read_text(__package__, "card.md")).substitute(
         title=escaped(source.title),
+        ban=f"> **Warning.** {escaped(source.sharing_ban)}\n\n" if source.sharing_ban else "",
         version=manifest.version,
         date=manifest.created_at[:10],
         program=manifest.software["personaworlds"],
@@ -40,6 +41,7 @@ def dataset_card(manifest: Manifest) -> str:
         generated=f"{manifest.tables[MAIN_TABLE].rows - counts.rows_kept:,}",
         claims=counted(manifest.tables["claims"].rows, "claim"),
         source="\n\n".join(_source(source)),
+        croissant_gaps=_croissant_gaps(source),
         funnel=markdown_table(("Rows of the log", "Count"), ((step, f"{count:,}") for step, count in funnel)),
         tables=markdown_table(("Table", "Rows", "Holds"), contents),
         ids=_ids(manifest),
@@ -106,13 +108,31 @@ def _source(source: Source) -> Iterator[str]:
         yield f"> **Warning.** {source.missing_terms}"
     facts = {
         "Source": escaped(source.name),
-        "Home page": f"<{source.link}>" if source.link else escaped(source.url),
+        "Home page": _linked(source.url),
         "Licence": escaped(source.license),
+        "Further terms": escaped(source.terms),
         "Credit": escaped(source.credit),
+        "Released by": escaped(", ".join(filter(None, (source.release_author, source.release_organization)))),
+        "Released at": _linked(source.release_url),
     }
     if lines := [f"- **{label}:** {text}" for label, text in facts.items() if text]:
         yield "\n".join(lines)
     yield "This data is derived from the source and changed as described below. The source's terms apply to it."
+
+
+def _linked(url: str) -> str:
+    return f"<{link(url)}>" if link(url) else escaped(url)
+
+
+def _croissant_gaps(source: Source) -> str:
+    required = {
+        "`license` (`source.license`)": source.license,
+        "`url` (`source.release_url`)": source.release_url,
+        "`creator` (`source.release_author` or `source.release_organization`)": source.release_author
+        or source.release_organization,
+    }
+    missing = ", ".join(name for name, value in required.items() if not value)
+    return f" It lacks what Croissant requires and the settings did not give: {missing}." if missing else ""
 
 
 def _ids(manifest: Manifest) -> str:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from personaworlds.console import counted
 from personaworlds.pipeline.release.documents.card import described_tables, file_pattern
-from personaworlds.pipeline.release.documents.source import Source
+from personaworlds.pipeline.release.documents.source import Source, link
 from personaworlds.schemas.manifest import Manifest
 from personaworlds.schemas.package_data import read_text
 from personaworlds.schemas.table import Column, Table
@@ -37,14 +37,33 @@ def croissant(manifest: Manifest) -> str:
         ),
         "version": manifest.version,
         "datePublished": manifest.created_at[:10],
-        "license": source.license,
+        "url": link(source.release_url),
+        "creator": _creators(source),
+        "license": _licenses(source),
+        "conditionsOfAccess": source.sharing_ban,
         "creditText": source.credit,
-        "isBasedOn": source.link,
+        "isBasedOn": link(source.url),
         "citeAs": f"{source.title}, version {manifest.version}. {source.credit}".strip(),
         "distribution": [_file_set(table) for table in tables],
         "recordSet": [_record_set(table) for table in tables],
     }
     return json.dumps({name: value for name, value in dataset.items() if value}, indent=2, ensure_ascii=False) + "\n"
+
+
+def _creators(source: Source) -> list[Node]:
+    """Who made the release. The source's makers did not, so they get only `creditText`."""
+    names = {"sc:Person": source.release_author, "sc:Organization": source.release_organization}
+    return [{"@type": kind, "name": name} for kind, name in names.items() if name]
+
+
+def _licenses(source: Source) -> list[Node | str]:
+    """Croissant takes a licence as a URL or as a work, not as bare text."""
+    works: list[Node | str] = [source.license_url] if source.license_url else []
+    if source.license and not works:
+        works.append({"@type": "sc:CreativeWork", "name": source.license})
+    if source.terms:
+        works.append({"@type": "sc:CreativeWork", "name": "Further terms", "description": source.terms})
+    return works
 
 
 def _file_set(table: Table) -> Node:

@@ -1,13 +1,14 @@
 """Where the log is from and on what terms, as the card and the Croissant file state it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cache
 from typing import Self
 from urllib.parse import quote
 
 from personaworlds.console import one_line
 from personaworlds.schemas.manifest import Manifest
-from personaworlds.schemas.package_data import read_text
+from personaworlds.schemas.package_data import read_toml
 
 
 @dataclass(frozen=True)
@@ -18,27 +19,42 @@ class Source:
     license: str
     credit: str
     url: str
+    terms: str
+    redistribution: str
+    release_url: str
+    release_author: str
+    release_organization: str
 
     @classmethod
     def of(cls, manifest: Manifest) -> Self:
-        fields = ("name", "license", "credit", "url")
-        return cls(*(" ".join(one_line(manifest.source.get(field) or "").split()) for field in fields))
+        return cls(*(" ".join(one_line(manifest.source.get(field.name) or "").split()) for field in fields(cls)))
 
     @property
     def title(self) -> str:
         return f"Persona worlds from {self.name}" if self.name else "Persona worlds"
 
     @property
-    def link(self) -> str | None:
-        """The home page, if it is a web address, with nothing in it that could end a link."""
-        return quote(self.url, safe="%/:?#&=+,;@!$") if re.match(r"https?://\w", self.url) else None
-
-    @property
     def license_id(self) -> str | None:
         """Hugging Face's identifier, if the licence is one. The Hub refuses a card with any other."""
-        known = read_text(__package__, "licenses.txt").partition("\n")[2].split()
         spelling = self.license.lower().replace(" ", "-")
-        return spelling if spelling in known else None
+        return spelling if spelling in (*map(str.lower, _licenses()["spdx"]), *_licenses()["unversioned"]) else None
+
+    @property
+    def license_url(self) -> str | None:
+        spdx = {name.lower(): f"https://spdx.org/licenses/{name}.html" for name in _licenses()["spdx"]}
+        return spdx.get(self.license_id or "") or (None if " " in self.license else link(self.license))
+
+    @property
+    def sharing_ban(self) -> str | None:
+        """A warning, if the source's terms forbid sharing what is derived from it."""
+        stated = (self.license, self.terms)
+        known = any(re.search(ban, text, re.IGNORECASE) for ban in _licenses()["no_redistribution"] for text in stated)
+        if self.redistribution == "allowed" or not (known or self.redistribution == "forbidden"):
+            return None
+        return (
+            f"Do not share this release or its exports: the terms of {self.name or 'its source'} forbid distributing "
+            "data derived from it."
+        )
 
     @property
     def missing_terms(self) -> str | None:
@@ -51,3 +67,13 @@ class Source:
             f"This release states no {' or '.join(words[field] for field in missing)} for its source. Before "
             f"sharing it, check the log's terms and set {' and '.join(f'source.{field}' for field in missing)}."
         )
+
+
+def link(url: str) -> str | None:
+    """The text as a link, if it is a web address, with nothing in it that could end a link."""
+    return quote(url, safe="%/:?#&=+,;@!$") if re.match(r"https?://\w", url) else None
+
+
+@cache
+def _licenses() -> dict[str, list[str]]:
+    return read_toml(__package__, "licenses.toml")

@@ -1,6 +1,7 @@
 """A release is read by other people's tools, from its folder alone."""
 
 import contextlib
+import json
 import re
 import shutil
 from unittest import mock
@@ -14,8 +15,10 @@ from markdown_it import MarkdownIt
 
 from personaworlds.pipeline.release.documents import documents
 from personaworlds.pipeline.release.versions import StoredRelease
+from personaworlds.schemas.settings.release import SourceSettings
 from personaworlds.schemas.tables import TABLES
-from tests import releases
+from tests import builds, releases
+from tests.needs import REPOSITORY
 
 pytestmark = pytest.mark.filterwarnings("ignore:The inplace keyword", "ignore:ConjunctiveGraph")
 
@@ -39,6 +42,10 @@ def card(manifest, **source):
     return yaml.safe_load(front), body
 
 
+def croissant(manifest, **source):
+    return json.loads(documents(manifest.model_copy(update={"source": source}))["croissant.json"])
+
+
 def load(folder, name, cache):
     import datasets
 
@@ -59,6 +66,89 @@ def test_hugging_face_loads_a_table_with_an_empty_part(version, tmp_path):
     copy = shutil.copytree(version, tmp_path / "copy")
     releases.put_table(copy, TABLES["users"], pl.read_parquet(copy / "world/users").head(1))
     assert load(copy, "users", tmp_path).num_rows == 1
+
+
+def test_the_cards_python_runs_from_the_releases_folder(version, manifest, tmp_path):
+    import datasets
+
+    (sample,), names = re.findall(r"```python\n(.*?)```", (version / "README.md").read_text("utf-8"), re.S), {}
+    with (
+        contextlib.chdir(version),
+        mock.patch.multiple(datasets.config, HF_HUB_OFFLINE=True, HF_DATASETS_CACHE=tmp_path),
+    ):
+        exec(sample, names)
+    assert [len(names[table]) for table in ("events", "claims")] == [
+        manifest.tables[table].rows for table in ("events", "claims")
+    ]
+
+
+def test_croissant_has_the_releases_own_url_and_creator_or_none(manifest, tmp_path):
+    import mlcroissant
+
+    source = {"name": "A log", "url": "https://example.org/log", "credit": "Ada et al.", "license": "CC BY 4.0"}
+    assert not {"url", "creator"} & set(croissant(manifest, **source))
+    assert "`url` (`source.release_url`), `creator`" in card(manifest, **source)[1]
+
+    source |= {
+        "release_url": "https://example.org/ours",
+        "release_author": "Bo",
+        "release_organization": "Our lab",
+        "terms": "Benchmarks only.",
+    }
+    (tmp_path / "croissant.json").write_text(json.dumps(croissant(manifest, **source)))
+    metadata = mlcroissant.Dataset(tmp_path / "croissant.json").metadata
+    assert not metadata.issues.errors and not metadata.issues.warnings
+    assert metadata.url == "https://example.org/ours"
+    assert {(type(creator).__name__, creator.name) for creator in metadata.creators} == {
+        ("Person", "Bo"),
+        ("Organization", "Our lab"),
+    }
+    assert {getattr(work, "description", work) for work in metadata.license} == {
+        "https://spdx.org/licenses/CC-BY-4.0.html",
+        "Benchmarks only.",
+    }
+    body = card(manifest, **source)[1]
+    assert "Croissant requires" not in body and "**Further terms:** Benchmarks only." in body
+
+
+@pytest.mark.parametrize(
+    ("given", "stated"),
+    [
+        ("https://example.org/terms", ["https://example.org/terms"]),
+        ("Research use only.", [{"@type": "sc:CreativeWork", "name": "Research use only."}]),
+        (None, None),
+    ],
+)
+def test_croissants_licence_is_a_url_or_a_work(manifest, given, stated):
+    assert croissant(manifest, license=given).get("license") == stated
+
+
+@pytest.mark.parametrize(
+    ("source", "forbidden"),
+    [
+        ({"license": "Microsoft Research License Terms"}, True),
+        ({"license": "CC BY-NC-ND 4.0"}, True),
+        ({"license": "Ours", "terms": "You may not redistribute the data."}, True),
+        ({"license": "Ours", "redistribution": "forbidden"}, True),
+        ({"license": "cc-by-nd-4.0", "redistribution": "allowed"}, False),
+        ({"license": "cc-by-nc-4.0"}, False),
+    ],
+)
+def test_the_card_opens_with_a_ban_on_sharing(manifest, source, forbidden):
+    assert card(manifest, **source)[1].split("\n\n")[1].startswith("> **Warning.** Do not share") == forbidden
+    assert ("conditionsOfAccess" in croissant(manifest, **source)) == forbidden
+
+
+def test_a_build_says_that_its_release_may_not_be_shared(small_log, tmp_path):
+    terms = ("--set", "source.name=MIND", "--set", "source.license=Microsoft Research License Terms")
+    result = builds.build(small_log, tmp_path / "out", *terms, "--set", "tasks.users=1")
+    for text in (result.err, (tmp_path / "out/1.0.0/README.md").read_text("utf-8")):
+        assert "Do not share this release or its exports: the terms of MIND forbid" in text
+
+
+def test_an_unchanged_source_is_the_same_as_in_a_released_manifest():
+    released = StoredRelease.read(str(REPOSITORY / "tests/formats/1")).manifest.source
+    assert SourceSettings(**released).model_dump() == released
 
 
 def test_mlcroissant_validates_the_metadata_and_reads_records(version, manifest):
