@@ -53,6 +53,8 @@ def make_server(history: VisibleHistory, as_of: datetime, log: Callable[[str], o
     readers: list[Callable[..., object]] = [*history_tools.readers(), situation, scratch_log]
     for reader in readers:
         mcp.add_tool(reader, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
-    mcp.add_tool(post)
-    mcp.add_tool(reply)
+    # A client assumes that a tool is destructive and reaches the outside world unless it is told otherwise.
+    appends = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+    mcp.add_tool(post, annotations=appends)
+    mcp.add_tool(reply, annotations=appends)
     return mcp

@@ -36,7 +36,9 @@ def test_a_real_client_reads_the_past_and_writes_to_the_scratch_log(simulated_ou
     ]
 
     async def drive():
-        async with Client(StdioServerParameters(command=builds.PROGRAM, args=arguments)) as client:
+        async with Client(
+            StdioServerParameters(command=builds.PROGRAM, args=arguments, env=builds.environment())
+        ) as client:
 
             async def seqs(tool, **given):
                 lines = (await client.call_tool(tool, given)).structured_content["result"]
@@ -61,10 +63,13 @@ def test_a_real_client_reads_the_past_and_writes_to_the_scratch_log(simulated_ou
             assert (await client.call_tool("post", {"platform": "fax", "text": "Hello"})).is_error
             assert (await client.call_tool("post", {"platform": "threads", "text": " "})).is_error
             assert (await client.call_tool("scratch_log", {})).structured_content["result"] == writes
-            return {tool.name for tool in (await client.list_tools()).tools}
+            return {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
 
     tools = asyncio.run(drive())
-    assert tools == {"search", "feed", "threads", "chats", "calendar", "situation", "scratch_log", "post", "reply"}
+    assert {name for name, hints in tools.items() if not hints.read_only_hint} == {"post", "reply"}
+    assert [tools[name].destructive_hint for name in ("post", "reply")] == [False, False]
+    assert {hints.open_world_hint for hints in tools.values()} == {False}
+    assert set(tools) == {"search", "feed", "threads", "chats", "calendar", "situation", "scratch_log", "post", "reply"}
     assert [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()] == writes
 
 
