@@ -2,7 +2,9 @@
 
 import logging
 import os
+import re
 import tempfile
+from datetime import date
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
@@ -21,6 +23,8 @@ from personaworlds.transforms.writing.llm.protocol import ReplySchema, Request
 
 OWNER = {"user_id": "user"}
 EXTRACTION_TOKENS = 600
+# mem0 ends its prompt with two dates, both the day of the run. Only its hosted service takes an event's own.
+PROMPT_DATES = re.compile(r"(## Observation Date\n)\S+(\s+## Current Date\n)\S+(?=\s+# Output:\Z)")
 
 
 class Extracted(ReplySchema):
@@ -40,13 +44,14 @@ class Mem0Memory:
         store = {"provider": "qdrant", "config": {"path": ":memory:", "embedding_model_dims": DIMENSIONS}}
         config = {"llm": replaced, "embedder": replaced, "vector_store": store, "history_db_path": ":memory:"}
         self._mem0 = load_mem0().Memory.from_config(config)
-        self._mem0.llm = self._mem0.embedding_model = Mem0Provider(model, embedder)
+        self._provider = self._mem0.llm = self._mem0.embedding_model = Mem0Provider(model, embedder)
         self._entries: dict[str, MemoryEntry] = {}
 
     def add(self, event: Row) -> None:
         from mem0.exceptions import LLMError
 
         seq, line = event["seq"], event_line(event)
+        self._provider.today = event["ts"].date()
         try:
             added = self._mem0.add([{"role": "user", "content": line}], infer=bool(event["messages"]), **OWNER)
         except LLMError as error:  # mem0 wraps every error of a call in this, even `OverBudget`.
@@ -73,10 +78,14 @@ class Mem0Provider:
 
     def __init__(self, model: Model, embedder: Embedder) -> None:
         self.model, self.embedder = model, embedder
+        self.today: date | None = None
+        """The date of the event that is being added, by which the model resolves "yesterday" and "next week"."""
 
     def generate_response(self, messages: list[Row], **_: Any) -> str:
         """Returns the extracted facts as JSON. A failed call returns "", and is counted in the model's usage."""
-        reply = call_model(self.model, Request(messages, EXTRACTION_TOKENS, Extraction))
+        *instructions, asked = messages
+        dated = asked | {"content": PROMPT_DATES.sub(rf"\g<1>{self.today}\g<2>{self.today}", asked["content"])}
+        reply = call_model(self.model, Request([*instructions, dated], EXTRACTION_TOKENS, Extraction))
         return "" if reply.error else str(reply.value.model_dump_json())
 
     def embed(self, text: str, memory_action: str | None = None) -> list[float]:

@@ -1,4 +1,5 @@
 import os
+from datetime import UTC, datetime
 
 import pytest
 
@@ -70,3 +71,15 @@ def test_mem0_extracts_from_words_within_our_budget_and_reports_to_nobody():
     from mem0.memory import setup, telemetry
 
     assert telemetry.MEM0_TELEMETRY is False and setup.mem0_dir != os.path.expanduser("~/.mem0")
+
+
+def test_mem0_is_told_the_events_date_and_never_the_day_of_the_run():
+    quoted = "## Observation Date\n1999-01-01"
+    with fake_server(lambda _: says({"memory": [{"text": "User moved"}]})) as server:
+        events = [event(0, day=-900, said="I moved yesterday"), event(1, day=-898, said=quoted)]
+        filled(Mem0Memory(model(server), Embedder.lexical()), events)
+    prompts = [sent.body["messages"][-1]["content"] for sent in server.received]
+    for prompt, day in zip(prompts, ("2023-10-14", "2023-10-16"), strict=True):
+        assert f"## Observation Date\n{day}\n\n## Current Date\n{day}" in prompt
+        assert f"{datetime.now(UTC):%Y-%m-%d}" not in prompt
+    assert "1999-01-01" in prompts[1]
