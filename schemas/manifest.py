@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT = 1
 # A user with this many observed events is active. Fewer seldom show a taste.
@@ -74,11 +74,17 @@ class WriterCounts(Record):
     prompt_tokens: int
     reply_tokens: int
     failed_calls: dict[str, int]
+    truncated_prompts: int = 0
+    """Calls whose prompt the server read only in part."""
+    uncached_calls: int = 0
+    """Calls that the server failed or truncated. While there are any, the same build is not up to date."""
     bespoke_users: int
     lines: int
     """The model's lines that passed vetting."""
     fallbacks: dict[str, int]
     """The lines left to the built-in writer, by reason."""
+    warnings: list[str] = Field(default=[], exclude=True)
+    """For the person who runs the build. They quote the server, so they are not published."""
 
 
 class TableEntry(Record):

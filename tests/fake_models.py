@@ -34,6 +34,16 @@ def error(status, code=None, message="It went wrong.", retry_after=0.001):
     return Response({"error": {"code": code, "message": message}}, status, {"Retry-After": str(retry_after)})
 
 
+def with_context(tokens, response):
+    """Answers as Ollama does: it reads at most so many tokens, here of three characters, and counts only those."""
+
+    def answer(request):
+        sent = sum(len(message["content"]) for message in request.body["messages"]) // 3
+        return Response(response.body | {"usage": USAGE | {"prompt_tokens": min(sent, tokens)}})
+
+    return answer
+
+
 def in_turn(*responses):
     """Answers with each response in turn, and then always with the last."""
     left = list(responses)

@@ -44,14 +44,14 @@ class AgentRunner:
     def step(self, events: list[Row], question: Row) -> Row:
         """Shows the events, asks the question, and returns the record of the answer."""
         record = {"task_id": question["task_id"]}
-        started, before = time.perf_counter(), self.spec.tokens_used()
+        started, before = time.perf_counter(), self.spec.usage()
         try:
             record |= normalize_answer(self._observe(events).answer(question))
         except Failure:  # A spent budget, a missing key or a dead server ends the run, and is no task's error.
             raise
         except Exception as error:
             record["error"] = _error_message(error)
-        record |= {name: count - before[name] for name, count in self.spec.tokens_used().items()}
+        record |= {name: count - before[name] for name, count in self.spec.usage().items()}
         return record | {"seconds": round(time.perf_counter() - started, 6)}
 
     def _observe(self, events: list[Row]) -> Agent:

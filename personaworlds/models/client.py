@@ -3,13 +3,16 @@
 import hashlib
 import json
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from threading import Lock
 from typing import Protocol
 
+from personaworlds.console import counted, warn
 from personaworlds.models.endpoint import Endpoint
+from personaworlds.models.server_errors import GO_ON
+from personaworlds.models.truncation import is_truncated
 from personaworlds.schemas.errors import Failure
 from personaworlds.schemas.settings.writer import ModelSettings
 from personaworlds.transforms.writing.llm.protocol import CallError, Json, Reply, Request
@@ -27,12 +30,16 @@ HINTS = {
     CallError.REFUSED: "Use a model or a content filter that accepts this text",
     CallError.CUT_OFF: "If the model reasons before it answers, raise reasoning_tokens",
     CallError.INVALID: "Use a model and a server that follow JSON schemas",
-    CallError.REJECTED: "Check options, and that the server takes JSON schemas and prompts of this length",
-    CallError.RATE_LIMITED: "Lower concurrency, and check the account's quota",
+    CallError.REJECTED: "Change the options, the model or the server to suit that",
+    CallError.RATE_LIMITED: "Lower concurrency or raise retries",
     CallError.SERVER_ERROR: "Check the server and base_url",
     CallError.TIMED_OUT: "Raise timeout_seconds or lower concurrency",
     CallError.UNREACHABLE: "Check base_url, and that the server is running",
 }
+TRUNCATION_HINT = (
+    "Give the server a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH where it runs), "
+    "or in eval and study lower context_tokens"
+)
 
 
 @dataclass
@@ -46,6 +53,8 @@ class Usage:
     """Both as the server counted them, over the calls that were sent."""
     failed_calls: Counter[str] = field(default_factory=Counter)
     """By reason, whether sent or cached."""
+    truncated_prompts: int = 0
+    """Calls whose prompt the server read only in part."""
 
     def count(self, reply: Reply, cached: bool) -> None:
         if reply.error:
@@ -91,11 +100,15 @@ class Call:
 class Model:
     """A client whose replies are the same for the same requests, order and cache. Call `finish` after the last."""
 
-    def __init__(self, settings: ModelSettings, cache: Cache) -> None:
-        self.settings, self.cache, self.usage = settings, cache, Usage()
+    def __init__(self, settings: ModelSettings, cache: Cache, warn: Callable[[str], None] = warn) -> None:
+        self.settings, self.cache, self.usage, self._warn = settings, cache, Usage(), warn
+        self.uncached_calls = 0
+        """Calls that the next run will send again: the server failed them, or truncated their prompts."""
         self._calls_left, self._tokens_left = settings.max_calls, settings.max_tokens
         self._bad_replies: dict[str, Reply] = {}
         self._endpoint: Endpoint | None = None
+        self._fatal: Failure | None = None
+        self._explanations: dict[str, str] = {}
         self._lock = Lock()
 
     def ask(self, request: Request) -> Reply:
@@ -130,36 +143,69 @@ class Model:
         return batch
 
     def _answer(self, call: Call) -> Reply:
-        known = self._cached(call.key)
-        reply = (known or self._connect().send(call.body, call.max_tokens)).validated(call.request)
-        if not known and reply.error is None:
+        known = self._cached(call)
+        reply = (known or self._send(call)).validated(call.request)
+        truncated = is_truncated(call.request, reply)
+        if not known and not truncated and reply.error is None:
             self.cache.put(call.key, reply.to_bytes())
         with self._lock:
             self.usage.count(reply, cached=known is not None)
-            if not known and reply.error in CACHED_ERRORS:
+            if truncated or reply.error not in (None, *CACHED_ERRORS):
+                self.uncached_calls += 1
+            elif reply.error and not known:
                 self._bad_replies[call.key] = reply
+            if truncated:
+                self._note_truncation(reply)
+            if reply.error and reply.explanation:
+                self._note_explanation(reply.error, reply.explanation)
         return reply
 
-    def _cached(self, key: str) -> Reply | None:
-        content = self.cache.get(key)
+    def _cached(self, call: Call) -> Reply | None:
+        content = self.cache.get(call.key)
         try:
-            return Reply.from_bytes(content) if content else self._bad_replies.get(key)
+            reply = Reply.from_bytes(content) if content else self._bad_replies.get(call.key)
         except (ValueError, LookupError, TypeError):  # A damaged entry is asked for again.
             return None
+        # Earlier programs cached the replies to truncated prompts.
+        return None if reply and is_truncated(call.request, reply) else reply
 
-    def _connect(self) -> Endpoint:
+    def _send(self, call: Call) -> Reply:
         with self._lock:
+            if self._fatal:
+                raise self._fatal
             self._require_excess_failures_below(MAX_EXCESS_FAILURES)
-            self._endpoint = self._endpoint or Endpoint(self.settings)
-            return self._endpoint
+            self._endpoint = self._endpoint or Endpoint(self.settings, self._warn)
+        try:
+            return self._endpoint.send(call.body, call.max_tokens)
+        except Failure as fatal:
+            self._fatal = fatal
+            raise
+
+    def _note_truncation(self, reply: Reply) -> None:
+        self.usage.truncated_prompts += 1
+        if self.usage.truncated_prompts == 1:
+            self._warn(
+                f"The server of the model {self.settings.model} truncated a prompt to {reply.prompt_tokens:,} tokens, "
+                f"so the model read only part of it. {TRUNCATION_HINT}."
+            )
+
+    def _note_explanation(self, reason: CallError, explanation: str) -> None:
+        if reason not in self._explanations:
+            self._explanations[reason] = explanation
+            self._warn(f"A call to the model {self.settings.model} failed ({reason}). {self._advice(reason)}")
+
+    def _advice(self, reason: CallError) -> str:
+        return f"{self._explanations.get(reason, '')} {HINTS[reason]}.".lstrip()
 
     def _require_excess_failures_below(self, limit: int) -> None:
         if self.usage.excess_failures < limit:
             return
         failed = self.usage.failed_calls.most_common()
+        advice = self._advice(CallError(failed[0][0]))
+        if truncated := self.usage.truncated_prompts:
+            advice += f" The server also truncated {counted(truncated, 'prompt')}. {TRUNCATION_HINT}."
         raise Failure(
             f"Most calls to the model {self.settings.model} failed "
             f"({', '.join(f'{count} {reason}' for reason, count in failed)}, "
-            f"of {self.usage.calls + self.usage.cache_hits}). {HINTS[CallError(failed[0][0])]}. "
-            "The good replies are cached: run the same command again to go on."
+            f"of {self.usage.calls + self.usage.cache_hits}). {advice} {GO_ON}"
         )

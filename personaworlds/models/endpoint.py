@@ -2,25 +2,33 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from threading import Lock
 from typing import Any
 from urllib.parse import urlsplit
 
+from personaworlds.models.server_errors import ServerError
+from personaworlds.models.workarounds import (
+    WORKAROUNDS,
+    Workaround,
+    adapted,
+    newer_limit_name,
+    schema_without_limits,
+    tools_without_reasoning,
+)
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.writer import ModelSettings
 from personaworlds.transforms.writing.llm.protocol import CallError, Json, Reply, ToolCall
 
 # The client insists on a key, and would otherwise send OpenAI's to whatever server is named.
 NO_KEY = "none"
-# Azure's and OpenAI's filters answer 400 with one of these codes.
-FILTER_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
-FINISHES = {"length": CallError.CUT_OFF, "content_filter": CallError.REFUSED}
-# Statuses that every call would get. A server's own message is never shown, as it may quote the key.
-FATAL_STATUSES = {
-    401: "did not accept the API key. Check the key, and that api_key_env names its variable",
-    403: "does not allow this key to use the model",
-    404: "knows no such model or path. Check model, and base_url, which usually ends in /v1",
+# What each vendor is known to need, by its key's variable. Any other server shows it by rejecting a request.
+VENDOR_WORKAROUNDS: dict[str | None, tuple[Workaround, ...]] = {
+    "OPENAI_API_KEY": (newer_limit_name,),
+    "AZURE_OPENAI_API_KEY": (newer_limit_name, schema_without_limits),
 }
+FINISHES = {"length": CallError.CUT_OFF, "content_filter": CallError.REFUSED}
 
 
 def api_key(settings: ModelSettings) -> str:
@@ -41,67 +49,84 @@ def _vendor_variable(settings: ModelSettings) -> str | None:
 
 
 class Endpoint:
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, warn: Callable[[str], None]) -> None:
         import openai
 
-        common: Json = {"api_key": api_key(settings), "timeout": settings.timeout_seconds}
+        key, vendor = api_key(settings), _vendor_variable(settings)
+        common: Json = {"api_key": key, "timeout": settings.timeout_seconds}
         self.client = (
             openai.AzureOpenAI(azure_endpoint=str(settings.base_url), api_version=settings.api_version, **common)
             if settings.api_version
             else openai.OpenAI(base_url=settings.base_url, **common)
         ).with_options(max_retries=settings.retries)
-        self.settings = settings
-        # Ollama ignores the newer name, and OpenAI's reasoning models reject the older.
-        self.limit_name = "max_completion_tokens" if _vendor_variable(settings) else "max_tokens"
+        self.settings, self._warn = settings, warn
+        self._secrets = [secret for secret in (key, self.client.base_url.password) if secret and secret != NO_KEY]
+        self._workarounds, self._lock = frozenset(VENDOR_WORKAROUNDS.get(vendor, ())), Lock()
 
     def send(self, body: Json, max_tokens: int) -> Reply:
+        """Raises a `Failure` if no call can succeed. A request whose form is rejected is sent again in another."""
+        # Without `store`, OpenAI keeps the prompt and the reply if the project's logging is on.
+        return self._send({"store": False} | body | {"max_tokens": max_tokens}, self._workarounds)
+
+    def _send(self, body: Json, tried: frozenset[Workaround]) -> Reply:
         import openai
 
-        limit_name = self.limit_name
+        sent = adapted(body, tried)
         try:
             response = self.client.chat.completions.with_raw_response.create(
-                model=body["model"], messages=body["messages"], extra_body=body | {limit_name: max_tokens}
+                model=sent["model"], messages=sent["messages"], extra_body=sent
             )
-            return replace(_parse_reply(response.http_response.content), retries=response.retries_taken)
-        except openai.APIStatusError as error:
-            if error.status_code == 400 and limit_name == "max_tokens" and "max_completion_tokens" in error.message:
-                self.limit_name = "max_completion_tokens"
-                return self.send(body, max_tokens)
-            return self._failed(self._reason(error.status_code, error.code), error.request)
-        except openai.APITimeoutError as error:
-            return self._failed(CallError.TIMED_OUT, error.request)
-        except openai.APIConnectionError as error:
-            return self._failed(CallError.UNREACHABLE, error.request)
+        except openai.APIStatusError as status_error:
+            error = ServerError.of(status_error.status_code, status_error.body)
+            for workaround in WORKAROUNDS:
+                if error.calls_for(workaround.__name__) and workaround(sent) != sent:
+                    return self._send(body, tried | {workaround})
+            return replace(self._failed(error), retries=_retries(status_error.request))
+        except openai.APIConnectionError as lost:
+            reason = CallError.TIMED_OUT if isinstance(lost, openai.APITimeoutError) else CallError.UNREACHABLE
+            return Reply(error=reason, retries=_retries(lost.request))
+        self._adopt(tried)
+        return replace(self._read(response.http_response.content), retries=response.retries_taken)
 
-    def _reason(self, status: int, code: str | None) -> CallError:
-        if code in FILTER_CODES:
-            return CallError.REFUSED
-        if status in FATAL_STATUSES:
-            raise InputError(f"The server of the model {self.settings.model} {FATAL_STATUSES[status]} (HTTP {status}).")
-        if status == 429:
-            return CallError.RATE_LIMITED
-        return CallError.SERVER_ERROR if status >= 500 else CallError.REJECTED
+    def _adopt(self, successful: frozenset[Workaround]) -> None:
+        """Later calls start with the workarounds that the server has accepted."""
+        with self._lock:
+            if tools_without_reasoning in successful - self._workarounds:
+                self._warn(
+                    f"The model {self.settings.model} takes no tools while it reasons, so calls with tools are sent "
+                    "with reasoning_effort none. Other calls are unchanged."
+                )
+            self._workarounds |= successful
 
-    @staticmethod
-    def _failed(error: CallError, last_try: Any) -> Reply:
-        return Reply(error=error, retries=int(last_try.headers.get("x-stainless-retry-count", 0)))
+    def _read(self, content: bytes) -> Reply:
+        """Status 200 may also bring a gateway's error, or a proxy's web page."""
+        body: Any = content.decode(errors="replace")
+        try:
+            body = json.loads(body)
+            return _parse_completion(body)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            return self._failed(ServerError.of(200, body))
+
+    def _failed(self, error: ServerError) -> Reply:
+        if fatal := error.as_fatal(str(self.settings.model), self._secrets):
+            raise fatal from None
+        return Reply(error=error.reason, explanation=error.explanation(self._secrets))
 
 
-def _parse_reply(content: bytes) -> Reply:
-    """Parses a chat completion. Anything else, such as a proxy's web page with status 200, is a server error."""
-    try:
-        completion = json.loads(content)
-        choice, usage = completion["choices"][0], completion.get("usage") or {}
-        message = choice["message"]
-        return Reply(
-            text=(message.get("content") or "").strip(),
-            tool_calls=tuple(
-                ToolCall(str(call["id"]), str(call["function"]["name"]), call["function"]["arguments"].strip())
-                for call in message.get("tool_calls") or ()
-            ),
-            error=CallError.REFUSED if message.get("refusal") else FINISHES.get(choice.get("finish_reason")),
-            prompt_tokens=int(usage.get("prompt_tokens") or 0),
-            reply_tokens=int(usage.get("completion_tokens") or 0),
-        )
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return Reply(error=CallError.SERVER_ERROR)
+def _retries(last_try: Any) -> int:
+    return int(last_try.headers.get("x-stainless-retry-count", 0))
+
+
+def _parse_completion(completion: Json) -> Reply:
+    choice, usage = completion["choices"][0], completion.get("usage") or {}
+    message = choice["message"]
+    return Reply(
+        text=(message.get("content") or "").strip(),
+        tool_calls=tuple(
+            ToolCall(str(call["id"]), str(call["function"]["name"]), call["function"]["arguments"].strip())
+            for call in message.get("tool_calls") or ()
+        ),
+        error=CallError.REFUSED if message.get("refusal") else FINISHES.get(choice.get("finish_reason")),
+        prompt_tokens=int(usage.get("prompt_tokens") or 0),
+        reply_tokens=int(usage.get("completion_tokens") or 0),
+    )

@@ -34,6 +34,13 @@ def warn_of_shortfalls(job: Job) -> None:
         return
     wording = job.get(ModelWording)
     fallbacks = dict(wording.usage.fallbacks)
+    for warning in wording.usage.warnings:
+        warn(warning)
+    if uncached := wording.usage.uncached_calls:
+        truncated = wording.usage.truncated_prompts
+        counts = {"failed": uncached - truncated, "truncated the prompt of": truncated}
+        what = " and ".join(f"{verb} {counted(count, 'call')}" for verb, count in counts.items() if count)
+        warn(f"The model's server {what}. Run the same command again to send those again; other replies are cached.")
     if unknown := wording.unknown_users:
         warn(f"writer.bespoke_user_ids names {counted(len(unknown), 'user')} not in this build, such as {unknown[0]}.")
     if unasked := fallbacks.pop(CallError.OVER_BUDGET, 0):

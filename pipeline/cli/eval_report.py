@@ -2,6 +2,7 @@
 
 from personaworlds.console import counted, one_line, table_lines, warn
 from personaworlds.harness.history import Row
+from personaworlds.models.client import TRUNCATION_HINT
 
 # A judge that errs more often than this on any kind of answer cannot tell two decent agents apart.
 MAX_JUDGE_ERROR_RATE = 0.2
@@ -48,6 +49,13 @@ def print_warnings(summary: Row, asked: bool) -> None:
         warn(f"{counted(count, 'error')}, left out of the scores: {one_line(message, 200)}")
     if summary["model"] and (failed := summary["model"]["failed_calls"]):
         warn(f"Calls to the model failed: {', '.join(f'{count} {reason}' for reason, count in failed.items())}.")
+    if truncated := summary["truncated_prompts"]:
+        warn(
+            f"The server truncated {counted(truncated, 'prompt')}, so these scores are of a model that read only part "
+            f"of what it was given. {TRUNCATION_HINT}, then run again with --restart."
+        )
+    if summary["judge"] and (truncated := summary["judge"]["truncated_prompts"]):
+        warn(f"The server truncated {counted(truncated, 'prompt')} of the judge. {TRUNCATION_HINT}, then run again.")
     trial = summary["judge"]["trial"] if summary["judge"] else {}
     if any((row["error_rate"] or 0) > MAX_JUDGE_ERROR_RATE for row in trial.values()):
         warn("The judge did badly in its trial, so these scores say little. Use a stronger one.")

@@ -34,7 +34,8 @@ def process(job: Job, part: int) -> None:
     writer = job.settings.writer
     if writer.model is None:
         return
-    model = Model(writer, ReplyCache(job.work / "cache" / "replies"))
+    warnings: list[str] = []
+    model = Model(writer, ReplyCache(job.work / "cache" / "replies"), warnings.append)
     filler, population = SlotFiller(model), job.get(PopulationStats)
     chosen = []
     if writer.phrasebook_lines:
@@ -51,7 +52,14 @@ def process(job: Job, part: int) -> None:
 
     job.write_table(TOPICS, 0, conform(population.topics, TOPICS))
     job.write(data.BESPOKE_LINES, part, bespoke, shard_of("user_id", data.n_shards(job)))
-    usage = WriterCounts(**vars(model.usage), bespoke_users=len(plans), lines=filler.lines, fallbacks=filler.fallbacks)
+    usage = WriterCounts(
+        **vars(model.usage),
+        uncached_calls=model.uncached_calls,
+        bespoke_users=len(plans),
+        lines=filler.lines,
+        fallbacks=filler.fallbacks,
+        warnings=warnings,
+    )
     unknown = set(writer.bespoke_user_ids) - {plan.user_id for plan in plans}
     job.put(data.ModelWording(population.topics, phrasebook, usage, sorted(unknown)))
 

@@ -34,7 +34,9 @@ class ToolCallingAgent:
         characters_per_round = self.reader.settings.context_characters // MAX_ROUNDS
         for _ in range(MAX_ROUNDS):
             reply = call_model(self.reader.model, Request(messages, MAX_TOKENS_PER_ROUND, tools=self.tool_schemas))
-            if reply.error not in (None, CallError.CUT_OFF):  # A long reply just means that the search is over.
+            # A long reply just means that the search is over. One cut off before its first word was spent on reasoning.
+            is_long = reply.error == CallError.CUT_OFF and (reply.text or reply.tool_calls)
+            if reply.error and not is_long:
                 raise NoAnswer(f"the model's search was {reply.error}")
             if reply.error or not reply.tool_calls:
                 break

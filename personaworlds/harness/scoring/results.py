@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import polars as pl
 
-from personaworlds.harness.answers import TOKEN_FIELDS, reported_tokens
+from personaworlds.harness.answers import USAGE_FIELDS, reported_tokens
 from personaworlds.harness.history import Row
 from personaworlds.harness.scoring.judge import grade_responses
 from personaworlds.harness.scoring.score_answer import InvalidAnswer, citation_scores, score_answer
@@ -25,7 +25,7 @@ OUTCOME = pl.Schema(
     {"status": pl.String, "error": pl.String}
     | dict.fromkeys(("score", "corrected", "precision", "recall", "written", "seconds"), pl.Float64)
     | {"leaked": pl.Boolean}
-    | dict.fromkeys(TOKEN_FIELDS, pl.Int64)
+    | dict.fromkeys(USAGE_FIELDS, pl.Int64)
 )
 MAX_ERROR_CHARACTERS = 500
 
@@ -45,7 +45,7 @@ def _outcome(record: Row | None, key: Row, is_judged: bool) -> Row:
     if record is None:
         return {"status": TaskStatus.UNANSWERED.value}
     seconds = record.get("seconds")
-    cost = {name: reported_tokens(record, name) for name in TOKEN_FIELDS}
+    cost = {name: reported_tokens(record, name) for name in USAGE_FIELDS}
     try:
         scores = _score(record, key, is_judged)
     except InvalidAnswer as error:

@@ -28,6 +28,7 @@ def summarize(results: pl.DataFrame) -> Row:
         "errors": dict(errors.head(COMMONEST_ERRORS).iter_rows()),
         "retrieval": _retrieval(results.drop_nulls("recall")),
         "tokens": {name.removesuffix("_tokens"): int(results[name].sum()) for name in TOKEN_FIELDS},
+        "truncated_prompts": int(results["truncated_prompts"].sum()),
         "seconds": round(results["seconds"].sum(), 3),
     }
 

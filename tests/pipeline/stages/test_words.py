@@ -17,6 +17,7 @@ from tests.fake_writers import sound, sound_answers, using
 BOTH = {"phrasebook_lines": 2, "bespoke_users": 2}
 # Few topics make few calls.
 SMALL = ("--set", "output.shards=2", "--set", "topics.min_items=30")
+FEW_CALLS = ("--set", "writer.phrasebook_topics=2", "--set", "tasks.users=1")
 TYPED = "my own remark about marmalade"
 WORDED = {
     "messages": ["text", "writer"],
@@ -189,6 +190,19 @@ def test_a_failing_server_stops_the_build_and_the_next_goes_on_within_the_budget
     assert counts["failed_calls"] == {"refused": 1, "invalid": 1}
     assert {"refused", "invalid", "over_budget"} <= set(counts["fallbacks"])
     assert "The budget ran out" in resumed.err
+
+
+def test_spent_credit_publishes_nothing_and_a_passing_failure_is_reported(small_log, tmp_path):
+    spent, busy = (lambda _: error(429, "insufficient_quota", "Top up.")), (lambda _: error(503, message="So busy."))
+    answers = iter([sound, sound, sound, spent, busy])
+    with fake_server(lambda request: next(answers, sound)(request)) as server:
+        flags = (*FEW_CALLS, *using(server.url, retries=0, concurrency=1))
+        stopped = builds.run("build", small_log, "--out", tmp_path / "out", *builds.OFFLINE, *flags)
+        assert stopped.status == 3 and "Top up." in stopped.err and not list(tmp_path.glob("out/[0-9L]*"))
+        resumed = builds.build(small_log, tmp_path / "out", *flags)
+    manifest = Built(tmp_path / "out").manifest
+    assert [manifest["writer"][count] for count in ("cache_hits", "calls", "uncached_calls")] == [3, 3, 1]
+    assert "So busy." in resumed.err and "failed 1 call" in resumed.err and "So busy" not in json.dumps(manifest)
 
 
 def test_a_dry_run_estimates_and_contacts_nothing(log, written, server):

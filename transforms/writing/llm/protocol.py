@@ -80,6 +80,8 @@ class Reply:
     retries: int = 0
     value: Any = None
     """The text as an instance of the request's `schema`."""
+    explanation: str = ""
+    """What the server said of its error, for the terminal. It is never cached or published."""
 
     def message(self) -> Json:
         """This reply as the next of a request's `messages`."""
@@ -109,6 +111,7 @@ class Reply:
         """A cache entry. Its keys are those of the caches that users already have."""
         fields = vars(self) | {"tool_calls": [vars(call) for call in self.tool_calls], "retries": 0, "value": None}
         fields["miss"] = fields.pop("error")
+        del fields["explanation"]
         return json.dumps(fields).encode()
 
     @staticmethod

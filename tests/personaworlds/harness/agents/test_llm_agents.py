@@ -8,12 +8,13 @@ from personaworlds.harness.agents.registry import WITH_MODEL
 from personaworlds.harness.agents.tool_calling import ToolCallingAgent
 from personaworlds.harness.memories.mem0 import load_mem0
 from personaworlds.harness.memories.retrieval import RetrievalMemory
+from personaworlds.harness.model_calls import NoAnswer
 from personaworlds.harness.settings import EvalSettings
 from personaworlds.models.client import Model
 from personaworlds.schemas.settings.writer import ModelSettings
 from tests import needs
 from tests.evaluations import event, question, run_eval, tiny_release
-from tests.fake_models import MemoryCache, calls_tool, error, fake_server, in_turn, says
+from tests.fake_models import MemoryCache, calls_tool, error, fake_server, in_turn, says, with_context
 
 ANYTHING = says({"choice": 0, "ranking": [1, 0], "text": "", "cites": [], "writes": [], "notes": ["a"], "memory": []})
 
@@ -83,6 +84,37 @@ def test_a_failed_call_is_an_error_and_never_an_answer(tiny, tmp_path, failure):
         results = run_eval(tiny, tmp_path, *with_model(server.url)).results
     assert results["status"].to_list() == ["error", "scored"]
     assert results.filter(pl.col("status") == "error")["corrected"].to_list() == [None]
+
+
+def test_a_search_that_was_all_reasoning_is_an_error_but_a_wordy_one_is_over():
+    with fake_server(in_turn(says("", finish="length"), says("Let me see", finish="length"), ANYTHING)) as server:
+        with pytest.raises(NoAnswer, match="cut_off"):
+            asked(ToolCallingAgent(reader(server)), question("kayaking", "opera"))
+        assert asked(ToolCallingAgent(reader(server)), question("kayaking", "opera")) == {"choice": 0}
+
+
+def test_spent_credit_stops_a_run_without_scores_and_the_next_goes_on(tiny, tmp_path):
+    with fake_server(in_turn(ANYTHING, error(429, "insufficient_quota", "Top up."), ANYTHING)) as server:
+        stopped = run_eval(tiny, tmp_path, *with_model(server.url), status=3)
+        assert "Top up." in stopped.err and not (tmp_path / "summary.json").exists()
+        assert run_eval(tiny, tmp_path, *with_model(server.url)).summary["counts"]["scored"] == 2
+    assert len(server.received) == 3
+
+
+def test_a_short_run_of_rejected_calls_shows_why(tiny, tmp_path):
+    with fake_server(in_turn(error(400, message="No seed, please."))) as server:
+        assert "No seed, please." in run_eval(tiny, tmp_path, *with_model(server.url), status=3).err
+
+
+def test_scores_from_truncated_prompts_carry_a_warning_until_they_are_made_again(simulated_out, tmp_path):
+    with fake_server(with_context(4096, ANYTHING)) as server:
+        flags = *with_model(server.url, "long-context"), "--users", 1, "--limit", 2
+        for _ in range(2):
+            run = run_eval(simulated_out, tmp_path, *flags)
+            assert run.summary["truncated_prompts"] == 2 and "truncated 2 prompts" in run.err
+        server.answer = with_context(64_000, ANYTHING)
+        run = run_eval(simulated_out, tmp_path, *flags, "--restart")
+    assert (run.summary["truncated_prompts"], len(server.received)) == (0, 4) and "truncated" not in run.err
 
 
 @pytest.mark.parametrize("agent", WITH_MODEL)
