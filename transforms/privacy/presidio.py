@@ -82,6 +82,6 @@ def _recognizers() -> dict[str, Any]:
     recognizers = {name: getattr(predefined_recognizers, name)() for name in RECOGNIZERS}
     # The stock check of an address's domain downloads the public suffix list. Treat every domain as valid instead.
     recognizers["EmailRecognizer"].validate_result = lambda _: True
-    # With no region, only numbers with a country code match. National ones are left to `contact_patterns.toml`.
+    # With no region, only numbers with a country code match. National ones are left to our own patterns.
     recognizers["PhoneRecognizer"].supported_regions = ("ZZ",)
     return recognizers

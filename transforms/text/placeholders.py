@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-KINDS = ("ADDRESS", "CARD", "EMAIL", "HANDLE", "IBAN", "IP", "NATIONAL_ID", "PERSON", "PHONE", "REDACTED", "URL")
+KINDS = (
+    *("ADDRESS", "BIRTH_DATE", "CARD", "COORDINATES", "EMAIL", "HANDLE", "IBAN", "ID_NUMBER", "IP", "NATIONAL_ID"),
+    *("PERSON", "PHONE", "REDACTED", "SECRET", "URL"),
+)
 PLACEHOLDER = f"<(?:{'|'.join(KINDS)})>"
 PERSON = "<PERSON>"
 REDACTED = "<REDACTED>"

@@ -16,6 +16,7 @@ from personaworlds.transforms.privacy.contacts import has_contact_details, scrub
 from personaworlds.transforms.privacy.item_text import redact_items, restricted_terms
 from personaworlds.transforms.privacy.tokens import join_words, split_words
 from personaworlds.transforms.privacy.user_text import scrub_user_text
+from tests.transforms.privacy.test_secrets_and_numbers import IN_ANY_TEXT, IN_TYPED_TEXT, MARK
 
 GLUE = [*" \n.,:;/-_+()@#<>'x0٣é\u200b\xa0＠", "", "", " ", " ", " at ", "::", ".de", "<URL>", "1999", "Jane", " Road "]
 RARE_DETAILS = [
@@ -24,6 +25,7 @@ RARE_DETAILS = [
     *("Hauptstraße 5", "12 elm street", "<ADDRESS>, Leeds", "u/jane", "www.example.de"),
     *("jane%40example.com", "jane&#64;example.com", "RSSMRA85T10A562S", "GODE561231HDFRRN09", "ABCPE1234F"),
 ]
+CUED_DETAILS = [re.sub(MARK, r"\2", example) for some in (*IN_ANY_TEXT.values(), IN_TYPED_TEXT) for example in some]
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +36,8 @@ def garbled():
     makers = "email phone_number url domain_name credit_card_number iban ipv4 ipv6 ssn address name"
 
     def piece():
-        text = rng.choice(RARE_DETAILS) if rng.random() < 0.4 else getattr(fake, rng.choice(makers.split()))()
+        listed = rng.choice(rng.choice([RARE_DETAILS, RARE_DETAILS, CUED_DETAILS]))
+        text = listed if rng.random() < 0.5 else getattr(fake, rng.choice(makers.split()))()
         cut = rng.randrange(len(text))
         return rng.choice([text, text, text.lower(), text[:cut], text[:cut] + rng.choice(GLUE) + text[cut:]])
 
@@ -50,9 +53,10 @@ def test_the_screen_hides_nothing_that_presidio_would_find(garbled, name):
 
 @pytest.mark.parametrize("entry", PATTERNS, ids=lambda entry: entry.kind)
 def test_a_hint_hides_nothing_that_its_pattern_would_find(garbled, entry):
-    found = garbled.filter(garbled.str.contains(f"(?x){entry.pattern}"))
+    texts = pl.concat([garbled, pl.Series(CUED_DETAILS)])
+    found = texts.filter(texts.str.contains(f"(?x){entry.pattern}"))
     assert len(found)
-    assert found.filter(~found.str.contains(entry.hint)).to_list() == []
+    assert found.filter(~found.str.contains(entry.hint) | ~found.str.contains(entry.cue or "")).to_list() == []
 
 
 def scrubbed_every_way(texts):
