@@ -14,6 +14,7 @@ from personaworlds.schemas.settings import Settings
 from personaworlds.storage.location import Location
 
 WITHHELD = "(withheld)"
+NAME_LISTS = ("remove_names", "keep_names")
 
 
 def load_settings(config: str | None, assignments: Sequence[str]) -> Settings:
@@ -21,6 +22,7 @@ def load_settings(config: str | None, assignments: Sequence[str]) -> Settings:
     typed = dict(parse_assignment(assignment) for assignment in assignments)
     for path, text in typed.items():
         assign_setting(values, path, toml_value(text))
+    _read_name_lists(values.get("privacy"))
     for problem in _problems(values):
         # `--set input.columns.user_id=7` names a header, although 7 reads as a number.
         for path, text in typed.items():
@@ -55,7 +57,7 @@ def fields(model: type[BaseModel] = Settings, prefix: str = "") -> Iterator[tupl
 
 
 def publishable(settings: Settings, expressions: Collection[str] = ()) -> dict[str, Any]:
-    """The settings for the manifest, less the values that may be local paths, hosts or raw ids."""
+    """The settings for the manifest, less the values that may be local paths, hosts, raw ids or people's names."""
     values = settings.model_dump(mode="json", by_alias=True)
     for file in ("input", "items"):
         values[file]["columns"] = without_expressions(values[file]["columns"], expressions)
@@ -83,6 +85,19 @@ def _read_file(config: str) -> dict[str, Any]:
         return tomllib.loads(read_user_file(config, "the settings file"))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f'{config} is not valid TOML: {error}. Text needs quotes, as in name = "value".') from None
+
+
+def _read_name_lists(privacy: Any) -> None:
+    """Puts a file's names in place of its path, so workers need no file, and a change in it changes the settings."""
+    for setting in NAME_LISTS:
+        if isinstance(privacy, dict) and isinstance(path := privacy.get(setting), str):
+            try:
+                text = read_user_file(path, f"the file of privacy.{setting}")
+            except InputError as error:
+                raise InputError(f"{error} Or give the names themselves, as in {setting} = ['Jane Doe'].") from None
+            # A spreadsheet saves one column with quotes around any name that has a comma.
+            lines = (line.strip(' \t,;"') for line in text.splitlines())
+            privacy[setting] = [line for line in lines if any(map(str.isalpha, line))]
 
 
 def parse_assignment(assignment: str) -> tuple[tuple[str, ...], str]:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from personaworlds.schemas.settings.section import Section
 
@@ -36,8 +36,13 @@ class PrivacySettings(Section):
     """`scrub` keeps what users typed, less contact details and names."""
     spacy_model: str | None = Field(None, json_schema_extra={"private": True})
     """The package name or folder of a spaCy model. The people it finds in `user_text` go too."""
-    item_text: Literal["scrub", "common_tags"] = "scrub"
-    """`common_tags` reduces an item's text to the tags that at least `crowd` users met."""
+    item_text: Literal["scrub", "common_tags", "public"] = "scrub"
+    """`common_tags` reduces an item's text to the tags that at least `crowd` users met. `public` is for a catalogue
+    that anyone can see: its names, addresses and short numbers stay. What users typed is scrubbed all the same."""
+    remove_names: tuple[str, ...] = Field((), json_schema_extra={"private": True})
+    """Names that go from all text, however many users met them: a list, or the path of a file with one on each line."""
+    keep_names: tuple[str, ...] = Field((), json_schema_extra={"private": True})
+    """Names that stay in all text, given in the same way. `remove_names` wins."""
     rare_items: Literal["keep", "drop"] = "keep"
     """`drop` removes the items that fewer than `crowd` users met, with their engagements."""
     motives: bool = True
@@ -48,6 +53,14 @@ class PrivacySettings(Section):
     """Times are rounded down to the start of this, in UTC, after they move."""
     max_unique_share: float | None = Field(None, ge=0, le=1)
     """Fail the build when a greater share of users is unique given two known (item, day) pairs."""
+
+    @field_validator("remove_names", "keep_names")
+    @classmethod
+    def _sorted_names(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for number, name in enumerate(names, 1):
+            if not any(map(str.isalpha, name)):
+                raise ValueError(f"name {number} has no letter. Correct it or leave it out")
+        return tuple(sorted(set(names)))
 
     @model_validator(mode="before")
     @classmethod

@@ -5,10 +5,11 @@ from collections import Counter
 import polars as pl
 
 from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.schemas.vocabulary import Signal
 from personaworlds.transforms.engagements.deduplicate import deduplicate
 from personaworlds.transforms.engagements.shard import TIME
-from personaworlds.transforms.privacy.contacts import scrub_contacts
+from personaworlds.transforms.privacy.item_text import scrub_item_text
 from personaworlds.transforms.privacy.keys import packed_pseudonyms, pseudonyms_of_distinct
 from personaworlds.transforms.privacy.packing import dictionary_encode
 from personaworlds.transforms.privacy.times import move_times
@@ -17,7 +18,7 @@ from personaworlds.transforms.privacy.user_text import scrub_user_text
 
 def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Returns the engagements and their items' texts, with packed pseudonyms for ids and no contact details."""
-    item_ids, texts = anonymize_items(rows, key)
+    item_ids, texts = anonymize_items(rows, key, settings.privacy)
     engagements = {
         "user_id": packed_pseudonyms(rows["user_id"], "user", key),
         "ts": rows["ts"].cast(TIME),
@@ -31,7 +32,9 @@ def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.Da
     return pl.DataFrame(engagements), texts
 
 
-def anonymize_items(rows: pl.DataFrame, key: bytes) -> tuple[pl.Series, pl.DataFrame]:
+def anonymize_items(
+    rows: pl.DataFrame, key: bytes, privacy: PrivacySettings | None = None
+) -> tuple[pl.Series, pl.DataFrame]:
     """Each row's packed `item_id`, and each item's texts, scrubbed once however many rows repeat them."""
     raw_ids, indices = dictionary_encode(rows["object_id"].cast(pl.String))
     item_ids = pseudonyms_of_distinct(raw_ids, "item", key).gather(indices)
@@ -40,7 +43,7 @@ def anonymize_items(rows: pl.DataFrame, key: bytes) -> tuple[pl.Series, pl.DataF
     first = texts[indices.arg_unique().sort()]
     others = texts.filter(texts["text"].ne_missing(first["text"].gather(indices))).unique()
     texts = pl.concat([first, others]).filter(pl.col("text") != "")
-    return item_ids, texts.with_columns(text=scrub_contacts(texts["text"]))
+    return item_ids, texts.with_columns(text=scrub_item_text(texts["text"], privacy or PrivacySettings()))
 
 
 def is_dates_only(engagements: pl.DataFrame) -> bool:

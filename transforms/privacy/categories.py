@@ -4,13 +4,17 @@ import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.transforms.privacy.contacts import scrub_contacts
-from personaworlds.transforms.privacy.item_text import drop_reason, restricted_terms
+from personaworlds.transforms.privacy.item_text import allowed_terms, drop_reason, has_removed_name, restricted_terms
 from personaworlds.transforms.privacy.sensitive import is_sensitive
+from personaworlds.transforms.text.mojibake import mend_mojibake
 from personaworlds.transforms.text.placeholders import PLACEHOLDER
 
 
 def without_contacts(categories: pl.Series) -> pl.Series:
-    """The lists, less each value that holds a contact detail or a placeholder."""
+    """The lists, with mojibake mended, less each value that holds a contact detail or a placeholder."""
+    written = _distinct(categories)
+    if not (mended := mend_mojibake(written)).equals(written):
+        categories = categories.list.eval(pl.element().replace(written, mended))
     names = _distinct(categories)
     return _without(categories, names.filter(scrub_contacts(names).str.contains(PLACEHOLDER)))
 
@@ -22,9 +26,12 @@ def restricted_category_terms(items: pl.DataFrame, privacy: PrivacySettings) -> 
 
 
 def redact_categories(items: pl.DataFrame, k_anonymous: pl.Series, privacy: PrivacySettings) -> pl.DataFrame:
-    """Leaves out categories with a term that is not in `k_anonymous`, and updates `sensitive` and `dropped`."""
+    """Leaves out categories with a term that is not allowed or a name to remove. Updates `sensitive`, `dropped`."""
     names = _distinct(items["categories"])
-    rare = _terms(names, privacy).filter(~pl.col("term").is_in(k_anonymous.cast(pl.String).implode()))["category"]
+    rare = _terms(names, privacy).filter(~pl.col("term").is_in(allowed_terms(k_anonymous, privacy).implode()))[
+        "category"
+    ]
+    rare = pl.concat([rare, names.filter(has_removed_name(names, privacy))])
     flagged = pl.element().is_in(names.filter(is_sensitive(names)).implode())
     return items.with_columns(
         sensitive=pl.col("sensitive") | pl.col("categories").list.eval(flagged).list.any(),

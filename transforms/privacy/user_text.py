@@ -6,10 +6,12 @@ import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.transforms.privacy.contacts import replace_exposed_contacts, scrub_contacts
+from personaworlds.transforms.privacy.cues import CUES
 from personaworlds.transforms.privacy.full_names import find_full_names, in_names
-from personaworlds.transforms.privacy.lexicon import word_lists
+from personaworlds.transforms.privacy.lexicon import folded, word_lists
+from personaworlds.transforms.privacy.name_lists import hide_names, name_list
 from personaworlds.transforms.privacy.spacy_ner import replace_people
-from personaworlds.transforms.privacy.tokens import after, after_initial, before, join_words, split_words
+from personaworlds.transforms.privacy.tokens import after, after_initial, before, split_words
 from personaworlds.transforms.privacy.unknown_words import unexplained_words
 
 usage, word, gap, capital = pl.col("usage"), pl.col("word"), pl.col("gap"), pl.col("capital")
@@ -28,15 +30,36 @@ def scrub_user_text(texts: pl.Series, privacy: PrivacySettings) -> pl.Series:
         return texts.clear(len(texts))
     scrubbed = scrub_contacts(distinct, is_user_text=True)
     if privacy.spacy_model:
-        scrubbed = replace_people(scrubbed, privacy.spacy_model)
-    return texts.replace_strict(distinct, replace_exposed_contacts(_without_names(scrubbed)), return_dtype=pl.String)
+        scrubbed = replace_people(scrubbed, privacy)
+    scrubbed = replace_exposed_contacts(_without_names(scrubbed, privacy))
+    return texts.replace_strict(distinct, scrubbed, return_dtype=pl.String)
 
 
-def _without_names(texts: pl.Series) -> pl.Series:
+def _without_names(texts: pl.Series, privacy: PrivacySettings) -> pl.Series:
     words = split_words(texts)
-    is_name = in_names(find_full_names(words)) | _name_by_itself(unexplained_words(words)) | _follows_cue()
-    words = words.with_columns(name=is_name).with_columns(name=name | _rest_of_name())
-    return join_words(words, name | _joins_names())["text"]
+    full_names = find_full_names(words).filter(~pl.col("term").is_in(name_list(privacy.keep_names).terms.implode()))
+    by_itself = _name_by_itself(unexplained_words(words)) & ~_is_month() & ~_is_library()
+    words = words.with_columns(name=in_names(full_names) | by_itself | _follows_cue())
+    words = words.with_columns(name=name | _rest_of_name())
+    return hide_names(texts, words, name | _joins_names(), privacy)
+
+
+def _is_month() -> pl.Expr:
+    """Whether a word is a month in a date: "14 March", "3rd of May", "June 2020", "April 5th", "since August"."""
+    cues, next_gap = word_lists("cues.txt"), gap.shift(-1, fill_value="")
+    has_day = gap.str.contains(r"\b[0-3]?\d\.?[ -]?$")
+    ends_day = word.is_in(cues["after_days"]) & has_day
+    after_day = has_day | (before(ends_day | (word.is_in(cues["after_days"]) & before(ends_day))) & (gap == " "))
+    before_number = next_gap.str.contains(r"^,? (?:(?:19|20)\d\d\b|[0-3]?\d(?:$|[^\d ]))")
+    in_period = before(word.is_in(cues["before_months"])) & gap.is_in([" ", "-"]) & ~next_gap.str.contains("^['’]")
+    months = pl.select(folded(pl.lit(pl.Series(CUES["month"])))).to_series().implode()
+    return word.is_in(months) & (after_day | before_number | in_period)
+
+
+def _is_library() -> pl.Expr:
+    """Whether a word names a library, as both do in "Node.js/Express"."""
+    is_library = after((gap == ".") & (word == "js")) | (before((gap == ".") & (word == "js")) & (gap == "/"))
+    return is_library & ~common
 
 
 def _name_by_itself(unexplained: pl.Expr) -> pl.Expr:
