@@ -7,6 +7,7 @@ import polars as pl
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.schemas.vocabulary import POSITIVE
 from personaworlds.transforms.privacy.categories import redact_categories
+from personaworlds.transforms.privacy.derived_text import without_unsafe_forms
 from personaworlds.transforms.privacy.item_text import redact_items
 from personaworlds.transforms.text.tags import extract_tags
 
@@ -57,7 +58,7 @@ def redact(
     items = items.drop("text").join(redacted, on="item_id").sort("item_id")
     if "categories" in items:
         items = redact_categories(items, k_anonymous, settings)
-    return items.with_columns(tags=extract_tags(items["text"]))
+    return items.with_columns(tags=without_unsafe_forms(extract_tags(items["text"])))
 
 
 def screen_by_topic(

@@ -22,7 +22,11 @@ def combined_label(phrases: list[str], kind: ItemKind) -> str:
         head = GENRES[head].get(noun) or f"{GENRES[head]['adjective']} {noun}"
     elif noun and not head.lower().endswith((noun, noun[:-1], *word_list("collective"))):
         head = f"{head} {noun}"
-    return " ".join([*(GENRES.get(phrase, {}).get("adjective", phrase) for phrase in modifiers), head])
+    label = ""
+    for part in (*(GENRES.get(phrase, {}).get("adjective", phrase) for phrase in modifiers), head):
+        # Two numbers side by side would read as one long one, such as a phone number.
+        label += f" and {part}" if re.search(r"\d\W*$", label) and re.match(r"\W*\d", part) else f" {part}"
+    return label[1:]
 
 
 def list_label(labels: list[str]) -> str:

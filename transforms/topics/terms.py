@@ -9,6 +9,7 @@ import polars as pl
 from scipy import sparse
 
 from personaworlds.schemas.package_data import read_toml
+from personaworlds.transforms.privacy.derived_text import is_safe_to_respell
 from personaworlds.transforms.text.placeholders import PLACEHOLDER
 from personaworlds.transforms.text.spacing import space_words
 from personaworlds.transforms.text.tags import HASH_SIGNS, split_tags
@@ -73,7 +74,7 @@ def given_terms(items: pl.DataFrame, kind: ItemKind) -> pl.DataFrame:
         given.append(
             found.drop_nulls().with_columns(term=f"{source}:" + form.str.to_lowercase(), source=pl.lit(source.value))
         )
-    return pl.concat(given)
+    return _publishable(pl.concat(given))
 
 
 def tokens_of(
@@ -121,7 +122,12 @@ def phrase_terms(tokens: pl.DataFrame) -> pl.DataFrame:
         goes_on = ~is_break[first + length + 1]
         first = first[goes_on]
         form = form.filter(goes_on) + " " + tokens["word"].gather(first + length + 1)
-    return pl.concat(phrases).with_columns(term=as_term(pl.col("form")))
+    return _publishable(pl.concat(phrases).with_columns(term=as_term(pl.col("form"))))
+
+
+def _publishable(found: pl.DataFrame) -> pl.DataFrame:
+    """Without the rows whose `form` or `term` would pass for a contact detail. Every label is made from the rest."""
+    return found.filter(is_safe_to_respell(found["form"]) & is_safe_to_respell(found["term"]))
 
 
 def incidence(found: pl.DataFrame, terms: pl.Series, n_items: int) -> sparse.csr_array:
