@@ -54,7 +54,7 @@ def _read_log(job: Job, part: int) -> Iterator[data.IngestStats]:
 def _read_catalogue(job: Job, part: int) -> Iterator[data.IngestStats]:
     key, split = job.key.read(), job.plan.item_splits[part - len(job.plan.splits)]
     for number, batch in enumerate(_rebatched(read_items(split, job.plan))):
-        _, texts = anonymize.anonymize_items(batch.rows, key)
+        _, texts = anonymize.anonymize_items(batch.rows, key, job.settings.privacy)
         _spill_texts(job, f"{part}-{number}", texts, batch.bad)
         _spill_attributes(job, f"{part}-{number}", batch.rows, key)
         yield data.IngestStats(0, {}, len(batch.bad), dates_only=True)

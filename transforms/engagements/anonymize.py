@@ -32,9 +32,7 @@ def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.Da
     return pl.DataFrame(engagements), texts
 
 
-def anonymize_items(
-    rows: pl.DataFrame, key: bytes, privacy: PrivacySettings | None = None
-) -> tuple[pl.Series, pl.DataFrame]:
+def anonymize_items(rows: pl.DataFrame, key: bytes, privacy: PrivacySettings) -> tuple[pl.Series, pl.DataFrame]:
     """Each row's packed `item_id`, and each item's texts, scrubbed once however many rows repeat them."""
     raw_ids, indices = dictionary_encode(rows["object_id"].cast(pl.String))
     item_ids = pseudonyms_of_distinct(raw_ids, "item", key).gather(indices)
@@ -43,7 +41,7 @@ def anonymize_items(
     first = texts[indices.arg_unique().sort()]
     others = texts.filter(texts["text"].ne_missing(first["text"].gather(indices))).unique()
     texts = pl.concat([first, others]).filter(pl.col("text") != "")
-    return item_ids, texts.with_columns(text=scrub_item_text(texts["text"], privacy or PrivacySettings()))
+    return item_ids, texts.with_columns(text=scrub_item_text(texts["text"], privacy))
 
 
 def is_dates_only(engagements: pl.DataFrame) -> bool:

@@ -28,9 +28,8 @@ def restricted_category_terms(items: pl.DataFrame, privacy: PrivacySettings) -> 
 def redact_categories(items: pl.DataFrame, k_anonymous: pl.Series, privacy: PrivacySettings) -> pl.DataFrame:
     """Leaves out categories with a term that is not allowed or a name to remove. Updates `sensitive`, `dropped`."""
     names = _distinct(items["categories"])
-    rare = _terms(names, privacy).filter(~pl.col("term").is_in(allowed_terms(k_anonymous, privacy).implode()))[
-        "category"
-    ]
+    allowed = allowed_terms(k_anonymous, privacy).implode()
+    rare = _terms(names, privacy).filter(~pl.col("term").is_in(allowed))["category"]
     rare = pl.concat([rare, names.filter(has_removed_name(names, privacy))])
     flagged = pl.element().is_in(names.filter(is_sensitive(names)).implode())
     return items.with_columns(
