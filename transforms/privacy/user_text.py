@@ -39,8 +39,9 @@ def _without_names(texts: pl.Series, privacy: PrivacySettings) -> pl.Series:
     words = split_words(texts)
     full_names = find_full_names(words).filter(~pl.col("term").is_in(name_list(privacy.keep_names).terms.implode()))
     by_itself = _name_by_itself(unexplained_words(words)) & ~_is_month() & ~_is_library()
-    words = words.with_columns(name=in_names(full_names) | by_itself | _follows_cue())
-    words = words.with_columns(name=name | _rest_of_name())
+    words = words.with_columns(in_place=_in_place())
+    words = words.with_columns(name=((in_names(full_names) | by_itself) & ~pl.col("in_place")) | _follows_cue())
+    words = words.with_columns(name=name | (_rest_of_name() & ~pl.col("in_place")))
     return hide_names(texts, words, name | _joins_names(), privacy)
 
 
@@ -54,6 +55,12 @@ def _is_month() -> pl.Expr:
     in_period = before(word.is_in(cues["before_months"])) & gap.is_in([" ", "-"]) & ~next_gap.str.contains("^['’]")
     months = pl.select(folded(pl.lit(pl.Series(CUES["month"])))).to_series().implode()
     return word.is_in(months) & (after_day | before_number | in_period)
+
+
+def _in_place() -> pl.Expr:
+    """Whether a word is half of a well-known place's name, as "Hong" and "York" often are."""
+    ends_place = (word.shift() + "-" + word).is_in(word_lists("cues.txt")["places"]).fill_null(False) & (gap == " ")
+    return ends_place | after(ends_place)
 
 
 def _is_library() -> pl.Expr:
