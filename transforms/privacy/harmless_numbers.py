@@ -48,7 +48,7 @@ def _is_harmless(number: str, before: str, after: str) -> bool:
     n_digits = sum(map(len, groups))
     is_short_list = len(groups) > 2 and all(re.fullmatch(r"[1-9]\d{0,2}", group) for group in groups)
     return bool(
-        _is_isbn("".join(groups))
+        _is_isbn(groups)
         # The longest product number has 14 digits, and a card's more.
         or (n_digits <= 14 and _ends_with("product_cue").search(before))
         or (re.fullmatch(r"\d{1,4}(?:\.\d{1,5}){2,3}", number) and _ends_with("version_cue").search(before))
@@ -59,8 +59,11 @@ def _is_harmless(number: str, before: str, after: str) -> bool:
     )
 
 
-def _is_isbn(number: str) -> bool:
-    """Whether the digits are an ISBN-13. No country's calling code starts as one does."""
+def _is_isbn(groups: list[str]) -> bool:
+    """Whether the checksum is an ISBN's. No phone number starts as an ISBN-13 does, or is grouped as an ISBN-10 is."""
+    number = "".join(groups)
+    if len(number) == 10 and len(groups) == 4 and len(groups[0]) == len(groups[-1]) == 1:
+        return sum(int(digit) * place for place, digit in enumerate(number, 1)) % 11 == 0
     checksum = sum(int(digit) * (3 if place % 2 else 1) for place, digit in enumerate(number))
     return len(number) == 13 and number.startswith(("978", "979")) and checksum % 10 == 0
 

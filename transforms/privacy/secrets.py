@@ -29,7 +29,7 @@ _NO_WORD = re.compile(r"[^\W\d_].*\d|\d.*[^\W\d_]|\d{4}|\w[!@#$%^&*_+=~]+\w|^[!@
 # Measures, years, dates, ranges, and the names of standards and products: "12-character", "SHA-256", "1Password".
 _TERM = re.compile(
     r"(?i)\d+(?:st|nd|rd|th|[-+]?(?:char|digit|bit|letter|word|day|week|month|year|hour|min|time|step|factor)\S*)"
-    r"|(?:19|20)\d\ds?(?:[-/.]\d+)*|\d\d?[-/.]\d+(?:[-/.]\d+)?|[$€£][\d.,]+|\d+(?:,\d{3})+|#\w+"
+    r"|\d+(?:k?m|ft|mi|kg|[mgt]b|usd|eur|gbp)|(?:19|20)\d\ds?(?:[-/.]\d+)*|\d\d?[-/.]\d+(?:[-/.]\d+)?|[$€£][\d.,]+|\d+(?:,\d{3})+|#\w+"
     r"|(?:sha|aes|md|rsa|wpa|pbkdf|argon|base|oauth|utf|fido|win|windows|ios|covid)-?\d{1,4}|1password"
 )
 _INFLECTED = re.compile(r"\w{3}(?:ed|ing|ly|able|ible)$")
@@ -133,7 +133,7 @@ def _links() -> tuple[re.Pattern[str], ...]:
     announces = rf"(?: *(?:{verb}|=>|->|[:=→]))+(?: (?i:now|still|just|simply)\b)?"
     about = r"(?i:for|to|of|on|at|für|zum|vom|pour|du|de|del|para|do|da|di|voor|от|для)"
     return (
-        re.compile(rf"[\"']?(?:(?P<announces>{announces})\s*|\s+(?:[-–] )?)"),
+        re.compile(rf"(?:['’]s|[\"'])?(?:(?P<announces>{announces})\s*|\s+(?:[-–] )?)"),
         re.compile(r":? +\S+ ?[/|] ?"),
         re.compile(rf" {about}(?: [\w'’.@<>-]+){{1,{MOST_WORDS_BETWEEN}}}?{announces}\s*"),
         re.compile(r"(?: \w+){0,2} (?i:to|as|auf|zu|en|por|para) "),

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.transforms.privacy import presidio
-from personaworlds.transforms.privacy.contact_patterns import PATTERNS
+from personaworlds.transforms.privacy.contact_patterns import PARTS, PATTERNS
 from personaworlds.transforms.privacy.contacts import has_contact_details, scrub_contacts
 from personaworlds.transforms.privacy.item_text import redact_items, restricted_terms
 from personaworlds.transforms.privacy.tokens import join_words, split_words
@@ -23,6 +23,7 @@ RARE_DETAILS = [
     *("AB 12 34 56 C", "12345678Z", "X1234567L", "S1234567D", "131052-308T", "::1", "+49 30 901820", "a!@b.c"),
     *("jane at example dot com", "insta: jane_92", "PO Box 12", "the corner of Elm and Oak", "lives at 4 Kesk"),
     *("Hauptstraße 5", "12 elm street", "<ADDRESS>, Leeds", "u/jane", "www.example.de"),
+    *("<ADDRESS>, 04109 leipzig", "<CARD> 09/27 123"),
     *("jane%40example.com", "jane&#64;example.com", "RSSMRA85T10A562S", "GODE561231HDFRRN09", "ABCPE1234F"),
 ]
 CUED_DETAILS = [re.sub(MARK, r"\2", example) for some in (*IN_ANY_TEXT.values(), IN_TYPED_TEXT) for example in some]
@@ -53,10 +54,14 @@ def test_the_screen_hides_nothing_that_presidio_would_find(garbled, name):
 
 @pytest.mark.parametrize("entry", PATTERNS, ids=lambda entry: entry.kind)
 def test_a_hint_hides_nothing_that_its_pattern_would_find(garbled, entry):
-    texts = pl.concat([garbled, pl.Series(CUED_DETAILS)])
+    texts = pl.concat([garbled, pl.Series(RARE_DETAILS + CUED_DETAILS)])
     found = texts.filter(texts.str.contains(f"(?x){entry.pattern}"))
     assert len(found)
-    assert found.filter(~found.str.contains(entry.hint) | ~found.str.contains(entry.cue or "")).to_list() == []
+    hidden = found.filter(~found.str.contains(entry.hint) | ~found.str.contains(entry.cue or ""))
+    if PARTS["number_break"] in entry.hint:  # A number that is not split is left to the other patterns.
+        scrubbed = scrub_contacts(hidden)
+        hidden = hidden.filter((scrubbed == hidden) & (entry.replace(hidden) != hidden))
+    assert hidden.to_list() == []
 
 
 def scrubbed_every_way(texts):
