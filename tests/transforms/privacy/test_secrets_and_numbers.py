@@ -33,7 +33,10 @@ IN_ANY_TEXT = {
         "seed phrase: [[SECRET:oak river lamp stone fox cloud iron bread wheel salt moon rope]]",
     ],
     "keys": [
-        *(f"use [[SECRET:{prefix}{RANDOM}]] here" for prefix in ("sk-", "sk_live_", "ghp_", "hf_", "xoxb-", "AIza", "")),
+        *(
+            f"use [[SECRET:{prefix}{RANDOM}]] here"
+            for prefix in ("sk-", "sk_live_", "ghp_", "hf_", "xoxb-", "AIza", "")
+        ),
         "[[SECRET:AKIA" + "QWERTYUIOPASDFGH]]",
         f"Bearer [[SECRET:eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{RANDOM}]]",
         "Authorization: Basic [[SECRET:d3JlbjpvdHRlcg==]]",
@@ -108,6 +111,7 @@ IN_ANY_TEXT = {
         *(f"[[CARD:{gap.join(['4111', '1111', '1111', '1111'])}]]" for gap in ("\t", ",", "\n")),
         "[[PHONE:06,12,34,56,78]] or [[PHONE:+44 20\n7946 0958]]",
         *("[[IBAN:NL91,ABNA,0417,1643,00]]", "[[PHONE:2,0,2,5,5,5,0,1,4,3]]", "[[PHONE:202555\n0143]]"),
+        "[[PHONE:(03327) 48291]]",
         "[[NATIONAL_ID:219\t09\t9999]]",
         "call me on [[PHONE:98, 76, 54, 32, 10]]",
         "[[PHONE:two oh two five five five zero one four three]]",
@@ -124,9 +128,19 @@ IN_ANY_TEXT = {
 IN_TYPED_TEXT = ["it says [[ID_NUMBER:K04829137]] on the first page", "pin [[SECRET:4821]]"]
 HARMLESS = [
     *("my password is too long", "The password is incorrect.", "a good password is gibberish", "Password: The Movie"),
-    *("password reset not working", "my password was changed", "password 12-character minimum", "das Passwort ist falsch"),
+    *(
+        "password reset not working",
+        "my password was changed",
+        "password 12-character minimum",
+        "das Passwort ist falsch",
+    ),
     *("Is the password SHA-256 hashed?", "the secret is butter", "boarding pass for 2 people", "rail pass 14-day"),
-    *("passport valid for 6 months after 2025-03-14", "passport fee 15000 yen", "visa form DS-160", "account 10000 fans"),
+    *(
+        "passport valid for 6 months after 2025-03-14",
+        "passport fee 15000 yen",
+        "visa form DS-160",
+        "account 10000 fans",
+    ),
     *("Born on the Fourth of July (1989)", "Born in 1987", "A Star Is Born 2018", "birthday party on 14 March"),
     *("ENAMEL PIN 2024", "ZIP BAG 10000", "refused at the point of entry", "look at polka dot dresses"),
     *("ISBN 978-3-16-148410-0", "9783161484100", "ISBN 0-19-852663-6", "EAN 4006381333931", "version 10.0.19045.3803"),
