@@ -97,7 +97,7 @@ def _read_name_lists(privacy: Any) -> None:
                 raise InputError(f"{error} Or give the names themselves, as in {setting} = ['Jane Doe'].") from None
             # A spreadsheet saves one column with quotes around any name that has a comma.
             lines = (line.strip(' \t,;"') for line in text.splitlines())
-            privacy[setting] = [line for line in lines if any(map(str.isalpha, line))]
+            privacy[setting] = [line for line in lines if any(map(str.isalpha, line)) and not line.startswith("# ")]
 
 
 def parse_assignment(assignment: str) -> tuple[tuple[str, ...], str]:

@@ -21,7 +21,7 @@ UNMISTAKABLE_LETTERS = 7
 _NOT_IN_TERM = r"[^\p{L}\p{N}]"
 # Korean has spaces, but joins its particles to a name.
 _NEEDS_NO_BOUNDARY = re.compile(f"{UNSPACED}|[\uac00-\ud7af]")
-_INSIDE_NAME = re.compile(r"[\s._,'’·・\u00ad\u200b-\u200d\u2010-\u2015-]{0,3}")
+_INSIDE_NAME = re.compile(r"[\s._,'’·・\u00ad\u200b-\u200d\u2010-\u2015-]{0,4}")
 _BESIDE_NAME = re.compile(f"{PERSON}(?:[ _.-]?{PERSON})+")
 
 
@@ -38,6 +38,15 @@ class NameList:
         """Where the names are, in any case, accents and spacing, by the number of each text that has any."""
         if not self.breaks:
             return {}
+        found = self._find(texts)
+        # A middle initial becomes as many spaces, so that the places in the text hold.
+        blanked = texts.str.replace_all(r" \p{L}\. ", "    ").str.replace_all(r" [\p{Lu}--[AI]] ", "   ")
+        rows = (blanked != texts).arg_true()
+        for at, spans in self._find(blanked.gather(rows)).items():
+            found.setdefault(rows[at], []).extend(spans)
+        return found
+
+    def _find(self, texts: pl.Series) -> dict[int, list[Span]]:
         folded = texts.str.normalize("NFKD").str.to_lowercase().str.replace_all(_NOT_IN_TERM, "")
         present = folded.str.replace_all("ς", "σ", literal=True).str.extract_many(list(self.breaks), overlapping=True)
         rows = (present.list.len() > 0).arg_true()

@@ -124,7 +124,7 @@ def _ids(manifest: Manifest) -> str:
 def _protections(manifest: Manifest) -> Iterator[tuple[str, str, str]]:
     for name, field in PrivacySettings.model_fields.items():
         value = manifest.settings["privacy"].get(name)
-        if value is not None and name not in ("preset", "key_uri"):
+        if value not in (None, []) and name not in ("preset", "key_uri"):
             yield f"`privacy.{name}`", escaped(str(value).lower()), field.description or ""
 
 
