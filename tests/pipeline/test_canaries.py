@@ -26,6 +26,10 @@ CONTACTS = {
     "https://siskin.example/p?id=1": "siskin",
     "@linnet_1987": "linnet_",
     "48 Goldcrest Avenue": "goldcrest",
+    "password: dunnock#77": "dunnock",
+    "passport no. K0482913": "0482913",
+    "born on 14.03.1961": "14.03.1961",
+    "47.60621, -122.33207": "47.60621",
 }
 TYPED_NAME, ITEM_NAME, CROWD_NAME = "Odalys Quackenbush", "#HarrietThistlewood", "#MarisolQuintero"
 # The log's own words, which show that the search can see into what it searches.

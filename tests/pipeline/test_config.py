@@ -21,6 +21,8 @@ def test_flags_win_over_the_file(tmp_path):
         ("fdr=0.1", "Did you mean claims.fdr"),
         ("claims.min_support=1", "claims.min_support: .* 2"),
         ("claims.fdr", "NAME=VALUE"),
+        ("privacy.remove_names=Wren Finch", r"is missing .* remove_names = \["),
+        ("privacy.keep_names=['Ada', '']", "privacy.keep_names: name 2 has no letter"),
     ],
 )
 def test_a_wrong_setting_is_explained(assignment, message):
@@ -36,6 +38,14 @@ def test_broken_toml_names_the_file_and_line(tmp_path):
 
 def test_paths_stay_out_of_the_manifest():
     assert publishable(load_settings(None, ["privacy.key_uri=/home/me/key"]))["privacy"]["key_uri"] == "(withheld)"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_list_of_names_is_read_from_its_file_and_stays_out_of_the_manifest(tmp_path, encoding):
+    (tmp_path / "names.csv").write_bytes('# staff\r\nZoë Marsh \r\n\r\n"Finch, Wren"\r\n,\r\n'.encode(encoding))
+    settings = load_settings(None, [f"privacy.remove_names={tmp_path / 'names.csv'}", "privacy.keep_names=['Ada']"])
+    assert (settings.privacy.remove_names, settings.privacy.keep_names) == (("Finch, Wren", "Zoë Marsh"), ("Ada",))
+    assert {publishable(settings)["privacy"][name] for name in ("remove_names", "keep_names")} == {"(withheld)"}
 
 
 def test_every_setting_is_described():

@@ -20,6 +20,7 @@ def test_names_are_removed_however_they_are_written():
         "Dr. Young saw Ludwig van Beethoven": "Dr. <PERSON> saw <PERSON>",
         "signed, Zebulon Q. Quackenbush.": "signed, <PERSON>.",
         "tell Will that I will come": "tell <PERSON> that I will come",
+        "April met Francisco on 3 May": "<PERSON> met <PERSON> on 3 May",
         "Спасибо, Наталья": "<PERSON>, <PERSON>",
         "so proud #janedoe #graduation": "so proud <PERSON> #graduation",
     }
@@ -32,6 +33,8 @@ def test_ordinary_words_places_and_days_stay():
         "Any tips for a sourdough starter? Mine smells like kombucha",
         "Watching Netflix and YouTube all weekend lol",
         "the bill is on the table, see the evidance #payforsubs",
+        "From Hong Kong to New York on a Schengen visa",
+        "It came out on 9 April 1991, or in June 1992, and uses Vue.js/Nuxt",
         "me gusta mucho cocinar para toda la familia",
         "",
         None,
@@ -52,6 +55,7 @@ def test_a_spacy_model_adds_the_people_that_it_finds(tmp_path):
     texts = ["ask pumpkin or jane at a@example.org"]
     assert scrub(texts) == ["ask pumpkin or <PERSON> at <EMAIL>"]
     assert scrub(texts, spacy_model=str(tmp_path)) == ["ask <PERSON> or <PERSON> at <EMAIL>"]
+    assert scrub(texts, spacy_model=str(tmp_path), keep_names=["Pumpkin"]) == ["ask pumpkin or <PERSON> at <EMAIL>"]
 
 
 def test_a_missing_spacy_model_is_refused_by_its_setting():
