@@ -1,7 +1,7 @@
 """Finds passwords after a cue, and keys and tokens that have no known prefix. Each is judged by what it looks like."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 import polars as pl
@@ -38,19 +38,24 @@ _HEX = re.compile(r"(?:0x)?[0-9a-fA-F]{32,}")
 
 
 def replace_passwords(texts: pl.Series) -> pl.Series:
-    return _replace(texts, PASSWORD_HINT, _passwords)
+    """Replaces the value that follows a cue."""
+
+    def replace(some: pl.Series) -> pl.Series:
+        # polars finds the cues in a long text many times faster than `re` does.
+        cues = some.str.extract_all(PASSWORD_HINT).to_list()
+        return pl.Series([_without(text, _passwords(text, found)) for text, found in zip(some, cues, strict=True)])
+
+    return map_where(texts, texts.str.contains(PASSWORD_HINT), replace)
 
 
 def replace_tokens(texts: pl.Series) -> pl.Series:
     """Replaces long runs of random letters and digits."""
-    return _replace(texts, TOKEN_HINT, _tokens)
+    has_token = texts.str.contains(TOKEN_HINT)
+    return map_where(texts, has_token, lambda some: pl.Series([_without(text, _tokens(text)) for text in some]))
 
 
-def _replace(texts: pl.Series, hint: str, find: Callable[[str], Iterator[tuple[int, int]]]) -> pl.Series:
-    def replace(text: str) -> str:
-        return replace_spans(text, (Span(start, end, "SECRET") for start, end in find(text)))
-
-    return map_where(texts, texts.str.contains(hint), lambda some: pl.Series(map(replace, some), dtype=pl.String))
+def _without(text: str, secrets: Iterator[tuple[int, int]]) -> str:
+    return replace_spans(text, (Span(start, end, "SECRET") for start, end in secrets))
 
 
 def _tokens(text: str) -> Iterator[tuple[int, int]]:
@@ -62,8 +67,9 @@ def _tokens(text: str) -> Iterator[tuple[int, int]]:
             yield run.span()
 
 
-def _passwords(text: str) -> Iterator[tuple[int, int]]:
-    for cue in _cue().finditer(text):
+def _passwords(text: str, written_cues: list[str]) -> Iterator[tuple[int, int]]:
+    places = {found.start() for written in set(written_cues) for found in re.finditer(re.escape(written), text)}
+    for cue in filter(None, (_cue().match(text, place) for place in places)):
         rest, is_sure = text[cue.end() : cue.end() + REACH], cue.lastgroup != "weak_password_cue"
         is_general = _indefinite().search(text, max(cue.start() - 20, 0), cue.start())
         for start, is_announced, is_adjacent in _value_starts(rest):
