@@ -38,6 +38,8 @@ def review_sheet(release: StoredRelease) -> bytes:
         [_topics(files, release.manifest.settings["privacy"]["sensitive"]), _names(files)], how="diagonal"
     )
     single_lines = pl.col("name", "example").map_elements(lambda text: one_line(text, EXAMPLE_WIDTH), pl.String)
+    # Where a comma is the decimal sign, Excel starts a new cell at each semicolon.
+    single_lines = single_lines.str.replace_all(r""";([\s"]*[=+\-@])""", ";'$1")
     # Without the byte-order mark, Excel does not read the file as UTF-8.
     return guard_formulas(sheet.select(COLUMNS).with_columns(single_lines)).write_csv().encode("utf-8-sig")
 

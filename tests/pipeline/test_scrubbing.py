@@ -14,7 +14,7 @@ SUBJECTS = [
     "#Welding #Pay 25000-31000 #ZX-9100-RED-558120",
     "#Pottery #RainFields",
     "#Diabetes #Insulin",
-    '=HYPERLINK("x") with Marisol Quintero #Sailing',
+    '=HYPERLINK("x") with Marisol Quintero;=A1 #Sailing',
 ]
 RARE_TITLE = "Harriet Thistlewood at 48 Goldcrest Avenue"
 
@@ -78,6 +78,6 @@ def test_the_sheet_lists_what_stayed_and_runs_no_formula(folder):
     sheet = pl.read_csv(io.BytesIO(written))
     names = sheet.filter(kind="name", why="reads as a full name")
     assert names.select("name", "items", "typed_texts").rows() == [("Ada Lovelace", 0, 1), ("Marisol Quintero", 8, 0)]
-    assert names["example"][1] == f"'{SUBJECTS[3]}"
+    assert names["example"][1] == "'" + SUBJECTS[3].replace(";", ";'")
     topics = sheet.filter(kind="topic")
     assert len(topics) and set(topics["example"]) == {SUBJECTS[2]}
