@@ -40,7 +40,7 @@ class PrivacySettings(Section):
     """`common_tags` reduces an item's text to the tags that at least `crowd` users met. `public` is for a catalogue
     that anyone can see: its names, addresses and short numbers stay. What users typed is scrubbed all the same."""
     remove_names: tuple[str, ...] = Field((), json_schema_extra={"private": True})
-    """Names that go from all of the log's text, however many users met them: a list, or a file with one on each line."""
+    """Names that go from all of the log's text, however many users met them: a list, or a file with one per line."""
     keep_names: tuple[str, ...] = Field((), json_schema_extra={"private": True})
     """Names that stay in all of the log's text, given in the same way. `remove_names` wins."""
     rare_items: Literal["keep", "drop"] = "keep"

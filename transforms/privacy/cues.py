@@ -48,5 +48,5 @@ def cue_pattern(name: str, boundaries: Boundaries = POLARS) -> str:
 def _any_spelling(character: str) -> str:
     if character in " -'":
         return r"[\x20._'’-]{0,2}"
-    plain, *marks = unicodedata.normalize("NFD", character)
+    plain, *marks = list(unicodedata.normalize("NFD", character))
     return f"[{plain}{character}]" if marks and all(map(unicodedata.combining, marks)) else re.escape(character)

@@ -134,7 +134,7 @@ def _indefinite() -> re.Pattern[str]:
 
 @cache
 def _links() -> tuple[re.Pattern[str], ...]:
-    """What leads from a cue to its value: "password: X", "login: jo / X", "password for the wifi is X", "password to X"."""
+    """What leads from a cue to its value: "password: X", "login: jo / X", "password for Y is X", "password to X"."""
     verb = cue_pattern("linking_word", PYTHON)
     announces = rf"(?: *(?:{verb}|=>|->|[:=→]))+(?: (?i:now|still|just|simply)\b)?"
     about = r"(?i:for|to|of|on|at|für|zum|vom|pour|du|de|del|para|do|da|di|voor|от|для)"
