@@ -11,19 +11,22 @@ from hypothesis import strategies as st
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.transforms.privacy import presidio
-from personaworlds.transforms.privacy.contact_patterns import PATTERNS
+from personaworlds.transforms.privacy.contact_patterns import PARTS, PATTERNS
 from personaworlds.transforms.privacy.contacts import has_contact_details, scrub_contacts
 from personaworlds.transforms.privacy.item_text import redact_items, restricted_terms
 from personaworlds.transforms.privacy.tokens import join_words, split_words
 from personaworlds.transforms.privacy.user_text import scrub_user_text
+from tests.transforms.privacy.test_secrets_and_numbers import IN_ANY_TEXT, IN_TYPED_TEXT, MARK
 
 GLUE = [*" \n.,:;/-_+()@#<>'x0٣é\u200b\xa0＠", "", "", " ", " ", " at ", "::", ".de", "<URL>", "1999", "Jane", " Road "]
 RARE_DETAILS = [
     *("AB 12 34 56 C", "12345678Z", "X1234567L", "S1234567D", "131052-308T", "::1", "+49 30 901820", "a!@b.c"),
     *("jane at example dot com", "insta: jane_92", "PO Box 12", "the corner of Elm and Oak", "lives at 4 Kesk"),
     *("Hauptstraße 5", "12 elm street", "<ADDRESS>, Leeds", "u/jane", "www.example.de"),
+    *("<ADDRESS>, 04109 leipzig", "<CARD> 09/27 123"),
     *("jane%40example.com", "jane&#64;example.com", "RSSMRA85T10A562S", "GODE561231HDFRRN09", "ABCPE1234F"),
 ]
+CUED_DETAILS = [re.sub(MARK, r"\2", example) for some in (*IN_ANY_TEXT.values(), IN_TYPED_TEXT) for example in some]
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +37,8 @@ def garbled():
     makers = "email phone_number url domain_name credit_card_number iban ipv4 ipv6 ssn address name"
 
     def piece():
-        text = rng.choice(RARE_DETAILS) if rng.random() < 0.4 else getattr(fake, rng.choice(makers.split()))()
+        listed = rng.choice(rng.choice([RARE_DETAILS, RARE_DETAILS, CUED_DETAILS]))
+        text = listed if rng.random() < 0.5 else getattr(fake, rng.choice(makers.split()))()
         cut = rng.randrange(len(text))
         return rng.choice([text, text, text.lower(), text[:cut], text[:cut] + rng.choice(GLUE) + text[cut:]])
 
@@ -50,9 +54,14 @@ def test_the_screen_hides_nothing_that_presidio_would_find(garbled, name):
 
 @pytest.mark.parametrize("entry", PATTERNS, ids=lambda entry: entry.kind)
 def test_a_hint_hides_nothing_that_its_pattern_would_find(garbled, entry):
-    found = garbled.filter(garbled.str.contains(f"(?x){entry.pattern}"))
+    texts = pl.concat([garbled, pl.Series(RARE_DETAILS + CUED_DETAILS)])
+    found = texts.filter(texts.str.contains(f"(?x){entry.pattern}"))
     assert len(found)
-    assert found.filter(~found.str.contains(entry.hint)).to_list() == []
+    hidden = found.filter(~found.str.contains(entry.hint) | ~found.str.contains(entry.cue or ""))
+    if PARTS["number_break"] in entry.hint:  # A number that is not split is left to the other patterns.
+        scrubbed = scrub_contacts(hidden)
+        hidden = hidden.filter((scrubbed == hidden) & (entry.replace(hidden) != hidden))
+    assert hidden.to_list() == []
 
 
 def scrubbed_every_way(texts):
