@@ -8,8 +8,10 @@ from personaworlds.transforms.topics.kinds import item_kinds
 
 # Only the first supporting items are read, up to this many.
 DETAIL_ITEMS = 20
+# A part of the topic is named if it has this share of them.
+MAIN_SHARE = 2 / 3
 # A theme is shown by this many examples at most, each of which is this share of the items.
-MOST_EXAMPLES, EXAMPLE_SHARE = 2, 0.25
+MOST_EXAMPLES, EXAMPLE_SHARE = 2, 1 / 3
 
 
 def details(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> pl.DataFrame:
@@ -57,11 +59,15 @@ def _category_theme(shard: Shard, support: pl.DataFrame) -> pl.DataFrame:
 def _main_part(shared: pl.DataFrame) -> pl.DataFrame:
     """The smallest part of the topic that has most of the items. A list names its parts already."""
     is_part = pl.col("parent_ids").list.contains(pl.col("topic_id")) & ~pl.col("label").str.contains(" and ")
-    parts = shared.filter(is_part).filter(2 * pl.len().over("claim", "other") > pl.col("n_items"))
-    parts = parts.sort("claim", "n_events", "other").unique("claim", keep="first")
-    # "2000s films, especially dramas".
+    parts = shared.filter(is_part).filter(pl.len().over("claim", "other") >= MAIN_SHARE * pl.col("n_items"))
+    # "2000s films, especially dramas" says something new, and "Asia, especially travel in Asia" does not.
     era = pl.col("label").str.extract(r"^((?:pre-)?\d{4}s? )").fill_null("")
-    return parts.select("claim", clause=", especially " + pl.col("said").str.strip_prefix(era))
+    parts = parts.with_columns(pl.col("said").str.strip_prefix(era))
+    label, said = (pl.col(name).str.to_lowercase().str.split(" ").list for name in ("label", "said"))
+    repeats = label.set_intersection(said.set_difference(pl.lit(["the"]))).list.len() > 0
+    parts = parts.filter(~repeats, ~pl.col("said").str.contains(r"\d{4}"))
+    parts = parts.sort("claim", "n_events", "other").unique("claim", keep="first")
+    return parts.select("claim", clause=", especially " + pl.col("said"))
 
 
 def _examples(shared: pl.DataFrame) -> pl.DataFrame:

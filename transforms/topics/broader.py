@@ -31,6 +31,8 @@ AUDIENCE_WEIGHT, LEAST_AFFINITY = 3.0, 0.25
 LEAST_LIKENESS = 0.25
 # A longer list does not read as a name. Each of its parts must add this share of its events.
 LONGEST_LIST, LEAST_PART = 3, 0.15
+# A part with less than this share of its events outside the others says them again: "meat and beef".
+NEW_IN_PART = 0.75
 
 
 def crossed(drafts: list[Draft], vocabulary: Vocabulary, kind: ItemKind) -> list[Draft]:
@@ -118,13 +120,13 @@ def _read_well_together(drafts: list[Draft]) -> BoolArray:
 
 
 def _largest_parts(items: sparse.csc_array, goes_with: BoolArray, audience: Audience) -> list[int]:
-    """Greedily, the columns that cover the most events, go together, and do not mostly repeat one another."""
+    """Greedily, the columns that cover the most events, go together, and do not repeat one another."""
     parts: list[int] = []
     left, covered = audience.n_users.copy(), 0.0
     whole = left @ items
     while len(parts) < LONGEST_LIST:
         gains = left @ items
-        gains[(2 * gains < whole) | ~goes_with[parts].all(axis=0)] = 0
+        gains[(gains < NEW_IN_PART * whole) | ~goes_with[parts].all(axis=0)] = 0
         if gains.max() <= LEAST_PART * (covered + gains.max()):
             break
         parts.append(int(gains.argmax()))

@@ -64,7 +64,7 @@ def _is_whole(kind: ItemKind) -> pl.Expr:
     """A phrase is whole if it fills a field, or stands free in several texts. In a title it must name a series."""
     is_free = (pl.col("fragment") < MOSTLY) & (pl.col("bound") < MOSTLY) & (pl.col("n_texts") >= LEAST_TEXTS)
     if kind.titles:
-        is_free &= (pl.col("opens") + pl.col("alone") >= MOSTLY) & (pl.col("pauses") >= SELDOM)
+        is_free &= (pl.col("opens") + pl.col("alone") >= MOSTLY) & (pl.col("pauses") >= 0.5)
     return is_free | (pl.col("fills") >= SELDOM)
 
 

@@ -14,7 +14,7 @@ from personaworlds.transforms.text.tokenizer import tokenize
 DIMENSIONS = ("completeness", "timeliness", "consistency", "conciseness", "relevance")
 # An interest is new if it began within this last share of the history: logs span weeks or decades.
 RECENT_SHARE = 0.25
-# Room for the longest of the claims' own statements, such as "Is less keen on jazz than on most things".
+# Room for the longest of the claims' own statements, such as "Takes a keen but critical interest in jazz".
 WORDS_PER_STATEMENT = 10
 
 

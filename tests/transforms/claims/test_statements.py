@@ -38,7 +38,7 @@ def test_a_topic_that_is_mostly_accepted_is_only_mildly_disliked():
         "opera", TWICE_A_SESSION, ME.with_columns(positive=(SESSION + TURN) % 20 > 0), positive=SESSION % 5 > 1
     )
     said = my_claims(rows).claim(about="opera", polarity="dislike")["statement"]
-    assert "less keen" in said or "lukewarm" in said
+    assert "not so keen" in said or "lukewarm" in said
 
 
 @pytest.mark.parametrize(("kind", "verbs"), [("products", ("buys", "buy")), ("questions", ("about",))])
@@ -65,12 +65,15 @@ def statement_with_other_topics(topic, others, **options):
     return claims.claim(about=topic)["statement"].split("buy")[1].partition(" ")[2]
 
 
-@pytest.mark.parametrize(("in_part", "said"), [(2, "bags, especially totes"), (1, "bags")])
-def test_a_part_is_named_when_it_has_most_of_the_evidence(in_part, said):
-    assert statement_with_other_topics("bags", {"totes": in_part > SESSION % 3}, parents={"totes": "bags"}) == said
+@pytest.mark.parametrize(
+    ("part", "quarters", "said"),
+    [("totes", 3, "bags, especially totes"), ("totes", 2, "bags"), ("tote bags", 3, "bags")],
+)
+def test_a_part_is_named_when_it_has_most_of_the_evidence_and_says_something_new(part, quarters, said):
+    assert statement_with_other_topics("bags", {part: quarters > SESSION % 4}, parents={part: "bags"}) == said
 
 
 def test_a_theme_is_shown_by_the_things_that_are_typical_of_its_evidence():
     things = {"teapots": TURN == 2, "cups": (TURN == 7) & (SESSION % 4 > 0), "trays": (TURN == 7) & (SESSION % 4 == 0)}
     assert statement_with_other_topics("willow items", things) == "willow items, such as teapots and cups"
-    assert statement_with_other_topics("willow items", things, sensitive=["teapots"]).endswith("as cups and trays")
+    assert statement_with_other_topics("willow items", things, sensitive=["teapots"]).endswith("such as cups")

@@ -125,3 +125,20 @@ def test_films_get_the_same_topics_from_a_catalogue_or_from_hashtags(as_hashtags
         films.filter(pl.col("text").str.starts_with("Toy Story ("))["label"]
     )
     assert (set(films["item_kind"]), set(films["domain"]), films["sensitive"].any()) == ({"films"}, {"screen"}, False)
+
+
+def test_a_colour_that_is_also_a_food_can_end_a_name():
+    texts = [f"{sort} {thing}" for sort in ("Vanilla", "Mint", "Toffee", "Mango") for thing in ("ice cream", "yogurt")]
+    assert {label.removesuffix("s") for label in labels(texts, "groceries")} == {"ice cream", "yogurt"}
+
+
+def test_titles_that_only_start_alike_are_no_series():
+    titles = [
+        "Rio Bravo (1959)",
+        "Rio Lobo (1970)",
+        "Rio Grande (1940)",
+        "Rio Conchos (1964)",
+        "Rio 2 (2014)",
+        "Rio (2011)",
+    ]
+    assert labels(titles, "films") == set()

@@ -34,8 +34,10 @@ class Counts(NamedTuple):
         return hits * LOG_ODDS_RATIOS - trials * np.log1p(np.clip(chance, TINY, 1) * np.expm1(LOG_ODDS_RATIOS))
 
 
-def volume_counts(hits: FloatArray, trials: FloatArray, expected: FloatArray) -> Counts:
-    return Counts(hits, trials, expected / np.maximum(trials, TINY))
+def volume_counts(hits: FloatArray, trials: FloatArray, expected: FloatArray, other_items: FloatArray) -> Counts:
+    """The trials are worth less where the chance comes from few `other_items`, as in a log of a handful of users."""
+    worth = 1 / (1 + trials / other_items)
+    return Counts(hits * worth, trials * worth, expected / np.maximum(trials, TINY))
 
 
 def response_counts(window: Window) -> Counts:
@@ -68,7 +70,8 @@ class EmpiricalBayes(NamedTuple):
 
     def like(self, window: Window) -> FloatArray:
         """The log-odds that the user sees more of the topic than others do, or responds better than usual, or both."""
-        counts = volume_counts(window.n_new, window.n_all_new, window.expected_new)
+        others = window.counts.volume.other_items[window.user]
+        counts = volume_counts(window.n_new, window.n_all_new, window.expected_new, others)
         more = _log_odds(self.volume[window.topic] + counts.log_likelihood(), ABOVE)
         better = _log_odds(self.response[window.topic] + response_counts(window).log_likelihood(), ABOVE)
         return np.where(window.could_refuse, np.logaddexp(np.logaddexp(more, better), more + better), more)

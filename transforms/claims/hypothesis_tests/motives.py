@@ -103,11 +103,9 @@ def _cued_items(history: HistoryIndex, positives: pl.DataFrame) -> dict[Trait, n
     items = shard.items.select("item", "text")[positives["item"].unique()]
     items = items.with_columns(pl.col("text").str.to_lowercase())
     items = items.filter(pl.col("text").str.contains("|".join(patterns.values())))
-    domain = shard.population.topics["domain"].gather(history.item_topics["topic_id"])
     cued = {trait: np.zeros(len(shard.items), dtype=bool) for trait in RULES}
     for trait, pattern in patterns.items():
         cued[trait][items.filter(pl.col("text").str.contains(pattern))["item"].to_numpy()] = True
-        cued[trait][history.item_topics["item"].filter(domain.is_in(RULES[trait]["domains"])).to_numpy()] = True
     return cued
 
 

@@ -45,7 +45,8 @@ def _volumes(whole: Window) -> tuple[IntArray, Counts]:
     places = np.searchsorted(users, counts.user[listed]), counts.topic[listed]
     hits[places], expected[places] = whole.n_new[listed], whole.expected_new[listed]
     trials, topic = np.broadcast_arrays(user_items[users].sum(axis=1)[:, None], np.arange(len(periods.by_topic)))
-    return topic.ravel(), volume_counts(hits.ravel(), trials.ravel(), expected.ravel())
+    others = np.repeat(counts.volume.other_items[users], len(periods.by_topic))
+    return topic.ravel(), volume_counts(hits.ravel(), trials.ravel(), expected.ravel(), others)
 
 
 def _binned(topic: IntArray, counts: Counts) -> tuple[IntArray, Counts, FloatArray]:

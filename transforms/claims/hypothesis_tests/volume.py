@@ -38,6 +38,12 @@ class Volume:
 
         self.user_items = by_period(history.user, self._period, sizes, len(history.user_keys))
         """Users by periods: new items on any topic or none."""
+        self.other_items = np.where(
+            history.is_lone_user(np.arange(len(self.user_items))),
+            np.inf,
+            np.maximum(population.totals.sum() - self.user_items.sum(axis=1), 1),
+        )
+        """For each user, the items that the shares are estimated from. A lone user's shares are not estimates."""
         self._user_items_so_far = self.user_items.cumsum(axis=1)
         others = np.maximum(population.by_topic[topic] - by_period(pair, self._period[stretch], new, len(user)), 0)
         self._share = others_share(others, np.maximum(population.totals - self.user_items[user], 0))
