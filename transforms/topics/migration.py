@@ -7,7 +7,7 @@ import polars as pl
 from personaworlds.schemas.tables.topics import TOPIC_RULES, TOPIC_TERMS, TOPICS
 from personaworlds.transforms.topics.terms import Source, as_term
 
-# Format 1 placed an item by two terms or more whose shares added up to this. So no vote is a quorum alone.
+# Format 1 placed an item by two terms or more whose shares added up to this. So only a topic's own name is a quorum alone.
 LEAST_SHARES, HIGHEST_VOTE = 0.8, 0.9
 _FIRST_DECADE = 1800
 
@@ -23,8 +23,10 @@ def from_format_1(tables: Mapping[str, pl.DataFrame]) -> dict[str, pl.DataFrame]
         for facet in facets
         for term in _terms_of(facet)
     ]
+    named = topics.join(rules.filter(pl.col("requires").list.len() == 0), on="topic_id", how="semi")
+    names = named.select(pl.col("label").str.strip_prefix("the "), "topic_id", votes=1.0).rows()
     required_votes = pl.DataFrame(
-        required, {"term": pl.String, "topic_ids": pl.Int64, "votes": pl.Float64}, orient="row"
+        required + names, {"term": pl.String, "topic_ids": pl.Int64, "votes": pl.Float64}, orient="row"
     )
     term = pl.when(pl.col("term").str.starts_with(f"{Source.DECADE}:")).then("term").otherwise(as_term(pl.col("term")))
     votes = (

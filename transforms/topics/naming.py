@@ -166,8 +166,10 @@ class _Phrase:
             return not any(word.word in word_list("function") for word in self.words if word.word not in ("and", "of"))
         is_compound = self.is_thing and len(self.words) == 2
         nouns = (WordClass.NOUN, WordClass.VERB if is_compound else WordClass.NAME)
-        is_used_as_noun = self.is_thing or (
-            self.usage.closes >= SELDOM and (self.is_name or self.usage.as_verb < SELDOM)
+        is_used_as_noun = (
+            self.is_thing
+            or self.written in word_list("activities")
+            or (self.usage.closes >= SELDOM and (self.is_name or self.usage.as_verb < SELDOM))
         )
         return self._has_plain_modifiers() and self.words[-1].word_class in nouns and is_used_as_noun
 

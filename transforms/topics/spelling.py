@@ -66,6 +66,8 @@ def spell(term: str, form: str, words: list[Word], source: Source, usage: Usage,
             return word.word if written.isupper() else written
         if word.is_person and len(words) > 1 and not (words[0].capitals or words[0].is_given):
             return word.word
+        if is_mixed and written.islower() and (word.capitals or "").isupper():  # "Camping tarp" is no TARP.
+            return written
         is_brand = is_phrase and not word.is_known and not written.islower() and word.word.isalpha()
         return word.capitals or (word.word.title() if is_brand else word.word)
 

@@ -3,7 +3,11 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.topics import TopicsSettings
+from personaworlds.transforms.claims import find_claims
+from personaworlds.transforms.engagements.shard import TIME
+from personaworlds.transforms.in_memory import whole_log_as_shard
 from personaworlds.transforms.topics import LogSample, TopicModel, assign_topics, learn_topics, load_taxonomy
 from tests.corpora import LEXICAL, items_of, labels_by_text, learn, placed, sibling_feed
 from tests.needs import shared_data
@@ -177,3 +181,28 @@ def test_a_real_feed_of_300_rows_gives_its_main_topics():
 def test_real_statements_on_politics_give_sensitive_topics():
     topics = learn(items_of(pl.read_csv(shared_data("polis-brexit") / "comments.csv")["comment-body"])).topics
     assert topics.filter(pl.col("label").str.contains("(?i)referendum"))["sensitive"].any()
+
+
+def test_in_a_small_shop_each_customer_likes_a_subject_and_not_its_single_goods():
+    goods = {
+        "fishing": ("rod", "reel", "net", "line", "float"),
+        "piano": ("stool", "lamp", "cover", "pedal", "book"),
+        "knitting": ("needle", "yarn", "bag", "chart", "loom"),
+        "cat": ("flap", "tree", "brush", "basket", "toy"),
+    }
+    random, rows = np.random.default_rng(0), []
+    for user in range(12):
+        for place, (subject, things) in enumerate(goods.items()):
+            liked = place == user % 4
+            for item in random.choice(20, 10 if liked else 3, replace=False):
+                thing = things[item % 5]
+                text = f"{subject.title()} {thing}" + ("" if item < 10 else f" | A {thing} for {subject}.")
+                signal = "explicit_positive" if liked else "explicit_negative"
+                rows.append((f"u{user}", f"{subject}{item}", text, int(random.integers(10**7)), signal))
+    log = pl.DataFrame(rows, ["user_id", "object_id", "object_text", "ts", "signal"], orient="row").with_columns(
+        ts=((pl.col("ts") + 1_600_000_000) * 10**6).cast(TIME), user_text=pl.lit(None, str), platform=pl.lit(None, str)
+    )
+    shard, model = whole_log_as_shard(log, b"a key of sixteen", LEXICAL, Settings())
+    likes = find_claims(shard, Settings()).claims.filter(polarity="like")["topic_ids"].explode()
+    labels = model.topics["label"].gather(likes).str.strip_suffix("s")
+    assert sorted(labels) == sorted([*goods] * 3)

@@ -11,7 +11,7 @@ REQUIRES = {
 }
 
 
-def test_a_format_1_model_places_items_by_its_facets_and_by_two_of_its_terms():
+def test_a_format_1_model_places_items_by_its_facets_by_its_name_and_by_two_of_its_terms():
     topics = pl.DataFrame({"topic_id": range(4), "label": list(REQUIRES), "requires": list(REQUIRES.values())})
     topics = topics.with_columns(
         **dict.fromkeys(("detail", "category", "n_examples", "centre", "reach")),
@@ -30,8 +30,9 @@ def test_a_format_1_model_places_items_by_its_facets_and_by_two_of_its_terms():
             "Airplane! (1980) | Comedy",
             "#sourdough #cookies",
             "#cookies #privacy",
+            "#Baking",
         ]
     )
-    placed = assign_topics(pl.DataFrame({"item_id": [*"abcde"], "text": texts, "tags": extract_tags(texts)}), model)
-    assert placed.select("item_id", "topic_id").rows() == [("a", 0), ("a", 2), ("b", 1), ("d", 3)]
+    placed = assign_topics(pl.DataFrame({"item_id": [*"abcdef"], "text": texts, "tags": extract_tags(texts)}), model)
+    assert placed.select("item_id", "topic_id").rows() == [("a", 0), ("a", 2), ("b", 1), ("d", 3), ("f", 3)]
     assert model.topics.select("claimable", "item_kind", "parent_ids").rows() == [(True, "posts", [])] * 4

@@ -66,7 +66,9 @@ def _only_in_parts(support: pl.DataFrame, parts: pl.DataFrame) -> pl.DataFrame:
     inside = parts.select("claim", "other").join(support, on="claim")
     inside = inside.join(support, left_on=["other", "obs"], right_on=["claim", "obs"])
     covered = inside.group_by("other").agg(covered=pl.col("obs").n_unique())
-    share = pl.col("expected") / pl.col("expected_whole")
+    # A whole that is liked by response expects few positives, which would make its parts look larger than they are.
+    by_breadth = pl.col("breadth") / pl.col("breadth_whole") * pl.col("len") / pl.col("size")
+    share = pl.min_horizontal(pl.col("expected") / pl.col("expected_whole"), by_breadth)
     wholes = (
         parts.sort("other", "claim")
         .group_by("other")

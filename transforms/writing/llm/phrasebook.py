@@ -49,7 +49,7 @@ def name_topics(filler: SlotFiller, topics: pl.DataFrame, chosen: Sequence[int])
     labels = dict(topics.select("topic_id", "label").iter_rows())
     taken = {_name_key(label) for label in labels.values()}
     for topic, answers in zip(asked, filler.fill([name_form(topic) for topic in asked]), strict=True):
-        name = answers.get("name", topic["label"]).strip(' ."')
+        name = str(answers.get("name", topic["label"])).strip(' ."')
         # The label's own number and capitals are the ones that fit a sentence.
         if _name_key(name) == _name_key(topic["label"].strip(' ."')):
             continue
