@@ -7,7 +7,7 @@ import polars as pl
 from personaworlds.schemas.tables.topics import TOPIC_RULES, TOPIC_TERMS, TOPICS
 from personaworlds.transforms.topics.terms import Source, as_term
 
-# Format 1 placed an item by two terms or more whose shares added up to this. So only a topic's own name is a quorum alone.
+# Format 1 placed an item by two terms or more whose shares added up to this. So only a name is a quorum alone.
 LEAST_SHARES, HIGHEST_VOTE = 0.8, 0.9
 _FIRST_DECADE = 1800
 

@@ -5,11 +5,11 @@ import polars as pl
 from personaworlds.schemas.vocabulary import Link
 
 # A stance with this much of its support inside stronger ones is the same taste under another name.
-EXPLAINED = 0.5
+EXPLAINED = 0.6
 # One with this much of its support inside a larger stance is a part of that one.
 CONTAINED = 0.7
 # Only parts with these log-odds, which are sure to be claimed, take the place of their whole.
-SURE_PART = 4.0
+SURE_PART = 6.0
 # A part stands out from the rest of its whole when its lift is this many times as high, by this z-score.
 DISTINCT_RATIO, DISTINCT_Z = 2.0, 2.5
 # What is left of a stance, once others have explained their part, must still be this many times what was expected.

@@ -23,7 +23,7 @@ PART_PENALTY = np.log(16)
 # However sure the other claims are, a user's first like or dislike may be false with at most this many times the false
 # discovery rate, their second with half of that, and so on: the budget goes first to people who have no claim yet.
 # A false dislike does more harm, as an assistant would withhold things for it.
-LIKE_DOUBT, DISLIKE_DOUBT = 5.0, 1.0
+LIKE_DOUBT, DISLIKE_DOUBT = 6.0, 1.0
 
 
 class StanceTest(Protocol):
