@@ -1,5 +1,6 @@
 """Expands paths, folders, globs and URIs into input files."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -48,19 +49,19 @@ def reading(what: object) -> Iterator[None]:
         raise InputError(f"{what} cannot be read: {cause}. Check that it is whole and that you may read it.") from None
 
 
-def find_files(inputs: Sequence[str]) -> tuple[list[File], list[File]]:
+def find_files(inputs: Sequence[str], exclude: Sequence[Location] = ()) -> tuple[list[File], list[File]]:
     """The data files, each once and in order, and the other files seen in the named folders."""
     data: set[File] = set()
     others: set[File] = set()
     for name in inputs:
         with reading(name):
-            chosen, passed_over = _expand(name)
+            chosen, passed_over = _expand(name, exclude)
         data.update(chosen)
         others.update(passed_over)
     return sorted(data), sorted(others - data)
 
 
-def _expand(name: str) -> tuple[list[File], list[File]]:
+def _expand(name: str, exclude: Sequence[Location]) -> tuple[list[File], list[File]]:
     location = Location.of(name)
     info = location.info()
     if info.is_file:
@@ -77,7 +78,17 @@ def _expand(name: str) -> tuple[list[File], list[File]]:
     if not chosen:
         problem = "holds no CSV, TSV, JSON or Parquet file" if is_folder else "matches no file"
         raise InputError(f"{name} {problem}. Check the path, or name the files themselves.")
+    chosen, inside = ([file for file in files if not _is_under(file.location, exclude)] for files in (chosen, inside))
+    if not chosen:
+        raise InputError(f"{name} has only files inside --out or --work. Name the files themselves, or move them.")
     return chosen, inside
+
+
+def _is_under(file: Location, folders: Sequence[Location]) -> bool:
+    def resolved(place: Location) -> str:
+        return os.path.realpath(place.path) if place.is_local else str(place)
+
+    return any(resolved(file).startswith(resolved(folder).rstrip("/") + "/") for folder in folders)
 
 
 def _file(info: fs.FileInfo, store: Location) -> File:

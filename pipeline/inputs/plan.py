@@ -16,6 +16,7 @@ from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.release import SourceSettings
 from personaworlds.schemas.settings.section import Section
+from personaworlds.storage.location import Location
 from personaworlds.transforms.engagements.field_parsing.attributes import read_embeddings
 from personaworlds.transforms.engagements.field_parsing.headers import ATTRIBUTES, HeaderFinder, fold
 from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping
@@ -64,7 +65,10 @@ class InputPlan:
         return tuple(column for column in ATTRIBUTES if column in named)
 
 
-def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) -> InputPlan:
+def plan_inputs(
+    inputs: Sequence[str], items: str | None, settings: Settings, exclude: Sequence[Location] = ()
+) -> InputPlan:
+    """Files under the `exclude` folders, the build's own, are passed over when a folder or a glob is expanded."""
     preset = PRESETS.get(settings.input.preset or "", {})
     log_settings = _with_preset(settings.input, preset.get("input", {}))
     item_settings = _with_preset(settings.items, preset.get("items", {}))
@@ -74,7 +78,7 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
     for column in () if items else item_options.finder.attributes:
         raise InputError(f"items.columns.{column} needs a catalogue. Give --items, or set input.columns.{column}.")
 
-    files, item_files, notes = _files(inputs, items)
+    files, item_files, notes = _files(inputs, items, exclude)
     splits, item_splits = make_splits(files, options), make_splits(item_files, item_options)
     log = InputSample.of(splits, options)
     columns = resolve_columns(log, REQUIRED if items else (*REQUIRED, "object_text"))
@@ -147,12 +151,14 @@ def _recognized(log_header: Sequence[str], items_header: Sequence[str]) -> str |
     return None
 
 
-def _files(inputs: Sequence[str], items: str | None) -> tuple[list[File], list[File], list[str]]:
+def _files(
+    inputs: Sequence[str], items: str | None, exclude: Sequence[Location]
+) -> tuple[list[File], list[File], list[str]]:
     """The log's files, the catalogue's, and a note that lists any skipped files."""
     if not inputs:
         raise InputError("No input was given. Name a file, a folder or a glob.")
-    files, others = find_files(inputs)
-    item_files, _ = find_files([items] if items else [])
+    files, others = find_files(inputs, exclude)
+    item_files, _ = find_files([items] if items else [], exclude)
     # A folder often holds the catalogue beside the log.
     files = sorted(set(files) - set(item_files)) or files
     names = sorted({file.location.name for file in set(others) - set(item_files)})

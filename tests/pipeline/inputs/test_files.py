@@ -6,7 +6,10 @@ import os
 import polars as pl
 import pytest
 
+from personaworlds.pipeline.inputs import plan_inputs
 from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings import Settings
+from personaworlds.storage.location import Location
 from tests.logs import EXPECTED, HEADER, ROWS, as_csv, read_log, write
 
 
@@ -22,6 +25,16 @@ def folder(tmp_path):
 @pytest.mark.parametrize("names", [[""], ["**/*.csv"], ["?.csv", "b"], ["b/*/d.csv", "a.csv", "a.csv"]])
 def test_each_file_is_read_once(folder, names):
     assert read_log(*(folder / name for name in names)).rows == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["", "**/*.csv", "*"])
+def test_the_builds_own_folders_are_passed_over(folder, name):
+    write(folder / "a" / "bad-rows.csv", "file,line,reason\nlog.csv,2,no_user\n")
+    (folder / "README.md").unlink()
+    plan = plan_inputs([str(folder / name)], None, Settings(), exclude=[Location.of(folder / "a")])
+    assert [piece.file.location.name for piece in plan.splits[0]] == ["a.csv", "d.csv", "empty.csv"]
+    with pytest.raises(InputError, match="only files inside --out or --work"):
+        plan_inputs([str(folder / name)], None, Settings(), exclude=[Location.of(folder)])
 
 
 def test_skipped_files_are_named(folder):
