@@ -1,10 +1,11 @@
 """Reads each split of the input, and pseudonymizes and scrubs it before anything is spilled."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import polars as pl
 
-from personaworlds.pipeline.inputs import Batch, check_bad_rows, read_items, read_split
+from personaworlds.pipeline.inputs import BAD_REASONS, Batch, check_bad_rows, read_items, read_split
 from personaworlds.pipeline.release.shards import shard_of_packed
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
@@ -15,8 +16,9 @@ from personaworlds.transforms.text.spreadsheet import guard_formulas
 
 # Spill files are large, as an id or a text is processed once per file, and every later part opens each file.
 SPILL_ROWS = 500_000
-# A row with an embedding takes kilobytes.
-SPILL_ROWS_WITH_EMBEDDING = 20_000
+SPILL_BYTES = 96 << 20
+# Scrubbing a text takes tens of times its size in memory, so it is given this much at a time.
+SCRUB_BYTES = 4 << 20
 
 
 def n_splits(job: Job) -> int:
@@ -34,6 +36,7 @@ def finalize(job: Job, parts: list[data.IngestStats]) -> None:
     report.delete()
     if stats.bad_rows:
         bad = job.gather(data.BAD_ROWS).sort("file", "line", "reason")
+        bad = bad.with_columns(hint=pl.col("reason").replace_strict(BAD_REASONS))
         report.write_bytes(guard_formulas(bad).write_csv().encode())
     check_bad_rows(stats.rows_in, stats.dropped, job.plan, str(report))
     job.put(stats)
@@ -43,7 +46,7 @@ def _read_log(job: Job, part: int) -> Iterator[data.IngestStats]:
     key = job.key.read()
     for number, batch in enumerate(_rebatched(read_split(job.plan.splits[part], job.plan))):
         rows = job.tombstones.without_forgotten(batch.rows)
-        anonymous, texts = anonymize.anonymize(rows, key, job.settings)
+        anonymous, texts = _anonymized(rows, key, job)
         job.write(data.ROWS, f"{part}-{number}", anonymous, shard_of_packed("user_id", data.n_buckets(job)))
         _spill_texts(job, f"{part}-{number}", texts, batch.bad)
         _spill_attributes(job, f"{part}-{number}", rows, key)
@@ -60,12 +63,19 @@ def _read_catalogue(job: Job, part: int) -> Iterator[data.IngestStats]:
         yield data.IngestStats(0, {}, len(batch.bad), dates_only=True)
 
 
+def _anonymized(rows: pl.DataFrame, key: bytes, job: Job) -> tuple[pl.DataFrame, pl.DataFrame]:
+    typed = rows["user_text"].str.len_bytes().fill_null(0).cast(pl.Int64).cum_sum()
+    starts = (typed // SCRUB_BYTES).arg_unique().to_list() or [0]
+    parts = [anonymize.anonymize(rows[start:end], key, job.settings) for start, end in pairwise([*starts, len(rows)])]
+    return pl.concat(engagements for engagements, _ in parts), pl.concat(texts for _, texts in parts)
+
+
 def _rebatched(batches: Iterable[Batch]) -> Iterator[Batch]:
     waiting: list[Batch] = []
     for batch in batches:
         waiting.append(batch)
-        limit = SPILL_ROWS_WITH_EMBEDDING if "embedding" in batch.rows else SPILL_ROWS
-        if sum(each.rows_in for each in waiting) >= limit:
+        n_rows, n_bytes = sum(each.rows_in for each in waiting), sum(each.rows.estimated_size() for each in waiting)
+        if n_rows >= SPILL_ROWS or n_bytes >= SPILL_BYTES:
             yield _concat(waiting)
             waiting = []
     if waiting:
