@@ -1,12 +1,17 @@
-"""Columns that the settings compute with DuckDB, which is given no access to files or the network."""
+"""Queries, and columns that the settings compute, in a DuckDB that is given no access to files or the network."""
 
 from collections.abc import Mapping
-from typing import Literal
+from functools import cache
+from typing import TYPE_CHECKING, Literal
 
 import polars as pl
+import pyarrow as pa
 
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.field_parsing.values import as_number, as_text, is_absent
+
+if TYPE_CHECKING:
+    import duckdb
 
 OperandType = Literal["text", "integer", "number"]
 
@@ -33,19 +38,37 @@ def cast_operand(values: pl.Series, kind: OperandType) -> tuple[pl.Series, pl.Se
     return numbers, not_a_number
 
 
-def evaluate(expression: str, columns: Mapping[str, pl.Series], height: int, setting: str) -> pl.Series:
+@cache
+def _database() -> "duckdb.DuckDBPyConnection":
+    import duckdb
+
+    config = {"enable_external_access": False, "autoinstall_known_extensions": False, "threads": 1}
+    return duckdb.connect(config=config)  # type: ignore[arg-type]
+
+
+def query_arrow(sql: str, values: pa.Array, *parameters: object) -> pa.Table:
+    """Runs a query on the table `rows`, whose one column is `value`."""
+    with _database().cursor() as database:
+        database.register("rows", pa.table({"value": values}))
+        return database.sql(sql, params=parameters).to_arrow_table()
+
+
+def query(sql: str, values: pl.Series, *parameters: object) -> pl.DataFrame:
+    return pl.DataFrame(query_arrow(sql, values.to_arrow(), *parameters))
+
+
+def evaluate(expression: str, columns: Mapping[str, pa.Array], height: int, setting: str) -> pl.Series:
     """Evaluates a SQL expression on each row. Where a column's expression fails it gives null, and so a bad row."""
     import duckdb
 
-    rows = pl.DataFrame({**columns, "(row)": pl.int_range(height, eager=True)}).to_arrow()
-    config = {"enable_external_access": False, "autoinstall_known_extensions": False, "threads": 1}
-    with duckdb.connect(config=config) as database:  # type: ignore[arg-type]
+    rows = pa.table({**columns, "(row)": pl.int_range(height, eager=True).to_arrow()})
+    with _database().cursor() as database:
         database.execute("SET TimeZone = 'UTC'")
         try:
             parsed = duckdb.SQLExpression(expression)
             # An error in a condition is raised, since a null would silently filter the row out.
             wrapped = f"CAST(({parsed}) AS BOOLEAN)" if setting == "input.where" else f"TRY({parsed})"
-            query = database.from_arrow(rows).select(duckdb.SQLExpression(wrapped))
+            selected = database.from_arrow(rows).select(duckdb.SQLExpression(wrapped))
         except duckdb.Error as error:
             cause = str(error).splitlines()[0].rstrip(".!")
             raise InputError(
@@ -53,7 +76,7 @@ def evaluate(expression: str, columns: Mapping[str, pl.Series], height: int, set
                 f"{cause}. Write names as \"voter-id\" and constants as 'like'."
             ) from None
         try:
-            values = pl.DataFrame(query.to_arrow_table()).to_series()
+            values = pl.DataFrame(selected.to_arrow_table()).to_series()
         except (duckdb.Error, pl.exceptions.PolarsError, OSError) as error:
             # DuckDB's own message would quote the row.
             raise InputError(f"{setting} fails on some row ({type(error).__name__}). Use TRY_CAST there.") from None

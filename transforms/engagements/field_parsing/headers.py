@@ -19,6 +19,8 @@ ATTRIBUTES = {"categories": pl.List(pl.String), "embedding": pl.List(pl.Float32)
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """The name in lower case and without separators, so that `userId`, `User ID` and `user_id` are equal."""
+    # `--set` writes a word in single quotes as `('word')`: the header of that name if there is one, else a constant.
+    name = re.sub(r"^\('(.+)'\)$", r"\1", name)
     return re.sub(r"[\s_.\-\ufeff]+", "", name.casefold()) or name
 
 

@@ -1,0 +1,110 @@
+"""Finds rows that have become part of another row's text, where their raw ids would be published."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings.input import InputSettings
+from personaworlds.transforms.engagements.field_parsing import signals
+from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder
+from personaworlds.transforms.engagements.field_parsing.records import Records
+from personaworlds.transforms.engagements.field_parsing.times import read_times
+from personaworlds.transforms.engagements.field_parsing.values import as_text
+
+KEYS = ("interaction_time", "object_id", "user_id", "interaction_type")
+DELIMITERS = ("\t", ",", ";", "|", "::")
+# A quick first test, which most texts fail: a delimiter right beside a date, a clock or a long number.
+_TIME = r"(?:[0-9]{8}|[0-9][-/.][0-9A-Za-z]{1,3}[-/.][0-9]|[0-9]:[0-9]{2})"
+MAY_HOLD_ROW = rf"[\t,;|][^\t,;|\n]{{0,40}}{_TIME}|{_TIME}[^\t,;|\n]{{0,20}}[\t,;|]|::[0-9]{{8}}"
+# What surrounds a value in a row of CSV or JSON.
+WRAPPING = r'^[\s{]*(?:"[^"]*"\s*:)?\s*"?|"?[\s}]*$'
+
+
+def refuse_stray_quotes(
+    first: pl.Series,
+    last: pl.Series,
+    header: Sequence[str],
+    delimiter: str,
+    finder: HeaderFinder,
+    locate: Callable[[int], str],
+) -> None:
+    """Fails if the `first` and `last` lines of a row that spans several are each a whole row by themselves.
+
+    A real row has each of its columns on one line only. `locate` takes a position in the two series.
+    """
+    keys = {key: header.index(name) for key in KEYS if key in finder.aliases for name in finder.found(key, header)}
+    if not keys or (delimiter == "," and len(header) < 3):
+        return
+    ends = [pl.lit(line).str.replace_all('"', "", literal=True).str.split(delimiter) for line in (first, last)]
+    tests = [cells.list.len() >= max(len(header) - header[-1:].count(""), 2) for cells in ends]
+    for key, position in keys.items():
+        one, other = (cells.list.get(position, null_on_oob=True).str.strip_chars() for cells in ends)
+        tests.append(one.str.contains("^[-0-9.]+$") == other.str.contains("^[-0-9.]+$"))
+        # Prose has commas too, so without a time to go by the ids must be alike.
+        if key == "interaction_time" or (delimiter != "\t" and "interaction_time" not in keys):
+            tests += [_form(one) == _form(other), one.str.contains("[0-9]")]
+    for position in pl.select(pl.all_horizontal(tests)).to_series().arg_true().head(1):
+        raise InputError(
+            f"{locate(position)}: a quote opens here and closes in a later row, so the rows between would become this "
+            f"row's text. If the file's quotes are just characters, set {finder.section}.quoted = false; "
+            "otherwise mend that line."
+        )
+
+
+def refuse_rows_in_texts(
+    rows: pl.DataFrame, records: Records, finder: HeaderFinder, settings: InputSettings, locate: Callable[[int], str]
+) -> None:
+    """Fails if a text of these standard rows holds a row of the same log, whatever format the log has by now.
+
+    That is a line with a time, a signal and ids like the log's, in the order and at the distances of its columns.
+    """
+    names = ("object_text", "user_text")
+    texts = pl.concat(
+        rows.select("line", "ts", text=name).filter(pl.col("text").str.contains(MAY_HOLD_ROW)) for name in names
+    )
+    places = {key: records.header.index(name) for key in KEYS for name in finder.found(key, records.header)}
+    if texts.is_empty() or "interaction_time" not in places or len(places) < 3:
+        return
+    lines = texts.unique("text").with_columns(pl.col("text").str.split("\n")).explode("text", empty_as_null=False)
+    for delimiter in DELIMITERS:
+        cells = _cells_by_role(lines, delimiter, places)
+        for key in {"user_id", "object_id"} & {*places}:
+            if len(cells):
+                known = rows.select(_kind_of_id(pl.col(key).unique())).to_series().unique()
+                cells = cells.filter(_kind_of_id(pl.col(key)).is_in(known.implode()))
+        if len(cells) and "interaction_type" in places:
+            found = signals.read_signals(as_text(cells["interaction_type"]), settings, stars=False)
+            cells = cells.filter(found != signals.UNKNOWN)
+        if len(cells):
+            times, own = pl.lit(read_times(cells["interaction_time"], settings)), pl.col("ts")
+            # A table of days, pasted into a log that has clock times, is something else.
+            is_alike = times.is_not_null() & ((times != times.dt.truncate("1d")) | (own == own.dt.truncate("1d")))
+            for line in cells.filter(is_alike)["line"].sort().head(1):
+                raise InputError(
+                    f"{locate(line)}: the text holds other rows of the log, whose raw ids would be published. A stray "
+                    "quote has usually swallowed them. Set input.quoted = false, or export the log again, or leave "
+                    "this row out with input.where."
+                )
+
+
+def _cells_by_role(lines: pl.DataFrame, delimiter: str, places: dict[str, int]) -> pl.DataFrame:
+    """For each cell of each line, taken as a time, the cells that would then be the ids and the signal."""
+    enough = pl.col("text").str.count_matches(re.escape(delimiter)) >= max(places.values()) - min(places.values())
+    cells = lines.filter(enough).with_row_index("number").with_columns(pl.col("text").str.split(delimiter))
+    cells = cells.explode("text", empty_as_null=False).with_columns(pl.col("text").str.replace_all(WRAPPING, ""))
+    number, text, time = pl.col("number"), pl.col("text"), places["interaction_time"]
+    roles = {key: pl.when(number.shift(time - at) == number).then(text.shift(time - at)) for key, at in places.items()}
+    return cells.select("line", "ts", **roles).drop_nulls().filter(pl.col("interaction_time").str.contains(_TIME))
+
+
+def _form(cell: pl.Expr) -> pl.Expr:
+    """How a value begins, as in `9-9-9` for a date."""
+    marked = cell.str.replace_all(r"\pL+", "a").str.replace_all(r"[0-9]{8,}(\.[0-9]+)?", "N")
+    return marked.str.replace_all("[0-9]+", "9").str.head(5)
+
+
+def _kind_of_id(ids: pl.Expr) -> pl.Expr:
+    """Which of digits, letters, spaces and other marks each id has."""
+    return pl.concat_str(ids.str.contains(kind).cast(pl.Int8) for kind in ("[0-9]", r"\pL", r"\s", r"[^\pL\s0-9]"))
