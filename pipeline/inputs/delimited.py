@@ -1,113 +1,95 @@
-"""Parses CSV and TSV. A field is quoted if it opens and closes with a quote; any other quote is just a character."""
+"""Reads CSV and TSV with Arrow. A field is quoted if it opens and closes with a quote; other quotes are characters."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable
 
 import polars as pl
+import pyarrow as pa
+from pyarrow import csv
 
 from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
-from personaworlds.pipeline.inputs.row_boundaries import ESCAPED, QUOTED
+from personaworlds.pipeline.inputs.text_file import UNDECODABLE
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.field_parsing.records import Records
+from personaworlds.transforms.engagements.field_parsing.swallowed_rows import refuse_stray_quotes
 
-# The pattern for a whole row grows with its fields, and the regex engine limits its size.
-MAX_FAST_PATH_COLUMNS = 200
+# Arrow would end a row at a lone carriage return, so a noncharacter stands for it meanwhile.
+HIDDEN_CR = "\ufdd1"
+QUOTED = r'"(?:[^"]|"")*"'
+# Spark's way, with a backslash before each inner quote. It never spans lines.
+ESCAPED = r'"(?:[^"\\\n]|\\.)*"'
 
 
 def delimited_records(
-    blocks: Iterable[bytes], layout: FileLayout, options: ReadOptions, skip: int
-) -> Iterator[Records]:
-    """Records from blocks of whole rows, less the first `skip` lines."""
-    wanted = options.finder.wanted(layout.header) + ([options.impressions] if options.impressions else [])
-    positions = {name: layout.header.index(name) for name in wanted if name in layout.header}
-    for name in (name for column in options.finder.aliases for name in options.finder.found(column, layout.header)):
-        if layout.header.count(name) > 1:
-            raise InputError(f'{layout.text.file} has two columns named "{name}". Rename one.')
-    line = 1
-    for block in blocks:
-        while line <= skip and block:
-            block, line = block.partition(b"\n")[2], line + 1
-        if block:
-            n_lines = block.count(b"\n")
-            is_regular = _is_regular(block, n_lines, layout, options.settings.quoted)
-            records = _parse_regular(block, n_lines, line, layout, positions) if is_regular and positions else None
-            yield records or _parse_irregular(block, line, layout, positions, options.settings.quoted)
-            line += n_lines
+    block: bytes, first: int, layout: FileLayout, options: ReadOptions, locate: Callable[[int], str]
+) -> Records:
+    """Records from a block of whole rows, which starts on line `first`."""
+    header, finder, width = layout.header, options.finder, len(layout.header)
+    for name in (name for column in finder.aliases for name in finder.found(column, header) if header.count(name) > 1):
+        raise InputError(f'{layout.text.file} has two columns named "{name}". Rename one.')
+    fields = {name: pl.col(str(header.index(name))) for name in header if name == options.impressions}
+    fields |= {name: pl.col(str(header.index(name))) for name in finder.wanted(header)}
+    mark, quoted = layout.delimiter, options.settings.quoted and layout.delimiter != "::"
+    text = block.replace(b"\r", HIDDEN_CR.encode())
+    text, mark = (text.replace(b"::", b"\x1f"), "\x1f") if mark == "::" else (text, mark)
+    rows = _rows(_standard_quotes(text, mark) if quoted and b'"' in text else text, mark, quoted, width)
+    cells, line = pl.col(*map(str, range(width)), "extra"), pl.int_range(len(rows), eager=True)
+    if len(rows) < block.count(b"\n"):
+        breaks = rows.select(pl.sum_horizontal(cells.str.count_matches("\n", literal=True))).to_series()
+        line += breaks.cum_sum() - breaks
+        starts, lines = line.filter(breaks > 0), pl.Series([block]).cast(pl.String).str.split("\n")[0]
+        ends = lines[(line + breaks).filter(breaks > 0)]
+        refuse_stray_quotes(lines[starts], ends, header, mark, finder, lambda at: locate(first + starts[at]))
+    is_blank = pl.all_horizontal(cells.fill_null("").str.contains(r"\A\s*\z"))
+    is_header = pl.all_horizontal(bool(fields), *(at.str.strip_chars().eq_missing(name) for name, at in fields.items()))
+    named_width = max((position + 1 for position, name in enumerate(header) if name), default=width)
+    is_ragged = pl.col(str(named_width - 1)).is_null() | (pl.col("extra").str.strip_chars() != "")
+    is_undecodable = UNDECODABLE.encode() in block and pl.any_horizontal(cells.str.contains(UNDECODABLE))
+    error = pl.when(is_undecodable).then(pl.lit("bad_encoding")).when(is_ragged).then(pl.lit("wrong_field_count"))
+    rows = rows.with_columns(line=line + first, error=error).filter(~is_blank, ~is_header)
+    columns = {name: rows.select(field.replace("", None)).to_series() for name, field in fields.items()}
+    if b"\r" in block:
+        columns = {name: values.str.replace_all(HIDDEN_CR, "\n") for name, values in columns.items()}
+    return Records(columns, rows["line"], rows["error"], header=header)
 
 
-def _parse_regular(
-    block: bytes, n_lines: int, first: int, layout: FileLayout, positions: dict[str, int]
-) -> Records | None:
-    """The fast path, for a block in which every line is a well-formed row."""
-    names = [str(position) for position in range(len(layout.header))]
-    schema = dict.fromkeys(names, pl.String)
-    # The blank line before the block keeps polars from taking its first bytes for those of a compressed file.
-    frame = pl.scan_csv(b"\n" + block, has_header=False, skip_lines=1, separator=layout.delimiter, schema=schema)
-    fields = frame.select(names[position] for position in positions.values()).collect()
-    name, position = next(iter(positions.items()))
-    leading = fields[names[position]].str.strip_chars()
-    if len(fields) != n_lines or leading.has_nulls() or leading.is_in(["", name]).any():
-        return None
-    columns = {name: fields[names[position]] for name, position in positions.items()}
-    return Records(columns, pl.int_range(first, first + n_lines, eager=True))
+def _rows(text: bytes, delimiter: str, quoted: bool, width: int) -> pl.DataFrame:
+    """The first `width` fields of each row, null where it has fewer, and the rest joined as `extra`."""
+    ragged: dict[int, list[csv.InvalidRow]] = {}
 
+    def set_aside(row: csv.InvalidRow) -> str:
+        ragged.setdefault(row.actual_columns, []).append(row)
+        return "skip"
 
-def _is_regular(block: bytes, n_lines: int, layout: FileLayout, quoted: bool) -> bool:
-    delimiter, n_delimiters = layout.delimiter.encode(), len(layout.header) - 1
-    if b'"' in block and not quoted:
-        return False
-    if b'"' not in block:
-        skeleton = block.translate(None, bytes(set(range(256)) - set(delimiter + b"\n")))
-        return skeleton == (delimiter * n_delimiters + b"\n") * n_lines
-    mark = layout.delimiter_pattern
-    field = rf'(?:[^"{mark}\n]*|"(?:[^"\n]|"")*")'
-    row = rf"{field}(?:{mark}{field}){{{n_delimiters}}}\n"
-    return n_delimiters < MAX_FAST_PATH_COLUMNS and _as_one_string(block).str.contains(rf"\A(?:{row})*\z")[0]
-
-
-def _as_one_string(block: bytes) -> pl.Series:
-    return pl.Series([block], dtype=pl.Binary).cast(pl.String)
-
-
-def _parse_irregular(block: bytes, first: int, layout: FileLayout, positions: dict[str, int], quoted: bool) -> Records:
-    """The slow path, for blocks with quoted line breaks, stray quotes, blank or ragged rows, or a repeated header."""
-    mark, width = layout.delimiter_pattern, len(layout.header)
-    bare = rf"[^{mark}\n]*"
-    field = f"(?:{QUOTED}|{ESCAPED}|{bare})" if quoted else bare
-    # At each field, the quoted reading comes first, whether a delimiter or the line's end follows.
-    run = f"(?:(?:{QUOTED}|{ESCAPED}){mark})*" if quoted else ""
-    row = pl.col("row")
-    rows = (
-        _as_one_string(block)
-        .str.extract_all(rf"{run}(?:{bare}{mark}{run})*?{field}\n")[0]
-        .to_frame("row")
-        .with_columns(line=row.str.count_matches("\n", literal=True).cast(pl.Int64).cum_sum().shift(fill_value=0))
-        .filter(~row.str.contains(rf'\A(?:[\s{mark}]|"")*\z'))
-        .with_columns(fields=row.str.extract_all(rf"{field}[{mark}\n]"))
-        .with_columns(
-            _unquoted(pl.col("fields").list.get(position, null_on_oob=True), quoted).alias(str(position))
-            for position in positions.values()
+    def parse(text: bytes, n_fields: int) -> pl.DataFrame:
+        names = [*map(str, range(n_fields))]
+        reading = csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1)
+        parsing = csv.ParseOptions(
+            delimiter=delimiter, quote_char=quoted and '"', ignore_empty_lines=False, invalid_row_handler=set_aside
         )
-    )
-    if positions:
-        is_header = [pl.col(str(position)).str.strip_chars().eq_missing(name) for name, position in positions.items()]
-        rows = rows.filter(~pl.all_horizontal(is_header))
-    named_width = max((position + 1 for position, name in enumerate(layout.header) if name), default=width)
-    overflow = pl.col("fields").list.slice(width).list.join("").str.contains(rf'[^\s"{mark}]')
-    ragged = (pl.col("fields").list.len() < named_width) | overflow
-    errors = rows.select(pl.when(ragged).then(pl.lit("wrong_field_count"))).to_series()
-    return Records({name: rows[str(position)] for name, position in positions.items()}, rows["line"] + first, errors)
+        types = csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string()))
+        table = csv.read_csv(pa.BufferReader(text), reading, parsing, types)
+        return pl.DataFrame(table).select(*names[:width], extra=pl.concat_str(pl.lit(""), *names[width:]))
+
+    whole = parse(text, width)
+    if not ragged:
+        return whole
+    parts = [whole, *(parse("".join(f"{row.text}\n" for row in rows).encode(), n) for n, rows in ragged.items())]
+    moved = pl.Series([row.number for rows in ragged.values() for row in rows])
+    numbers = pl.int_range(1, len(whole) + len(moved) + 1, eager=True)
+    return pl.concat(parts, how="diagonal")[numbers.filter(~numbers.is_in(moved.implode())).append(moved).arg_sort()]
 
 
-def _unquoted(field: pl.Expr, quoted: bool) -> pl.Expr:
-    """A field without the delimiter that follows it, and without its quotes."""
-    text = field.str.head(-1)
-    if quoted:
-        inner = text.str.strip_chars(" ").str.slice(1).str.head(-1)
-        text = (
-            pl.when(text.str.contains(rf"\A{QUOTED}\z"))
-            .then(inner.str.replace_all('""', '"', literal=True))
-            .when(text.str.contains(rf"\A{ESCAPED}\z"))
-            .then(inner.str.replace_all(r'\\(["\\])', "$1"))
-            .otherwise(text)
-        )
-    return pl.when(text != "").then(text)
+def _standard_quotes(text: bytes, delimiter: str) -> bytes:
+    """The text with stray quotes, backslash escapes and spaces around quotes rewritten as RFC 4180 has them."""
+    ends = f"\\x{ord(delimiter):02x}\\n"
+    is_standard = rf'\A(?:(?:{QUOTED}| *(?:[^" {ends}][^{ends}]*)?)[{ends}])*\z'
+    if pl.Series([text]).cast(pl.String).str.contains(is_standard)[0]:
+        return text
+
+    def rewritten(field: re.Match[bytes]) -> bytes:
+        value = field[4] or re.sub(rb'\\(["\\])', rb"\1", (field[3] or b"")[1:-1])
+        return field[1] + (field[2] or b'"' + value.replace(b'"', b'""') + b'"')
+
+    field = rf'([{ends}]) *(?:(?:({QUOTED})|({ESCAPED})) *(?=[{ends}])|("[^{ends}]*))'.replace(")*", ")*+")
+    return re.sub(field.encode(), rewritten, b"\n" + text)[1:]

@@ -1,26 +1,24 @@
-"""Expands paths, folders, globs and URIs into input files."""
+"""An input file: a whole file, a member of a zip archive, or a sheet of a workbook."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from urllib.parse import unquote
+from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
-from pyarrow import fs
+from python_calamine import CalamineError
 
+from personaworlds.pipeline.inputs.workbooks import sheets_as_csv
 from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.storage.location import Location
 
-# What counts as data inside a folder: a known extension, or the bare names that Spark and Hive write.
-DATA_NAME = re.compile(
-    r"(.*\.(csv|tsv|tab|psv|json|jsonl|ndjson|parquet|parq|pq)|part-[^.]*(\.txt)?|[0-9][0-9a-z_-]*)"
-    r"(\.(gz|gzip|zst|zstd|bz2))?",
-    re.IGNORECASE,
-)
-WILDCARD = re.compile(r"[*?\[]")
+FORMATS = read_toml(__package__, "formats.toml")
+UNREADABLE = (OSError, EOFError, UnicodeError, NotImplementedError, pa.ArrowInvalid, BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True, order=True)
@@ -28,15 +26,54 @@ class File:
     location: Location
     size: int
     modified: int
+    member: str = ""
+    sheet: str = ""
+    partitions: tuple[tuple[str, str | None], ...] = field(default=(), compare=False)
+    """The columns that a table's log keeps for this file."""
 
     def __str__(self) -> str:
-        return str(self.location)
+        return self.path + (f', sheet "{self.sheet}"' if self.sheet else "")
 
     @property
-    def partitions(self) -> dict[str, str | None]:
-        """The columns that Hive keeps in folder names, as in `day=2024-05-01/`."""
-        pairs = (folder.split("=", 1) for folder in self.location.path.split("/")[:-1] if "=" in folder)
-        return {unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value) for key, value in pairs}
+    def path(self) -> str:
+        return str(self.location / self.member if self.member else self.location)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def constants(self) -> dict[str, str | None]:
+        """The columns that all rows share: the file's names, and those that Hive writes as `day=2024-05-01/`."""
+        folders = self.path.split("/")[:-1]
+        pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
+        hive = {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
+        stem = re.sub(FORMATS["extensions"], "", self.name)
+        names = {"file_name": stem, "folder_name": folders[-1], "file_path": self.path}
+        return names | ({"sheet_name": self.sheet} if self.sheet else {}) | hive | dict(self.partitions)
+
+    def open(self) -> pa.NativeFile:
+        """The file's bytes; a sheet's are CSV."""
+        if self.sheet:
+            return pa.BufferReader(sheets_of(replace(self, sheet="", size=0))[self.sheet])
+        if self.member:
+            return pa.PythonFile(archive_at(self.location, self.modified).open(self.member), "r")
+        return self.location.open()
+
+
+@lru_cache(maxsize=2)
+def archive_at(location: Location, modified: int) -> ZipFile:
+    """Kept open, as listing an archive anew for each of its members would take quadratic time."""
+    try:
+        return ZipFile(location.open())
+    except (BadZipFile, pa.ArrowInvalid):
+        raise InputError(f"{location} is a zip archive or an Excel workbook that is cut short. Get it again.") from None
+
+
+@lru_cache(maxsize=2)
+def sheets_of(workbook: File) -> dict[str, bytes]:
+    with workbook.open() as raw:
+        return sheets_as_csv(raw.read())
 
 
 @contextmanager
@@ -44,84 +81,6 @@ def reading(what: object) -> Iterator[None]:
     """Report a file that cannot be opened or decoded as bad input."""
     try:
         yield
-    except (OSError, pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+    except (*UNREADABLE, CalamineError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise InputError(f"{what} cannot be read: {cause}. Check that it is whole and that you may read it.") from None
-
-
-def find_files(inputs: Sequence[str], exclude: Sequence[Location] = ()) -> tuple[list[File], list[File]]:
-    """The data files, each once and in order, and the other files seen in the named folders."""
-    data: set[File] = set()
-    others: set[File] = set()
-    for name in inputs:
-        with reading(name):
-            chosen, passed_over = _expand(name, exclude)
-        data.update(chosen)
-        others.update(passed_over)
-    return sorted(data), sorted(others - data)
-
-
-def _expand(name: str, exclude: Sequence[Location]) -> tuple[list[File], list[File]]:
-    location = Location.of(name)
-    info = location.info()
-    if info.is_file:
-        return [_file(info, location)], []
-    if info.type == fs.FileType.Unknown:
-        raise InputError(f"{name} is a pipe or a device. The input is read more than once, so save it to a file.")
-    is_folder = info.type == fs.FileType.Directory
-    if not is_folder and not WILDCARD.search(location.path):
-        raise InputError(f"{name} does not exist. Give a file, a folder or a glob.")
-    matches = [info] if is_folder else _matches(location)
-    chosen = [_file(match, location) for match in matches if match.is_file]
-    inside = [file for match in matches if match.type == fs.FileType.Directory for file in _below(match.path, location)]
-    chosen += [file for file in inside if DATA_NAME.fullmatch(file.location.name)]
-    if not chosen:
-        problem = "holds no CSV, TSV, JSON or Parquet file" if is_folder else "matches no file"
-        raise InputError(f"{name} {problem}. Check the path, or name the files themselves.")
-    chosen, inside = ([file for file in files if not _is_under(file.location, exclude)] for files in (chosen, inside))
-    if not chosen:
-        raise InputError(f"{name} has only files inside --out or --work. Name the files themselves, or move them.")
-    return chosen, inside
-
-
-def _is_under(file: Location, folders: Sequence[Location]) -> bool:
-    def resolved(place: Location) -> str:
-        return os.path.realpath(place.path) if place.is_local else str(place)
-
-    return any(resolved(file).startswith(resolved(folder).rstrip("/") + "/") for folder in folders)
-
-
-def _file(info: fs.FileInfo, store: Location) -> File:
-    return File(Location(info.path, store.scheme, store.query), info.size, info.mtime_ns or 0)
-
-
-def _is_hidden(name: str) -> bool:
-    """Whether a name is a tool's own, such as `_SUCCESS`, `_temporary`, `.part-0.crc` or Excel's `~$log.csv`."""
-    return name.startswith((".", "_", "~$")) and "=" not in name
-
-
-def _below(folder: str, store: Location) -> list[File]:
-    found = store.fs.get_file_info(fs.FileSelector(folder, recursive=True))
-    visible = (info for info in found if not any(map(_is_hidden, info.path.removeprefix(folder).split("/"))))
-    return [_file(info, store) for info in visible if info.is_file]
-
-
-def _matches(pattern: Location) -> list[fs.FileInfo]:
-    parts = pattern.path.split("/")
-    fixed = next(index for index, part in enumerate(parts) if WILDCARD.search(part))
-    return list(_walk(replace(pattern, path="/".join(parts[:fixed]) or "/"), parts[fixed:]))
-
-
-def _walk(folder: Location, parts: list[str]) -> Iterator[fs.FileInfo]:
-    """What matches a glob below a folder, a level at a time; `**` is any number of levels."""
-    part, rest = parts[0], parts[1:]
-    if part == "**" and rest:
-        yield from _walk(folder, rest)
-    for child in folder.children():
-        if not fnmatchcase(child.name, part) or (_is_hidden(child.name) and WILDCARD.match(part)):
-            continue
-        info = child.info()
-        if not rest:
-            yield info
-        elif info.type == fs.FileType.Directory:
-            yield from _walk(child, parts if part == "**" else rest)

@@ -1,165 +1,125 @@
-"""Parses JSON Lines and JSON arrays. Numbers stay text, so that a long id loses no digit."""
+"""Reads JSON Lines and JSON arrays with DuckDB. Numbers stay text, so that a long id loses no digit."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Literal
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.json
 
-from personaworlds.pipeline.inputs.text_file import MAX_ROW_BYTES, TextFile, normalize_text
+from personaworlds.pipeline.inputs.text_file import MAX_ROW_BYTES, UNDECODABLE, TextFile
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder, fold
+from personaworlds.transforms.engagements.field_parsing.expressions import query
+from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder
 from personaworlds.transforms.engagements.field_parsing.records import Records
 from personaworlds.transforms.engagements.field_parsing.values import as_text
 
-DECODER = json.JSONDecoder(
-    parse_int=str, parse_float=lambda text: text.removesuffix(".0"), parse_constant=lambda _: None, strict=False
-)
-BETWEEN_ROWS = re.compile(r"[\s,\[]*")
-WRAPPER = re.compile(r'\s*\{(?:[^\[\]]|\[[^\[\]{]*\])*?"\s*:\s*\[(?=\s*\{)')
+# These find where rows begin and end, so that a file is streamed and each row has its line.
+STRING = r'"(?:[^"\\]++|\\.)*+"'
+OBJECT = reduce(lambda inner, _: rf'\{{(?:[^{{}}"]++|{STRING}|{inner})*+\}}', range(40), "(?!)")
+ELEMENT = re.compile(rf"[\s,\ufeff]*+(\[|\]|{OBJECT}|{STRING}|[\w.+-]++(?=[\s,\]]))")
+LIST = re.compile(r'"([^"\\]*)"\s*:\s*\[(?=\s*([{\]]))')
+# Half of an emoji, left by a truncating export, is not valid in UTF-8.
+LONE_SURROGATE = re.compile(r"\\(?<!\\\\)u[dD][89abAB]\w\w(?!\\u[dD][c-fC-F])")
+SCALARS = """
+    SELECT list_where(value ->> '$[*]', [kind NOT IN ('OBJECT', 'ARRAY') FOR kind IN json_type(value, '$[*]')]) FROM rows
+"""
 # Nested objects give columns such as `user.id`, to this depth.
 MAX_DEPTH = 4
-ARROW_TYPES = {str: pa.string(), type(None): pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
-def line_records(blocks: Iterable[bytes], finder: HeaderFinder) -> Iterator[Records]:
-    first = 1
-    for block in blocks:
-        n_lines = block.count(b"\n")
-        if (columns := _parse_uniform(block, n_lines, finder)) is not None:
-            yield Records(columns, pl.int_range(first, first + n_lines, eager=True), keyed=True)
-        else:
-            lines = enumerate(block.decode().split("\n"), first)
-            yield _records([(number, _parsed(line)) for number, line in lines if line.strip()], finder)
-        first += n_lines
+def json_format(head: str, lists: Sequence[str], finder: HeaderFinder) -> Literal["jsonl", "json", "json_lists"] | None:
+    """Whether a file has an object on each line, an array or a run of objects, or an object around lists of rows."""
+    lines = [line.strip() for line in head.lstrip().splitlines()[:50] if line.strip()]
+    n_objects, is_object = (
+        sum(bool(re.fullmatch(r'\{\s*".*\},?', line)) for line in lines),
+        re.match(r'\s*\{\s*["}]', head),
+    )
+    if is_object and (lists or any(found[2] == "{" for found in LIST.finditer(head))):
+        first = ELEMENT.match(head)
+        is_row = first and (head[first.end() :].strip() or len(_records([first[1]], [1], finder).columns) > 2)
+        if lists or not (is_row or (n_objects > 1 and "[" not in lines[0][-1:] and "{" not in lines[0][-1:])):
+            return "json_lists"
+    if not lines or (2 * n_objects >= len(lines) > 1 and lines[0][0] != "[" and lines[0][-1] not in "[{"):
+        return "jsonl"
+    return "json" if is_object or re.match(r"\s*\[\s*[{\]]", head) else None
 
 
-def _parse_uniform(block: bytes, n_lines: int, finder: HeaderFinder) -> dict[str, pl.Series] | None:
-    """The fast path, for a block whose lines all have the flat keys and types of its first."""
-    if not block.startswith(b"{") or block.count(b"}\n{") != n_lines - 1:
-        return None
-    try:
-        first_row = json.loads(block.partition(b"\n")[0])
-        schema = pa.schema({key: ARROW_TYPES[type(value)] for key, value in first_row.items()})
-        table = pyarrow.json.read_json(
-            pa.BufferReader(block),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(block)),
-            pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
-        )
-        table.validate(full=True)
-    except (KeyError, ValueError, RecursionError):
-        return None
-    columns = {name: as_text(pl.Series(table[name])) for name in finder.wanted(schema.names)}
-    return columns if len(table) == n_lines else None
+def line_records(block: bytes, first: int, finder: HeaderFinder) -> Records:
+    rows = pl.Series([LONE_SURROGATE.sub("?", block.decode())]).str.split("\n")[0].str.strip_chars(", \t\r")
+    return _records(rows.filter(rows != ""), (rows != "").arg_true() + first, finder)
 
 
-def rows_start(head: str) -> int:
-    """Where the rows begin in an export such as {"count": 2, "events": [{...}, {...}]}; otherwise 0."""
-    wrapper = WRAPPER.match(head, endpos=1 << 16)
-    return wrapper.end() if wrapper else 0
-
-
-def _parsed(line: str) -> Any:
-    try:
-        return DECODER.decode(line.rstrip(", "))
-    except (ValueError, RecursionError):
-        return None
-
-
-def array_records(text: TextFile, finder: HeaderFinder) -> Iterator[Records]:
-    """Records from a JSON array, or from objects that span lines, a chunk of the file at a time."""
-    pending, line, is_wrapped, is_closed = "", 1, False, True
-    for index, piece in enumerate(_pieces(text)):
-        pending += piece
-        position, numbered = 0, []
-        if index == 0:
-            position = rows_start(pending)
-            is_wrapped = position > 0
-            is_closed = not is_wrapped and not pending.lstrip().startswith("[")
-        counted = 0
-        while (position := BETWEEN_ROWS.match(pending, position).end()) < len(pending):  # type: ignore[union-attr]
-            if pending[position] == "]":
-                position, is_closed = position + 1, True
-                continue
-            line, counted = line + pending.count("\n", counted, position), position
-            if is_wrapped and is_closed and not re.search(r"\[\s*\{", pending[position:]):
-                position = len(pending)
-                break
-            try:
-                value, position = DECODER.raw_decode(pending, position)
-            except (ValueError, RecursionError):
-                break
-            numbered.append((line, value))
-        line, pending = line + pending.count("\n", counted, position), pending[position:]
-        if numbered:
-            yield _records(numbered, finder)
-        if len(pending) > MAX_ROW_BYTES:
-            break
-    if pending.strip() or not is_closed:
-        raise InputError(f"{text.file}, line {line}: the JSON is broken or cut short. Export it again.")
-
-
-def first_keys(text: TextFile) -> list[str]:
-    """The first object's keys, to show the user what the file offers."""
-    head = next(_pieces(text))
-    try:
-        first = DECODER.raw_decode(head[rows_start(head) :].lstrip("[ \t\n"))[0]
-    except (ValueError, RecursionError):
-        return []
-    return [_text(key) or "" for key in first] if isinstance(first, dict) else []
-
-
-def _pieces(text: TextFile) -> Iterator[str]:
-    """The file's text in chunks that end after a closing brace, so that no character or line end is split."""
-    rest = b""
+def array_records(text: TextFile, lists: Sequence[str] | None, finder: HeaderFinder) -> Iterator[Records]:
+    """Records from an array or a run of objects; or, unless `lists` is None, from those lists in an object."""
+    pending, line, depth, name, filled, names = "", 1, 0, "", [], set()
     for chunk in text.chunks():
-        whole, brace, rest = (rest + chunk).rpartition(b"}")
-        if brace:
-            yield normalize_text(whole + brace).decode()[:-1]
-        if len(rest) > MAX_ROW_BYTES:
+        pending, at, rows = pending + chunk.decode(), 0, []
+        while found := (ELEMENT.match if depth or lists is None else LIST.search)(pending, at):
+            if found.re is LIST:
+                depth, name = 1, found[1]
+                names.add(name)
+                filled += [name] * (found[2] == "{")
+            elif found[1] in "[]":
+                depth += 1 if found[1] == "[" else -1
+            elif not lists or name in lists:
+                rows.append((LONE_SURROGATE.sub("?", found[1]), line + pending.count("\n", at, found.start(1)), name))
+            line, at = line + pending.count("\n", at, found.end()), found.end()
+        if len(pending := pending[at:]) > MAX_ROW_BYTES:
             break
-    yield normalize_text(rest).decode()[:-1]
+        if rows and (lists or len(filled) < 2):
+            objects, lines, in_list = zip(*rows, strict=True)
+            records = _records(objects, lines, finder)
+            for (object_text, broken, _), error in zip(rows, records.errors, strict=True):  # type: ignore[arg-type]
+                if error == "bad_json" and object_text[0] == "{":
+                    raise InputError(f"{text.file}, line {broken}: the JSON is broken. Export it again.")
+            named = {column: pl.Series(in_list) for column in finder.wanted(["list_name"])}
+            yield replace(records, columns=named | records.columns)
+    if depth or (pending.strip() if lists is None else not pending.rstrip().endswith("}")):
+        line += pending[: len(pending) - len(pending.lstrip(", \t\r\n"))].count("\n")
+        raise InputError(f"{text.file}, line {line}: the JSON is broken or cut short. Export it again.")
+    if names.isdisjoint(lists) if lists else len(filled) > 1:
+        shown = [name for name in dict.fromkeys(filled) if not re.search(r"@|\d{3}", name)][:20]
+        raise InputError(
+            f"{text.file} has these lists of objects: {', '.join(shown) or 'none with a plain name'}. "
+            f"Name the one or several that hold its rows in {finder.section}.lists."
+        )
 
 
-def _records(numbered: list[tuple[int, Any]], finder: HeaderFinder) -> Records:
-    rows = [row if isinstance(row, dict) else {} for _, row in numbered]
-    errors = pl.Series([None if isinstance(row, dict) else "bad_json" for _, row in numbered], dtype=pl.String)
-    lines = pl.Series([number for number, _ in numbered], dtype=pl.Int64)
-    fields, named = dict(_fields(rows, "", finder)), finder.folded_names(*finder.attributes)
-    lists = {name: _texts([*map(_as_json, values)]) for name, values in fields.items() if fold(name) in named}
-    return Records({name: _texts(values) for name, values in fields.items()}, lines, errors, keyed=True, lists=lists)
+def _records(texts: Sequence[str] | pl.Series, lines: Sequence[int] | pl.Series, finder: HeaderFinder) -> Records:
+    rows = pl.Series(texts, dtype=pl.String)
+    is_object = query("SELECT starts_with(value, '{') AND json_valid(value) FROM rows", rows).to_series()
+    undecodable = pl.when(rows.str.contains(UNDECODABLE, literal=True)).then(pl.lit("bad_encoding"))
+    errors = pl.select(undecodable.when(~is_object).then(pl.lit("bad_json"))).to_series()
+    rows = pl.select(pl.when(is_object).then(rows)).to_series()
+    pointers = dict(_pointers(rows, "", "", finder))
+    columns, nested, wanted = {}, {}, finder.wanted(pointers)
+    paths = [pointers[name] for name in wanted]
+    found = query("SELECT json_extract_string(value, $1), json_type(value, $1) FROM rows", rows, paths) if paths else ()
+    for position, name in enumerate(wanted):
+        values, kinds = (lists.list.get(position) for lists in found)
+        columns[name] = _text(values, kinds)
+        if kinds.is_in(["ARRAY", "OBJECT"]).any():
+            nested[name] = values.to_arrow()
+    return Records(columns, pl.Series(lines, dtype=pl.Int64), errors, keyed=True, nested=nested, header=(*pointers,))
 
 
-def _fields(rows: list[dict[str, Any]], prefix: str, finder: HeaderFinder) -> Iterator[tuple[str, list[Any]]]:
-    keys = {prefix + key: key for key in sorted(set(chain.from_iterable(rows)))}
-    for name in finder.wanted(keys):
-        yield name, [row.get(keys[name]) for row in rows]
-    for name, key in keys.items():
-        if prefix.count(".") < MAX_DEPTH and finder.may_hold(name):
-            inner = [value if isinstance(value := row.get(key), dict) else {} for row in rows]
-            yield from _fields(inner, name + ".", finder)
+def _pointers(rows: pl.Series, prefix: str, parent: str, finder: HeaderFinder) -> Iterator[tuple[str, str]]:
+    """The name and JSON pointer of each key, and of the keys inside those that may hold a wanted one."""
+    keys = query("SELECT DISTINCT json_keys(value, $1) FROM rows", rows, parent or "$").to_series()
+    for key in keys.explode(empty_as_null=False, keep_nulls=False).unique(maintain_order=True):
+        yield (name := prefix + key), (pointer := f"{parent}/{key.replace('~', '~0').replace('/', '~1')}")
+        if key and prefix.count(".") < MAX_DEPTH and finder.may_hold(name):
+            yield from _pointers(rows, f"{name}.", pointer, finder)
 
 
-def _as_json(value: Any) -> Any:
-    return json.dumps(value) if isinstance(value, list | dict) else value
-
-
-def _texts(values: list[Any]) -> pl.Series:
-    if {*map(type, values)} <= {str, type(None)}:
-        with suppress(UnicodeError, TypeError):
-            return pl.Series(values, dtype=pl.String)
-    return pl.Series([_text(value) for value in values], dtype=pl.String)
-
-
-def _text(value: Any) -> str | None:
-    if isinstance(value, list):
-        value = "|".join(part for part in value if isinstance(part, str)).replace("|#", " #")
-    if isinstance(value, bool):
-        return str(value).lower()
-    # Half of an emoji, left by a truncating export, is not valid UTF-8.
-    return value.encode(errors="replace").decode() if isinstance(value, str) else None
+def _text(values: pl.Series, kinds: pl.Series) -> pl.Series:
+    """Values as text: a list is joined, 7.0 is 7, and an object or NaN is nothing."""
+    text = pl.when(kinds != "OBJECT").then(values)
+    if (is_float := kinds == "DOUBLE").any():
+        text = pl.when(is_float).then(values.str.replace(r"^(-?\d{1,15})\.0$|^-?[a-zA-Z]+$", "$1")).otherwise(text)
+    if (is_list := kinds == "ARRAY").any():
+        lists = query(SCALARS, pl.select(pl.when(is_list).then(values)).to_series())
+        text = pl.when(is_list).then(as_text(lists.to_series())).otherwise(text)
+    return pl.select(text).to_series()

@@ -10,30 +10,34 @@ from personaworlds.pipeline.inputs.files import File
 from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder
 from personaworlds.transforms.engagements.field_parsing.records import Records
 
-
-def row_group_sizes(file: File) -> list[int]:
-    with file.location.open() as raw:
-        footer = pq.read_metadata(raw)
-    return [footer.row_group(group).num_rows for group in range(footer.num_row_groups)]
-
-
-def parquet_header(file: File) -> list[str]:
-    with file.location.open() as raw:
-        return list(_flat(pq.read_schema(raw).empty_table()).column_names)
+# Rows are gathered this many at a time, as a footer does not say how large they are once decoded.
+STEP_ROWS = 2048
 
 
 def parquet_records(file: File, start: int, end: int | None, size: int, finder: HeaderFinder) -> Iterator[Records]:
-    """Records from row groups `start` to `end`, `size` rows at a time. Row numbers, from 1, stand in for lines."""
-    with file.location.open() as raw:
+    """Records from row groups `start` to `end`, about `size` bytes at a time. Row numbers stand in for lines."""
+    with file.open() as raw:
         parquet = pq.ParquetFile(raw, buffer_size=1 << 20, pre_buffer=False)
-        wanted = finder.wanted(_flat(parquet.schema_arrow.empty_table()).column_names)
-        groups = range(parquet.num_row_groups)[start:end]
+        header, groups = (
+            _flat(parquet.schema_arrow.empty_table()).column_names,
+            range(parquet.num_row_groups)[start:end],
+        )
+        wanted = finder.wanted(header)
+        structs = [name for name in parquet.schema_arrow.names if name not in header and finder.is_mentioned(name)]
         first = 1 + sum(parquet.metadata.row_group(group).num_rows for group in range(start))
-        for batch in parquet.iter_batches(size, groups, wanted, use_threads=False) if groups else ():
-            table = _flat(pa.Table.from_batches([batch]))
-            columns = {name: _series(values) for name, values in zip(table.column_names, table.columns, strict=True)}
-            yield Records(columns, pl.int_range(first, first + len(batch), eager=True))
-            first += len(batch)
+        steps = parquet.iter_batches(STEP_ROWS, groups, wanted + structs, use_threads=False) if groups else iter(())
+        for step in steps:
+            gathered, held = [step], step.nbytes
+            while held < size and (step := next(steps, None)) is not None:
+                gathered, held = [*gathered, step], held + step.nbytes
+            table = pa.Table.from_batches(gathered)
+            flat, lines = _flat(table), pl.int_range(first, first := first + len(table), eager=True)
+            columns = {
+                name: _series(values)
+                for name, values in zip(flat.column_names, flat.columns, strict=True)
+                if name in wanted
+            }
+            yield Records(columns, lines, nested={name: table[name] for name in structs}, header=tuple(header))
 
 
 def _flat(table: pa.Table) -> pa.Table:

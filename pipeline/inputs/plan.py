@@ -5,15 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import polars as pl
+
 from personaworlds.pipeline.config import without_expressions
-from personaworlds.pipeline.inputs.files import File, find_files
+from personaworlds.pipeline.inputs.discovery import find_files, listed
+from personaworlds.pipeline.inputs.files import File
 from personaworlds.pipeline.inputs.inference import infer_settings
-from personaworlds.pipeline.inputs.layout import ReadOptions
+from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
 from personaworlds.pipeline.inputs.sample import InputSample, require, resolve_columns
 from personaworlds.pipeline.inputs.splits import InputSplit, make_splits
+from personaworlds.pipeline.inputs.text_file import detect_encoding
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.settings.input import Ratings
 from personaworlds.schemas.settings.release import SourceSettings
 from personaworlds.schemas.settings.section import Section
 from personaworlds.storage.location import Location
@@ -26,11 +31,16 @@ from personaworlds.transforms.engagements.field_parsing.standard import (
     standard_items,
     standard_rows,
 )
-from personaworlds.transforms.engagements.field_parsing.values import as_text
+from personaworlds.transforms.engagements.field_parsing.values import as_number, as_text
 
 REQUIRED = ("user_id", "object_id", "interaction_time", "interaction_type")
 # Known data sets: their layout, and the credit that their terms ask for.
 PRESETS = read_toml(__package__, "presets.toml")
+TEN_POINTS = Ratings(like_from=8, dislike_up_to=4)
+TEN_POINTS_NOTE = (
+    "Ratings are taken to be out of ten: 8 and up are explicit positives, 4 and under explicit negatives, "
+    "and the rest implicit positives; input.ratings changes that."
+)
 S = TypeVar("S", bound=Section)
 
 
@@ -78,7 +88,7 @@ def plan_inputs(
     for column in () if items else item_options.finder.attributes:
         raise InputError(f"items.columns.{column} needs a catalogue. Give --items, or set input.columns.{column}.")
 
-    files, item_files, notes = _files(inputs, items, exclude)
+    files, item_files, notes = _files(inputs, items, options, item_options, exclude)
     splits, item_splits = make_splits(files, options), make_splits(item_files, item_options)
     log = InputSample.of(splits, options)
     columns = resolve_columns(log, REQUIRED if items else (*REQUIRED, "object_text"))
@@ -88,7 +98,10 @@ def plan_inputs(
     dimensions = (catalogue and _dimensions(catalogue, item_columns)) or _dimensions(log, columns)
     columns, item_columns = replace(columns, dimensions=dimensions), replace(item_columns, dimensions=dimensions)
 
-    known = settings.input.preset or _recognized(log.header, catalogue.header if catalogue else ())
+    known = settings.input.preset or _recognized(log, catalogue)
+    if _is_out_of_ten(log) and log_settings.ratings == Ratings():
+        log_settings = log_settings.model_copy(update={"ratings": TEN_POINTS})
+        notes.append(TEN_POINTS_NOTE)
     rules, assumed = infer_settings(log, LogRules(columns, log_settings), is_movielens=known == "movielens")
     # A stray file, a broken expression or an unknown signal should stop the build now, not on a worker.
     for layout, records in zip(log.layouts, log.records, strict=True):
@@ -143,27 +156,49 @@ def _with_preset(own: S, preset: dict[str, Any]) -> S:
     return type(own).model_validate(merged)
 
 
-def _recognized(log_header: Sequence[str], items_header: Sequence[str]) -> str | None:
-    """The data set whose log and catalogue have exactly these headers."""
+def _recognized(log: InputSample, catalogue: InputSample | None) -> str | None:
+    """The data set whose log and catalogue have exactly these headers or, without headers, these names."""
+    if catalogue and _has_double_colons(log) and (log.file.name, catalogue.file.name) == ("ratings.dat", "movies.dat"):
+        return "movietweetings" if _is_out_of_ten(log) else "movielens"
     for name, preset in PRESETS.items():
-        if {*preset.get("log_header", ())} == {*log_header} and {*preset.get("items_header", ())} == {*items_header}:
+        headers = {*preset.get("log_header", ())}, {*preset.get("items_header", ())}
+        if catalogue and headers == ({*log.header}, {*catalogue.header}):
             return name
     return None
 
 
+def _has_double_colons(log: InputSample) -> bool:
+    return all(layout.delimiter == "::" and not layout.header_line for layout in log.layouts)
+
+
+def _is_out_of_ten(log: InputSample) -> bool:
+    """Whether it is a `::` file of ratings that pass five and stay within ten, as MovieTweetings' do."""
+    if not _has_double_colons(log) or any("rating" not in records.columns for records in log.records):
+        return False
+    ratings = as_number(pl.concat(records.columns["rating"] for records in log.records))
+    return bool((ratings > 5).any() and ratings.is_between(0, 10).all())
+
+
 def _files(
-    inputs: Sequence[str], items: str | None, exclude: Sequence[Location]
+    inputs: Sequence[str],
+    items: str | None,
+    options: ReadOptions,
+    item_options: ReadOptions,
+    exclude: Sequence[Location],
 ) -> tuple[list[File], list[File], list[str]]:
     """The log's files, the catalogue's, and a note that lists any skipped files."""
     if not inputs:
         raise InputError("No input was given. Name a file, a folder or a glob.")
-    files, others = find_files(inputs, exclude)
-    item_files, _ = find_files([items] if items else [], exclude)
+    files, others = find_files(inputs, options, exclude)
+    item_files = find_files([items], item_options, exclude)[0] if items else []
     # A folder often holds the catalogue beside the log.
     files = sorted(set(files) - set(item_files)) or files
-    names = sorted({file.location.name for file in set(others) - set(item_files)})
-    listed = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
-    return files, item_files, [f"Passed over, as not CSV, TSV, JSON or Parquet by name: {listed}."] if names else []
+    names = sorted({file.name for file in set(others) - set(item_files)})
+    return (
+        files,
+        item_files,
+        [f"Passed over, as not CSV, TSV, JSON or Parquet by name: {listed(names)}."] if names else [],
+    )
 
 
 def _headers(sample: InputSample) -> dict[str, list[str]]:
@@ -183,7 +218,15 @@ def _notes(sample: InputSample, what: str) -> list[str]:
         values = sample.records[0].columns.get(names[0])
         if column.endswith("_id") and values is not None and as_text(values).str.contains(r"^[0-9]+\.0$").any():
             notes.append(f"The {what} has {column} values that end in .0. Ids are text, so 7.0 does not match 7.")
-    if any(layout.is_cp1252 for layout in sample.layouts):
+    if any(map(_is_windows_1252, sample.layouts)):
         setting = f"{sample.options.finder.section}.encoding"
         notes.append(f"The {what} is not UTF-8 and is read as Windows-1252; {setting} changes that.")
     return notes
+
+
+def _is_windows_1252(layout: FileLayout) -> bool:
+    """Whether the start of the file shows that. Its end is not read for the sake of a note."""
+    text = layout.text
+    if layout.format == "parquet" or text.encoding or next(text.raw()).isascii():
+        return False
+    return detect_encoding(text) == "cp1252"

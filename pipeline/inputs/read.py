@@ -11,14 +11,15 @@ from personaworlds.pipeline.inputs.plan import REQUIRED, InputPlan
 from personaworlds.pipeline.inputs.sample import require
 from personaworlds.pipeline.inputs.splits import SPLIT_ROWS, InputSplit, PieceReader
 from personaworlds.schemas.errors import InputError
+from personaworlds.transforms.engagements.field_parsing import standard
 from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping, Records
-from personaworlds.transforms.engagements.field_parsing.standard import (
-    BAD_REASONS,
-    ITEM_COLUMNS,
-    standard_items,
-    standard_rows,
-)
+from personaworlds.transforms.engagements.field_parsing.standard import ITEM_COLUMNS, standard_items, standard_rows
+from personaworlds.transforms.engagements.field_parsing.swallowed_rows import refuse_rows_in_texts
 
+BAD_REASONS = standard.BAD_REASONS | {
+    "bad_encoding": "the row has bytes that are not in the file's encoding; mend them, or set input.encoding "
+    "(items.encoding for a catalogue)"
+}
 # This many bad rows are allowed in a log of any size.
 ALWAYS_ALLOWED = 10
 # A worker cannot see the other splits. It stops early if most of its rows are bad, and those alone are more than
@@ -43,7 +44,7 @@ def read_split(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
     seen, bad = 0, 0
     for piece in split:
         reader = PieceReader(piece, plan.options)
-        standardize = partial(standard_rows, rules=plan.rules, locate=reader.locate)
+        standardize = partial(_log_rows, plan=plan, locate=reader.locate)
         for batch in _batches(reader, plan.rules.columns, REQUIRED, standardize):
             seen, bad = seen + batch.rows_in, bad + len(batch.bad)
             if len(batch.bad) and bad > max(allowed, ALWAYS_ALLOWED, seen * max(share, 0.5)):
@@ -81,6 +82,13 @@ def check_bad_rows(rows_in: int, dropped: Mapping[str, int], plan: InputPlan, re
             f"{bad.total():,} of {rows_in:,} rows are bad ({bad.total() / rows_in:.1%}), more than "
             f"input.max_bad_share = {share:g} allows. Dropped: {reasons}. {advice}"
         )
+
+
+def _log_rows(records: Records, plan: InputPlan, locate: Callable[[int], str]) -> pl.DataFrame:
+    rows = standard_rows(records, plan.rules, locate)
+    kept = rows.filter(pl.col("reason").is_null())
+    refuse_rows_in_texts(kept, records, plan.options.finder, plan.rules.settings, locate)
+    return rows
 
 
 def _batches(

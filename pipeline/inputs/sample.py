@@ -6,20 +6,20 @@ inference is an error or a bad row, and is never misread.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import islice
 
 import polars as pl
 
-from personaworlds.pipeline.inputs.files import File, reading
-from personaworlds.pipeline.inputs.json_rows import first_keys
+from personaworlds.pipeline.inputs.files import File
 from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
-from personaworlds.pipeline.inputs.parquet import parquet_header
 from personaworlds.pipeline.inputs.splits import InputSplit, Piece, PieceReader
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.field_parsing.expressions import OperandType, infer_type
 from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder, fold, matching_headers, mentions
+from personaworlds.transforms.engagements.field_parsing.nested import Structure, structure_of
 from personaworlds.transforms.engagements.field_parsing.records import NUMERIC, ColumnMapping, Records
 
 SAMPLED_PIECES = 8
@@ -48,7 +48,7 @@ class InputSample:
                 for first in islice(reader.records(SAMPLE_BYTES), 1):
                     layouts.append(reader.layout)
                     records.append(first)
-                    header |= dict.fromkeys([*full_header(reader.layout), *first.columns])
+                    header |= dict.fromkeys([*first.header, *first.columns])
             if records:
                 return cls(pieces, options, layouts, records, list(header))
         files = {piece.file for piece in pieces}
@@ -76,13 +76,6 @@ class InputSample:
                     return
 
 
-def full_header(layout: FileLayout) -> list[str]:
-    with reading(layout.text.file):
-        if layout.format == "parquet":
-            return parquet_header(layout.text.file)
-        return list(layout.header) if layout.format == "csv" else first_keys(layout.text)
-
-
 def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMapping:
     """The column mapping, with headers told apart from expressions. Fails if the input lacks a required column."""
     finder = sample.options.finder
@@ -103,14 +96,17 @@ def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMappi
     for column, name in lacking(header):
         raise missing_column(sample.file, column, header, finder, name)
     computed = [name for _, name in mapped if not matching_headers(name, header)]
-    return ColumnMapping(finder, tuple(computed), _operands(sample, header, computed))
+    columns = ColumnMapping(finder, tuple(computed), _operands(sample, header, computed))
+    expressions = [(column, name) for column, name in mapped if name in computed] + [("where", finder.where or "")]
+    found = {expression: _structures(sample, columns, column, expression) for column, expression in expressions}
+    return replace(columns, structures={expression: each for expression, each in found.items() if each})
 
 
 def require(required: Sequence[str], columns: ColumnMapping, records: Records, layout: FileLayout) -> None:
     """Fails if a CSV or Parquet file lacks a required column. A JSON row that lacks one is just a bad row."""
     for column in required:
         if not records.keyed and not columns.has(column, list(records.columns)):
-            raise missing_column(layout.text.file, column, full_header(layout), columns.finder)
+            raise missing_column(layout.text.file, column, records.header, columns.finder)
 
 
 def _operands(sample: InputSample, header: list[str], computed: list[str]) -> dict[str, OperandType]:
@@ -125,6 +121,24 @@ def _operands(sample: InputSample, header: list[str], computed: list[str]) -> di
         is_numeric = fold(name) not in ids and any(mentions(expression, name) for expression in numeric)
         operands[name] = infer_type(_first_values(sample, name)) if is_numeric else "text"
     return operands
+
+
+def _structures(sample: InputSample, columns: ColumnMapping, column: str, expression: str) -> dict[str, Structure]:
+    """The structure of the JSON lists and objects in an expression. It reads on until the keys that it needs appear."""
+    found: dict[str, Structure] = {}
+    unseen = {name for name in columns.operands if mentions(expression, name)}
+    for records in sample.read_more() if unseen and any(each.keyed for each in sample.records) else ():
+        for name in (name for name in records.nested if records.keyed and mentions(expression, name)):
+            found[name] = structure_of(records.nested[name], found.get(name), expression)
+        unseen -= {*found, *(name for name, values in records.columns.items() if values.count())}
+        if not unseen and not found:
+            break
+        # An expression that is valid only for a text sees a list as one, joined by bars.
+        for structures in () if unseen else (found, {}):
+            with suppress(InputError):
+                replace(columns, structures={expression: structures}).compute(expression, column, records)
+                return structures
+    return found
 
 
 def _first_values(sample: InputSample, name: str) -> pl.Series:
@@ -145,6 +159,8 @@ def missing_column(file: File, column: str, header: Sequence[str], finder: Heade
     advice = f"Name the right one with --set {setting}={nearest[0] if nearest else 'HEADER'}"
     if column == "object_text" and finder.section == "input":
         advice += ", or give a catalogue with --items"
+    if column == "user_id":
+        advice += f", or take each file as one user with --set {setting}=file_name"
     if column == "interaction_type":
         advice += f", or give every row one signal with --set {setting}=implicit_positive"
     return InputError(f"{file} {problem}. Its columns are: {', '.join(filter(None, header[:40]))}. {advice}.")

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from personaworlds.pipeline.inputs import row_boundaries, splits, text_file
+from personaworlds.pipeline.inputs import parquet, splits, text_file
 from personaworlds.schemas.errors import InputError
 from tests.logs import HEADER, as_csv, read_log, write
 
@@ -25,10 +25,9 @@ TRICKY = ['"', '""', ",", "\n", '\n"', '",', "a", " ", "é", "\nu,i,1710411721,l
 def tiny_splits(monkeypatch):
     """A few kilobytes then span several splits and blocks."""
     for module, name, size in [
-        (row_boundaries, "MAX_FIELD_BYTES", 200),
         (text_file, "MAX_FIELD_BYTES", 200),
         (text_file, "CHUNK_BYTES", 300),
-        (text_file, "LINE_COUNT_BYTES", 101),
+        (parquet, "STEP_ROWS", 4),
         (splits, "SMALL_FILE", 0),
         (splits, "SPLIT_BYTES", 1000),
         (splits, "BLOCK_BYTES", 400),
@@ -64,8 +63,7 @@ def test_csv_in_splits_gives_every_row_once_with_its_true_line(tmp_path, tiny_sp
 def test_a_file_with_no_provable_cut_is_read_whole_in_blocks(tmp_path, tiny_splits):
     rows = [[f"u{n}", "i", "1710411721", "like", "\nwords\n"] for n in range(100)]
     content = as_csv(rows)
-    assert row_boundaries.provable_cut(content.encode(), 1000, b",") is None
-    assert row_boundaries.next_cut(content.encode(), 1000, b",") == content.index('"\nu', 1000) + 2
+    assert text_file._row_start(content.encode(), 1000, ",") == 0
     assert read_log(write(tmp_path / "log.csv", content)).frame.select("user_id", "object_text").rows() == kept(rows)
 
 
