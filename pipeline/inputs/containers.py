@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from personaworlds.pipeline.inputs.files import FORMATS, File, archive_at, sheets_of
-from personaworlds.pipeline.inputs.layout import ReadOptions, sniff
+from personaworlds.pipeline.inputs.layout import sniff
+from personaworlds.pipeline.inputs.options import ReadOptions
 from personaworlds.schemas.errors import InputError
 
 ZIP, OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -13,7 +14,7 @@ WORKBOOK_NAME = re.compile(r".*\.(xls[xmb]?|ods)", re.IGNORECASE)
 
 
 def kind_of(file: File, by_content: bool) -> str:
-    """`archive`, `workbook` or `file`. Opening each file of a large folder is slow, so there the name must suggest it."""
+    """`archive`, `workbook` or `file`. Opening every file of a folder is slow, so there the name must suggest it."""
     if not by_content and not re.fullmatch(FORMATS["second_choice_name"], file.name):
         return "file"
     with file.open() as raw:

@@ -7,10 +7,10 @@ import polars as pl
 import pyarrow as pa
 from pyarrow import csv
 
-from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
-from personaworlds.pipeline.inputs.text_file import UNDECODABLE
+from personaworlds.pipeline.inputs.layout import FileLayout
+from personaworlds.pipeline.inputs.options import ReadOptions
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.engagements.field_parsing.records import Records
+from personaworlds.transforms.engagements.field_parsing.records import UNDECODABLE, Records
 from personaworlds.transforms.engagements.field_parsing.swallowed_rows import refuse_stray_quotes
 
 # Arrow would end a row at a lone carriage return, so a noncharacter stands for it meanwhile.
@@ -21,7 +21,7 @@ ESCAPED = r'"(?:[^"\\\n]|\\.)*"'
 
 
 def delimited_records(
-    block: bytes, first: int, layout: FileLayout, options: ReadOptions, locate: Callable[[int], str]
+    block: str, first: int, layout: FileLayout, options: ReadOptions, locate: Callable[[int], str]
 ) -> Records:
     """Records from a block of whole rows, which starts on line `first`."""
     header, finder, width = layout.header, options.finder, len(layout.header)
@@ -30,30 +30,35 @@ def delimited_records(
     fields = {name: pl.col(str(header.index(name))) for name in header if name == options.impressions}
     fields |= {name: pl.col(str(header.index(name))) for name in finder.wanted(header)}
     mark, quoted = layout.delimiter, options.settings.quoted and layout.delimiter != "::"
-    text = block.replace(b"\r", HIDDEN_CR.encode())
-    text, mark = (text.replace(b"::", b"\x1f"), "\x1f") if mark == "::" else (text, mark)
-    rows = _rows(_standard_quotes(text, mark) if quoted and b'"' in text else text, mark, quoted, width)
+    text, mark = (block.replace("::", "\x1f"), "\x1f") if mark == "::" else (block, mark)
+    text = re.sub(r"(?m)^.*\r.*", lambda line: _without_cr(line[0], mark, width), text) if "\r" in text else text
+    rows = _rows(_standard_quotes(text, mark) if quoted and '"' in text else text, mark, quoted, width)
     cells, line = pl.col(*map(str, range(width)), "extra"), pl.int_range(len(rows), eager=True)
-    if len(rows) < block.count(b"\n"):
+    if len(rows) < text.count("\n"):
         breaks = rows.select(pl.sum_horizontal(cells.str.count_matches("\n", literal=True))).to_series()
         line += breaks.cum_sum() - breaks
-        starts, lines = line.filter(breaks > 0), pl.Series([block]).cast(pl.String).str.split("\n")[0]
+        starts, lines = line.filter(breaks > 0), pl.Series([text]).str.split("\n")[0]
         ends = lines[(line + breaks).filter(breaks > 0)]
         refuse_stray_quotes(lines[starts], ends, header, mark, finder, lambda at: locate(first + starts[at]))
     is_blank = pl.all_horizontal(cells.fill_null("").str.contains(r"\A\s*\z"))
     is_header = pl.all_horizontal(bool(fields), *(at.str.strip_chars().eq_missing(name) for name, at in fields.items()))
     named_width = max((position + 1 for position, name in enumerate(header) if name), default=width)
     is_ragged = pl.col(str(named_width - 1)).is_null() | (pl.col("extra").str.strip_chars() != "")
-    is_undecodable = UNDECODABLE.encode() in block and pl.any_horizontal(cells.str.contains(UNDECODABLE))
+    is_undecodable = UNDECODABLE in block and pl.any_horizontal(cells.str.contains(UNDECODABLE))
     error = pl.when(is_undecodable).then(pl.lit("bad_encoding")).when(is_ragged).then(pl.lit("wrong_field_count"))
     rows = rows.with_columns(line=line + first, error=error).filter(~is_blank, ~is_header)
     columns = {name: rows.select(field.replace("", None)).to_series() for name, field in fields.items()}
-    if b"\r" in block:
+    if "\r" in block:
         columns = {name: values.str.replace_all(HIDDEN_CR, "\n") for name, values in columns.items()}
     return Records(columns, rows["line"], rows["error"], header=header)
 
 
-def _rows(text: bytes, delimiter: str, quoted: bool, width: int) -> pl.DataFrame:
+def _without_cr(line: str, delimiter: str, width: int) -> str:
+    """A carriage return ends a row only between two whole rows."""
+    return line.replace("\r", "\n" if all(row.count(delimiter) >= width - 1 for row in line.split("\r")) else HIDDEN_CR)
+
+
+def _rows(text: str, delimiter: str, quoted: bool, width: int) -> pl.DataFrame:
     """The first `width` fields of each row, null where it has fewer, and the rest joined as `extra`."""
     ragged: dict[int, list[csv.InvalidRow]] = {}
 
@@ -71,7 +76,7 @@ def _rows(text: bytes, delimiter: str, quoted: bool, width: int) -> pl.DataFrame
         table = csv.read_csv(pa.BufferReader(text), reading, parsing, types)
         return pl.DataFrame(table).select(*names[:width], extra=pl.concat_str(pl.lit(""), *names[width:]))
 
-    whole = parse(text, width)
+    whole = parse(text.encode(), width)
     if not ragged:
         return whole
     parts = [whole, *(parse("".join(f"{row.text}\n" for row in rows).encode(), n) for n, rows in ragged.items())]
@@ -80,16 +85,15 @@ def _rows(text: bytes, delimiter: str, quoted: bool, width: int) -> pl.DataFrame
     return pl.concat(parts, how="diagonal")[numbers.filter(~numbers.is_in(moved.implode())).append(moved).arg_sort()]
 
 
-def _standard_quotes(text: bytes, delimiter: str) -> bytes:
+def _standard_quotes(text: str, delimiter: str) -> str:
     """The text with stray quotes, backslash escapes and spaces around quotes rewritten as RFC 4180 has them."""
     ends = f"\\x{ord(delimiter):02x}\\n"
-    is_standard = rf'\A(?:(?:{QUOTED}| *(?:[^" {ends}][^{ends}]*)?)[{ends}])*\z'
-    if pl.Series([text]).cast(pl.String).str.contains(is_standard)[0]:
+    if pl.Series([text]).str.contains(rf'\A(?:(?:{QUOTED}| *(?:[^" {ends}][^{ends}]*)?)[{ends}])*\z')[0]:
         return text
 
-    def rewritten(field: re.Match[bytes]) -> bytes:
-        value = field[4] or re.sub(rb'\\(["\\])', rb"\1", (field[3] or b"")[1:-1])
-        return field[1] + (field[2] or b'"' + value.replace(b'"', b'""') + b'"')
+    def rewritten(field: re.Match[str]) -> str:
+        value = field[4] or re.sub(r'\\(["\\])', r"\1", (field[3] or "")[1:-1])
+        return field[1] + (field[2] or '"' + value.replace('"', '""') + '"')
 
     field = rf'([{ends}]) *(?:(?:({QUOTED})|({ESCAPED})) *(?=[{ends}])|("[^{ends}]*))'.replace(")*", ")*+")
-    return re.sub(field.encode(), rewritten, b"\n" + text)[1:]
+    return re.sub(field, rewritten, "\n" + text)[1:]

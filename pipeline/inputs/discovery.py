@@ -11,7 +11,7 @@ from pyarrow import fs
 
 from personaworlds.pipeline.inputs import containers, lakehouse
 from personaworlds.pipeline.inputs.files import FORMATS, File, reading
-from personaworlds.pipeline.inputs.layout import ReadOptions
+from personaworlds.pipeline.inputs.options import ReadOptions
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
 

@@ -60,6 +60,38 @@ class File:
             return pa.PythonFile(archive_at(self.location, self.modified).open(self.member), "r")
         return self.location.open()
 
+    def unpacked(self, start: int = 0, end: int | None = None) -> pa.NativeFile:
+        """The bytes, decompressed. Only a file that `is_plain` has ranges."""
+        raw = self.open()
+        if end is not None:
+            return raw.get_stream(start, max(min(end, self.size) - start, 0))
+        return pa.input_stream(raw, _compression(raw))
+
+    def head(self, size: int) -> bytes:
+        with self.unpacked() as stream:
+            return stream.read(size)
+
+    def is_plain(self) -> bool:
+        """Whether it can be read from any byte."""
+        with self.open() as raw:
+            return not (self.member or self.sheet or _compression(raw))
+
+    def is_parquet(self) -> bool:
+        """Whether it is Parquet rather than text. Fails if it is known to be neither."""
+        with self.open() as raw:
+            if raw.read(4) == b"PAR1":
+                return True
+        head = self.head(32).decode("latin-1")
+        for what in (what for magic, what in FORMATS["unsupported"].items() if head.startswith(magic)):
+            raise InputError(f"{self} is {what}.")
+        return False
+
+
+def _compression(raw: pa.NativeFile) -> str | None:
+    magic = raw.read(4).decode("latin-1")
+    raw.seek(0)
+    return next((name for mark, name in FORMATS["compressions"].items() if magic.startswith(mark)), None)
+
 
 @lru_cache(maxsize=2)
 def archive_at(location: Location, modified: int) -> ZipFile:

@@ -11,10 +11,9 @@ from personaworlds.pipeline.config import without_expressions
 from personaworlds.pipeline.inputs.discovery import find_files, listed
 from personaworlds.pipeline.inputs.files import File
 from personaworlds.pipeline.inputs.inference import infer_settings
-from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
+from personaworlds.pipeline.inputs.options import ReadOptions
 from personaworlds.pipeline.inputs.sample import InputSample, require, resolve_columns
 from personaworlds.pipeline.inputs.splits import InputSplit, make_splits
-from personaworlds.pipeline.inputs.text_file import detect_encoding
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.settings import Settings
@@ -218,15 +217,7 @@ def _notes(sample: InputSample, what: str) -> list[str]:
         values = sample.records[0].columns.get(names[0])
         if column.endswith("_id") and values is not None and as_text(values).str.contains(r"^[0-9]+\.0$").any():
             notes.append(f"The {what} has {column} values that end in .0. Ids are text, so 7.0 does not match 7.")
-    if any(map(_is_windows_1252, sample.layouts)):
+    if not sample.options.settings.encoding and any(each.text.encoding == "cp1252" for each in sample.layouts):
         setting = f"{sample.options.finder.section}.encoding"
         notes.append(f"The {what} is not UTF-8 and is read as Windows-1252; {setting} changes that.")
     return notes
-
-
-def _is_windows_1252(layout: FileLayout) -> bool:
-    """Whether the start of the file shows that. Its end is not read for the sake of a note."""
-    text = layout.text
-    if layout.format == "parquet" or text.encoding or next(text.raw()).isascii():
-        return False
-    return detect_encoding(text) == "cp1252"

@@ -14,7 +14,8 @@ from itertools import islice
 import polars as pl
 
 from personaworlds.pipeline.inputs.files import File
-from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
+from personaworlds.pipeline.inputs.layout import FileLayout
+from personaworlds.pipeline.inputs.options import ReadOptions
 from personaworlds.pipeline.inputs.splits import InputSplit, Piece, PieceReader
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.field_parsing.expressions import OperandType, infer_type

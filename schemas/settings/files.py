@@ -13,7 +13,7 @@ class FileSettings(Section):
     header: tuple[str, ...] | None = Field(None, min_length=1)
     """The column names, in order, for delimited files that have no header row."""
     delimiter: str | None = Field(None, pattern=r'^(::|[\x01-\x7f&&[^\w"\r\n\\]])$')
-    """The ASCII character between fields, or `::`. Unset, it is the comma, tab, semicolon, bar or `::` that the header uses."""
+    """The ASCII character between fields, or `::`. Unset, it is a comma, tab, semicolon, bar or `::`."""
     quoted: bool = True
     """Whether fields may be quoted. Turn it off for a raw dump, where two stray quotes could enclose other rows."""
     encoding: str | None = None

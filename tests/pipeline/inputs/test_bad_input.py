@@ -81,7 +81,7 @@ REFUSALS = {
     "unknown signal": (as_csv([GOOD, [*GOOD[:3], "poke", "x"]]), r'line 3: "poke".*input\.signals'),
     "cut array": (f"[{OBJECT},\n{OBJECT[:30]}", "line 2: the JSON is broken"),
     "unclosed array": (f"[{OBJECT},", "cut short"),
-    "two arrays": (f'{{"likes": [{OBJECT}], "views": [{OBJECT}]}}', "JSON is broken"),
+    "two arrays": (f'{{"likes": [{OBJECT}], "views": [{OBJECT}]}}', r"likes, views.*input\.lists"),
     "cut gzip": (gzip.compress(as_csv().encode())[:-20], "cannot be read"),
     "cut parquet": (b"PAR1" + b"\x15" * 50, "cannot be read"),
     "workbook": (b"PK\x03\x04rest", "Excel"),
@@ -128,6 +128,6 @@ def test_a_catalogue_without_texts_is_refused(tmp_path):
 
 
 def test_an_endless_row_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(text_file, "MAX_ROW_BYTES", 2 << 20)
+    monkeypatch.setattr(text_file, "MAX_ROW", 2 << 20)
     with pytest.raises(InputError, match="row of over 2 MB"):
-        read_log(write(tmp_path / "log.csv", as_csv() + "x" * (4 << 20)))
+        read_log(write(tmp_path / "log.csv", as_csv() + "x" * (12 << 20)))

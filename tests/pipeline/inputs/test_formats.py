@@ -114,7 +114,8 @@ def test_a_stray_quote_is_a_character(tmp_path):
 
 def test_quoting_can_be_turned_off(tmp_path):
     path = write(tmp_path / "log.csv", ",".join(HEADER) + '\nu,i,1710411721,like,"open\nu,i,1710411722,like,12"\n')
-    assert len(read_log(path).rows) == 1
+    with pytest.raises(InputError, match=r"line 2: .*input\.quoted"):
+        read_log(path)
     assert [row[-1] for row in read_log(path, quoted=False).rows] == ['"open', '12"']
 
 

@@ -25,8 +25,7 @@ TRICKY = ['"', '""', ",", "\n", '\n"', '",', "a", " ", "é", "\nu,i,1710411721,l
 def tiny_splits(monkeypatch):
     """A few kilobytes then span several splits and blocks."""
     for module, name, size in [
-        (text_file, "MAX_FIELD_BYTES", 200),
-        (text_file, "CHUNK_BYTES", 300),
+        (text_file, "MAX_FIELD", 200),
         (parquet, "STEP_ROWS", 4),
         (splits, "SMALL_FILE", 0),
         (splits, "SPLIT_BYTES", 1000),
@@ -55,7 +54,7 @@ def test_csv_in_splits_gives_every_row_once_with_its_true_line(tmp_path, tiny_sp
     )
     log = read_log(write(tmp_path / "log.csv", content.replace("\n", ["\n", "\r\n", "\r"][seed % 3])))
     lines = accumulate((1 + row[4].count("\n") for row in rows), initial=2)
-    assert len(log.plan.splits) > 2
+    assert (len(log.plan.splits) > 2) == (seed % 3 != 2)
     assert log.frame.select("user_id", "object_text").rows() == kept(rows)
     assert log.bad == [(line, "no_time") for line, row in zip(lines, rows, strict=False) if not row[2]]
 
@@ -63,7 +62,7 @@ def test_csv_in_splits_gives_every_row_once_with_its_true_line(tmp_path, tiny_sp
 def test_a_file_with_no_provable_cut_is_read_whole_in_blocks(tmp_path, tiny_splits):
     rows = [[f"u{n}", "i", "1710411721", "like", "\nwords\n"] for n in range(100)]
     content = as_csv(rows)
-    assert text_file._row_start(content.encode(), 1000, ",") == 0
+    assert text_file.row_start(content, 1000, ",") == 0
     assert read_log(write(tmp_path / "log.csv", content)).frame.select("user_id", "object_text").rows() == kept(rows)
 
 

@@ -98,7 +98,7 @@ def test_ambiguous_dates_are_refused(tmp_path, times):
 
 def test_the_deciding_date_may_lie_beyond_the_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(sample, "SAMPLE_BYTES", 100)
-    monkeypatch.setattr("personaworlds.pipeline.inputs.text_file.MAX_FIELD_BYTES", 100)
+    monkeypatch.setattr("personaworlds.pipeline.inputs.text_file.MAX_FIELD", 100)
     log = read_log(log_of(tmp_path, ["01/02/2024"] * 50 + ["13/02/2024"]))
     assert {ts.month for ts in log.frame["ts"]} == {2}
 

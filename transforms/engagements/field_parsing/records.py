@@ -12,6 +12,8 @@ from personaworlds.transforms.engagements.field_parsing.values import as_text, j
 
 # Expressions for these settings get numeric operands. Those for ids and texts get the raw text, with leading zeros.
 NUMERIC = ("interaction_time", "interaction_type", "where")
+# A noncharacter stands for bytes that do not decode, until their row is counted as bad.
+UNDECODABLE = "\ufdd0"
 
 
 @dataclass(frozen=True)
