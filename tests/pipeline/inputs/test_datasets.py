@@ -1,6 +1,7 @@
 """The presets and the recipes in docs/recipes."""
 
 import tomllib
+import zipfile
 from datetime import UTC, datetime
 
 from tests.logs import read_log, write
@@ -63,3 +64,22 @@ def test_kuairec(tmp_path):
     assert log.rows[0][2:4] == (datetime(2020, 7, 5, 0, 0, 0, 250_000, tzinfo=UTC), "implicit_positive")
     assert (log.rows[1][3], log.dropped) == ("implicit_negative", {"filtered": 1, "ignored": 1})
     assert log.items == [("5", "小猫 | [猫,宠物] | 动物")]
+
+
+def test_movietweetings_needs_no_settings():
+    folder = shared_data("movietweetings")
+    log = read_log(folder / "ratings.dat", catalogue=folder / "movies.dat")
+    assert (len(log.frame), log.dropped, log.plan.source.name) == (100_000, {}, "MovieTweetings")
+    assert set(log.frame["object_id"]) <= {item for item, _ in log.items}
+
+
+def test_movielens_1m_from_its_archive(tmp_path):
+    with zipfile.ZipFile(tmp_path / "ml-1m.zip", "w") as archive:
+        archive.writestr("ml-1m/ratings.dat", "1::10::5::978300760\n1::11::2::978302109\n")
+        movies = '10::Harbour: A Story (1995)::Comedy|Drama|War\n11::"Crème", La (1994)::Drama\n'
+        archive.writestr("ml-1m/movies.dat", movies.encode("latin-1"))
+        archive.writestr("ml-1m/users.dat", "1::F::1::10::48067\n")
+    log = read_log(tmp_path / "ml-1m.zip/ratings.dat", catalogue=tmp_path / "ml-1m.zip/movies.dat")
+    assert log.frame["signal"].to_list() == ["explicit_positive", "explicit_negative"]
+    assert log.items == [("10", "Harbour: A Story (1995) | Comedy|Drama|War"), ("11", '"Crème", La (1994) | Drama')]
+    assert log.plan.source.name == "MovieLens"

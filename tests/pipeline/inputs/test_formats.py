@@ -152,3 +152,15 @@ def test_the_plan_holds_nothing_from_a_row(tmp_path):
     plan = read_log(write(tmp_path / "log.csv", "Export for Jane\n" + CLEAN)).plan
     assert not [value for value in ("Jane", ROWS[2][1], "Amélie") if value in repr(plan)]
     assert str(tmp_path) not in json.dumps(plan.detected)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_carriage_return_in_an_unquoted_field_is_a_line_break(tmp_path, line_end):
+    lines = ["item_id,title,tags", "a1,One\rTwo,[]", "a2,Three,#x\r#y", "a3,Four,#z\ra4,Five,#z", ""]
+    log = read_log(write(tmp_path / "log.csv", CLEAN), catalogue=write(tmp_path / "items.csv", line_end.join(lines)))
+    assert log.items == [("a1", "One\nTwo"), ("a2", "Three | #x\n#y"), ("a3", "Four | #z"), ("a4", "Five | #z")]
+
+
+def test_double_colons_with_a_header(tmp_path):
+    path = write(tmp_path / "log.dat", "user::item::time::event::title\nu::i::2024-03-14 10:22:01::like::A: b, c\n")
+    assert read_log(path).rows[0][2:] == (datetime(2024, 3, 14, 10, 22, 1, tzinfo=UTC), "explicit_positive", "A: b, c")
