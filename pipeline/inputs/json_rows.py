@@ -32,7 +32,7 @@ def json_format(head: str, lines: list[str], options: ReadOptions) -> str | None
     with suppress(ValueError, RecursionError):
         first, end = DECODER.raw_decode(head)
         is_row = is_row or end < len(head) or len(options.finder.wanted(first)) > 2
-    return "json" if is_row and not (options.settings.lists and head[0] == "{") else "json_lists"
+    return "json" if is_row and not options.settings.lists else "json_lists"
 
 
 def line_records(block: str, first: int, options: ReadOptions) -> Records:
@@ -62,7 +62,7 @@ def array_records(text: TextFile, size: int, is_wrapped: bool, options: ReadOpti
                 objects, lines, names = map(pl.Series, zip(*rows, strict=True))
                 records = json_records(objects, lines, finder)
                 yield replace(records, columns=dict.fromkeys(finder.wanted(["list_name"]), names) | records.columns)
-    if depth or not (pending.rstrip().endswith("}") if is_wrapped else not pending.strip()):
+    if depth or not (pending.rstrip().endswith(("}", "]")) if is_wrapped else not pending.strip()):
         line += pending.removesuffix(pending.lstrip(", \t\r\n")).count("\n")
         raise InputError(f"{text.file}, line {line}: the JSON is broken or cut short. Export it again.")
     if is_wrapped and ({*filled}.isdisjoint(chosen) if chosen else len(filled) > 1):

@@ -30,6 +30,7 @@ from personaworlds.transforms.engagements.field_parsing.standard import (
     standard_items,
     standard_rows,
 )
+from personaworlds.transforms.engagements.field_parsing.swallowed_rows import RowPattern
 from personaworlds.transforms.engagements.field_parsing.values import as_number, as_text
 
 REQUIRED = ("user_id", "object_id", "interaction_time", "interaction_type")
@@ -61,6 +62,7 @@ class InputPlan:
     rules: LogRules
     item_options: ReadOptions
     item_columns: ColumnMapping
+    row_pattern: RowPattern
 
     @property
     def expressions(self) -> tuple[str, ...]:
@@ -105,7 +107,7 @@ def plan_inputs(
     # A stray file, a broken expression or an unknown signal should stop the build now, not on a worker.
     for layout, records in zip(log.layouts, log.records, strict=True):
         require(REQUIRED, columns, records, layout)
-    standard_rows(log.records[0], rules, lambda line: f"{log.file}, line {line}")
+    first_rows = standard_rows(log.records[0], rules, lambda line: f"{log.file}, line {line}")
     if catalogue and not _has_usable_row(catalogue, item_columns):
         raise InputError(f"{catalogue.file} has no row with both an id and a text. Check items.columns.")
 
@@ -127,6 +129,7 @@ def plan_inputs(
         rules=rules,
         item_options=item_options,
         item_columns=item_columns,
+        row_pattern=RowPattern.of(first_rows, log.records[0].header, finder),
     )
 
 

@@ -14,7 +14,11 @@ from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.field_parsing import standard
 from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping, Records
 from personaworlds.transforms.engagements.field_parsing.standard import ITEM_COLUMNS, standard_items, standard_rows
-from personaworlds.transforms.engagements.field_parsing.swallowed_rows import refuse_rows_in_texts
+from personaworlds.transforms.engagements.field_parsing.swallowed_rows import (
+    RowPattern,
+    refuse_rows_in_texts,
+    suspect_lines,
+)
 
 BAD_REASONS = standard.BAD_REASONS | {
     "bad_encoding": "the row has bytes that are not in the file's encoding; mend them, or set input.encoding "
@@ -60,7 +64,7 @@ def read_items(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
     """Batches of `object_id`, `object_text`, and the attributes that the settings name."""
     for piece in split:
         reader = PieceReader(piece, plan.item_options)
-        standardize = partial(standard_items, columns=plan.item_columns, locate=reader.locate)
+        standardize = partial(_item_rows, plan=plan, locate=reader.locate)
         yield from _batches(reader, plan.item_columns, ITEM_COLUMNS[:1], standardize)
 
 
@@ -86,8 +90,15 @@ def check_bad_rows(rows_in: int, dropped: Mapping[str, int], plan: InputPlan, re
 
 def _log_rows(records: Records, plan: InputPlan, locate: Callable[[int], str]) -> pl.DataFrame:
     rows = standard_rows(records, plan.rules, locate)
-    kept = rows.filter(pl.col("reason").is_null())
-    refuse_rows_in_texts(kept, records, plan.options.finder, plan.rules.settings, locate)
+    if len(lines := suspect_lines(rows)):
+        pattern = RowPattern.of(rows, records.header, plan.options.finder)
+        refuse_rows_in_texts(lines, pattern, plan.rules.settings, locate)
+    return rows
+
+
+def _item_rows(records: Records, plan: InputPlan, locate: Callable[[int], str]) -> pl.DataFrame:
+    rows = standard_items(records, plan.item_columns, locate)
+    refuse_rows_in_texts(suspect_lines(rows), plan.row_pattern, plan.rules.settings, locate)
     return rows
 
 

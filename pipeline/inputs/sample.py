@@ -27,6 +27,8 @@ SAMPLED_PIECES = 8
 SAMPLE_BYTES = 1 << 18
 # What is still undecided after this many rows is left for the user to set.
 MAX_ROWS_READ = 5_000_000
+# The column in `items[1].id`, which only some rows of JSON may have. A text in quotes gives an empty match.
+INDEXED = re.compile(r"'[^']*'|(?<![\w.])(?!ARRAY)([^\W\d]\w*)[\w.]*\[", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMappi
     mapped = [(column, name) for column, names in finder.mapped.items() for name in names]
     # A single word can only be meant as a header.
     words = [(column, name) for column, name in mapped if re.fullmatch(r"[^\W\d][\w.-]*", name)]
+    indexed = {name for _, expression in mapped for name in INDEXED.findall(expression) if name}
     unmapped = [column for column in required if column not in finder.mapped]
 
     def lacking(header: list[str]) -> list[tuple[str, str]]:
@@ -92,7 +95,7 @@ def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMappi
     header = list(sample.header)
     for records in sample.read_more() if sample.may_have_more_columns else ():
         header += [name for name in records.columns if name not in header]
-        if not lacking(header):
+        if not lacking(header) and all(matching_headers(name, header) for name in indexed):
             break
     for column, name in lacking(header):
         raise missing_column(sample.file, column, header, finder, name)
@@ -164,4 +167,6 @@ def missing_column(file: File, column: str, header: Sequence[str], finder: Heade
         advice += f", or take each file as one user with --set {setting}=file_name"
     if column == "interaction_type":
         advice += f", or give every row one signal with --set {setting}=implicit_positive"
+    if file.member:
+        advice += f". If this file is not meant, name those that are in {finder.section}.members"
     return InputError(f"{file} {problem}. Its columns are: {', '.join(filter(None, header[:40]))}. {advice}.")

@@ -11,7 +11,7 @@ from personaworlds.transforms.engagements.field_parsing.expressions import query
 Structure = Any
 """As DuckDB describes JSON: a type's name, a list of one structure, or a dict of them. None if nothing is known."""
 TYPES = {"UBIGINT": "BIGINT", "HUGEINT": "BIGINT", "JSON": "VARCHAR", "NULL": None}
-VALID = "CASE WHEN json_valid(value) THEN value END"
+VALID = "CASE WHEN json_valid(value) THEN value::JSON END"
 
 
 def structure_of(values: pa.Array, known: Structure, expression: str) -> Structure:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -9,7 +10,6 @@ from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.input import InputSettings
 from personaworlds.transforms.engagements.field_parsing import signals
 from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder
-from personaworlds.transforms.engagements.field_parsing.records import Records
 from personaworlds.transforms.engagements.field_parsing.times import read_times
 from personaworlds.transforms.engagements.field_parsing.values import as_text
 
@@ -35,10 +35,12 @@ def refuse_stray_quotes(
     A real row has each of its columns on one line only. `locate` takes a position in the two series.
     """
     keys = {key: header.index(name) for key in KEYS if key in finder.aliases for name in finder.found(key, header)}
-    if not keys or (delimiter == "," and len(header) < 3):
+    if not keys:
         return
     ends = [pl.lit(line).str.replace_all('"', "", literal=True).str.split(delimiter) for line in (first, last)]
     tests = [cells.list.len() >= max(len(header) - header[-1:].count(""), 2) for cells in ends]
+    if delimiter == "," and len(header) < 3:
+        tests.append(~pl.lit(last).str.contains(r"^[^,]*,( |[0-9]{3}\b)"))  # As in prose, or in 1,000.
     for key, position in keys.items():
         one, other = (cells.list.get(position, null_on_oob=True).str.strip_chars() for cells in ends)
         tests.append(one.str.contains("^[-0-9.]+$") == other.str.contains("^[-0-9.]+$"))
@@ -53,34 +55,51 @@ def refuse_stray_quotes(
         )
 
 
+@dataclass(frozen=True)
+class RowPattern:
+    """What a row of the log looks like. It holds no row's data."""
+
+    places: dict[str, int]
+    """The position of the time, the signal and the ids among the columns."""
+    kinds_of_id: dict[str, list[str]]
+    has_clock: bool
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame, header: Sequence[str], finder: HeaderFinder) -> "RowPattern":
+        places = {key: header.index(name) for key in KEYS for name in finder.found(key, header)}
+        ids = {key: rows[key].drop_nulls().unique() for key in ("user_id", "object_id") if key in places}
+        kinds = {key: sorted(pl.select(_kind_of_id(pl.lit(values)).unique())[:, 0]) for key, values in ids.items()}
+        return cls(places, kinds, bool((rows["ts"] != rows["ts"].dt.truncate("1d")).any()))
+
+
+def suspect_lines(rows: pl.DataFrame) -> pl.DataFrame:
+    """The lines of those texts, among the standard rows that are kept, that may hold a row of the log."""
+    kept, names = pl.col("reason").is_null(), [name for name in ("object_text", "user_text") if name in rows]
+    texts = (rows.select("line", text=pl.when(kept).then(name)) for name in names)
+    found = pl.concat(each.filter(pl.col("text").str.contains(MAY_HOLD_ROW)) for each in texts).unique("text")
+    return found.with_columns(pl.col("text").str.split("\n")).explode("text", empty_as_null=False)
+
+
 def refuse_rows_in_texts(
-    rows: pl.DataFrame, records: Records, finder: HeaderFinder, settings: InputSettings, locate: Callable[[int], str]
+    lines: pl.DataFrame, pattern: RowPattern, settings: InputSettings, locate: Callable[[int], str]
 ) -> None:
-    """Fails if a text of these standard rows holds a row of the same log, whatever format the log has by now.
+    """Fails if one of the `suspect_lines` is a row of the log, whatever format the log has by now.
 
     That is a line with a time, a signal and ids like the log's, in the order and at the distances of its columns.
     """
-    names = ("object_text", "user_text")
-    texts = pl.concat(
-        rows.select("line", "ts", text=name).filter(pl.col("text").str.contains(MAY_HOLD_ROW)) for name in names
-    )
-    places = {key: records.header.index(name) for key in KEYS for name in finder.found(key, records.header)}
-    if texts.is_empty() or "interaction_time" not in places or len(places) < 3:
+    if lines.is_empty() or "interaction_time" not in pattern.places or len(pattern.places) < 3:
         return
-    lines = texts.unique("text").with_columns(pl.col("text").str.split("\n")).explode("text", empty_as_null=False)
     for delimiter in DELIMITERS:
-        cells = _cells_by_role(lines, delimiter, places)
-        for key in {"user_id", "object_id"} & {*places}:
-            if len(cells):
-                known = rows.select(_kind_of_id(pl.col(key).unique())).to_series().unique()
-                cells = cells.filter(_kind_of_id(pl.col(key)).is_in(known.implode()))
-        if len(cells) and "interaction_type" in places:
+        cells = _cells_by_role(lines, delimiter, pattern.places)
+        for key, kinds in pattern.kinds_of_id.items():
+            cells = cells.filter(_kind_of_id(pl.col(key)).is_in(kinds))
+        if len(cells) and "interaction_type" in pattern.places:
             found = signals.read_signals(as_text(cells["interaction_type"]), settings, stars=False)
             cells = cells.filter(found != signals.UNKNOWN)
         if len(cells):
-            times, own = pl.lit(read_times(cells["interaction_time"], settings)), pl.col("ts")
+            times = read_times(cells["interaction_time"], settings)
             # A table of days, pasted into a log that has clock times, is something else.
-            is_alike = times.is_not_null() & ((times != times.dt.truncate("1d")) | (own == own.dt.truncate("1d")))
+            is_alike = times != times.dt.truncate("1d") if pattern.has_clock else times.is_not_null()
             for line in cells.filter(is_alike)["line"].sort().head(1):
                 raise InputError(
                     f"{locate(line)}: the text holds other rows of the log, whose raw ids would be published. A stray "
@@ -96,7 +115,7 @@ def _cells_by_role(lines: pl.DataFrame, delimiter: str, places: dict[str, int]) 
     cells = cells.explode("text", empty_as_null=False).with_columns(pl.col("text").str.replace_all(WRAPPING, ""))
     number, text, time = pl.col("number"), pl.col("text"), places["interaction_time"]
     roles = {key: pl.when(number.shift(time - at) == number).then(text.shift(time - at)) for key, at in places.items()}
-    return cells.select("line", "ts", **roles).drop_nulls().filter(pl.col("interaction_time").str.contains(_TIME))
+    return cells.select("line", **roles).drop_nulls().filter(pl.col("interaction_time").str.contains(_TIME))
 
 
 def _form(cell: pl.Expr) -> pl.Expr:
