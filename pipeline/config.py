@@ -1,6 +1,7 @@
 """Settings from a TOML file and `--set` flags."""
 
 import difflib
+import re
 import tomllib
 import typing
 from collections.abc import Collection, Iterator, Sequence
@@ -20,7 +21,9 @@ def load_settings(config: str | None, assignments: Sequence[str]) -> Settings:
     values = _read_file(config) if config else {}
     typed = dict(parse_assignment(assignment) for assignment in assignments)
     for path, text in typed.items():
-        assign_setting(values, path, toml_value(text))
+        # TOML would take off the single quotes that make a column's value a constant.
+        is_constant = path[1:2] == ("columns",) and re.fullmatch(r"'[^\W\d][\w.-]*'", text)
+        assign_setting(values, path, f"({text})" if is_constant else toml_value(text))
     for problem in _problems(values):
         # `--set input.columns.user_id=7` names a header, although 7 reads as a number.
         for path, text in typed.items():
