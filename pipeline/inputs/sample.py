@@ -156,7 +156,7 @@ def missing_column(file: File, column: str, header: Sequence[str], finder: Heade
     setting = f"{finder.section}.columns.{column}"
     problem = f'has no column "{name}", which {setting} names' if name else f"has no {column} column"
     # The first row of a file without a header is somebody's data.
-    if any(re.search(r"^[0-9]+$|[0-9]{3}|[@#]|.{60}", cell) for cell in header) and len(finder.wanted(header)) < 2:
+    if any(re.search(r'^[0-9]+$|[0-9]{3}|[@#"]|.{60}', cell) for cell in header) and len(finder.wanted(header)) < 2:
         advice = f"Its first row does not look like a header: add one, or list the names in {finder.section}.header"
         return InputError(f"{file} {problem}. {advice}. For MIND, set input.preset=mind.")
     nearest = get_close_matches(name or column, header, n=1, cutoff=0.8)
