@@ -13,6 +13,8 @@ SCALARS = """
     SELECT list_where(value ->> '$[*]', [kind NOT IN ('OBJECT', 'ARRAY') FOR kind IN json_type(value, '$[*]')])
     FROM rows
 """
+# Only a value like these reads differently by its type, which takes another pass to learn.
+NEEDS_TYPE = r"^[\[{]|\.0$|(?i)^-?(nan|inf|infinity)$"
 # Nested objects give columns such as `user.id`, to this depth.
 MAX_DEPTH = 4
 
@@ -25,9 +27,13 @@ def json_records(rows: pl.Series, lines: pl.Series, finder: HeaderFinder) -> Rec
     pointers = dict(_pointers(rows, "", "", finder))
     columns, nested, wanted = {}, {}, finder.wanted(pointers)
     paths = [pointers[name] for name in wanted]
-    found = query("SELECT json_extract_string(value, $1), json_type(value, $1) FROM rows", rows, paths) if paths else ()
+    found = query("SELECT json_extract_string(value, $1) FROM rows", rows, paths).to_series() if paths else rows
     for position, name in enumerate(wanted):
-        values, kinds = (lists.list.get(position) for lists in found)
+        values = columns[name] = found.list.get(position)
+        if not (is_unclear := values.str.contains(NEEDS_TYPE)).any():
+            continue
+        unclear = pl.select(pl.when(is_unclear).then(rows)).to_series()
+        kinds = query("SELECT json_type(value, $1) FROM rows", unclear, pointers[name]).to_series().fill_null("")
         columns[name] = _text(values, kinds)
         if kinds.is_in(["ARRAY", "OBJECT"]).any():
             nested[name] = values.to_arrow()
