@@ -27,8 +27,8 @@ def delimited_records(
     header, finder, width = layout.header, options.finder, len(layout.header)
     for name in (name for column in finder.aliases for name in finder.found(column, header) if header.count(name) > 1):
         raise InputError(f'{layout.text.file} has two columns named "{name}". Rename one.')
-    fields = {name: pl.col(str(header.index(name))) for name in header if name == options.impressions}
-    fields |= {name: pl.col(str(header.index(name))) for name in finder.wanted(header)}
+    wanted = finder.wanted(header) + [name for name in header if name == options.impressions]
+    fields = {name: pl.col(str(header.index(name))) for name in wanted}
     mark, quoted = layout.delimiter, options.settings.quoted and layout.delimiter != "::"
     text, mark = (block.replace("::", "\x1f"), "\x1f") if mark == "::" else (block, mark)
     text = re.sub(r"(?m)^.*\r.*", lambda line: _without_cr(line[0], mark, width), text) if "\r" in text else text
@@ -37,9 +37,8 @@ def delimited_records(
     if len(rows) < text.count("\n"):
         breaks = rows.select(pl.sum_horizontal(cells.str.count_matches("\n", literal=True))).to_series()
         line += breaks.cum_sum() - breaks
-        starts, lines = line.filter(breaks > 0), pl.Series([text]).str.split("\n")[0]
-        ends = lines[(line + breaks).filter(breaks > 0)]
-        refuse_stray_quotes(lines[starts], ends, header, mark, finder, lambda at: locate(first + starts[at]))
+        spans = pl.DataFrame({"first": line, "last": line + breaks})
+        refuse_stray_quotes(text, spans, header, mark, finder, lambda at: locate(first + at))
     is_blank = pl.all_horizontal(cells.fill_null("").str.contains(r"\A\s*\z"))
     is_header = pl.all_horizontal(bool(fields), *(at.str.strip_chars().eq_missing(name) for name, at in fields.items()))
     named_width = max((position + 1 for position, name in enumerate(header) if name), default=width)

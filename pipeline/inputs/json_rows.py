@@ -36,7 +36,11 @@ def json_format(head: str, lines: list[str], options: ReadOptions) -> str | None
 
 
 def line_records(block: str, first: int, options: ReadOptions) -> Records:
-    rows = pl.Series([LONE_SURROGATE.sub("?", block)]).str.split("\n")[0].str.strip_chars(", \t\r")
+    rows = (
+        pl.Series([LONE_SURROGATE.sub("?", block) if "\\" in block else block])
+        .str.split("\n")[0]
+        .str.strip_chars(", \t\r")
+    )
     return json_records(rows.filter(rows != ""), (rows != "").arg_true() + first, options.finder)
 
 

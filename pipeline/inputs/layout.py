@@ -27,11 +27,11 @@ class FileLayout:
 def sniff(file: File, options: ReadOptions) -> FileLayout:
     if file.is_parquet():
         return FileLayout("parquet", TextFile(file, "utf-8"))
-    if not (encoding := "utf-8" if file.sheet else options.settings.encoding):
-        found = detect_encoding(file)
-        if not (encoding := FORMATS["encodings"].get(found)):
-            looks = f'looks like {found} text. If so, set {options.finder.section}.encoding = "{found}"'
-            raise InputError(f"{file} {looks if found else 'is not CSV, JSON or Parquet'}, or save it as UTF-8 text.")
+    if not (encoding := "utf-8" if file.sheet else options.settings.encoding or detect_encoding(file)):
+        raise InputError(
+            f"{file} is not CSV, JSON or Parquet in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or set "
+            f'{options.finder.section}.encoding, such as "cp1252", "cp1251", "shift_jis" or "gb18030".'
+        )
     with TextFile(file, encoding).open() as stream:
         head = stream.read(1 << 18).removeprefix("\ufeff")
     text = TextFile(file, encoding, None if re.match(r"[^\r\n]*\r+[^\r\n]", head) and not file.sheet else "\n")

@@ -18,15 +18,15 @@ MAX_FIELD = 1 << 20
 # A row this long is a broken file, and reading on would take ever more memory.
 MAX_ROW = 32 << 20
 codecs.register_error("mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+# The first run of bytes that are not ASCII, so that a damaged byte further on spoils only its own row.
+ENCODING_SAMPLE = re.compile(rb"(?s)(.{,15}\0.{,64})|[\0-\x7f]*+([\x80-\xff]*)")
 ROWS_WITH_PAIRED_QUOTES = re.compile(r'(?:(?:[^"\n]++|"[^"]*+")*+\n)*+')
 
 
 @lru_cache(maxsize=256)
 def detect_encoding(file: File) -> str | None:
-    """By the bytes around the first that is not ASCII, so that a damaged byte further on spoils only its own row."""
-    head = file.head(8 << 20)
-    at = max(head.decode("ascii", "replace").find("\ufffd"), 0) // 4 * 4
-    return chardet.detect(head[max(at - 96, 0) : at + 20], **FORMATS["chardet"])["encoding"]
+    sample = b"".join(ENCODING_SAMPLE.match(file.head(8 << 20)).groups(b""))  # type: ignore[union-attr]
+    return FORMATS["encodings"].get(chardet.detect(sample, **FORMATS["chardet"])["encoding"])
 
 
 @dataclass(frozen=True)
@@ -66,4 +66,5 @@ def row_start(text: str, start: int, delimiter: str | None) -> int:
 
 def _normalized(block: str) -> str:
     """Without carriage returns before line feeds, and without the byte-order marks of joined files."""
-    return block.replace("\r\n", "\n").replace("\r\n", "\n").replace("\n\ufeff", "\n").removeprefix("\ufeff")
+    block = block.replace("\r\n", "\n").replace("\r\n", "\n") if "\r" in block else block
+    return block.replace("\n\ufeff", "\n").removeprefix("\ufeff") if "\ufeff" in block else block

@@ -11,7 +11,7 @@ EXACT_BELOW = 1e15
 
 def sheets_as_csv(content: bytes) -> dict[str, bytes]:
     """Each visible sheet that has cells, by its name. A line of the CSV is the sheet's row of that number."""
-    workbook, sheets = CalamineWorkbook.from_filelike(io.BytesIO(content)), {}
+    workbook, sheets = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False), {}
     for sheet in workbook.sheets_metadata:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
             text = io.StringIO()

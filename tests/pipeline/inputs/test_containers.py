@@ -177,6 +177,8 @@ def test_a_log_without_a_user_column_builds_and_keeps_its_name_private(tmp_path,
     columns = [f"--set=input.columns.{name}={value}" for name, value in (VIEWS | {"user_id": user}).items()]
     path = write(tmp_path / "logs.zip", zipped({"zelda_quill.csv": HISTORY}))
     builds.build(path, tmp_path / "out", *columns, "--set=input.members=zelda_quill.csv")
-    (events,) = (pl.read_parquet(file).filter(origin="observed") for file in (tmp_path / "out").rglob("events/*.parquet"))
+    (events,) = (
+        pl.read_parquet(file).filter(origin="observed") for file in (tmp_path / "out").rglob("events/*.parquet")
+    )
     assert (events["user_id"].n_unique(), len(events)) == (1, 2)
     assert not [file for file in (tmp_path / "out").rglob("*.*") if file.is_file() and b"zelda" in file.read_bytes()]

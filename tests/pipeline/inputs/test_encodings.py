@@ -61,8 +61,14 @@ def test_western_text_needs_no_setting(tmp_path, text):
 @pytest.mark.parametrize(
     ("encoding", "text"), [("cp1251", "Новости дня"), ("cp932", "こんにちは世界"), ("cp1253", "Καλημέρα κόσμε")]
 )
-def test_another_script_is_refused_with_a_guess(tmp_path, encoding, text):
+def test_another_script_needs_its_encoding_named(tmp_path, encoding, text):
     path = write(tmp_path / "log.csv", as_csv([["u", "i", "1710411721", "like", text]]).encode(encoding))
-    with pytest.raises(InputError, match=f'input.encoding = "{encoding}"'):
+    with pytest.raises(InputError, match=r"input\.encoding"):
         read_log(path)
     assert read_log(path, encoding=encoding).rows[0][-1] == text
+
+
+def test_numbers_around_an_accent_do_not_sway_the_choice(tmp_path):
+    rows = [["1234", "98765", "1710411721", "4.5", text] for text in [""] * 9 + ["Déjà vu"]]
+    path = write(tmp_path / "log.csv", as_csv(rows, [*HEADER[:3], "rating", "title"]).encode("cp1252"))
+    assert read_log(path).rows[-1][-1] == "Déjà vu"

@@ -124,13 +124,6 @@ def test_a_file_without_a_header(tmp_path):
     assert read_log(path, header=HEADER, delimiter="^").rows == EXPECTED
 
 
-def test_another_script_needs_its_encoding_named(tmp_path):
-    path = write(tmp_path / "log.csv", as_csv([[*ROWS[0][:4], "Привет, мир"]]).encode("cp1251"))
-    with pytest.raises(InputError, match=r"input\.encoding"):
-        read_log(path)
-    assert read_log(path, encoding="cp1251").rows[0][-1] == "Привет, мир"
-
-
 def test_only_named_columns_are_read(tmp_path):
     path = write(
         tmp_path / "log.csv", as_csv([[*ROWS[0], "Hi", "Threads", "x"]], [*HEADER, "user_text", "platform", "ip"])

@@ -13,6 +13,7 @@ from personaworlds.transforms.engagements.field_parsing.headers import HeaderFin
 from personaworlds.transforms.engagements.field_parsing.times import read_times
 from personaworlds.transforms.engagements.field_parsing.values import as_text
 
+Locate = Callable[[int], str]
 KEYS = ("interaction_time", "object_id", "user_id", "interaction_type")
 DELIMITERS = ("\t", ",", ";", "|", "::")
 # A quick first test, which most texts fail: a delimiter right beside a date, a clock or a long number.
@@ -23,22 +24,21 @@ WRAPPING = r'^[\s{]*(?:"[^"]*"\s*:)?\s*"?|"?[\s}]*$'
 
 
 def refuse_stray_quotes(
-    first: pl.Series,
-    last: pl.Series,
-    header: Sequence[str],
-    delimiter: str,
-    finder: HeaderFinder,
-    locate: Callable[[int], str],
+    text: str, spans: pl.DataFrame, header: Sequence[str], delimiter: str, finder: HeaderFinder, locate: Locate
 ) -> None:
-    """Fails if the `first` and `last` lines of a row that spans several are each a whole row by themselves.
+    """Fails if the `first` and `last` lines of one of the text's rows are each a whole row by themselves.
 
-    A real row has each of its columns on one line only. `locate` takes a position in the two series.
+    A real row has each of its columns on one line only. Lines count from 0, also for `locate`.
     """
     keys = {key: header.index(name) for key in KEYS if key in finder.aliases for name in finder.found(key, header)}
-    if not keys:
+    if not keys or (spans := spans.filter(pl.col("first") < pl.col("last"))).is_empty():
         return
-    ends = [pl.lit(line).str.replace_all('"', "", literal=True).str.split(delimiter) for line in (first, last)]
-    tests = [cells.list.len() >= max(len(header) - header[-1:].count(""), 2) for cells in ends]
+    lines = pl.Series([text]).str.split("\n")[0]
+    is_whole = lines.str.count_matches(delimiter, literal=True) >= max(len(header) - header[-1:].count(""), 2) - 1
+    spans = spans.filter(is_whole[spans["first"]], is_whole[spans["last"]])
+    first, last = lines[spans["first"]], lines[spans["last"]]
+    ends = [pl.lit(line.str.replace_all('"', "", literal=True).str.split(delimiter)) for line in (first, last)]
+    tests = []
     if delimiter == "," and len(header) < 3:
         tests.append(~pl.lit(last).str.contains(r"^[^,]*,( |[0-9]{3}\b)"))  # As in prose, or in 1,000.
     for key, position in keys.items():
@@ -47,9 +47,9 @@ def refuse_stray_quotes(
         # Prose has commas too, so without a time to go by the ids must be alike.
         if key == "interaction_time" or (delimiter != "\t" and "interaction_time" not in keys):
             tests += [_form(one) == _form(other), one.str.contains("[0-9]")]
-    for position in pl.select(pl.all_horizontal(tests)).to_series().arg_true().head(1):
+    for line in spans.filter(tests)["first"].head(1):
         raise InputError(
-            f"{locate(position)}: a quote opens here and closes in a later row, so the rows between would become this "
+            f"{locate(line)}: a quote opens here and closes in a later row, so the rows between would become this "
             f"row's text. If the file's quotes are just characters, set {finder.section}.quoted = false; "
             "otherwise mend that line."
         )
@@ -80,9 +80,7 @@ def suspect_lines(rows: pl.DataFrame) -> pl.DataFrame:
     return found.with_columns(pl.col("text").str.split("\n")).explode("text", empty_as_null=False)
 
 
-def refuse_rows_in_texts(
-    lines: pl.DataFrame, pattern: RowPattern, settings: InputSettings, locate: Callable[[int], str]
-) -> None:
+def refuse_rows_in_texts(lines: pl.DataFrame, pattern: RowPattern, settings: InputSettings, locate: Locate) -> None:
     """Fails if one of the `suspect_lines` is a row of the log, whatever format the log has by now.
 
     That is a line with a time, a signal and ids like the log's, in the order and at the distances of its columns.
