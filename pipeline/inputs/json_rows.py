@@ -46,7 +46,8 @@ def line_records(block: str, first: int, options: ReadOptions) -> Records:
 
 def array_records(text: TextFile, size: int, is_wrapped: bool, options: ReadOptions) -> Iterator[Records]:
     """Records from an array or a run of objects, or from the lists in an object."""
-    chosen, finder, pending, line, depth, name, filled = options.settings.lists, options.finder, "", 1, 0, "", []
+    chosen, finder, pending, line, depth, name = options.settings.lists, options.finder, "", 1, 0, ""
+    filled: list[str] = []
     with text.open() as stream:
         while len(pending) < MAX_ROW and (chunk := stream.read(size)):
             pending, at, rows = pending + chunk, 0, []

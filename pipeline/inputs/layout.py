@@ -35,10 +35,8 @@ def sniff(file: File, options: ReadOptions) -> FileLayout:
     with TextFile(file, encoding).open() as stream:
         head = stream.read(1 << 18).removeprefix("\ufeff")
     text = TextFile(file, encoding, None if re.match(r"[^\r\n]*\r+[^\r\n]", head) and not file.sheet else "\n")
-    numbered = enumerate(head.split(text.newline or "\r", HEADER_LINES)[:HEADER_LINES], start=1)
-    lines = {number: line for number, line in numbered if line.strip()}
-    if head.strip() and not lines:
-        raise InputError(f"{file} has no header in its first {HEADER_LINES} lines. Remove the blank ones.")
+    numbered = enumerate(head.split(text.newline or "\r"), start=1)
+    lines = dict([(number, line) for number, line in numbered if line.strip()][:HEADER_LINES])
     form = json_format(head, [line.strip() for line in lines.values()], options)
     return FileLayout(form, text) if form else _delimited(text, lines, options)
 

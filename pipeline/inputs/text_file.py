@@ -17,7 +17,7 @@ from personaworlds.transforms.engagements.field_parsing.records import UNDECODAB
 MAX_FIELD = 1 << 20
 # A row this long is a broken file, and reading on would take ever more memory.
 MAX_ROW = 32 << 20
-codecs.register_error("mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("mark", lambda error: (UNDECODABLE, error.end))
 # The first run of bytes that are not ASCII, so that a damaged byte further on spoils only its own row.
 ENCODING_SAMPLE = re.compile(rb"(?s)(.{,15}\0.{,64})|[\0-\x7f]*+([\x80-\xff]*)")
 ROWS_WITH_PAIRED_QUOTES = re.compile(r'(?:(?:[^"\n]++|"[^"]*+")*+\n)*+')

@@ -11,11 +11,11 @@ EXACT_BELOW = 1e15
 
 def sheets_as_csv(content: bytes) -> dict[str, bytes]:
     """Each visible sheet that has cells, by its name. A line of the CSV is the sheet's row of that number."""
-    workbook, sheets = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False), {}
+    workbook, sheets = CalamineWorkbook.from_filelike(io.BytesIO(content)), {}
     for sheet in workbook.sheets_metadata:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
             text = io.StringIO()
-            rows = workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            rows = workbook.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(skip_empty_area=False)
             csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(map(_text, row) for row in rows)
             sheets[sheet.name] = text.getvalue().encode()
     return {name: text for name, text in sheets.items() if text}

@@ -51,7 +51,7 @@ def _pointers(rows: pl.Series, prefix: str, parent: str, finder: HeaderFinder) -
 
 def _text(values: pl.Series, kinds: pl.Series) -> pl.Series:
     """Values as text: a list is joined, 7.0 is 7, and an object or NaN is nothing."""
-    text = pl.when(kinds != "OBJECT").then(values)
+    text: pl.Expr = pl.when(kinds != "OBJECT").then(values)
     if (is_float := kinds == "DOUBLE").any():
         text = pl.when(is_float).then(values.str.replace(r"^(-?\d{1,15})\.0$|^-?[a-zA-Z]+$", "$1")).otherwise(text)
     if (is_list := kinds == "ARRAY").any():

@@ -67,7 +67,9 @@ class RowPattern:
     @classmethod
     def of(cls, rows: pl.DataFrame, header: Sequence[str], finder: HeaderFinder) -> "RowPattern":
         places = {key: header.index(name) for key in KEYS for name in finder.found(key, header)}
-        ids = {key: rows[key].drop_nulls().unique() for key in ("user_id", "object_id") if key in places}
+        ids: dict[str, pl.Series] = {
+            key: rows[key].drop_nulls().unique() for key in ("user_id", "object_id") if key in places
+        }
         kinds = {key: sorted(pl.select(_kind_of_id(pl.lit(values)).unique())[:, 0]) for key, values in ids.items()}
         return cls(places, kinds, bool((rows["ts"] != rows["ts"].dt.truncate("1d")).any()))
 
