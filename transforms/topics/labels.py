@@ -22,14 +22,20 @@ def combined_label(phrases: list[str], kind: ItemKind) -> str:
         head = GENRES[head].get(noun) or f"{GENRES[head]['adjective']} {noun}"
     elif noun and not head.lower().endswith((noun, noun[:-1], *word_list("collective"))):
         head = f"{head} {noun}"
-    return " ".join([*(GENRES.get(phrase, {}).get("adjective", phrase) for phrase in modifiers), head])
+    label = ""
+    for part in (*(GENRES.get(phrase, {}).get("adjective", phrase) for phrase in modifiers), head):
+        # Two numbers side by side would read as one long one, such as a phone number.
+        label += f" and {part}" if re.search(r"\d\W*$", label) and re.match(r"\W*\d", part) else f" {part}"
+    return label[1:]
 
 
 def list_label(labels: list[str]) -> str:
-    """For items with any of some labels. A noun that all share is said once: "Christmas and Easter items"."""
+    """For items with any of some labels. A noun that all share is said once: "jumbo and lunch bags"."""
     labels = sorted(labels) if all(re.match(_ERA, label) for label in labels) else labels
     shared = " " + labels[-1].rpartition(" ")[2]
-    if all(label.endswith(shared) for label in labels):
+    # "UK and visitor visas" would mislead, and "botanical and botanical dinner candles" stutter.
+    is_parallel = len({(label.count(" "), label[0].isupper()) for label in labels}) == 1
+    if all(label.endswith(shared) for label in labels) and (is_parallel or re.match(_ERA, labels[0])):
         labels = [*(label.removesuffix(shared) for label in labels[:-1]), labels[-1]]
     return f"{', '.join(labels[:-1])} and {labels[-1]}"
 
