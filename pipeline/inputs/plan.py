@@ -5,17 +5,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import polars as pl
+
 from personaworlds.pipeline.config import without_expressions
-from personaworlds.pipeline.inputs.files import File, find_files
+from personaworlds.pipeline.inputs.discovery import find_files, listed
+from personaworlds.pipeline.inputs.files import File
 from personaworlds.pipeline.inputs.inference import infer_settings
-from personaworlds.pipeline.inputs.layout import ReadOptions
+from personaworlds.pipeline.inputs.options import ReadOptions
 from personaworlds.pipeline.inputs.sample import InputSample, require, resolve_columns
 from personaworlds.pipeline.inputs.splits import InputSplit, make_splits
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.settings.input import Ratings
 from personaworlds.schemas.settings.release import SourceSettings
 from personaworlds.schemas.settings.section import Section
+from personaworlds.storage.location import Location
 from personaworlds.transforms.engagements.field_parsing.attributes import read_embeddings
 from personaworlds.transforms.engagements.field_parsing.headers import ATTRIBUTES, HeaderFinder, fold
 from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping
@@ -25,11 +30,17 @@ from personaworlds.transforms.engagements.field_parsing.standard import (
     standard_items,
     standard_rows,
 )
-from personaworlds.transforms.engagements.field_parsing.values import as_text
+from personaworlds.transforms.engagements.field_parsing.swallowed_rows import RowPattern
+from personaworlds.transforms.engagements.field_parsing.values import as_number, as_text
 
 REQUIRED = ("user_id", "object_id", "interaction_time", "interaction_type")
 # Known data sets: their layout, and the credit that their terms ask for.
 PRESETS = read_toml(__package__, "presets.toml")
+TEN_POINTS = Ratings(like_from=8, dislike_up_to=4)
+TEN_POINTS_NOTE = (
+    "Ratings are taken to be out of ten: 8 and up are explicit positives, 4 and under explicit negatives, "
+    "and the rest implicit positives; input.ratings changes that."
+)
 S = TypeVar("S", bound=Section)
 
 
@@ -51,6 +62,7 @@ class InputPlan:
     rules: LogRules
     item_options: ReadOptions
     item_columns: ColumnMapping
+    row_pattern: RowPattern
 
     @property
     def expressions(self) -> tuple[str, ...]:
@@ -64,7 +76,10 @@ class InputPlan:
         return tuple(column for column in ATTRIBUTES if column in named)
 
 
-def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) -> InputPlan:
+def plan_inputs(
+    inputs: Sequence[str], items: str | None, settings: Settings, exclude: Sequence[Location] = ()
+) -> InputPlan:
+    """Files under the `exclude` folders, the build's own, are passed over when a folder or a glob is expanded."""
     preset = PRESETS.get(settings.input.preset or "", {})
     log_settings = _with_preset(settings.input, preset.get("input", {}))
     item_settings = _with_preset(settings.items, preset.get("items", {}))
@@ -74,7 +89,7 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
     for column in () if items else item_options.finder.attributes:
         raise InputError(f"items.columns.{column} needs a catalogue. Give --items, or set input.columns.{column}.")
 
-    files, item_files, notes = _files(inputs, items)
+    files, item_files, notes = _files(inputs, items, options, item_options, exclude)
     splits, item_splits = make_splits(files, options), make_splits(item_files, item_options)
     log = InputSample.of(splits, options)
     columns = resolve_columns(log, REQUIRED if items else (*REQUIRED, "object_text"))
@@ -84,12 +99,15 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
     dimensions = (catalogue and _dimensions(catalogue, item_columns)) or _dimensions(log, columns)
     columns, item_columns = replace(columns, dimensions=dimensions), replace(item_columns, dimensions=dimensions)
 
-    known = settings.input.preset or _recognized(log.header, catalogue.header if catalogue else ())
+    known = settings.input.preset or _recognized(log, catalogue)
+    if _is_out_of_ten(log) and log_settings.ratings == Ratings():
+        log_settings = log_settings.model_copy(update={"ratings": TEN_POINTS})
+        notes.append(TEN_POINTS_NOTE)
     rules, assumed = infer_settings(log, LogRules(columns, log_settings), is_movielens=known == "movielens")
     # A stray file, a broken expression or an unknown signal should stop the build now, not on a worker.
     for layout, records in zip(log.layouts, log.records, strict=True):
         require(REQUIRED, columns, records, layout)
-    standard_rows(log.records[0], rules, lambda line: f"{log.file}, line {line}")
+    first_rows = standard_rows(log.records[0], rules, lambda line: f"{log.file}, line {line}")
     if catalogue and not _has_usable_row(catalogue, item_columns):
         raise InputError(f"{catalogue.file} has no row with both an id and a text. Check items.columns.")
 
@@ -111,6 +129,7 @@ def plan_inputs(inputs: Sequence[str], items: str | None, settings: Settings) ->
         rules=rules,
         item_options=item_options,
         item_columns=item_columns,
+        row_pattern=RowPattern.of(first_rows, log.records[0].header, finder),
     )
 
 
@@ -139,25 +158,49 @@ def _with_preset(own: S, preset: dict[str, Any]) -> S:
     return type(own).model_validate(merged)
 
 
-def _recognized(log_header: Sequence[str], items_header: Sequence[str]) -> str | None:
-    """The data set whose log and catalogue have exactly these headers."""
+def _recognized(log: InputSample, catalogue: InputSample | None) -> str | None:
+    """The data set whose log and catalogue have exactly these headers or, without headers, these names."""
+    if catalogue and _has_double_colons(log) and (log.file.name, catalogue.file.name) == ("ratings.dat", "movies.dat"):
+        return "movietweetings" if _is_out_of_ten(log) else "movielens"
     for name, preset in PRESETS.items():
-        if {*preset.get("log_header", ())} == {*log_header} and {*preset.get("items_header", ())} == {*items_header}:
+        headers = {*preset.get("log_header", ())}, {*preset.get("items_header", ())}
+        if catalogue and headers == ({*log.header}, {*catalogue.header}):
             return name
     return None
 
 
-def _files(inputs: Sequence[str], items: str | None) -> tuple[list[File], list[File], list[str]]:
+def _has_double_colons(log: InputSample) -> bool:
+    return all(layout.delimiter == "::" and not layout.header_line for layout in log.layouts)
+
+
+def _is_out_of_ten(log: InputSample) -> bool:
+    """Whether it is a `::` file of ratings that pass five and stay within ten, as MovieTweetings' do."""
+    if not _has_double_colons(log) or any("rating" not in records.columns for records in log.records):
+        return False
+    ratings = as_number(pl.concat(records.columns["rating"] for records in log.records))
+    return bool((ratings > 5).any() and ratings.is_between(0, 10).all())
+
+
+def _files(
+    inputs: Sequence[str],
+    items: str | None,
+    options: ReadOptions,
+    item_options: ReadOptions,
+    exclude: Sequence[Location],
+) -> tuple[list[File], list[File], list[str]]:
     """The log's files, the catalogue's, and a note that lists any skipped files."""
     if not inputs:
         raise InputError("No input was given. Name a file, a folder or a glob.")
-    files, others = find_files(inputs)
-    item_files, _ = find_files([items] if items else [])
+    files, others = find_files(inputs, options, exclude)
+    item_files = find_files([items], item_options, exclude)[0] if items else []
     # A folder often holds the catalogue beside the log.
     files = sorted(set(files) - set(item_files)) or files
-    names = sorted({file.location.name for file in set(others) - set(item_files)})
-    listed = ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
-    return files, item_files, [f"Passed over, as not CSV, TSV, JSON or Parquet by name: {listed}."] if names else []
+    names = sorted({file.name for file in set(others) - set(item_files)})
+    return (
+        files,
+        item_files,
+        [f"Passed over, as not CSV, TSV, JSON or Parquet by name: {listed(names)}."] if names else [],
+    )
 
 
 def _headers(sample: InputSample) -> dict[str, list[str]]:
@@ -177,7 +220,7 @@ def _notes(sample: InputSample, what: str) -> list[str]:
         values = sample.records[0].columns.get(names[0])
         if column.endswith("_id") and values is not None and as_text(values).str.contains(r"^[0-9]+\.0$").any():
             notes.append(f"The {what} has {column} values that end in .0. Ids are text, so 7.0 does not match 7.")
-    if any(layout.is_cp1252 for layout in sample.layouts):
+    if not sample.options.settings.encoding and any(each.text.encoding == "cp1252" for each in sample.layouts):
         setting = f"{sample.options.finder.section}.encoding"
         notes.append(f"The {what} is not UTF-8 and is read as Windows-1252; {setting} changes that.")
     return notes

@@ -6,26 +6,29 @@ inference is an error or a bad row, and is never misread.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from itertools import islice
 
 import polars as pl
 
-from personaworlds.pipeline.inputs.files import File, reading
-from personaworlds.pipeline.inputs.json_rows import first_keys
-from personaworlds.pipeline.inputs.layout import FileLayout, ReadOptions
-from personaworlds.pipeline.inputs.parquet import parquet_header
+from personaworlds.pipeline.inputs.files import File
+from personaworlds.pipeline.inputs.layout import FileLayout
+from personaworlds.pipeline.inputs.options import ReadOptions
 from personaworlds.pipeline.inputs.splits import InputSplit, Piece, PieceReader
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.engagements.field_parsing.expressions import OperandType, infer_type
 from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder, fold, matching_headers, mentions
+from personaworlds.transforms.engagements.field_parsing.nested import Structure, structure_of
 from personaworlds.transforms.engagements.field_parsing.records import NUMERIC, ColumnMapping, Records
 
 SAMPLED_PIECES = 8
 SAMPLE_BYTES = 1 << 18
 # What is still undecided after this many rows is left for the user to set.
 MAX_ROWS_READ = 5_000_000
+# The column in `items[1].id`, which only some rows of JSON may have. A text in quotes gives an empty match.
+INDEXED = re.compile(r"'[^']*'|(?<![\w.])(?!ARRAY)([^\W\d]\w*)[\w.]*\[", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class InputSample:
                 for first in islice(reader.records(SAMPLE_BYTES), 1):
                     layouts.append(reader.layout)
                     records.append(first)
-                    header |= dict.fromkeys([*full_header(reader.layout), *first.columns])
+                    header |= dict.fromkeys([*first.header, *first.columns])
             if records:
                 return cls(pieces, options, layouts, records, list(header))
         files = {piece.file for piece in pieces}
@@ -76,19 +79,13 @@ class InputSample:
                     return
 
 
-def full_header(layout: FileLayout) -> list[str]:
-    with reading(layout.text.file):
-        if layout.format == "parquet":
-            return parquet_header(layout.text.file)
-        return list(layout.header) if layout.format == "csv" else first_keys(layout.text)
-
-
 def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMapping:
     """The column mapping, with headers told apart from expressions. Fails if the input lacks a required column."""
     finder = sample.options.finder
     mapped = [(column, name) for column, names in finder.mapped.items() for name in names]
     # A single word can only be meant as a header.
     words = [(column, name) for column, name in mapped if re.fullmatch(r"[^\W\d][\w.-]*", name)]
+    indexed = {name for _, expression in mapped for name in INDEXED.findall(expression) if name}
     unmapped = [column for column in required if column not in finder.mapped]
 
     def lacking(header: list[str]) -> list[tuple[str, str]]:
@@ -98,19 +95,22 @@ def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMappi
     header = list(sample.header)
     for records in sample.read_more() if sample.may_have_more_columns else ():
         header += [name for name in records.columns if name not in header]
-        if not lacking(header):
+        if not lacking(header) and all(matching_headers(name, header) for name in indexed):
             break
     for column, name in lacking(header):
         raise missing_column(sample.file, column, header, finder, name)
     computed = [name for _, name in mapped if not matching_headers(name, header)]
-    return ColumnMapping(finder, tuple(computed), _operands(sample, header, computed))
+    columns = ColumnMapping(finder, tuple(computed), _operands(sample, header, computed))
+    expressions = [(column, name) for column, name in mapped if name in computed] + [("where", finder.where or "")]
+    found = {expression: _structures(sample, columns, column, expression) for column, expression in expressions}
+    return replace(columns, structures={expression: each for expression, each in found.items() if each})
 
 
 def require(required: Sequence[str], columns: ColumnMapping, records: Records, layout: FileLayout) -> None:
     """Fails if a CSV or Parquet file lacks a required column. A JSON row that lacks one is just a bad row."""
     for column in required:
         if not records.keyed and not columns.has(column, list(records.columns)):
-            raise missing_column(layout.text.file, column, full_header(layout), columns.finder)
+            raise missing_column(layout.text.file, column, records.header, columns.finder)
 
 
 def _operands(sample: InputSample, header: list[str], computed: list[str]) -> dict[str, OperandType]:
@@ -127,6 +127,24 @@ def _operands(sample: InputSample, header: list[str], computed: list[str]) -> di
     return operands
 
 
+def _structures(sample: InputSample, columns: ColumnMapping, column: str, expression: str) -> dict[str, Structure]:
+    """The structure of the JSON lists and objects in an expression. It reads on until the keys that it needs appear."""
+    found: dict[str, Structure] = {}
+    unseen = {name for name in columns.operands if mentions(expression, name)}
+    for records in sample.read_more() if unseen and any(each.keyed for each in sample.records) else ():
+        for name in (name for name in records.nested if records.keyed and mentions(expression, name)):
+            found[name] = structure_of(records.nested[name], found.get(name), expression)
+        unseen -= {*found, *(name for name, values in records.columns.items() if values.count())}
+        if not unseen and not found:
+            break
+        # An expression that is valid only for a text sees a list as one, joined by bars.
+        for structures in () if unseen else (found, {}):
+            with suppress(InputError):
+                replace(columns, structures={expression: structures}).compute(expression, column, records)
+                return structures
+    return found
+
+
 def _first_values(sample: InputSample, name: str) -> pl.Series:
     """The column's first batch with any value. This may read past the sample, in which a sparse column can be empty."""
     batches = (records.columns for records in sample.read_more())
@@ -138,13 +156,17 @@ def missing_column(file: File, column: str, header: Sequence[str], finder: Heade
     setting = f"{finder.section}.columns.{column}"
     problem = f'has no column "{name}", which {setting} names' if name else f"has no {column} column"
     # The first row of a file without a header is somebody's data.
-    if any(re.search(r"^[0-9]+$|[0-9]{3}|[@#]|.{60}", cell) for cell in header) and len(finder.wanted(header)) < 2:
+    if any(re.search(r'^[0-9]+$|[0-9]{3}|[@#"]|.{60}', cell) for cell in header) and len(finder.wanted(header)) < 2:
         advice = f"Its first row does not look like a header: add one, or list the names in {finder.section}.header"
         return InputError(f"{file} {problem}. {advice}. For MIND, set input.preset=mind.")
     nearest = get_close_matches(name or column, header, n=1, cutoff=0.8)
     advice = f"Name the right one with --set {setting}={nearest[0] if nearest else 'HEADER'}"
     if column == "object_text" and finder.section == "input":
         advice += ", or give a catalogue with --items"
+    if column == "user_id":
+        advice += f", or take each file as one user with --set {setting}=file_name"
     if column == "interaction_type":
         advice += f", or give every row one signal with --set {setting}=implicit_positive"
+    if file.member:
+        advice += f". If this file is not meant, name those that are in {finder.section}.members"
     return InputError(f"{file} {problem}. Its columns are: {', '.join(filter(None, header[:40]))}. {advice}.")

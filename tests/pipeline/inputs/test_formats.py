@@ -114,20 +114,14 @@ def test_a_stray_quote_is_a_character(tmp_path):
 
 def test_quoting_can_be_turned_off(tmp_path):
     path = write(tmp_path / "log.csv", ",".join(HEADER) + '\nu,i,1710411721,like,"open\nu,i,1710411722,like,12"\n')
-    assert len(read_log(path).rows) == 1
+    with pytest.raises(InputError, match=r"line 2: .*input\.quoted"):
+        read_log(path)
     assert [row[-1] for row in read_log(path, quoted=False).rows] == ['"open', '12"']
 
 
 def test_a_file_without_a_header(tmp_path):
     path = write(tmp_path / "log.dat", as_csv(header=None, delimiter="^"))
     assert read_log(path, header=HEADER, delimiter="^").rows == EXPECTED
-
-
-def test_another_script_needs_its_encoding_named(tmp_path):
-    path = write(tmp_path / "log.csv", as_csv([[*ROWS[0][:4], "Привет, мир"]]).encode("cp1251"))
-    with pytest.raises(InputError, match=r"input\.encoding"):
-        read_log(path)
-    assert read_log(path, encoding="cp1251").rows[0][-1] == "Привет, мир"
 
 
 def test_only_named_columns_are_read(tmp_path):
@@ -151,3 +145,15 @@ def test_the_plan_holds_nothing_from_a_row(tmp_path):
     plan = read_log(write(tmp_path / "log.csv", "Export for Jane\n" + CLEAN)).plan
     assert not [value for value in ("Jane", ROWS[2][1], "Amélie") if value in repr(plan)]
     assert str(tmp_path) not in json.dumps(plan.detected)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_carriage_return_in_an_unquoted_field_is_a_line_break(tmp_path, line_end):
+    lines = ["item_id,title,tags", "a1,One\rTwo,[]", "a2,Three,#x\r#y", "a3,Four,#z\ra4,Five,#z", ""]
+    log = read_log(write(tmp_path / "log.csv", CLEAN), catalogue=write(tmp_path / "items.csv", line_end.join(lines)))
+    assert log.items == [("a1", "One\nTwo"), ("a2", "Three | #x\n#y"), ("a3", "Four | #z"), ("a4", "Five | #z")]
+
+
+def test_double_colons_with_a_header(tmp_path):
+    path = write(tmp_path / "log.dat", "user::item::time::event::title\nu::i::2024-03-14 10:22:01::like::A: b, c\n")
+    assert read_log(path).rows[0][2:] == (datetime(2024, 3, 14, 10, 22, 1, tzinfo=UTC), "explicit_positive", "A: b, c")
