@@ -22,7 +22,6 @@ from personaworlds.harness.scoring.results import score_tasks
 from personaworlds.harness.scoring.summary import summarize
 from personaworlds.harness.task_set import TaskSet, select_tasks
 from personaworlds.reader.release import Release, open_release
-from personaworlds.storage.location import Location
 
 PROGRESS_SECONDS = 15
 
@@ -71,7 +70,7 @@ def write_results(folder: RunFolder, task_set: TaskSet, name: str, results: pl.D
     """Writes the results and their summary, and returns the summary."""
     header = {"agent": name, "version": task_set.release.version, "form": task_set.form}
     summary = {**header, **summarize(results), **extra}
-    with Location.of(folder.path / RESULTS).writing() as file:
+    with folder.writing(RESULTS) as file:
         results.write_parquet(file)
     folder.write(SUMMARY, json.dumps(summary, indent=1, allow_nan=False) + "\n")
     return summary

@@ -2,31 +2,54 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+
+import pyarrow as pa
 
 from personaworlds.harness.history import Row
 from personaworlds.schemas.errors import InputError
+from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import Layout, json_keys, parquet_columns, require_writable
 
 JOURNAL, RUN, RESULTS, SUMMARY = "answers.jsonl", "run.json", "results.parquet", "summary.json"
 
 
+def _is_journal(file: Location) -> bool:
+    """A user's own file of answers has the same form, but for each answer's time, and no run beside it."""
+    if not RUN_FILES.at(file.parent).owns(RUN):
+        return False
+    with open(file.path, "rb") as lines:
+        first = lines.readline()
+    try:
+        return not first or not {"seconds", "error"}.isdisjoint(json.loads(first))
+    except (ValueError, TypeError):  # A kill may have cut the line short.
+        return first.startswith(b'{"task_id": "') and not first.endswith(b"\n")
+
+
+RUN_FILES = Layout(
+    {
+        RESULTS: lambda file: {"task_id", "status", "corrected"} <= set(parquet_columns(file)),
+        SUMMARY: json_keys("agent", "version", "form"),
+        JOURNAL: _is_journal,
+        RUN: json_keys("release", "form", "agent"),
+    }
+)
+
+
 class RunFolder:
     def __init__(self, path: Path, identity: Row, restart: bool = False) -> None:
-        self.path = path
-        if path.exists() and not path.is_dir():
-            raise InputError(f"{path} is a file. Name a folder for the results.")
+        self.path = path.resolve()
+        own = RUN_FILES.at(Location.of(self.path))
+        own.require_room([JOURNAL, RUN, RESULTS, SUMMARY])
+        require_writable(own.folder)
         earlier = read_identity(path)
-        if earlier is None and (path / JOURNAL).exists():
-            raise InputError(f"{path} holds an {JOURNAL} that no run of eval wrote. Name another folder.")
         if earlier is not None and earlier != identity and not restart:
             changed = ", ".join(sorted(key for key in earlier | identity if earlier.get(key) != identity.get(key)))
             raise InputError(
                 f"{path} holds a run that differs in: {changed}. Name another folder, or discard it with --restart."
             )
-        path.mkdir(parents=True, exist_ok=True)
-        for name in (RESULTS, SUMMARY, *([JOURNAL] if restart else [])):
-            (path / name).unlink(missing_ok=True)
+        own.delete(lambda name: name in (RESULTS, SUMMARY) or (restart and name == JOURNAL))
         self.write(RUN, json.dumps(identity, indent=1))
 
     def answered(self) -> dict[str, Row]:
@@ -47,9 +70,13 @@ class RunFolder:
                 yield record
 
     def write(self, name: str, text: str) -> None:
-        partial = self.path / f".{name}.partial"
-        partial.write_text(text, "utf-8")
-        partial.replace(self.path / name)
+        with self.writing(name) as stream:
+            stream.write(text.encode())
+
+    def writing(self, name: str) -> AbstractContextManager[pa.NativeFile]:
+        folder = Location.of(self.path)
+        RUN_FILES.at(folder).require_room([name])  # Again, as a run can take hours.
+        return (folder / name).writing()
 
 
 def read_identity(folder: Path) -> Row | None:

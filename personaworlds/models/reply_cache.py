@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import Layout, json_keys
+
+REPLIES = Layout({r"[0-9a-f]{2}/[0-9a-f]{64}\.json": json_keys("text")})
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """The Parquet files of one version, found through its manifest."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +13,9 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 
 from personaworlds.storage.location import Location
+
+PART_PATH = r"(world|truth|tasks)/\w+/part-\d{5}\.parquet"
+HASHES_AT_ONCE, HASH_BLOCK_BYTES = 4, 8 * 2**20
 
 
 class ReleaseError(Exception):
@@ -34,19 +39,60 @@ class ReleaseFiles:
             raise ReleaseError("That is not an id of this release: ids are pseudonyms of 20 hex digits.")
         return int(int(pseudonym[:8], 16) % self.manifest["shards"])
 
-    def paths(self, table: str, parts: Iterable[int] | None = None) -> list[Location]:
+    def paths(self, table: str, parts: Iterable[int] | None = None) -> list[str]:
+        """Within the release's folder."""
         entry = self.entry(table)
         numbers = range(entry["parts"]) if parts is None else parts
-        return [self.folder / f"{entry['folder']}/{table}/part-{part:05d}.parquet" for part in numbers]
+        return [f"{entry['folder']}/{table}/part-{part:05d}.parquet" for part in numbers]
 
     def dataset(self, table: str, parts: Iterable[int] | None = None) -> ds.Dataset:
+        """For a scan that must be lazy. It opens only the first part, so `read` tells more of damage."""
+        paths = self.paths(table, parts)
         try:
-            return ds.dataset([file.path for file in self.paths(table, parts)], filesystem=self.folder.fs)
-        except (OSError, pa.ArrowInvalid) as error:
+            return ds.dataset([(self.folder / path).path for path in paths], filesystem=self.folder.fs)
+        except (OSError, pa.ArrowException) as error:
+            self.require_sound(paths)
             raise ReleaseError(f"The table {table} cannot be read ({error}). Fetch the release again.") from None
 
-    def user_ids(self, parts: Iterable[int] | None = None) -> pl.Series:
-        return pl.Series(self.dataset("users", parts).to_table(["user_id"])["user_id"])
+    def read(
+        self,
+        table: str,
+        parts: Sequence[int] | None = None,
+        columns: list[str] | None = None,
+        where: ds.Expression | None = None,
+    ) -> pa.Table:
+        try:
+            return self.dataset(table, parts).to_table(columns, where)
+        except (OSError, pa.ArrowException):
+            self.require_sound(self.paths(table, parts))
+            raise
+
+    @property
+    def checksums(self) -> dict[str, str]:
+        """Of the tables' parts. Whatever else a manifest lists is not ours to open."""
+        listed = self.manifest.get("checksums", {})
+        return {path: listed[path] for table in self.manifest["tables"] for path in self.paths(table) if path in listed}
+
+    def damaged(self, paths: Iterable[str] | None = None) -> list[str]:
+        """The parts, of these or of all, that are missing or do not have the manifest's checksum."""
+        expected = self.checksums
+        wanted = [path for path in (expected if paths is None else paths) if path in expected]
+        with ThreadPoolExecutor(HASHES_AT_ONCE) as pool:
+            found = list(pool.map(_checksum, [self.folder / path for path in wanted]))
+        return [path for path, checksum in zip(wanted, found, strict=True) if checksum != expected[path]]
+
+    def require_sound(self, paths: Iterable[str] | None = None) -> None:
+        if damaged := self.damaged(paths):
+            raise ReleaseError(self.describe_damage(damaged)) from None
+
+    def describe_damage(self, paths: list[str]) -> str:
+        file = self.folder / paths[0]
+        state = "is damaged: it does not have the manifest's checksum" if file.exists() else "is missing"
+        more = f" `personaworlds validate` lists this part and {len(paths) - 1:,} more." if paths[1:] else ""
+        return f"{file} {state}. Fetch the release again, or run the `build` that made it, which mends it.{more}"
+
+    def user_ids(self, parts: Sequence[int] | None = None) -> pl.Series:
+        return pl.Series(self.read("users", parts, ["user_id"])["user_id"])
 
     def batches(self, user_ids: Iterable[str], size: int | None = None) -> Iterator[list[str]]:
         """These users in groups of at most `size` that share a shard, so that one read serves a group."""
@@ -59,7 +105,7 @@ class ReleaseFiles:
 
     def rows_of(self, table: str, user_ids: Sequence[str]) -> pa.Table:
         """The rows of some users of one shard."""
-        return self.dataset(table, [self.shard_of(user_ids[0])]).to_table(filter=ds.field("user_id").isin(user_ids))
+        return self.read(table, [self.shard_of(user_ids[0])], where=ds.field("user_id").isin(user_ids))
 
     def items_of(self, user_id: str, item_ids: pl.Series) -> pa.Table:
         """These items' rows. A generated item is in the user's shard, and an observed one in the shard of its id."""
@@ -71,4 +117,14 @@ class ReleaseFiles:
         return pa.concat_tables([found, self._items(sorted(set(map(self.shard_of, elsewhere))), elsewhere)])
 
     def _items(self, parts: list[int], item_ids: list[str]) -> pa.Table:
-        return self.dataset("items", parts).to_table(filter=ds.field("item_id").isin(pa.array(item_ids, pa.string())))
+        return self.read("items", parts, where=ds.field("item_id").isin(pa.array(item_ids, pa.string())))
+
+
+def _checksum(file: Location) -> str | None:
+    if not file.info().is_file:
+        return None
+    digest = hashlib.sha256()
+    with file.open() as stream:
+        while block := stream.read(HASH_BLOCK_BYTES):
+            digest.update(block)
+    return digest.hexdigest()

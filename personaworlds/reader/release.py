@@ -64,7 +64,7 @@ class Release:
     def arrow(self, table: str, user_id: str | None = None) -> pa.Table:
         """A whole table, or one user's rows of it, read from that user's shard alone."""
         if user_id is None:
-            return self._files.dataset(table).to_table()
+            return self._files.read(table)
         if "user_id" not in self._files.entry(table)["columns"]:
             raise ReleaseError(f"The table {table} is shared by all users; ask for it without a user.")
         return self._files.rows_of(table, [user_id])
@@ -78,9 +78,13 @@ class Release:
         database = connect()
         for name in self.tables:
             if self._files.folder.is_local and not re.search(r"[*?\[]", self._files.folder.path):
-                files = sql_list(file.path for file in self._files.paths(name))
+                files = sql_list((self._files.folder / path).path for path in self._files.paths(name))
                 source = f"read_parquet([{files}], hive_partitioning = false)"
-                database.execute(f"CREATE VIEW {identifier(name)} AS FROM {source}")
+                try:
+                    database.execute(f"CREATE VIEW {identifier(name)} AS FROM {source}")
+                except duckdb.Error:
+                    self._files.require_sound(self._files.paths(name))
+                    raise
             else:  # DuckDB needs a download to reach an object store, and takes a bracket in a path for a pattern.
                 database.register(name, self._files.dataset(name))
         for macro in macros(self.tables).values():

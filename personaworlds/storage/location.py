@@ -12,6 +12,12 @@ from pyarrow.fs import FileInfo, FileSelector, FileSystem, FileType, LocalFileSy
 
 # Arrow would retry a GCS request for 15 minutes, in silence, even when credentials are missing.
 GCS_RETRY_SECONDS = 60
+PARTIAL_NAME = r"\.[0-9a-f]{32}\.partial"
+
+
+def partial_name() -> str:
+    """A new name for a file or folder that is being written, which no user's file has."""
+    return f".{uuid.uuid4().hex}.partial"
 
 
 @cache
@@ -20,6 +26,12 @@ def _store(scheme: str, bucket: str, query: str) -> FileSystem:
     if scheme == "gs" and "retry_limit_seconds=" not in options:
         options = f"{options}&retry_limit_seconds={GCS_RETRY_SECONDS}".lstrip("&")
     return FileSystem.from_uri(f"{scheme}://{login}{bucket}?{options}".rstrip("?"))[0]
+
+
+def _type_of(entry: os.DirEntry[str]) -> FileType:
+    if entry.is_dir(follow_symlinks=False):
+        return FileType.Directory
+    return FileType.File if entry.is_file(follow_symlinks=False) else FileType.Unknown
 
 
 @dataclass(frozen=True, order=True)
@@ -66,6 +78,15 @@ class Location:
     def parent(self) -> "Location":
         return Location(self.path.rpartition("/")[0] or "/", self.scheme, self.query)
 
+    @property
+    def resolved(self) -> "Location":
+        """With symbolic links followed."""
+        return Location(os.path.realpath(self.path)) if self.is_local else self
+
+    @property
+    def is_link(self) -> bool:
+        return self.is_local and os.path.islink(self.path)
+
     def info(self) -> FileInfo:
         return self.fs.get_file_info(self.path)
 
@@ -78,6 +99,18 @@ class Location:
             names = {file.path.removeprefix(f"{self.path}/").partition("/")[0] for file in self.files()}
             return [self / name for name in sorted(names)]
         return self._located(self.fs.get_file_info(FileSelector(self.path, allow_not_found=True)))
+
+    def entries(self) -> list[tuple[str, FileType]]:
+        """The name and type of everything directly inside, sorted. A link's type is `Unknown`: it is not followed."""
+        if self.is_local:
+            with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.path) as found:
+                return sorted((entry.name, _type_of(entry)) for entry in found)
+            return []
+        if self.scheme == "gs":
+            below = (file.path.removeprefix(f"{self.path}/").partition("/") for file in self.files())
+            return sorted({(name, FileType.Directory if slash else FileType.File) for name, slash, _ in below})
+        listed = self.fs.get_file_info(FileSelector(self.path, allow_not_found=True))
+        return sorted((info.base_name, info.type) for info in listed)
 
     def files(self) -> list["Location"]:
         """Every file below, sorted; none if this is missing."""
@@ -106,7 +139,7 @@ class Location:
                 stream.write(buffer.getvalue())
             return
         os.makedirs(self.parent.path, exist_ok=True)
-        partial = f"{self.parent.path}/.{uuid.uuid4().hex}.partial"
+        partial = (self.parent / partial_name()).path
         try:
             with self.fs.open_output_stream(partial, compression=None) as stream:
                 yield stream
@@ -119,8 +152,15 @@ class Location:
         with self.writing() as stream:
             stream.write(content)
 
+    def delete_if_empty(self) -> None:
+        if self.is_local:
+            with suppress(OSError):
+                os.rmdir(self.path)
+        elif not self.files():  # A store may keep a marker object for a folder.
+            self.delete()
+
     def delete(self) -> None:
-        """Remove this file or whole folder, if it is there."""
+        """Removes this file or whole folder, whoever made it. Commands delete through `ownership.OwnFiles`."""
         kind = self.info().type
         if kind == FileType.Directory:
             try:

@@ -5,13 +5,16 @@ import pickle
 from argparse import ArgumentParser, Namespace
 
 from personaworlds.console import counted, say, warn
+from personaworlds.pipeline.cli.build_inputs import without_own_output
 from personaworlds.pipeline.cli.build_model_usage import cost_estimate, warn_of_shortfalls
 from personaworlds.pipeline.cli.flags import add_work, positive
 from personaworlds.pipeline.cli.release_summary import announce
 from personaworlds.pipeline.config import load_settings, publishable
 from personaworlds.pipeline.inputs import plan_inputs
-from personaworlds.pipeline.release.publishing.publish import PublishResult, publish, require_usable
-from personaworlds.pipeline.release.publishing.staging import stage_for_review
+from personaworlds.pipeline.release.layout import OUT
+from personaworlds.pipeline.release.publishing.mending import is_whole
+from personaworlds.pipeline.release.publishing.publish import PublishResult, publish, require_usable, update_latest
+from personaworlds.pipeline.release.publishing.staging import require_room_to_stage, stage_for_review
 from personaworlds.pipeline.release.validation.distributions import loading_ahead
 from personaworlds.pipeline.release.versions import Version, newest
 from personaworlds.pipeline.runtime.driver import RunOptions
@@ -20,8 +23,12 @@ from personaworlds.pipeline.runtime.supervisor import default_workers, run_graph
 from personaworlds.pipeline.stages import STAGES, data
 from personaworlds.pipeline.stages.manifest import checked_draft
 from personaworlds.pipeline.stages.prepare import check_before_writing, prepare_job
-from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE, Folders
+from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE, LAST_RUN_FILE, Folders
+from personaworlds.pipeline.workdir.layout import RUNS, WORK
+from personaworlds.reader.release import LATEST
+from personaworlds.schemas.settings import Settings
 from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import require_writable
 from personaworlds.transforms.topics import Embedder
 
 LOCAL_RUNNERS = ("local", "direct", "directrunner", "fnapirunner")
@@ -29,7 +36,6 @@ LOCAL_RUNNERS = ("local", "direct", "directrunner", "fnapirunner")
 MIN_BYTES_FOR_PROCESSES = 32 * 2**20
 # A smaller input seldom gives a release whose distributions are checked.
 MIN_BYTES_TO_LOAD_AHEAD = 200_000
-LAST_RUN_FILE = "last-run.json"
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -43,6 +49,7 @@ def add_flags(command: ArgumentParser) -> None:
     add_work(command)
     flag("--version", metavar="X.Y.Z", help="name the version (default: it follows the data)")
     flag("--stage", action="store_true", help="stop before publishing, in the work folder")
+    flag("--fresh", action="store_true", help="read the input again, even if it looks unchanged; resume nothing")
     flag("--dry-run", action="store_true", help="say what would be done, and write nothing")
     flag("--workers", type=positive, metavar="N", help="default: one per core, with 2 GB for each")
     flag(
@@ -63,11 +70,13 @@ def run(arguments: Namespace) -> None:
 
         read = [Location.of(path) for path in (*arguments.inputs, arguments.items, settings.topics.from_) if path]
         remote_options(runner, arguments.beam_args, arguments.workers, folders.out, folders.work, settings, read)
-    plan = plan_inputs(arguments.inputs, arguments.items, settings)
+    inputs = without_own_output(arguments.inputs, arguments.items, folders)
+    plan = plan_inputs(inputs.names, arguments.items, settings, inputs.exclude)
     for note in plan.notes:
         say(note)
     if named:
         require_usable(named, folders.out)
+    _require_room(folders, arguments.stage)
     if arguments.dry_run:
         check_before_writing(settings, folders, local, allow_new_key)
         size = f"{plan.n_bytes / 1e6:,.1f} MB in {counted(len(plan.splits), 'split')}"
@@ -76,13 +85,14 @@ def run(arguments: Namespace) -> None:
             print(cost_estimate(settings, folders))
         return
 
+    _require_writable(folders, settings, arguments.stage)
     with folders.locked():
         job, embedder = prepare_job(settings, plan, folders, local, allow_new_key, arguments.allow_new_embedder)
-        outcome = _already_published(job, folders, named)
+        outcome = None if arguments.fresh else _already_published(job, folders, named)
         if outcome is None:
             if settings.writer.model:
                 say(cost_estimate(settings, folders))
-            _delete_other_runs_and_save(job, embedder, folders)
+            _start_run(job, embedder, folders, resume=not arguments.fresh)
             with loading_ahead(wanted=plan.n_bytes > MIN_BYTES_TO_LOAD_AHEAD):
                 run_graph(job, _run_options(job, folders, runner, arguments))
             _report_gaps(job)
@@ -90,15 +100,31 @@ def run(arguments: Namespace) -> None:
             draft = checked_draft(job, embedder)
             outcome = stage_for_review(draft, folders, named) if arguments.stage else publish(draft, folders.out, named)
             if outcome.release.folder != folders.staged:
+                WORK.at(folders.work).require_room([LAST_RUN_FILE], "--work")
                 (folders.work / LAST_RUN_FILE).write_bytes(_run_record(job, outcome))
-        folders.runs.delete()
+        else:
+            update_latest(folders.out)
+        RUNS.at(folders.runs).delete_with_folder()
     announce(outcome, folders, arguments.work)
 
 
-def _delete_other_runs_and_save(job: Job, embedder: Embedder, folders: Folders) -> None:
-    for other in folders.runs.children():
-        if other != job.folder:
-            other.delete()
+def _require_room(folders: Folders, stage: bool) -> None:
+    """Fails if a file of the user's has a name that the build needs."""
+    OUT.at(folders.out).require_room([LATEST])
+    WORK.at(folders.work).require_room([BAD_ROWS_FILE, LAST_RUN_FILE], "--work")
+    if stage:
+        require_room_to_stage(folders)
+
+
+def _require_writable(folders: Folders, settings: Settings, stage: bool) -> None:
+    folders.require_writable(out=not stage)
+    if settings.writer.model and folders.replies.is_local:
+        require_writable(folders.replies, "--work")
+
+
+def _start_run(job: Job, embedder: Embedder, folders: Folders, resume: bool) -> None:
+    """Deletes the unfinished runs, but for this one if it is resumed, and saves what the workers need."""
+    RUNS.at(folders.runs).delete(lambda path: not (resume and path.startswith(job.folder.name)))
     job.embedder.write_bytes(pickle.dumps(embedder))
     job.save()
 
@@ -120,12 +146,17 @@ def _report_gaps(job: Job) -> None:
 
 
 def _already_published(job: Job, folders: Folders, named: Version | None) -> PublishResult | None:
-    """The newest version, if a run with this job's fingerprint and settings made it; otherwise None."""
+    """The newest version, if a run with this job's fingerprint and settings made it and it is still whole."""
     last, last_run = newest(folders.out), folders.work / LAST_RUN_FILE
     if last is None or not last_run.exists() or (named and str(named) != last.manifest.version):
         return None
     outcome = PublishResult(last, is_new=False)
-    return outcome if last_run.read_bytes() == _run_record(job, outcome) else None
+    if last_run.read_bytes() != _run_record(job, outcome):
+        return None
+    if not is_whole(last):
+        say(f"Version {last.manifest.version} has a missing or damaged file, so it is built again.")
+        return None
+    return outcome
 
 
 def _run_record(job: Job, outcome: PublishResult) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from personaworlds.console import one_line, table_lines, warn
+from personaworlds.pipeline.cli.damage import names_damage
 from personaworlds.pipeline.cli.flags import RELEASE_HELP, positive
 from personaworlds.pipeline.release.diff import Json, differences
 from personaworlds.pipeline.release.versions import StoredRelease
@@ -22,6 +23,7 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument("--json", action="store_true", help="print the changes for a program")
 
 
+@names_damage("old", "new")
 def run(arguments: Namespace) -> None:
     old, new = (StoredRelease.read(where) for where in (arguments.old, arguments.new))
     changes = differences(old, new, arguments.examples)

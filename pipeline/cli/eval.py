@@ -21,6 +21,7 @@ from personaworlds.harness.scoring.summary import compare_runs, read_results
 from personaworlds.harness.settings import EvalSettings
 from personaworlds.harness.task_set import CLOSED, FREE, TaskSet, select_tasks
 from personaworlds.models.client import Model
+from personaworlds.pipeline.cli.damage import names_damage
 from personaworlds.pipeline.cli.eval_report import print_warnings, report_lines, trial_lines
 from personaworlds.pipeline.cli.eval_settings import eval_settings, results_folder
 from personaworlds.pipeline.cli.flags import add_release, positive
@@ -29,6 +30,7 @@ from personaworlds.reader.release import open_release
 from personaworlds.schemas.errors import Failure, InputError
 from personaworlds.schemas.tables.twins import Distance
 from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import require_writable
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -57,6 +59,7 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument("--set", action="append", default=[], metavar="a.b=VALUE", help="see docs/evaluation.md")
 
 
+@names_damage("release")
 def run(arguments: Namespace) -> None:
     settings, out = eval_settings(arguments), results_folder(arguments.out)
     types = [name.strip() for names in arguments.types or () for name in names.split(",") if name.strip()]
@@ -64,6 +67,8 @@ def run(arguments: Namespace) -> None:
     release = open_release(arguments.release)
     task_set = select_tasks(release, types, arguments.split, arguments.users, arguments.limit, form)
     other = read_results(results_folder(arguments.against), task_set) if arguments.against else None
+    if settings.model.model or settings.judge.model:
+        require_writable(Location.of(out / "cache"))
     judge = cached_model(settings.judge, out)
     with redirect_stdout(sys.stderr):  # Keeps what a user's agent prints out of the results.
         spec = _agent(arguments, settings, task_set, out) if arguments.agent else None

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 import polars as pl
-from pyarrow.fs import FileType
 
 from personaworlds.console import counted
+from personaworlds.pipeline.cli.damage import names_damage
 from personaworlds.pipeline.cli.flags import add_release, find_user, positive
 from personaworlds.pipeline.release.export import export
 from personaworlds.pipeline.release.versions import require_outside_releases
@@ -25,11 +25,10 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument("--split", choices=("train", "validation", "test"), help="only users of this split")
 
 
+@names_damage("release")
 def run(arguments: Namespace) -> None:
     release, out = open_release(arguments.release), Location.of(arguments.out)
     require_outside_releases(out)
-    if out.info().type == FileType.File:
-        raise InputError(f"--out {out} is a file. Name a folder.")
     users = _select_users(release, arguments.user or [], arguments.split, arguments.users)
     export(release, users, arguments.format, out)
     print(f"Exported {counted(len(users), 'user')} of version {release.version} as {arguments.format}: {out}")
@@ -46,5 +45,5 @@ def _select_users(release: Release, named: list[str], split: str | None, size: i
     if users.is_empty():
         raise InputError(f"Version {release.version} has no users{f' in the {split} split' if split else ''}.")
     has_questions = size and "questions" in release.tables
-    asked = pl.Series(files_of(release).dataset("questions").to_table(["user_id"])["user_id"]) if has_questions else ()
+    asked = pl.Series(files_of(release).read("questions", columns=["user_id"])["user_id"]) if has_questions else ()
     return stable_sample(users, size, prefer=asked)

@@ -3,6 +3,7 @@
 Each step reads from the files what is left to do, so the same command finishes a run that was cut short.
 """
 
+import secrets
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
@@ -15,11 +16,14 @@ from personaworlds.pipeline.config import load_settings
 from personaworlds.pipeline.release.forgetting.purge import purge
 from personaworlds.pipeline.release.forgetting.request import ForgetRequest, VersionSearch, available_keys, read_raw_ids
 from personaworlds.pipeline.release.forgetting.rewrite import known_tables, topics_with_items, without_users
+from personaworlds.pipeline.release.layout import OUT
 from personaworlds.pipeline.release.publishing.publish import publish
 from personaworlds.pipeline.release.publishing.staging import discard_staged
 from personaworlds.pipeline.release.versions import StoredRelease, Version, newest
 from personaworlds.pipeline.workdir.folders import Folders
+from personaworlds.pipeline.workdir.layout import RUNS
 from personaworlds.pipeline.workdir.tombstones import Tombstones
+from personaworlds.reader.release import LATEST
 from personaworlds.schemas.errors import InputError
 
 
@@ -39,11 +43,13 @@ def run(arguments: Namespace) -> None:
     folders = Folders.of(arguments.out, arguments.work)
     keys = available_keys(load_settings(arguments.config, arguments.set).privacy.key_uri, folders)
     request = ForgetRequest(read_raw_ids(arguments.user, arguments.users_file), keys)
+    folders.require_writable()
     with folders.locked():
         last = newest(folders.out)
         if last is None:
             raise InputError(f"{folders.out} has no published version. Name a build's --out folder.")
         known_tables(last.manifest)
+        OUT.at(folders.out).require_room([LATEST])
         users, found = request.pseudonyms_in(last).drop_nulls(), request.search(folders.out)
         tombstones = _add_tombstones(request, found, last, folders, arguments.allow_unknown)
         _publish_without(users, tombstones, last, folders)
@@ -67,9 +73,8 @@ def _add_tombstones(
         warn("An earlier `forget` of other users did not finish. Run it again, or `build`, to take them out too.")
     if covered.all():
         return earlier
-    if folders.staged.exists():
+    if discard_staged(folders):
         say("The staged release is discarded, as it may hold these users. Run `build --stage` again.")
-    discard_staged(folders)
     tombstones = earlier.plus(request.raw_ids)
     tombstones.save(folders.work)
     return tombstones
@@ -86,14 +91,13 @@ def _nobody_found(raw_ids: pl.Series, found: VersionSearch, last: StoredRelease)
 
 
 def _publish_without(users: pl.Series, tombstones: Tombstones, last: StoredRelease, folders: Folders) -> None:
-    scratch, draft = folders.runs / "forget", last
-    scratch.delete()
+    run_name, draft = secrets.token_hex(8), last
     try:
         if len(users) or len(tombstones.marks) > last.manifest.counts.tombstones:
-            draft = without_users(last, users, len(tombstones.marks), scratch)
+            draft = without_users(last, users, len(tombstones.marks), folders.runs / f"{run_name}/release")
         new, is_new = publish(draft, folders.out)
     finally:
-        scratch.delete()
+        RUNS.at(folders.runs).delete(lambda path: path.startswith(run_name))
     if not is_new:
         print(f"Version {new.manifest.version} is already without them: {new.folder}")
         return

@@ -15,6 +15,7 @@ def add_flags(command: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     folders = Folders.of(arguments.out, arguments.work)
+    folders.require_writable()
     with folders.locked():
         outcome = publish_staged(folders)
     announce(outcome, folders, arguments.work)

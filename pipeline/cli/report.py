@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from personaworlds.console import counted
+from personaworlds.pipeline.cli.damage import names_damage
 from personaworlds.pipeline.cli.flags import add_release, find_user, positive
 from personaworlds.pipeline.release.report.sample import varied_users
 from personaworlds.pipeline.release.report.site import write_site
@@ -19,6 +20,7 @@ def add_flags(command: ArgumentParser) -> None:
     who.add_argument("--user", action="append", metavar="USER", help="a pseudonym or its first digits; may be repeated")
 
 
+@names_damage("release")
 def run(arguments: Namespace) -> None:
     release = StoredRelease.read(arguments.release).open()
     named = list(dict.fromkeys(find_user(release, start) for start in arguments.user or ()))

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from datetime import datetime
 
 from personaworlds.console import one_line, table_lines
+from personaworlds.pipeline.cli.damage import names_damage
 from personaworlds.pipeline.cli.flags import add_release, as_of_time, find_user, positive
 from personaworlds.pipeline.cli.release_summary import summary
 from personaworlds.pipeline.cli.show_user import user_lines
@@ -21,6 +22,7 @@ def add_flags(command: ArgumentParser) -> None:
     flag("--events", type=positive, default=40, metavar="N", help="how many of the latest events (default: 40)")
 
 
+@names_damage("release")
 def run(arguments: Namespace) -> None:
     stored = StoredRelease.read(arguments.release)
     release, as_of = stored.open(), None if arguments.as_of is None else as_of_time(arguments.as_of)

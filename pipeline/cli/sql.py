@@ -13,12 +13,14 @@ import polars as pl
 import pyarrow as pa
 
 from personaworlds.console import one_line, say, table_lines
+from personaworlds.pipeline.cli.damage import names_damage
 from personaworlds.pipeline.cli.flags import add_release
-from personaworlds.reader.release import open_release
+from personaworlds.reader.release import files_of, open_release
 from personaworlds.schemas.errors import InputError
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 
 MAX_TABLE_ROWS, CELL_WIDTH = 1_000, 100
+MISTAKES_IN_A_QUERY = (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException, duckdb.DataError)
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -27,6 +29,7 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument("--format", choices=("table", "csv", "json"), default="table")
 
 
+@names_damage("release")
 def run(arguments: Namespace) -> None:
     release = open_release(arguments.release)
     database = release.duckdb()
@@ -38,6 +41,8 @@ def run(arguments: Namespace) -> None:
         if result is not None:  # A statement such as COPY has no rows.
             print_rows(result.to_arrow_reader(10_000))
     except (duckdb.Error, pa.ArrowException) as error:
+        if not isinstance(error, MISTAKES_IN_A_QUERY):
+            files_of(release).require_sound()
         raise InputError(f"{error}\nThe tables are: {', '.join(release.tables)}.") from None
 
 

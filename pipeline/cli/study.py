@@ -5,13 +5,14 @@ from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 from importlib import import_module
 
+from personaworlds.pipeline.cli.damage import names_damage
 from personaworlds.pipeline.cli.eval_settings import eval_settings, results_folder
 from personaworlds.pipeline.cli.flags import add_release, positive
 from personaworlds.reader.release import open_release
+from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import require_writable
 from personaworlds.studies.interface import StudyResult, StudySettings, markdown
-from personaworlds.transforms.text.spreadsheet import guard_formulas
-
-PLOT = "plot.svg"
+from personaworlds.studies.outputs import PLOT, require_room_for, write_outputs
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -49,18 +50,18 @@ def _add_model_flags(study: ArgumentParser, purpose: str) -> None:
     study.add_argument("--set", action="append", default=[], metavar="a.b=VALUE", help="see docs/evaluation.md")
 
 
+@names_damage("release")
 def run(arguments: Namespace) -> None:
-    # The plot and the study are imported here, so that `--help` does not wait for matplotlib and scikit-learn.
-    from personaworlds.studies.plot import svg
-
+    # The study is imported here, so that `--help` does not wait for scikit-learn.
     study = import_module(f"personaworlds.studies.{arguments.study}.study")
     out, release = results_folder(arguments.out), open_release(arguments.release)
     settings = StudySettings(out, arguments.users, eval_settings(arguments), arguments.agent, arguments.memory)
+    require_room_for(arguments.study, Location.of(out))
+    if settings.harness.model.model:
+        require_writable(Location.of(out / "cache"))
     with redirect_stdout(sys.stderr):  # Keeps what a user's own class prints out of the results.
         result: StudyResult = study.run_study(release, settings)
-    out.mkdir(parents=True, exist_ok=True)
     for name, table in result.tables.items():
-        guard_formulas(table).write_csv(out / f"{name}.csv", float_precision=4)
         print(f"{name}.csv\n\n{markdown(table)}\n")
-    (out / PLOT).write_bytes(svg(result.panels))
+    write_outputs(arguments.study, result, Location.of(out))
     print(f"Tables and {PLOT}: {out}")

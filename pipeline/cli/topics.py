@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from personaworlds.console import counted, one_line
+from personaworlds.pipeline.cli.damage import names_damage
 from personaworlds.pipeline.cli.flags import add_release, positive
 from personaworlds.pipeline.release.topic_list import draft_overrides, list_topics
 from personaworlds.pipeline.release.versions import require_outside_releases
 from personaworlds.reader.release import open_release
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import require_writable
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -20,13 +22,15 @@ def add_flags(command: ArgumentParser) -> None:
     flag("--draft", metavar="FILE.csv", help="write the list as a new file for topics.overrides instead")
 
 
+@names_damage("release")
 def run(arguments: Namespace) -> None:
     release = open_release(arguments.release)
     draft = None if arguments.draft is None else Location.of(arguments.draft)
     if draft:
         require_outside_releases(draft, "--draft")
-        if draft.exists():
+        if draft.exists() or draft.is_link:
             raise InputError(f"--draft {draft} exists, and is never overwritten. Name a new file.")
+        require_writable(draft.parent, "--draft")
     topics = list_topics(release, arguments.samples)
     heading = f"{counted(len(topics), 'topic')} of version {release.version}"
     if draft:

@@ -1,8 +1,10 @@
 """Writes a simulated feed of any size, a chunk of users at a time, with its planted truth beside it."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +12,44 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from personaworlds.schemas.errors import InputError
-from personaworlds.transforms.simulation import ITEM_PREFIX, FeedSpec, simulate
+from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import FolderError, Layout, parquet_columns, require_writable
+from personaworlds.transforms.simulation import ITEM_PREFIX, USER_PREFIX, Feed, FeedSpec, simulate
 
 # Fixed, because changing them changes the feed that a seed gives. A chunk takes well under a gigabyte.
 CHUNK_ROWS, CHUNK_USERS = 1_000_000, 20_000
 # Small enough that a build can split the file between its workers.
 ROW_GROUP_ROWS = 250_000
 SUFFIXES = (".csv", ".parquet")
+TRUTH_SUFFIX = ".truth"
+
+
+@cache
+def _example() -> Feed:
+    return simulate(FeedSpec(users=1))
+
+
+def _is_truth(file: Location) -> bool:
+    table = _example().truth.get(Path(file.name).stem) if file.parent.name.endswith(TRUTH_SUFFIX) else None
+    return table is not None and parquet_columns(file) == table.columns
+
+
+def _is_feed(file: Location) -> bool:
+    """Whether every row is simulated. The user may have put a real log in its place, or added to it."""
+    is_csv = file.name.lower().endswith(".csv")
+    try:
+        rows = (
+            pl.scan_csv(file.path, infer_schema=False, glob=False) if is_csv else pl.scan_parquet(file.path, glob=False)
+        )
+        if rows.collect_schema().names() != _example().rows.columns:
+            return False
+        is_simulated = pl.col("user_id").str.starts_with(USER_PREFIX).fill_null(False)
+        return bool(rows.select(is_simulated.all() & (pl.len() > 0)).collect(engine="streaming").item())
+    except pl.exceptions.PolarsError:
+        return False
+
+
+TRUTH = Layout({r"\w+\.parquet": _is_truth})
 
 
 def write_feed(spec: FeedSpec, out: Path) -> list[Path]:
@@ -24,14 +57,24 @@ def write_feed(spec: FeedSpec, out: Path) -> list[Path]:
     if out.suffix.lower() not in SUFFIXES:
         raise InputError(f"{out}: a simulated feed is written as CSV or Parquet. End the name in .csv or .parquet.")
     try:
+        _require_room(Location.of(out))
         return _write(spec, out)
+    except FolderError as error:
+        raise InputError(error) from None
     except OSError as error:
         raise InputError(f"{out}: cannot be written ({error.strerror or error}). Choose another --out.") from error
 
 
+def _require_room(feed: Location) -> None:
+    require_writable(feed.parent)
+    Layout({re.escape(feed.name): _is_feed}).at(feed.parent).require_room([feed.name])
+    truth = Location.of(Path(feed.path).with_suffix(TRUTH_SUFFIX))
+    if truth.exists():
+        TRUTH.at(truth).require_room(f"{name}.parquet" for name in _example().truth)
+
+
 def _write(spec: FeedSpec, out: Path) -> list[Path]:
-    truth_folder = out.with_suffix(".truth")
-    truth_folder.mkdir(parents=True, exist_ok=True)
+    truth_folder = out.with_suffix(TRUTH_SUFFIX)
     appenders = {}
     # The truth lists each item once, at a byte per item of the catalogue.
     is_listed = np.zeros(0, dtype=bool)
@@ -61,7 +104,7 @@ def _chunks(spec: FeedSpec) -> Iterator[FeedSpec]:
 
 def _appender(path: Path, like: pl.DataFrame, stack: ExitStack) -> Callable[[pl.DataFrame], None]:
     """Starts a file with these columns, and returns the function that adds rows to it."""
-    file = stack.enter_context(path.open("wb"))
+    file = stack.enter_context(Location.of(path).writing())
     if path.suffix.lower() == ".parquet":
         writer = stack.enter_context(pq.ParquetWriter(file, like.clear().to_arrow().schema, compression="zstd"))
         return lambda frame: writer.write_table(frame.to_arrow(), row_group_size=ROW_GROUP_ROWS)

@@ -1,34 +1,43 @@
 """Writes some users of a release, user by user, in another format. One shard is in memory at a time."""
 
 import json
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import polars as pl
 
 from personaworlds.reader.release import Release, files_of
-from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import Layout, json_keys, only_if_listed, require_writable
 from personaworlds.transforms.exports.enriched_events import ExportTables
 from personaworlds.transforms.exports.jsonl import jsonl_lines
 from personaworlds.transforms.exports.personamem import Record, user_files
+from personaworlds.transforms.exports.personamem.fields import APPS
 
 EXPORT_RECORD = "export.json"
+PERSONAMEM_FILES = tuple(f"/{name.lower()}.json" for name in (*APPS.values(), "calendar", "profile", "test"))
 
 
 class ExportFormat(NamedTuple):
     path: str
     """The path of a user's file or folder, with `{}` for the user's id."""
+    files: tuple[str, ...]
+    """What follows that in the paths of the user's files."""
     folders: tuple[str, ...]
     """The release's folders whose tables this format may read."""
     write: Callable[[ExportTables, Callable[[str], Location]], None]
+
+    def paths(self, users: Iterable[str]) -> set[str]:
+        return {self.path.format(user_id) + name for user_id in users for name in self.files}
 
 
 def export(release: Release, users: pl.Series, name: str, out: Location) -> None:
     """Writes the users in the format `name`. `export.json` goes first, so an interrupted export can be removed too."""
     export_format = FORMATS[name]
-    _remove_earlier(out)
+    earlier = EXPORT.at(out)
+    earlier.require_room([EXPORT_RECORD, *export_format.paths(users)])
+    require_writable(out)
+    earlier.delete()  # Its users would mix with the new ones, even those forgotten since.
     record = {"format": name, "version": release.version, "source": release.manifest["source"], "users": list(users)}
     (out / EXPORT_RECORD).write_bytes(json.dumps(record, indent=1).encode() + b"\n")
     for batch in files_of(release).batches(users):
@@ -46,17 +55,13 @@ def _read_tables(release: Release, users: list[str], folders: tuple[str, ...]) -
     return tables | ({"topics": release.polars("topics")} if "truth" in folders else {})
 
 
-def _remove_earlier(out: Location) -> None:
-    """Deletes an earlier export, whose users would otherwise mix with the new ones, even those forgotten since."""
-    if not (out / EXPORT_RECORD).exists():
-        return
+def _listed_files(out: Location) -> set[str]:
+    """The files that the `export.json` there speaks of."""
     try:
-        earlier = json.loads((out / EXPORT_RECORD).read_bytes())
-        paths = [FORMATS[earlier["format"]].path.format(u) for u in earlier["users"] if re.fullmatch("[0-9a-f]+", u)]
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{out / EXPORT_RECORD} is not from this program. Name another --out.") from None
-    for path in paths:
-        (out / path).delete()
+        record = json.loads((out / EXPORT_RECORD).read_bytes())
+        return FORMATS[record["format"]].paths(record["users"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
 
 
 def _write_jsonl(tables: ExportTables, path_of: Callable[[str], Location]) -> None:
@@ -83,6 +88,14 @@ def _json(content: Record | Iterator[Record]) -> Iterator[str]:
 
 
 FORMATS = {
-    "jsonl": ExportFormat("{}.jsonl", ("world", "tasks"), _write_jsonl),
-    "personamem-v3": ExportFormat("backend/{}", ("world", "tasks", "truth"), _write_personamem),
+    "jsonl": ExportFormat("{}.jsonl", ("",), ("world", "tasks"), _write_jsonl),
+    "personamem-v3": ExportFormat("backend/{}", PERSONAMEM_FILES, ("world", "tasks", "truth"), _write_personamem),
 }
+EXPORT = Layout(
+    {
+        r"[0-9a-f]+\.jsonl": only_if_listed,
+        r"backend/[0-9a-f]+/\w+\.json": only_if_listed,
+        EXPORT_RECORD: json_keys("format", "version", "source"),
+    },
+    _listed_files,
+)

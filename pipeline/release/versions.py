@@ -1,6 +1,5 @@
 """The versions in an output folder."""
 
-import os
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -72,7 +71,7 @@ def newest(out: Location) -> StoredRelease | None:
 
 def require_outside_releases(target: Location, flag: str = "--out") -> None:
     """Fails if `target` is in a version or a folder of versions, where `forget --purge` could not vouch for it."""
-    folder = Location(os.path.realpath(target.path)) if target.is_local else target
+    folder = target.resolved
     while folder.path != "/":
         is_version = (folder / MANIFEST).exists() and (folder / "views.sql").exists()
         if is_version or ((folder / LATEST).exists() and used_versions(folder)):

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from personaworlds.schemas.errors import CheckFailure, Failure, InputError
 from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import FolderError
 
 RESUME = "Finished work is kept: run the same command again to resume."
 DISK_FULL = f"The disk is full. Free some space for --work and --out. {RESUME}"
@@ -17,6 +18,8 @@ def as_failure(error: Exception, place: str, quote: bool = True) -> Failure:
         return error
     if getattr(error, "errno", None) == errno.ENOSPC or any(sign in str(error) for sign in DISK_FULL_SIGNS):
         return Failure(DISK_FULL)
+    if isinstance(error, FolderError):
+        return InputError(error)
     if isinstance(error, MemoryError):
         return Failure(f"Memory ran out in {place}. Use fewer --workers or more output.shards. {RESUME}")
     cause = f"{type(error).__name__}: {error}" if quote or isinstance(error, OSError) else type(error).__name__

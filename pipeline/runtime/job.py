@@ -38,6 +38,8 @@ class Job:
     taxonomy: str | None
     topics_from: Location | None
     overrides: tuple[Override, ...] = ()
+    prunes_topics: bool = False
+    """Whether the reused topics may come from users who were forgotten since."""
     readable: tuple[Data, ...] | None = None
     writable: tuple[Data, ...] | None = None
     """What the running stage has declared that it reads and writes. None, on the launcher, allows anything."""

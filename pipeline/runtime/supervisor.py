@@ -17,6 +17,7 @@ from personaworlds.pipeline.runtime.failures import DISK_FULL, DISK_FULL_SIGNS, 
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.progress import Progress
 from personaworlds.pipeline.workdir.folders import RUNNER_LOG_FILE
+from personaworlds.pipeline.workdir.layout import RUNNER_LOG_HEADING, WORK
 from personaworlds.schemas.errors import Failure
 
 POLL_SECONDS, REMOTE_POLL_SECONDS = 0.1, 2.0
@@ -103,8 +104,9 @@ def _end(driver: "subprocess.Popen[bytes]", run: RunOptions) -> None:
 def _runner_failure(job: Job, output: bytes) -> Failure:
     if any(sign.encode() in output for sign in DISK_FULL_SIGNS):
         return Failure(DISK_FULL)
-    log = job.work / RUNNER_LOG_FILE
-    log.write_bytes(output)
+    is_free = WORK.at(job.work).has_room([RUNNER_LOG_FILE])
+    log = (job.work if is_free else job.folder) / RUNNER_LOG_FILE
+    log.write_bytes(RUNNER_LOG_HEADING + output)
     return Failure(
         f"A worker or the runner stopped before the build was done; its output is in {log}. "
         f"If memory ran out, use fewer --workers. {RESUME}"

@@ -1,41 +1,57 @@
 """Redacts the names that too few users saw, and learns the topics from a sample of the items."""
 
 import pickle
+from dataclasses import replace
+from typing import NamedTuple
 
+import polars as pl
 from threadpoolctl import threadpool_limits
 
 from personaworlds.pipeline.release import parquet
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.overrides import with_overrides
+from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
 from personaworlds.schemas.tables.topics import TABLES as TOPIC_TABLES
 from personaworlds.transforms.engagements import catalogue
 from personaworlds.transforms.privacy.packing import unpacked
 from personaworlds.transforms.topics import SAMPLE_SIZE, LogSample, TopicModel, learn_topics, load_taxonomy
+from personaworlds.transforms.topics.overrides import override_topics
+from personaworlds.transforms.topics.pruning import Usage, prune, usage_of
 
 MODEL_TABLES = tuple(table for table in TOPIC_TABLES if not table.per_item)
 
 
-def process(job: Job, part: int) -> int:
-    """Returns the number of items that are kept."""
+class LearnPart(NamedTuple):
+    n_items: int
+    """That are kept."""
+    usage: Usage
+    """What they have of the reused topics, if those are to be pruned."""
+
+
+def process(job: Job, part: int) -> LearnPart:
     counted, terms = job.read(data.COUNTED_ITEMS, part), job.read(data.ITEM_TERMS, part)
     items = catalogue.redact(counted, terms, job.get(data.ItemStats).k_anonymous_terms, job.settings.privacy)
     job.write(data.REDACTED_ITEMS, part, items)
     kept = catalogue.kept(items)
     # The sample is the smallest ids, which are hashes. Twice a part's even share, and a margin, covers those it has.
     job.write(data.TOPIC_SAMPLE, part, kept.head(2 * SAMPLE_SIZE // data.n_shards(job) + 100))
-    return len(kept)
+    return LearnPart(len(kept), usage_of(_reused_model(job), kept) if job.prunes_topics else Usage())
 
 
-def finalize(job: Job, n_items: list[int]) -> None:
-    if job.topics_from:
-        tables = {table.name: parquet.read_part(job.topics_from, table, 0) for table in MODEL_TABLES}
-        model = TopicModel.from_tables(tables)
+def finalize(job: Job, parts: list[LearnPart]) -> None:
+    if job.prunes_topics:
+        model, record = prune(_reused_model(job), _reused_overrides(job), Usage.union(part.usage for part in parts))
+        # The pruned record takes the place of the earlier release's.
+        job.write_table(TOPIC_OVERRIDES, 0, record)
+        job = replace(job, topics_from=job.release)
+    elif job.topics_from:
+        model = _reused_model(job)
     else:
         sample = LogSample(
             items=job.gather(data.TOPIC_SAMPLE).sort("item_id").head(SAMPLE_SIZE),
             events=unpacked(job.gather(data.SAMPLED_ROWS).select("user_id", "item_id")),
-            n_items=sum(n_items),
+            n_items=sum(part.n_items for part in parts),
             languages=list(job.get(data.ItemStats).languages),
         )
         # The last bits of a matrix product depend on how many threads share it.
@@ -43,3 +59,16 @@ def finalize(job: Job, n_items: list[int]) -> None:
         embedder = pickle.loads(job.embedder.read_bytes())
         model = learn_topics(sample, embedder, load_taxonomy(job.taxonomy), job.settings.topics)
     job.put(data.LearnedTopics(with_overrides(job, model.tables())))
+
+
+def _reused_model(job: Job) -> TopicModel:
+    assert job.topics_from
+    return TopicModel.from_tables({table.name: parquet.read_part(job.topics_from, table, 0) for table in MODEL_TABLES})
+
+
+def _reused_overrides(job: Job) -> pl.DataFrame:
+    """A release from before `topic_overrides` has the record of no overrides."""
+    assert job.topics_from
+    if (job.topics_from / TOPIC_OVERRIDES.file(0)).exists():
+        return parquet.read_part(job.topics_from, TOPIC_OVERRIDES, 0)
+    return override_topics((), _reused_model(job).topics).record

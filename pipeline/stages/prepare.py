@@ -15,12 +15,15 @@ from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.workdir.folders import Folders, is_inside
 from personaworlds.pipeline.workdir.keys import KEY_VARIABLE, KeySource, find_key, made_key_file, make_key
 from personaworlds.pipeline.workdir.tombstones import Tombstones
+from personaworlds.reader.release import VERSION
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.writer import CONNECTION
 from personaworlds.transforms.privacy.spacy_ner import check_spacy_model
 from personaworlds.transforms.topics import Embedder, load_taxonomy
 from personaworlds.transforms.topics.overrides import Override, parse_overrides
+
+REUSED_TABLES = ("topics", "topic_rules", "topic_terms", "topic_overrides")
 
 
 def check_before_writing(
@@ -54,7 +57,7 @@ def prepare_job(
     settings: Settings, plan: InputPlan, folders: Folders, local: bool, allow_new_key: bool, allow_new_embedder: bool
 ) -> tuple[Job, Embedder]:
     key, tombstones, taxonomy = check_before_writing(settings, folders, local, allow_new_key)
-    if settings.writer.model and local and not folders.cache.exists():
+    if settings.writer.model and local and not folders.replies.exists():
         api_key(settings.writer)  # A cluster's workers have their own environment, and a cached rerun needs no key.
     embedder = prepare_embedder(settings.topics, warn)
     if (last := newest(folders.out)) and not allow_new_embedder:
@@ -62,6 +65,11 @@ def prepare_job(
     topic_source = StoredRelease.read(settings.topics.from_) if settings.topics.from_ else None
     if topic_source:
         _require_same_embedder(embedder, topic_source, "as topics.from needs it")
+        files = topic_source.files
+        files.require_sound(
+            path for name in REUSED_TABLES if name in files.manifest["tables"] for path in files.paths(name)
+        )
+    prunes_topics = topic_source is not None and (bool(tombstones.marks) or _has_forgotten_users(topic_source))
     if key is None:
         key = make_key(folders.work)
         say(f"Made a pseudonym key and kept it in {key.file}. Keep it private, and keep it: later versions need it.")
@@ -69,15 +77,30 @@ def prepare_job(
     no_effect_on_rows: dict[str, Any] = {"checks": True, "source": True, "privacy": {"key_uri"}, "writer": CONNECTION}
     overrides = _overrides(settings)
     inputs = (plan.fingerprint, tombstones.marks, taxonomy, overrides, topic_source and topic_source.manifest.checksums)
-    how = (settings.model_dump_json(exclude=no_effect_on_rows), key.fingerprint, embedder.fingerprint)
+    how = (settings.model_dump_json(exclude=no_effect_on_rows), key.fingerprint, embedder.fingerprint, prunes_topics)
     # Work left by another version of the program is not resumed.
     program = hashlib.sha256(b"".join(content for _, content in program_files())).hexdigest()
     fingerprint = hashlib.sha256(repr((inputs, how, program)).encode()).hexdigest()[:16]
     topics_from = topic_source.folder if topic_source else None
     job = Job(
-        folders.runs / fingerprint, folders.work, settings, plan, key, tombstones, taxonomy, topics_from, overrides
+        folders.runs / fingerprint,
+        folders.work,
+        settings,
+        plan,
+        key,
+        tombstones,
+        taxonomy,
+        topics_from,
+        overrides,
+        prunes_topics,
     )
     return job, embedder
+
+
+def _has_forgotten_users(source: StoredRelease) -> bool:
+    """Whether anyone was forgotten from this release or a later one beside it, whose work folder may not be ours."""
+    latest = newest(source.folder.parent) if VERSION.fullmatch(source.folder.name) else None
+    return any(release.manifest.counts.tombstones for release in (source, latest) if release)
 
 
 def _require_same_embedder(embedder: Embedder, earlier: StoredRelease, otherwise: str) -> None:

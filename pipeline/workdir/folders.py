@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from personaworlds.reader.release import MANIFEST
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import require_writable
 
 BAD_ROWS_FILE, RUNNER_LOG_FILE = "bad-rows.csv", "runner.log"
+LAST_RUN_FILE, BASELINE_FILE, TOMBSTONES_FILE = "last-run.json", "staged.json", "tombstones.json"
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,15 @@ class Folders:
         return self.work / "staged"
 
     @property
-    def cache(self) -> Location:
-        return self.work / "cache"
+    def replies(self) -> Location:
+        return self.work / "cache/replies"
+
+    def require_writable(self, *, out: bool = True) -> None:
+        if out:
+            require_writable(self.out)
+        require_writable(self.work, "--work")
+        if self.runs.is_local:  # It may be a link to another disk.
+            require_writable(self.runs, "--work")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -54,8 +63,7 @@ class Folders:
 
 
 def is_inside(inner: Location, outer: Location) -> bool:
-    paths = [f"{os.path.realpath(place.path) if place.is_local else place}/" for place in (inner, outer)]
-    return paths[0].startswith(paths[1])
+    return f"{inner.resolved}/".startswith(f"{str(outer.resolved).rstrip('/')}/")
 
 
 @contextmanager
@@ -63,7 +71,7 @@ def _lock(path: str, mode: int) -> Iterator[None]:
     made = not os.path.exists(path)
     try:
         os.makedirs(path, mode, exist_ok=True)
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+    except OSError as error:
         raise InputError(f"{path} cannot be made a folder ({error.strerror}). Name another place.") from None
     descriptor = os.open(path, os.O_RDONLY)
     try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.privacy import PrivacySettings
-from personaworlds.storage.location import Location
+from personaworlds.storage.location import Location, partial_name
 from personaworlds.transforms.privacy.keys import PUBLIC_KEY, check_key, key_fingerprint
 
 KEY_VARIABLE = "PERSONAWORLDS_KEY"
@@ -43,8 +43,10 @@ def find_key(privacy: PrivacySettings, work: Location | None) -> KeySource | Non
 
 def make_key(work: Location) -> KeySource:
     key, file = secrets.token_hex(32).encode(), made_key_file(work)
-    partial = f"{file.path}.partial"
-    with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as stream:
+    if file.is_link:
+        raise InputError(f"{file} is a link to a file that is not there. Restore that key, or remove the link.")
+    partial = (work / partial_name()).path
+    with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
         stream.write(key + b"\n")
         stream.flush()
         os.fsync(stream.fileno())

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from personaworlds.pipeline.workdir.folders import TOMBSTONES_FILE
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
 from personaworlds.transforms.privacy.keys import pseudonyms
@@ -20,7 +21,7 @@ class Tombstones:
 
     @staticmethod
     def file(work: Location) -> Location:
-        return work / "tombstones.json"
+        return work / TOMBSTONES_FILE
 
     @classmethod
     def load(cls, work: Location, at_least: int) -> "Tombstones":
@@ -31,7 +32,7 @@ class Tombstones:
                 saved = json.loads(file.read_bytes())
                 found = cls(bytes.fromhex(saved["key"]), tuple(saved["marks"]))
             except (ValueError, KeyError, TypeError):
-                raise InputError(f"{file} is damaged. Restore it from a backup.") from None
+                raise InputError(f"{file} is damaged, or is not ours. Restore it, or name another --work.") from None
         if len(found.marks) < at_least:
             raise InputError(
                 f"The newest version counts {at_least} tombstone(s) of forgotten users, but {file} has "
@@ -41,7 +42,8 @@ class Tombstones:
         return found
 
     def save(self, work: Location) -> None:
-        self.file(work).write_bytes(json.dumps({"key": self.key.hex(), "marks": self.marks}, indent=1).encode())
+        file = self.file(work).resolved  # The user may keep it elsewhere, behind a link.
+        file.write_bytes(json.dumps({"key": self.key.hex(), "marks": self.marks}, indent=1).encode())
 
     def plus(self, raw_ids: pl.Series) -> "Tombstones":
         key = self.key or secrets.token_bytes(32)

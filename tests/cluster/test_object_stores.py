@@ -76,3 +76,23 @@ def test_s3_refuses_the_wrong_secret_in_one_message(s3, monkeypatch):
     assert refused.status in (2, 3)
     assert "ACCESS_DENIED" in refused.err
     assert "Traceback" not in refused.err
+
+
+def test_the_users_objects_outlast_a_build_a_mend_and_a_purge(uri, small_log):
+    out, work = Location.of(uri("out")), Location.of(uri("work"))
+    mine = [out / ".partial/draft", out / "0.1.0/notes", work / "runs/march/log.csv", work / "staged/notes"]
+    for file in mine:
+        file.write_bytes(b"mine")
+    folders = (uri("out"), "--work", uri("work"))
+    build = ("build", small_log, "--out", *folders, *builds.OFFLINE, "--set", "tasks.users=0")
+    for command in ((*build, "--stage"), ("publish", *folders)):
+        assert builds.run(*command).status == 0
+    mine.append(out / "1.0.0/world/events/notes")
+    mine[-1].write_bytes(b"mine")
+    (out / "1.0.0/world/events/part-00000.parquet").write_bytes(b"damaged")
+    assert "Mended" in builds.run(*build).err
+    assert builds.run("forget", *folders, "--user", "sim-user-000001", "--purge").status == 0
+
+    assert {file.read_bytes() for file in mine} == {b"mine"}
+    left = {file.name for file in [*(out / "1.0.0").files(), *work.files()] if file not in mine}
+    assert left == {"WITHDRAWN.md", "last-run.json", "tombstones.json"}

@@ -3,10 +3,14 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from personaworlds.pipeline.release.publishing.publish import PARTIAL
+from personaworlds.console import counted, warn
+from personaworlds.models.reply_cache import REPLIES
+from personaworlds.pipeline.release.layout import RELEASE
+from personaworlds.pipeline.release.publishing.publish import delete_leftovers
 from personaworlds.pipeline.release.publishing.staging import discard_staged
 from personaworlds.pipeline.release.versions import Version
-from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE, RUNNER_LOG_FILE, Folders
+from personaworlds.pipeline.workdir.folders import LAST_RUN_FILE, RUNNER_LOG_FILE, TOMBSTONES_FILE, Folders
+from personaworlds.pipeline.workdir.layout import RUNS, WORK
 from personaworlds.reader.release import MANIFEST, VERSION, WITHDRAWN
 
 NOTICE = """\
@@ -27,18 +31,21 @@ def purge(versions: Iterable[Version], folders: Folders) -> None:
         (folders.out / f"{version}/{WITHDRAWN}").write_bytes(notice.encode())
     _sweep_versions(folders)
     discard_staged(folders)
-    for private in (folders.runs, folders.cache, folders.work / BAD_ROWS_FILE, folders.work / RUNNER_LOG_FILE):
-        private.delete()
+    RUNS.at(folders.runs).delete_with_folder()
+    if REPLIES.at(folders.replies).delete_with_folder():
+        folders.replies.parent.delete_if_empty()
+    WORK.at(folders.work).delete(lambda path: path not in (TOMBSTONES_FILE, LAST_RUN_FILE))
+    if (folders.work / RUNNER_LOG_FILE).exists():
+        warn(f"{folders.work / RUNNER_LOG_FILE} was left, as it may be yours. If a build wrote it, delete it.")
 
 
 def _sweep_versions(folders: Folders) -> None:
-    (folders.out / PARTIAL).delete()
+    delete_leftovers(folders.out)
     for folder in folders.out.children():
         if not VERSION.fullmatch(folder.name):
             continue
         if (folder / WITHDRAWN).exists():
-            for child in folder.children():
-                if child.name != WITHDRAWN:
-                    child.delete()
+            if RELEASE.at(folder).delete() and (left := [file for file in folder.files() if file.name != WITHDRAWN]):
+                warn(f"{folder} still has {counted(len(left), 'file')} that may be yours, such as {left[0]}.")
         elif not folder.is_local and not (folder / MANIFEST).exists():  # An interrupted upload.
-            folder.delete()
+            RELEASE.at(folder).delete_with_folder()

@@ -1,22 +1,28 @@
 """Numbering a checked release and putting it in place. Readers see the old version or the new, never a part."""
 
 import os
-import shutil
+import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
+
+from pyarrow.fs import FileType
 
 from personaworlds.console import warn
 from personaworlds.pipeline.release.documents import documents
 from personaworlds.pipeline.release.documents.source import Source
+from personaworlds.pipeline.release.layout import OUT, RELEASE
+from personaworlds.pipeline.release.publishing.mending import mend
 from personaworlds.pipeline.release.versions import StoredRelease, Version, newest, used_versions
 from personaworlds.reader.release import LATEST, MANIFEST, WITHDRAWN
 from personaworlds.schemas.errors import InputError
-from personaworlds.storage.location import Location
+from personaworlds.storage.location import PARTIAL_NAME, Location, partial_name
 
 FIRST_VERSION = Version(1, 0, 0)
 UPLOADS_AT_ONCE = 8
-PARTIAL = ".partial"
+# Version 0.1 always used the second name.
+PARTIAL_FOLDER = re.compile(rf"{PARTIAL_NAME}|\.partial")
 
 
 class Change(Enum):
@@ -55,7 +61,9 @@ def _values_unchanged(table: str, old: StoredRelease, new: StoredRelease) -> boo
     for part in range(before.parts):
         path = f"{before.folder}/{table}/part-{part:05d}.parquet"
         if old.manifest.checksums[path] != new.manifest.checksums.get(path):
-            rows = [draft.files.dataset(table, [part]).to_table(list(before.columns)) for draft in (old, new)]
+            if old.files.damaged([path]):
+                return False
+            rows = [draft.files.read(table, [part], list(before.columns)) for draft in (old, new)]
             if not rows[0].equals(rows[1]):
                 return False
     return True
@@ -67,19 +75,35 @@ class PublishResult(NamedTuple):
 
 
 def publish(draft: StoredRelease, out: Location, named: Version | None = None) -> PublishResult:
-    """Puts the draft in `out` as a version, unless it is there, and updates LATEST. The caller holds the lock."""
-    for leftover in out.children():
-        if leftover.name.startswith(".") and leftover.name.endswith(PARTIAL):  # Of a run that was killed.
-            leftover.delete()
+    """Puts the draft in `out` as a version, or mends that version from it, and updates LATEST. Hold the lock."""
+    OUT.at(out).require_room([LATEST])
+    delete_leftovers(out)
     version = choose_version(draft, out, named)
-    is_new = version not in used_versions(out)
+    target, is_new = out / str(version), version not in used_versions(out)
     if is_new:
-        place(draft, out / str(version), version)
-    # This also repairs LATEST if an earlier run was killed just after it placed its version.
+        _place(draft, target, version)
+    else:
+        mend(StoredRelease.read(target), draft)
+    update_latest(out)
+    return PublishResult(StoredRelease.read(target), is_new)
+
+
+def update_latest(out: Location) -> None:
+    """This also repairs LATEST if an earlier run was killed just after it placed its version."""
     latest = f"{used_versions(out)[-1]}\n".encode()
     if not (out / LATEST).exists() or (out / LATEST).read_bytes() != latest:
+        OUT.at(out).require_room([LATEST])
         (out / LATEST).write_bytes(latest)
-    return PublishResult(StoredRelease.read(out / str(version)), is_new)
+
+
+def delete_leftovers(out: Location) -> None:
+    """Deletes what a run that was killed had half written."""
+    OUT.at(out).delete(lambda path: path != LATEST)
+    for name, kind in out.entries():
+        if kind == FileType.Directory and PARTIAL_FOLDER.fullmatch(name):
+            RELEASE.at(out / name).delete_with_folder()
+            if re.fullmatch(PARTIAL_NAME, name):
+                (out / name).delete_if_empty()
 
 
 def choose_version(draft: StoredRelease, out: Location, named: Version | None) -> Version:
@@ -108,36 +132,56 @@ def require_usable(named: Version, out: Location) -> None:
         raise InputError(f"--version {named} is lower than {used[-1]}, the newest in {out}. Name a higher one.")
 
 
-def place(draft: StoredRelease, target: Location, version: Version) -> None:
-    """Writes the release at `target`: locally by one rename, and in an object store with the manifest last."""
+def _place(draft: StoredRelease, target: Location, version: Version) -> None:
+    """Locally a version appears by one rename. An object store has none, and shows it once its manifest is there."""
+    _require_vacant(draft, target)
+    if not target.is_local or target.entries():
+        RELEASE.at(target).delete()
+        write_release(draft, target, version)
+        return
+    partial = target.parent / partial_name()
+    try:
+        write_release(draft, partial, version)
+        os.rename(partial.path, target.path)
+    finally:
+        RELEASE.at(partial).delete_with_folder()
+
+
+def _require_vacant(draft: StoredRelease, target: Location) -> None:
+    """The folder may hold only an interrupted upload, or this very data without its manifest."""
+    own = RELEASE.at(target).paths()
+    parts = [path for path in own if path.endswith(".parquet")]
+    is_other_data = target.is_local and (
+        not draft.manifest.checksums.keys() >= set(parts) or StoredRelease(target, draft.manifest).files.damaged(parts)
+    )
+    if target.is_link or target.info().is_file or is_other_data or len(target.files()) > len(own):
+        raise InputError(
+            f"{target} is in the way: it has no {MANIFEST}, and holds what this run did not make. Move it, then run "
+            "again."
+        )
+
+
+def write_release(draft: StoredRelease, folder: Location, version: Version) -> None:
+    """Writes the draft's files and documents, with the manifest last."""
     manifest = draft.manifest.model_copy(update={"version": str(version)})
-    if target.is_local and target.children():
-        raise InputError(f"{target} is in the way: it has files but no {MANIFEST}. Move it, then run again.")
+    texts = documents(manifest)
+    RELEASE.at(folder).require_room([*manifest.checksums, *texts, MANIFEST], "folder")
     if missing := Source.of(manifest).missing_terms:
         warn(missing)
-    partial = target.parent / PARTIAL if target.is_local else target
-    partial.delete()
-    try:
-        with ThreadPoolExecutor(UPLOADS_AT_ONCE) as pool:
-            list(pool.map(lambda path: link_or_copy(draft.folder / path, partial / path), manifest.checksums))
-        for name, content in documents(manifest).items():
-            (partial / name).write_bytes(content.encode())
-        (partial / MANIFEST).write_bytes(manifest.to_bytes())
-        if target.is_local:
-            os.rename(partial.path, target.path)
-    finally:
-        if target.is_local:
-            partial.delete()
+    with ThreadPoolExecutor(UPLOADS_AT_ONCE) as pool:
+        list(pool.map(lambda path: link_or_copy(draft.folder / path, folder / path), manifest.checksums))
+    for name, content in texts.items():
+        (folder / name).write_bytes(content.encode())
+    (folder / MANIFEST).write_bytes(manifest.to_bytes())
 
 
 def link_or_copy(source: Location, target: Location) -> None:
     if source.is_local and target.is_local:
         os.makedirs(target.parent.path, exist_ok=True)
-        try:
-            os.link(source.path, target.path)
-        except OSError:  # Another disk, or one without links.
-            shutil.copyfile(source.path, target.path)
+        with suppress(OSError):  # Another disk, or one without links.
+            os.link(source.resolved.path, target.path)
+            return
     elif source.fs.equals(target.fs):
         source.fs.copy_file(source.path, target.path)
-    else:
-        target.write_bytes(source.read_bytes())
+        return
+    target.write_bytes(source.read_bytes())

@@ -2,28 +2,38 @@
 
 import json
 
-from personaworlds.pipeline.release.publishing.publish import PublishResult, choose_version, place, publish
+from personaworlds.pipeline.release.layout import DOCUMENTS, RELEASE
+from personaworlds.pipeline.release.publishing.publish import PublishResult, choose_version, publish, write_release
 from personaworlds.pipeline.release.validation.results import require_passed, validate
 from personaworlds.pipeline.release.versions import StoredRelease, Version, used_versions
-from personaworlds.pipeline.workdir.folders import Folders
+from personaworlds.pipeline.workdir.folders import BASELINE_FILE, Folders
+from personaworlds.pipeline.workdir.layout import WORK
 from personaworlds.reader.release import MANIFEST
 from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.tables import TABLES
 
-BASELINE_FILE = "staged.json"
+
+def require_room_to_stage(folders: Folders) -> None:
+    if folders.staged.is_link:
+        raise InputError(f"{folders.staged} is a link, where a folder is needed. Move it, or name another --work.")
+    first_parts = (table.file(0) for table in TABLES.values())
+    RELEASE.at(folders.staged).require_room([*first_parts, *DOCUMENTS, MANIFEST], "--work")
+    WORK.at(folders.work).require_room([BASELINE_FILE], "--work")
 
 
 def stage_for_review(draft: StoredRelease, folders: Folders, named: Version | None) -> PublishResult:
+    require_room_to_stage(folders)
     version = choose_version(draft, folders.out, named)
     discard_staged(folders)
     if version in used_versions(folders.out):
-        return PublishResult(StoredRelease.read(folders.out / str(version)), is_new=False)
+        return publish(draft, folders.out, version)  # There is nothing new to review, but a part may need mending.
     (folders.work / BASELINE_FILE).write_bytes(_baseline(folders))
-    place(draft, folders.staged, version)
+    write_release(draft, folders.staged, version)
     return PublishResult(StoredRelease.read(folders.staged), is_new=True)
 
 
 def publish_staged(folders: Folders) -> PublishResult:
-    if not (folders.staged / MANIFEST).exists():
+    if not (RELEASE.at(folders.staged).owns(MANIFEST) and WORK.at(folders.work).owns(BASELINE_FILE)):
         raise InputError(f"Nothing is staged in {folders.work}. Run `build --stage` first, or name its --work folder.")
     draft = StoredRelease.read(folders.staged)
     version = Version.parse(draft.manifest.version)
@@ -35,9 +45,10 @@ def publish_staged(folders: Folders) -> PublishResult:
     return outcome
 
 
-def discard_staged(folders: Folders) -> None:
-    folders.staged.delete()
-    (folders.work / BASELINE_FILE).delete()
+def discard_staged(folders: Folders) -> bool:
+    """Returns whether a release was staged. A link in its place may lead to a published one, and is not followed."""
+    WORK.at(folders.work).delete(lambda path: path == BASELINE_FILE)
+    return not folders.staged.is_link and bool(RELEASE.at(folders.staged).delete_with_folder())
 
 
 def _baseline(folders: Folders, ignoring: Version | None = None) -> bytes:

@@ -22,7 +22,7 @@ def varied_users(release: Release, size: int) -> list[str]:
 
 def _variety(release: Release, part: int) -> pl.DataFrame:
     def read(table: str, *columns: str) -> pl.DataFrame:
-        return pl.DataFrame(files_of(release).dataset(table, [part]).to_table(["user_id", *columns]))
+        return pl.DataFrame(files_of(release).read(table, [part], ["user_id", *columns]))
 
     points = [read("users").with_columns(variety=pl.lit(0, pl.Int64))]
     for table, columns in VARIETY.items():

@@ -63,7 +63,7 @@ def _read(files: ReleaseFiles, users: list[str]) -> Tables:
         if "seq" in order:
             wanted &= ds.field("seq") < MAX_EVENTS
         columns = list(dict.fromkeys(("user_id", *order, *others)))
-        rows = pl.DataFrame(files.dataset(name, [files.shard_of(users[0])]).to_table(columns, filter=wanted))
+        rows = pl.DataFrame(files.read(name, [files.shard_of(users[0])], columns, wanted))
         tables[name] = rows.sort(order).with_columns(pl.selectors.datetime().dt.epoch("us"))
     items = pl.DataFrame(files.items_of(users[0], tables["events"]["item_id"]))
     items = items.select("item_id", "text", item_origin="origin")

@@ -7,10 +7,13 @@ import polars as pl
 import pytest
 
 from personaworlds import ReleaseError, open_release
+from personaworlds.pipeline.workdir.layout import RUNNER_LOG_HEADING
 from personaworlds.schemas.table import TEXT, USER_ID, Column, Table
 from personaworlds.schemas.tables import TABLES
+from personaworlds.storage.location import partial_name
 from tests import releases
 from tests.builds import KEY, OFFLINE, build, parquet_bytes, run
+from tests.logs import write
 from tests.releases import LONER, LONERS_ITEMS, LONERS_TEXT, TWO_SHARDS, files_with, pseudonym
 
 OTHER_KEY = "another-key-that-is-only-for-tests"
@@ -101,16 +104,15 @@ def test_a_twin_and_member_of_the_cohort_leaves_no_trace(out, log):
 def test_a_later_purge_leaves_the_pseudonym_nowhere_and_the_user_stays_out(out, work, log, quick):
     user = pseudonym(LONER)
     forget(out, "--user", LONER)
-    for leftover in (
-        work / "runs/a/spill",
-        work / "cache/b",
-        work / "staged/c",
-        work / "bad-rows.csv",
-        work / "runner.log",
-        out / ".partial/d",
-    ):
-        leftover.parent.mkdir(parents=True, exist_ok=True)
-        leftover.write_text(user)
+    for leftover, start in {
+        f"runs/{'a' * 16}/spill/rows/0-0.arrow": "",
+        f"cache/replies/bb/{'b' * 64}.json": '{"text": "',
+        "bad-rows.csv": "file,line,reason\n",
+        "runner.log": RUNNER_LOG_HEADING.decode(),
+    }.items():
+        write(work / leftover, start + user)
+    for copy in (work / "staged", out / ".partial", out / partial_name()):
+        shutil.copytree(out / "1.0.0", copy)
 
     assert "Withdrew version 1.0.0" in forget(out, "--user", LONER, "--purge").out
     assert files_with(out.parent, user) == files_with(out.parent, LONER) == []

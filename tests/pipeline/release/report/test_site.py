@@ -64,7 +64,7 @@ def test_named_users_replace_an_earlier_report_and_nothing_else(simulated_out, r
 
 @pytest.mark.parametrize(
     ("taken", "out", "cause"),
-    [("index.html", ".", "not from an earlier report"), ("users", ".", "is a file"), ("site", "site", "is a file")],
+    [("index.html", ".", "not made by personaworlds"), ("users", ".", "is a file"), ("site", "site", "is a file")],
 )
 def test_someone_elses_file_is_never_replaced(simulated_out, tmp_path, taken, out, cause):
     (tmp_path / taken).write_text("mine")

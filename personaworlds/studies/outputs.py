@@ -1,0 +1,48 @@
+"""The files that a study writes."""
+
+from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import Layout, begins, require_writable
+from personaworlds.studies.interface import StudyResult
+from personaworlds.transforms.text.spreadsheet import guard_formulas
+
+PLOT = "plot.svg"
+# Each study's tables, with the columns that come before their estimates.
+TABLES = {
+    "storage": {"gates": "gate,chats", "shift": "gate", "retention": "gate,budget"},
+    "graph": {"budgets": "about,budget,memory", "history": "about,events,tasks", "types": "about,type,tasks"},
+    "twins": {"scores": "tasks,profile,n,similarity"},
+    "quality": {
+        "memories": "memory,users,entries",
+        "groups": "memory,group,users,entries",
+        "prediction": "dimension,users",
+    },
+}
+# A table to which the user has added a column is theirs.
+_ESTIMATES = r"(,(\w+),\2_low,\2_high|,tokens)+\n"
+
+STUDY = Layout(
+    {
+        **{
+            rf"{name}\.csv": begins(f"{keys}{_ESTIMATES}".encode())
+            for tables in TABLES.values()
+            for name, keys in tables.items()
+        },
+        # Matplotlib's drawing, without the date and the creator that it puts in unless told not to.
+        r"plot\.svg": begins(rb'.*<cc:Work>\s*<dc:type [^>]*>\s*<dc:format>[^>]*>\s*</cc:Work>.*<g id="figure_1">'),
+    }
+)
+
+
+def require_room_for(study: str, out: Location) -> None:
+    STUDY.at(out).require_room([*(f"{name}.csv" for name in TABLES[study]), PLOT])
+    require_writable(out)
+
+
+def write_outputs(study: str, result: StudyResult, out: Location) -> None:
+    # Imported here, so that `--help` does not wait for matplotlib.
+    from personaworlds.studies.plot import svg
+
+    require_room_for(study, out)  # Again, as a study can take hours.
+    for name in TABLES[study]:
+        (out / f"{name}.csv").write_bytes(guard_formulas(result.tables[name]).write_csv(float_precision=4).encode())
+    (out / PLOT).write_bytes(svg(result.panels))
