@@ -5,12 +5,11 @@ import pickle
 from argparse import ArgumentParser, Namespace
 
 from personaworlds.console import counted, say, warn
-from personaworlds.pipeline.cli.build_inputs import without_own_output
 from personaworlds.pipeline.cli.build_model_usage import cost_estimate, warn_of_shortfalls
 from personaworlds.pipeline.cli.flags import add_work, positive
+from personaworlds.pipeline.cli.own_output import plan_without_own_output
 from personaworlds.pipeline.cli.release_summary import announce
 from personaworlds.pipeline.config import load_settings, publishable
-from personaworlds.pipeline.inputs import plan_inputs
 from personaworlds.pipeline.release.layout import OUT
 from personaworlds.pipeline.release.publishing.mending import is_whole
 from personaworlds.pipeline.release.publishing.publish import PublishResult, publish, require_usable, update_latest
@@ -70,8 +69,7 @@ def run(arguments: Namespace) -> None:
 
         read = [Location.of(path) for path in (*arguments.inputs, arguments.items, settings.topics.from_) if path]
         remote_options(runner, arguments.beam_args, arguments.workers, folders.out, folders.work, settings, read)
-    inputs = without_own_output(arguments.inputs, arguments.items, folders)
-    plan = plan_inputs(inputs.names, arguments.items, settings, inputs.exclude)
+    plan = plan_without_own_output(arguments.inputs, arguments.items, settings, [folders.out, folders.work])
     for note in plan.notes:
         say(note)
     if named:

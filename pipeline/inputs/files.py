@@ -1,8 +1,7 @@
 """Expands paths, folders, globs and URIs into input files."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -49,19 +48,22 @@ def reading(what: object) -> Iterator[None]:
         raise InputError(f"{what} cannot be read: {cause}. Check that it is whole and that you may read it.") from None
 
 
-def find_files(inputs: Sequence[str], exclude: Sequence[Location] = ()) -> tuple[list[File], list[File]]:
+def find_files(inputs: Sequence[str], exclude: Container[Location] = ()) -> tuple[list[File], list[File]]:
     """The data files, each once and in order, and the other files seen in the named folders."""
     data: set[File] = set()
     others: set[File] = set()
     for name in inputs:
         with reading(name):
-            chosen, passed_over = _expand(name, exclude)
+            chosen, passed_over = _expand(name)
         data.update(chosen)
         others.update(passed_over)
-    return sorted(data), sorted(others - data)
+    own = {file for file in data | others if file.location in exclude}
+    if data and data <= own:
+        raise InputError(f"The input has only files that personaworlds wrote, such as {min(data)}. Name the log.")
+    return sorted(data - own), sorted(others - data - own)
 
 
-def _expand(name: str, exclude: Sequence[Location]) -> tuple[list[File], list[File]]:
+def _expand(name: str) -> tuple[list[File], list[File]]:
     location = Location.of(name)
     info = location.info()
     if info.is_file:
@@ -78,17 +80,7 @@ def _expand(name: str, exclude: Sequence[Location]) -> tuple[list[File], list[Fi
     if not chosen:
         problem = "holds no CSV, TSV, JSON or Parquet file" if is_folder else "matches no file"
         raise InputError(f"{name} {problem}. Check the path, or name the files themselves.")
-    chosen, inside = ([file for file in files if not _is_under(file.location, exclude)] for files in (chosen, inside))
-    if not chosen:
-        raise InputError(f"{name} has only files inside --out or --work. Name the files themselves, or move them.")
     return chosen, inside
-
-
-def _is_under(file: Location, folders: Sequence[Location]) -> bool:
-    def resolved(place: Location) -> str:
-        return os.path.realpath(place.path) if place.is_local else str(place)
-
-    return any(resolved(file).startswith(resolved(folder).rstrip("/") + "/") for folder in folders)
 
 
 def _file(info: fs.FileInfo, store: Location) -> File:

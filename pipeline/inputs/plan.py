@@ -1,7 +1,7 @@
 """Plans the reading of the input before the Beam graph runs: its files, splits, columns and inferred settings."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -66,9 +66,9 @@ class InputPlan:
 
 
 def plan_inputs(
-    inputs: Sequence[str], items: str | None, settings: Settings, exclude: Sequence[Location] = ()
+    inputs: Sequence[str], items: str | None, settings: Settings, exclude: Container[Location] = ()
 ) -> InputPlan:
-    """Files under the `exclude` folders, the build's own, are passed over when a folder or a glob is expanded."""
+    """The files in `exclude`, which the program itself wrote, are passed over."""
     preset = PRESETS.get(settings.input.preset or "", {})
     log_settings = _with_preset(settings.input, preset.get("input", {}))
     item_settings = _with_preset(settings.items, preset.get("items", {}))
@@ -152,7 +152,7 @@ def _recognized(log_header: Sequence[str], items_header: Sequence[str]) -> str |
 
 
 def _files(
-    inputs: Sequence[str], items: str | None, exclude: Sequence[Location]
+    inputs: Sequence[str], items: str | None, exclude: Container[Location]
 ) -> tuple[list[File], list[File], list[str]]:
     """The log's files, the catalogue's, and a note that lists any skipped files."""
     if not inputs:

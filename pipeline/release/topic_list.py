@@ -6,9 +6,12 @@ from personaworlds.console import one_line
 from personaworlds.reader.release import Release
 from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
 from personaworlds.schemas.tables.topics import TOPICS
+from personaworlds.storage.ownership import Layout, begins
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 from personaworlds.transforms.topics.overrides import COLUMNS, INFO_COLUMNS, override_topics
 
+DRAFTS = Layout({r"[\w .-]+\.csv": begins(f"(\ufeff)?{','.join(COLUMNS)},".encode())})
+"""Only to keep them out of a build's input: a draft is never replaced."""
 SAMPLE_WIDTH = 100
 CLAIMS = """
     SELECT topic_id, count(*) AS claims

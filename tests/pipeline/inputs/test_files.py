@@ -28,13 +28,13 @@ def test_each_file_is_read_once(folder, names):
 
 
 @pytest.mark.parametrize("name", ["", "**/*.csv", "*"])
-def test_the_builds_own_folders_are_passed_over(folder, name):
-    write(folder / "a" / "bad-rows.csv", "file,line,reason\nlog.csv,2,no_user\n")
+def test_excluded_files_are_passed_over(folder, name):
+    report = write(folder / "a" / "bad-rows.csv", "file,line,reason\nlog.csv,2,no_user\n")
     (folder / "README.md").unlink()
-    plan = plan_inputs([str(folder / name)], None, Settings(), exclude=[Location.of(folder / "a")])
+    plan = plan_inputs([str(folder / name)], None, Settings(), exclude=[Location.of(report)])
     assert [piece.file.location.name for piece in plan.splits[0]] == ["a.csv", "d.csv", "empty.csv"]
-    with pytest.raises(InputError, match="only files inside --out or --work"):
-        plan_inputs([str(folder / name)], None, Settings(), exclude=[Location.of(folder)])
+    with pytest.raises(InputError, match="only files that personaworlds wrote"):
+        plan_inputs([str(folder / name)], None, Settings(), exclude=Location.of(folder).files())
 
 
 def test_skipped_files_are_named(folder):
