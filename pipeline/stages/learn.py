@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 from personaworlds.pipeline.release import parquet
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.overrides import with_overrides
 from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
 from personaworlds.schemas.tables.topics import TABLES as TOPIC_TABLES
+from personaworlds.storage.location import Location
 from personaworlds.transforms.engagements import catalogue
 from personaworlds.transforms.privacy.packing import unpacked
 from personaworlds.transforms.topics import SAMPLE_SIZE, LogSample, TopicModel, learn_topics, load_taxonomy
@@ -36,39 +36,43 @@ def process(job: Job, part: int) -> LearnPart:
     kept = catalogue.kept(items)
     # The sample is the smallest ids, which are hashes. Twice a part's even share, and a margin, covers those it has.
     job.write(data.TOPIC_SAMPLE, part, kept.head(2 * SAMPLE_SIZE // data.n_shards(job) + 100))
-    return LearnPart(len(kept), usage_of(_reused_model(job), kept) if job.prunes_topics else Usage())
+    usage = usage_of(_reused_model(job.topics_from), kept) if job.topics_from and job.prunes_topics else Usage()
+    return LearnPart(len(kept), usage)
 
 
 def finalize(job: Job, parts: list[LearnPart]) -> None:
-    if job.prunes_topics:
-        model, record = prune(_reused_model(job), _reused_overrides(job), Usage.union(part.usage for part in parts))
-        # The pruned record takes the place of the earlier release's.
-        job.write_table(TOPIC_OVERRIDES, 0, record)
-        job = replace(job, topics_from=job.release)
-    elif job.topics_from:
-        model = _reused_model(job)
+    if job.topics_from:
+        model = _reused_model(job.topics_from)
+        earlier = _reused_overrides(job.topics_from, model)
+        if job.prunes_topics:
+            model, earlier = prune(model, earlier, Usage.union(part.usage for part in parts))
     else:
-        sample = LogSample(
-            items=job.gather(data.TOPIC_SAMPLE).sort("item_id").head(SAMPLE_SIZE),
-            events=unpacked(job.gather(data.SAMPLED_ROWS).select("user_id", "item_id")),
-            n_items=sum(part.n_items for part in parts),
-            languages=list(job.get(data.ItemStats).languages),
-        )
-        # The last bits of a matrix product depend on how many threads share it.
-        threadpool_limits(1, "blas")
-        embedder = pickle.loads(job.embedder.read_bytes())
-        model = learn_topics(sample, embedder, load_taxonomy(job.taxonomy), job.settings.topics)
-    job.put(data.LearnedTopics(with_overrides(job, model.tables())))
+        model, earlier = _learned_model(job, sum(part.n_items for part in parts)), None
+    topics, record, warnings = override_topics(job.overrides, model.topics, earlier)
+    job.write_table(TOPIC_OVERRIDES, 0, record)
+    job.put(data.UnusedOverrides(warnings))
+    job.put(data.LearnedTopics(replace(model, topics=topics).tables()))
 
 
-def _reused_model(job: Job) -> TopicModel:
-    assert job.topics_from
-    return TopicModel.from_tables({table.name: parquet.read_part(job.topics_from, table, 0) for table in MODEL_TABLES})
+def _learned_model(job: Job, n_items: int) -> TopicModel:
+    sample = LogSample(
+        items=job.gather(data.TOPIC_SAMPLE).sort("item_id").head(SAMPLE_SIZE),
+        events=unpacked(job.gather(data.SAMPLED_ROWS).select("user_id", "item_id")),
+        n_items=n_items,
+        languages=list(job.get(data.ItemStats).languages),
+    )
+    # The last bits of a matrix product depend on how many threads share it.
+    threadpool_limits(1)
+    embedder = pickle.loads(job.embedder.read_bytes())
+    return learn_topics(sample, embedder, load_taxonomy(job.taxonomy), job.settings.topics)
 
 
-def _reused_overrides(job: Job) -> pl.DataFrame:
+def _reused_model(release: Location) -> TopicModel:
+    return TopicModel.from_tables({table.name: parquet.read_part(release, table, 0) for table in MODEL_TABLES})
+
+
+def _reused_overrides(release: Location, model: TopicModel) -> pl.DataFrame:
     """A release from before `topic_overrides` has the record of no overrides."""
-    assert job.topics_from
-    if (job.topics_from / TOPIC_OVERRIDES.file(0)).exists():
-        return parquet.read_part(job.topics_from, TOPIC_OVERRIDES, 0)
-    return override_topics((), _reused_model(job).topics).record
+    if (release / TOPIC_OVERRIDES.file(0)).exists():
+        return parquet.read_part(release, TOPIC_OVERRIDES, 0)
+    return override_topics((), model.topics).record
