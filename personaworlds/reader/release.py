@@ -38,7 +38,10 @@ def open_release(path: str | os.PathLike[str] | Location) -> "Release":
     try:
         return Release(folder, json.loads((folder / MANIFEST).read_bytes()))
     except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise ReleaseError(f"{folder / MANIFEST} is damaged ({error!r}). Fetch the release again.") from None
+        raise ReleaseError(
+            f"{folder / MANIFEST} is damaged ({error!r}). Fetch the release again, or move that file away and run "
+            "the `build` that made it."
+        ) from None
 
 
 class Release:

@@ -153,20 +153,14 @@ class Location:
             stream.write(content)
 
     def delete_if_empty(self) -> None:
+        """Removes a folder that has no file. Nothing here removes a whole folder: see `ownership.OwnFiles`."""
         if self.is_local:
             with suppress(OSError):
                 os.rmdir(self.path)
-        elif not self.files():  # A store may keep a marker object for a folder.
-            self.delete()
+        elif self.info().type == FileType.Directory and not self.files():  # A store may keep a marker object for it.
+            self.fs.delete_dir(self.path)
 
     def delete(self) -> None:
-        """Removes this file or whole folder, whoever made it. Commands delete through `ownership.OwnFiles`."""
-        kind = self.info().type
-        if kind == FileType.Directory:
-            try:
-                self.fs.delete_dir(self.path)
-            except FileNotFoundError:  # On GCS, Arrow ends by deleting a marker object that need not exist.
-                if self.files():
-                    raise
-        elif kind == FileType.File:
+        """Removes this file, if it is there."""
+        if self.info().is_file:
             self.fs.delete_file(self.path)

@@ -128,6 +128,10 @@ class OwnFiles:
         for obstacle in self._obstacles(paths):
             raise FolderError(f"{obstacle}. Move it, or name another {flag}.")
 
+    def write(self, path: str, content: bytes, flag: str = "--out") -> None:
+        self.require_room([path], flag)
+        (self.folder / path).write_bytes(content)
+
     def delete(self, which: Callable[[str], bool] = lambda _: True) -> list[str]:
         """Deletes our files, or `which` of them, and the folders below that this empties. Returns their paths."""
         entries = [entry for entry in self._entries() if which(entry.path)]
@@ -142,9 +146,9 @@ class OwnFiles:
                 (self.folder / entry.path).delete_if_empty()
         return [entry.path for entry in doomed]
 
-    def delete_with_folder(self) -> list[str]:
-        """Deletes all our files, and then a folder that we named, unless something else is in it."""
-        if deleted := self.delete():
+    def delete_with_folder(self, which: Callable[[str], bool] = lambda _: True) -> list[str]:
+        """Deletes our files, and then a folder that we named, unless something else is in it."""
+        if deleted := self.delete(which):
             self.folder.delete_if_empty()
         return deleted
 

@@ -98,8 +98,7 @@ def run(arguments: Namespace) -> None:
             draft = checked_draft(job, embedder)
             outcome = stage_for_review(draft, folders, named) if arguments.stage else publish(draft, folders.out, named)
             if outcome.release.folder != folders.staged:
-                WORK.at(folders.work).require_room([LAST_RUN_FILE], "--work")
-                (folders.work / LAST_RUN_FILE).write_bytes(_run_record(job, outcome))
+                WORK.at(folders.work).write(LAST_RUN_FILE, _run_record(job, outcome), "--work")
         else:
             update_latest(folders.out)
         RUNS.at(folders.runs).delete_with_folder()
@@ -152,6 +151,7 @@ def _already_published(job: Job, folders: Folders, named: Version | None) -> Pub
     if last_run.read_bytes() != _run_record(job, outcome):
         return None
     if not is_whole(last):
+        require_writable(last.folder)
         say(f"Version {last.manifest.version} has a missing or damaged file, so it is built again.")
         return None
     return outcome

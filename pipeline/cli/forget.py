@@ -25,6 +25,7 @@ from personaworlds.pipeline.workdir.layout import RUNS
 from personaworlds.pipeline.workdir.tombstones import Tombstones
 from personaworlds.reader.release import LATEST
 from personaworlds.schemas.errors import InputError
+from personaworlds.storage.ownership import require_writable
 
 
 def add_flags(command: ArgumentParser) -> None:
@@ -51,6 +52,8 @@ def run(arguments: Namespace) -> None:
         known_tables(last.manifest)
         OUT.at(folders.out).require_room([LATEST])
         users, found = request.pseudonyms_in(last).drop_nulls(), request.search(folders.out)
+        for version in found.holding if arguments.purge else ():
+            require_writable(folders.out / str(version))
         tombstones = _add_tombstones(request, found, last, folders, arguments.allow_unknown)
         _publish_without(users, tombstones, last, folders)
         if arguments.purge:
@@ -97,7 +100,7 @@ def _publish_without(users: pl.Series, tombstones: Tombstones, last: StoredRelea
             draft = without_users(last, users, len(tombstones.marks), folders.runs / f"{run_name}/release")
         new, is_new = publish(draft, folders.out)
     finally:
-        RUNS.at(folders.runs).delete(lambda path: path.startswith(run_name))
+        RUNS.at(folders.runs).delete_with_folder(lambda path: path.startswith(run_name))
     if not is_new:
         print(f"Version {new.manifest.version} is already without them: {new.folder}")
         return

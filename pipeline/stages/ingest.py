@@ -9,6 +9,7 @@ from personaworlds.pipeline.release.shards import shard_of_packed
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE
+from personaworlds.pipeline.workdir.layout import WORK
 from personaworlds.transforms.engagements import anonymize
 from personaworlds.transforms.engagements.item_attributes import anonymize_attributes
 from personaworlds.transforms.text.spreadsheet import guard_formulas
@@ -31,10 +32,10 @@ def process(job: Job, part: int) -> data.IngestStats:
 def finalize(job: Job, parts: list[data.IngestStats]) -> None:
     """Reports the bad rows, and stops the build if there are too many."""
     stats, report = _total(parts), job.work / BAD_ROWS_FILE
-    report.delete()
+    WORK.at(job.work).delete(lambda path: path == BAD_ROWS_FILE)
     if stats.bad_rows:
         bad = job.gather(data.BAD_ROWS).sort("file", "line", "reason")
-        report.write_bytes(guard_formulas(bad).write_csv().encode())
+        WORK.at(job.work).write(BAD_ROWS_FILE, guard_formulas(bad).write_csv().encode(), "--work")
     check_bad_rows(stats.rows_in, stats.dropped, job.plan, str(report))
     job.put(stats)
 

@@ -29,7 +29,10 @@ class Folders:
         if is_inside(folders.work, public) or is_inside(public, folders.work):
             raise InputError("--work is private and --out is published, so neither may be inside the other.")
         if (public / MANIFEST).exists():
-            raise InputError(f"{public} is one version, which never changes. Name the folder above it.")
+            raise InputError(
+                f"{public} has a {MANIFEST}, so it is taken for one version, which never changes. Name the folder "
+                "above it, or another."
+            )
         return folders
 
     @property

@@ -19,6 +19,10 @@ def test_folders_behave_as_on_a_disk(uri):
     assert (root / "absent").children() == []
 
     (root / "a").delete()
+    (root / "a").delete_if_empty()
+    assert len(root.files()) == 3
+    for file in (root / "a").files():
+        file.delete()
     assert root.files() == [root / "ab"]
     assert (root / "ab").read_bytes() == b"ab"
 

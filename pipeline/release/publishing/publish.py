@@ -92,8 +92,7 @@ def update_latest(out: Location) -> None:
     """This also repairs LATEST if an earlier run was killed just after it placed its version."""
     latest = f"{used_versions(out)[-1]}\n".encode()
     if not (out / LATEST).exists() or (out / LATEST).read_bytes() != latest:
-        OUT.at(out).require_room([LATEST])
-        (out / LATEST).write_bytes(latest)
+        OUT.at(out).write(LATEST, latest)
 
 
 def delete_leftovers(out: Location) -> None:

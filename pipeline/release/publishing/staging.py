@@ -27,7 +27,7 @@ def stage_for_review(draft: StoredRelease, folders: Folders, named: Version | No
     discard_staged(folders)
     if version in used_versions(folders.out):
         return publish(draft, folders.out, version)  # There is nothing new to review, but a part may need mending.
-    (folders.work / BASELINE_FILE).write_bytes(_baseline(folders))
+    WORK.at(folders.work).write(BASELINE_FILE, _baseline(folders), "--work")
     write_release(draft, folders.staged, version)
     return PublishResult(StoredRelease.read(folders.staged), is_new=True)
 

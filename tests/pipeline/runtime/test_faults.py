@@ -115,7 +115,7 @@ def test_work_that_runs_twice_changes_nothing(small_log, second_bytes, tmp_path,
     def twice_without_markers(job, _how):
         for stage in STAGES:
             for _ in range(2):
-                stage.markers(job).delete()
+                shutil.rmtree(stage.markers(job).path, ignore_errors=True)
                 stage.run(job)
 
     monkeypatch.setattr(builds, "_run_stages", twice_without_markers)
