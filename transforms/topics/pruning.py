@@ -18,7 +18,6 @@ from personaworlds.transforms.topics.terms import Source, as_term, given_terms, 
 
 REMOVED_LABEL = "removed topic {}"
 VOTE_COLUMNS = ("topic_ids", "shares", "evidence", "votes")
-# These phrases are the program's own, and no item has them.
 _ERA = re.compile(r"pre-\d{4}")
 _PREFIX = re.compile(f"({'|'.join(Source)}):")
 
@@ -26,7 +25,7 @@ Row = dict[str, Any]
 
 
 class Usage(NamedTuple):
-    """The topics and terms of a model that some items have."""
+    """The topics, terms and phrases of a model that some items have."""
 
     topic_ids: frozenset[int] = frozenset()
     terms: frozenset[str] = frozenset()
@@ -40,12 +39,18 @@ def usage_of(model: TopicModel, items: pl.DataFrame) -> Usage:
     if model.topics.is_empty():
         return Usage()
     kind, known = item_kinds()[model.topics["item_kind"][0]], model.terms["term"].implode()
+    # The phrases of a release without `votes` are not all among its terms.
+    phrases = _phrases(model)
+    wanted = pl.concat([model.terms["term"], phrases["key"], phrases["key"].str.strip_prefix("the")]).implode()
+    # No term runs across punctuation, as the name of a series may.
+    names = phrases.filter(pl.col("phrase").str.contains(r"\w[^\w\s]+ \w"))["phrase"].implode()
     terms: set[str] = set()
     for batch in items.with_columns(pl.col("text").cast(pl.String).fill_null("")).iter_slices(BATCH_SIZE):
         given = given_terms(batch, kind)
         unknown_tags = given.filter(pl.col("source") == Source.TAG, ~pl.col("term").is_in(known))
         for found in (given, phrase_terms(tokens_of(batch, unknown_tags, kind, ()))):
-            terms.update(found.filter(pl.col("term").is_in(known))["term"].unique())
+            terms.update(found.filter(pl.col("term").is_in(wanted))["term"].unique())
+        terms |= _keys(batch["text"].str.extract_many(names, overlapping=True).explode().drop_nulls().unique())
     return Usage(frozenset(assign_topics(items, model)["topic_id"].unique()), frozenset(terms))
 
 
@@ -54,8 +59,7 @@ def prune(model: TopicModel, record: pl.DataFrame, usage: Usage) -> tuple[TopicM
     is_used = pl.col("term").is_in(pl.Series(list(usage.terms), dtype=pl.String).implode())
     votes = model.terms.explode(*VOTE_COLUMNS).drop_nulls("topic_ids")
     unused = set(model.topics["topic_id"]) - usage.topic_ids
-    weakened = unused | set(votes.filter(~is_used, pl.col("votes") > 0)["topic_ids"])
-    lost = _lost_phrases(model, usage, weakened)
+    lost = _lost_phrases(model, usage)
     learned = dict(record.select("topic_id", "learned_label").iter_rows())
     topics = model.topics.to_dicts()
     removed = unused | {topic["topic_id"] for topic in topics if _is_named_by(lost, topic, learned[topic["topic_id"]])}
@@ -76,16 +80,19 @@ def prune(model: TopicModel, record: pl.DataFrame, usage: Usage) -> tuple[TopicM
     return pruned, pl.DataFrame([_pruned_override(row, overrides, removed) for row in overrides], record.schema)
 
 
-def _lost_phrases(model: TopicModel, usage: Usage, weakened: set[int]) -> set[str]:
-    """The phrases in `topics.terms` that spell no used term, but an unused one or one of a `weakened` topic."""
-    used, unused = _spellings(usage.terms), _spellings(set(model.terms["term"]) - usage.terms)
-    phrases = model.topics.select("topic_id", phrase="terms").explode("phrase").drop_nulls()
+def _phrases(model: TopicModel) -> pl.DataFrame:
+    """Each `phrase` in `topics.terms`, and its `key` as a term."""
+    phrases = model.topics.select(phrase="terms").explode("phrase").drop_nulls().unique()
+    return phrases.with_columns(key=_key(pl.col("phrase")))
+
+
+def _lost_phrases(model: TopicModel, usage: Usage) -> set[str]:
+    """The phrases that no item has. An era or a category of the taxonomy is the program's own word, and stays."""
+    used = _spellings(usage.terms) | _keys(model.topics["category"].drop_nulls())
     return {
         phrase
-        for topic_id, phrase, key in phrases.with_columns(key=_key(pl.col("phrase"))).iter_rows()
-        if not _ERA.fullmatch(phrase)
-        and not ({key, key.removeprefix("the")} & used)
-        and (topic_id in weakened or key in unused)
+        for phrase, key in _phrases(model).iter_rows()
+        if not _ERA.fullmatch(phrase) and used.isdisjoint({key, key.removeprefix("the")})
     }
 
 

@@ -49,6 +49,13 @@ def test_a_lost_phrase_leaves_the_topics_that_list_it_and_takes_those_that_it_na
     assert record["learned_label"].equals(model.topics["label"])
 
 
+def test_a_phrase_that_is_no_term_stays_only_if_an_item_has_it():
+    model = model_of([("farming", ["farming", "goat yoga", "hay bales", "Farm: The Movie"], {"farming": 1.0})])
+    items = pl.DataFrame({"item_id": "a", "text": "Farm: The Movie", "tags": [["farming", "HayBales"]]})
+    left, _ = prune(model, override_topics((), model.topics).record, usage_of(model, items))
+    assert left.topics["terms"].to_list() == [["farming", "hay bales", "Farm: The Movie"]]
+
+
 def test_a_topic_merged_into_a_removed_one_follows_that_ones_fate():
     model = model_of([(name, [name], {name: 1.0}) for name in ("judo", "polo", "golf", "sumo", "yoga")])
     merges = [("judo", "polo"), ("polo", "golf"), ("sumo", "yoga")]
