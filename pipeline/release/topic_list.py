@@ -9,6 +9,7 @@ from personaworlds.schemas.tables.topics import TOPICS
 from personaworlds.storage.ownership import Layout, begins
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 from personaworlds.transforms.topics.overrides import COLUMNS, INFO_COLUMNS, override_topics
+from personaworlds.transforms.topics.pruning import REMOVED_LABEL
 
 DRAFTS = Layout({r"[\w .-]+\.csv": begins(f"(\ufeff)?{','.join(COLUMNS)},".encode())})
 """Only to keep them out of a build's input: a draft is never replaced."""
@@ -30,6 +31,7 @@ def list_topics(release: Release, n_samples: int) -> pl.DataFrame:
     labels = dict(topics.select("topic_id", "label").iter_rows())
     return (
         topics.join(override_topics((), topics, record).record, on="topic_id")
+        .filter(~(pl.col("blocked") & (pl.col("label") == pl.format(REMOVED_LABEL, "topic_id"))))
         .join(pl.DataFrame(database.sql(CLAIMS).to_arrow_table()), on="topic_id", how="left")
         .join(pl.DataFrame(database.sql(SAMPLES, params={"n": n_samples}).to_arrow_table()), on="topic_id", how="left")
         .sort("n_events", "topic_id", descending=[True, False])

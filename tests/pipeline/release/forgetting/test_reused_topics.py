@@ -48,4 +48,5 @@ def test_their_topics_and_terms_go_and_the_others_keep_their_ids(forgotten, tmp_
     was, now = (open_release(folder).polars("topics") for folder in (old, home / out))
     kept = now.filter(pl.col("n_items") > 0).select("topic_id", "label")
     assert len(kept) >= 2 and kept.equals(was.select(kept.columns).join(kept, on="topic_id", how="semi"))
-    assert run("topics", home / out).status == 0
+    listed = run("topics", home / out)
+    assert "sourdough" in listed.out and "removed topic" not in listed.out
