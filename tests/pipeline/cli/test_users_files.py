@@ -72,7 +72,7 @@ def succeeds(*arguments):
 
 
 def test_every_command_leaves_the_users_files_unchanged(home):
-    assert commands().keys() == COMMANDS.keys()
+    assert commands().keys() == COMMANDS.keys(), "Give each command its line in `commands`."
     for folder in ("worlds", "proj", "mine"):
         for name in NEARBY:
             write(home / folder / name, f"my {name}")
@@ -135,6 +135,13 @@ def test_our_file_becomes_the_users_once_it_holds_their_data(home, command, name
     succeeds(*first)
     text = write(home / "mine" / name, change((home / "mine" / name).read_text())).read_text()
     assert (run(*again).status, (home / "mine" / name).read_text()) == (2, text)
+
+
+def test_a_purge_leaves_the_users_files_that_have_our_names(home):
+    names = ("bad-rows.csv", "staged.json", "runner.log", "staged/README.md", "staged/manifest.json", "cache/replies/a")
+    mine = state(write(home / "release.work" / name, "mine") for name in names)
+    succeeds("forget", "release", "--user", LONER, "--purge")
+    assert state(mine) == mine
 
 
 def test_another_programs_latest_is_not_ours(home):

@@ -3,7 +3,9 @@ import pytest
 
 from personaworlds import open_release
 from personaworlds.harness.task_set import select_tasks
+from personaworlds.storage.location import Location
 from personaworlds.studies.graph.study import ARMS, PREFERENCE_TYPES, RECALL_TYPES, score_arms, tabulate
+from personaworlds.studies.outputs import STUDY
 from tests import builds
 from tests.corrupt import corrupted
 from tests.evaluations import run_eval
@@ -39,7 +41,7 @@ def test_the_study_keeps_to_its_budgets_and_answers_as_the_agent_does(simulated_
 def test_the_command_writes_its_tables_and_plot(simulated_out, tmp_path):
     result = builds.run("study", "graph", simulated_out, "--out", tmp_path, "--users", 2)
     assert result.status == 0, result.err
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["budgets.csv", "history.csv", "plot.svg", "types.csv"]
+    assert STUDY.at(Location.of(tmp_path)).paths() == ["budgets.csv", "history.csv", "plot.svg", "types.csv"]
     recall = pl.read_csv(tmp_path / "budgets.csv").filter(about="recall", budget=1000)
     scores = dict(recall.select("memory", "score").rows())
     assert min(scores["graph"], scores["retrieval"]) > 0.7 > 0.2 > scores["flat"]

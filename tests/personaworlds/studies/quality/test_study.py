@@ -6,6 +6,8 @@ import sys
 import polars as pl
 import pytest
 
+from personaworlds.storage.location import Location
+from personaworlds.studies.outputs import require_room_for
 from personaworlds.studies.quality.dimensions import DIMENSIONS
 from tests import builds, needs
 from tests.corrupt import corrupted
@@ -49,6 +51,7 @@ def here(tmp_path, monkeypatch):
 def study(release, out, *arguments, status=0):
     result = builds.run("study", "quality", release, "--out", out, *arguments)
     assert result.status == status, result.err
+    require_room_for("quality", Location.of(out))  # The next run knows these files for its own.
     return result
 
 

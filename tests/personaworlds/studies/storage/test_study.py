@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 
 from personaworlds import open_release
+from personaworlds.storage.location import Location
+from personaworlds.studies.outputs import require_room_for
 from personaworlds.studies.storage import study
 from personaworlds.studies.storage.fitting import LENGTH_OF_REQUESTS, fit_gates, length_gates
 from personaworlds.studies.storage.gate_scores import gate_scores
@@ -22,6 +24,7 @@ from tests.fake_models import fake_server, says
 def run(release, out, *flags, status=0):
     result = builds.run("study", "storage", release, "--out", out, "--set", "embedder=lexical", *flags)
     assert result.status == status, result.err
+    require_room_for("storage", Location.of(out))  # The next run knows these files for its own.
     return result
 
 
