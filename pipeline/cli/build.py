@@ -75,6 +75,8 @@ def run(arguments: Namespace) -> None:
     if named:
         require_usable(named, folders.out)
     _require_room(folders, arguments.stage)
+    if not arguments.dry_run or (folders.out.is_local and folders.work.is_local):  # A store is tested by writing.
+        _require_writable(folders, settings, arguments.stage)
     if arguments.dry_run:
         check_before_writing(settings, folders, local, allow_new_key)
         size = f"{plan.n_bytes / 1e6:,.1f} MB in {counted(len(plan.splits), 'split')}"
@@ -83,7 +85,6 @@ def run(arguments: Namespace) -> None:
             print(cost_estimate(settings, folders))
         return
 
-    _require_writable(folders, settings, arguments.stage)
     with folders.locked():
         job, embedder = prepare_job(settings, plan, folders, local, allow_new_key, arguments.allow_new_embedder)
         outcome = None if arguments.fresh else _already_published(job, folders, named)

@@ -203,6 +203,11 @@ def test_an_unwritable_folder_is_refused_before_the_work(home, command, flag):
         assert not list(folder.iterdir()) and state(home.rglob("*")) == before
 
 
+def test_a_dry_run_notices_an_unwritable_folder(home):
+    with read_only_folder() as folder:
+        assert "cannot be written" in run(*commands(out=folder)["build"][0], "--dry-run").err
+
+
 def test_what_version_0_1_left_in_a_work_folder_is_recognized(home):
     """The names and first bytes are those of a run of that version."""
     work, user = home / "release.work", pseudonym(LONER)
