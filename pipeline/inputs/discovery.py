@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -21,11 +21,13 @@ NEVER_IN_A_TABLE = re.compile(r".*\.(csv|tsv|jsonl|ndjson|dat|xlsx|zip)(\.\w+)?"
 
 
 def find_files(
-    inputs: Sequence[str], options: ReadOptions, exclude: Sequence[Location] = ()
+    inputs: Sequence[str], options: ReadOptions, exclude: Container[Location] = ()
 ) -> tuple[list[File], list[File]]:
     """The data files, each once and in order, and the other files seen in the named folders and archives."""
     search = _Search(options, exclude)
     data = {file for name in inputs for file in search.expand(name)}
+    if not data and search.own:
+        raise InputError(f"The input has only files that personaworlds wrote, such as {min(search.own)}. Name the log.")
     if not data:
         names = sorted({file.name for file in search.seen})
         raise InputError(
@@ -40,8 +42,9 @@ def listed(names: Sequence[str]) -> str:
 
 
 class _Search:
-    def __init__(self, options: ReadOptions, exclude: Sequence[Location]) -> None:
-        self.options, self.exclude = options, tuple(_resolved(folder).rstrip("/") + "/" for folder in exclude)
+    def __init__(self, options: ReadOptions, exclude: Container[Location]) -> None:
+        self.options, self.exclude = options, exclude
+        self.own: list[File] = []
         self.seen: set[File] = set()
         self.opened: set[File] = set()
 
@@ -63,17 +66,14 @@ class _Search:
         if info.type == fs.FileType.NotFound and not WILDCARD.search(location.path):
             raise InputError(f"{name} does not exist. Give a file, a folder or a glob.")
         matches = _matches(location) if info.type == fs.FileType.NotFound else [info]
-        files = [_file(match, location) for match in matches if match.is_file]
+        n_own = len(self.own)
+        files = self._not_ours([_file(match, location) for match in matches if match.is_file])
         folders = [replace(location, path=match.path) for match in matches if match.type == fs.FileType.Directory]
         suspects = [*folders, *(file.location for file in files if not NEVER_IN_A_TABLE.fullmatch(file.name))]
         lakehouse.refuse_parts_of_tables([Location.of(_resolved(at)) if at.is_local else at for at in suspects])
         if info.is_file:
             return files
-        below = {folder: _below(folder) for folder in folders}
-        if self.exclude and (files or any(below.values())):
-            files, below = self._not_ours(files), {folder: self._not_ours(found) for folder, found in below.items()}
-            if not files and not any(below.values()):
-                raise InputError(f"{name} has only files inside --out or --work. Name the files, or move them.")
+        below = {folder: self._not_ours(_below(folder)) for folder in folders}
         tables = lakehouse.tables_among([file.location.path for found in below.values() for file in found])
         in_tables = tuple(f"{table}/" for table in tables)
         loose = [
@@ -85,13 +85,15 @@ class _Search:
         for table, kind in tables.items():
             files += lakehouse.table_files(replace(location, path=table), kind)
         files += self._chosen(loose, self.options.settings.members, has_data=bool(files))
-        if not files and not (loose and self.options.settings.members):
+        if not files and len(self.own) == n_own and not (loose and self.options.settings.members):
             problem = "matches no file" if info.type == fs.FileType.NotFound else "holds no CSV, JSON or Parquet file"
             raise InputError(f"{name} {problem}. Check the path, or name the files themselves.")
         return files
 
     def _not_ours(self, files: list[File]) -> list[File]:
-        return [file for file in files if not _resolved(file.location).startswith(self.exclude)]
+        own = {file for file in files if file.location in self.exclude}
+        self.own += own
+        return [file for file in files if file not in own]
 
     def _chosen(self, files: list[File], patterns: Sequence[str], has_data: bool = False) -> list[File]:
         """Those of a folder's or an archive's files that are read."""

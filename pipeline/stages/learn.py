@@ -1,45 +1,82 @@
 """Redacts the names that too few users saw, and learns the topics from a sample of the items."""
 
 import pickle
+from dataclasses import replace
+from typing import NamedTuple
 
+import polars as pl
 from threadpoolctl import threadpool_limits
 
 from personaworlds.pipeline.release import parquet
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.overrides import with_overrides
+from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
 from personaworlds.schemas.tables.topics import TABLES as TOPIC_TABLES
+from personaworlds.storage.location import Location
 from personaworlds.transforms.engagements import catalogue
 from personaworlds.transforms.privacy.packing import unpacked
 from personaworlds.transforms.topics import SAMPLE_SIZE, LogSample, TopicModel, learn_topics, load_taxonomy
+from personaworlds.transforms.topics.overrides import override_topics
+from personaworlds.transforms.topics.pruning import Usage, prune, usage_of
+from personaworlds.transforms.topics.removed_names import require_no_removed_name
 
 MODEL_TABLES = tuple(table for table in TOPIC_TABLES if not table.per_item)
 
 
-def process(job: Job, part: int) -> int:
-    """Returns the number of items that are kept."""
+class LearnPart(NamedTuple):
+    n_items: int
+    """That are kept."""
+    usage: Usage
+    """What they have of the reused topics, if those are to be pruned."""
+
+
+def process(job: Job, part: int) -> LearnPart:
     counted, terms = job.read(data.COUNTED_ITEMS, part), job.read(data.ITEM_TERMS, part)
     items = catalogue.redact(counted, terms, job.get(data.ItemStats).k_anonymous_terms, job.settings.privacy)
     job.write(data.REDACTED_ITEMS, part, items)
     kept = catalogue.kept(items)
     # The sample is the smallest ids, which are hashes. Twice a part's even share, and a margin, covers those it has.
     job.write(data.TOPIC_SAMPLE, part, kept.head(2 * SAMPLE_SIZE // data.n_shards(job) + 100))
-    return len(kept)
+    usage = usage_of(_reused_model(job.topics_from), kept) if job.topics_from and job.prunes_topics else Usage()
+    return LearnPart(len(kept), usage)
 
 
-def finalize(job: Job, n_items: list[int]) -> None:
+def finalize(job: Job, parts: list[LearnPart]) -> None:
     if job.topics_from:
-        tables = {table.name: parquet.read_part(job.topics_from, table, 0) for table in MODEL_TABLES}
-        model = TopicModel.from_tables(tables)
+        model = _reused_model(job.topics_from)
+        earlier = _reused_overrides(job.topics_from, model)
+        if job.prunes_topics:
+            model, earlier = prune(model, earlier, Usage.union(part.usage for part in parts))
     else:
-        sample = LogSample(
-            items=job.gather(data.TOPIC_SAMPLE).sort("item_id").head(SAMPLE_SIZE),
-            events=unpacked(job.gather(data.SAMPLED_ROWS).select("user_id", "item_id")),
-            n_items=sum(n_items),
-            languages=list(job.get(data.ItemStats).languages),
-        )
-        # The last bits of a matrix product depend on how many threads share it.
-        threadpool_limits(1, "blas")
-        embedder = pickle.loads(job.embedder.read_bytes())
-        model = learn_topics(sample, embedder, load_taxonomy(job.taxonomy), job.settings.topics)
-    job.put(data.LearnedTopics(with_overrides(job, model.tables())))
+        model, earlier = _learned_model(job, sum(part.n_items for part in parts)), None
+    topics, record, warnings = override_topics(job.overrides, model.topics, earlier)
+    tables = replace(model, topics=topics).tables()
+    if job.topics_from:
+        require_no_removed_name(tables | {TOPIC_OVERRIDES.name: record}, job.settings.privacy.remove_names)
+    job.write_table(TOPIC_OVERRIDES, 0, record)
+    job.put(data.UnusedOverrides(warnings))
+    job.put(data.LearnedTopics(tables))
+
+
+def _learned_model(job: Job, n_items: int) -> TopicModel:
+    sample = LogSample(
+        items=job.gather(data.TOPIC_SAMPLE).sort("item_id").head(SAMPLE_SIZE),
+        events=unpacked(job.gather(data.SAMPLED_ROWS).select("user_id", "item_id")),
+        n_items=n_items,
+        languages=list(job.get(data.ItemStats).languages),
+    )
+    # The last bits of a matrix product depend on how many threads share it.
+    threadpool_limits(1)
+    embedder = pickle.loads(job.embedder.read_bytes())
+    return learn_topics(sample, embedder, load_taxonomy(job.taxonomy), job.settings.topics)
+
+
+def _reused_model(release: Location) -> TopicModel:
+    return TopicModel.from_tables({table.name: parquet.read_part(release, table, 0) for table in MODEL_TABLES})
+
+
+def _reused_overrides(release: Location, model: TopicModel) -> pl.DataFrame:
+    """A release from before `topic_overrides` has the record of no overrides."""
+    if (release / TOPIC_OVERRIDES.file(0)).exists():
+        return parquet.read_part(release, TOPIC_OVERRIDES, 0)
+    return override_topics((), model.topics).record
