@@ -59,7 +59,10 @@ def prepare_embedder(settings: TopicsSettings, warn: Callable[[str], None]) -> E
                 f"model's folder, or pass --set topics.embedder={LEXICAL}, {LEXICAL_LIMITS} "
                 "In eval and study, the setting is named embedder."
             ) from error
-        warn(f"{problem} As topics.lexical_fallback is set, this build uses the {LEXICAL} embedder, {LEXICAL_LIMITS}")
+        warn(
+            f"{problem} This build uses the {LEXICAL} embedder, {LEXICAL_LIMITS} Connect once, or set topics.embedder "
+            "to a model's folder. To stop instead, set topics.lexical_fallback=false."
+        )
         return Embedder.lexical()
     # Only a pinned name always stands for the same files.
     return _load(name if is_default else _fingerprint(files), name, files)
@@ -128,8 +131,5 @@ def _saved(vectors: Vectors) -> bytes:
     return stream.getvalue()
 
 
-if __name__ == "__main__":  # `make install` prepares the default ahead of the first build, and needs no hub to succeed.
-    try:
-        prepare_embedder(TopicsSettings(), warn)
-    except Failure as failure:
-        warn(str(failure))
+if __name__ == "__main__":  # `make install` prepares the default ahead of the first build.
+    prepare_embedder(TopicsSettings(), warn)

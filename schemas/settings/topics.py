@@ -19,8 +19,8 @@ class TopicsSettings(Section):
     embedder: str = Field(default=DEFAULT_EMBEDDER, min_length=1, json_schema_extra={"private": True})
     """A Hugging Face model (`NAME` or `NAME@REVISION`) or a local folder that holds `tokenizer.json` and
     `onnx/model.onnx`, or `lexical`, which compares spellings, needs no download and serves any language."""
-    lexical_fallback: bool = False
-    """If the model cannot be downloaded, do not stop: warn and use `lexical`, which finds other topics."""
+    lexical_fallback: bool = True
+    """If the model cannot be downloaded, warn and use `lexical`, which finds other topics. Off, the build stops."""
     taxonomy: str | None = Field(default=None, json_schema_extra={"private": True})
     """A file of categories to use instead of the built-in ones."""
     overrides: str | None = Field(default=None, json_schema_extra={"private": True})

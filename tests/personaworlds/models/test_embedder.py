@@ -43,7 +43,7 @@ def test_a_folder_with_a_broken_model_is_refused(tmp_path, cache):
 
 def test_the_model_knows_meanings_and_is_derived_once(cache, monkeypatch):
     monkeypatch.setattr(preparation, "VOCABULARY_SIZE", 1200)
-    embedder = prepare_embedder(TopicsSettings(lexical_fallback=True), missing)
+    embedder = prepare_embedder(TopicsSettings(), missing)
     mother, father, car = unit(embedder.embed(pl.Series(["mother", "father", "car"])))
     # What released manifests record. With any other, their next builds would need --allow-new-embedder.
     assert (embedder.name, embedder.fingerprint) == ("Xenova/all-MiniLM-L6-v2", "9dfeb826b705dd0a")
@@ -83,8 +83,10 @@ def hub(tmp_path):
         server.shutdown()
 
 
-def test_without_the_hub_a_build_stops_at_once_and_names_the_way_out(hub, small_log, tmp_path):
-    done = hub.python("-m", "personaworlds", "build", small_log, "--out", tmp_path / "out")
+def test_without_the_hub_or_the_fallback_a_build_stops_at_once_and_names_the_way_out(hub, small_log, tmp_path):
+    done = hub.python(
+        "-m", "personaworlds", "build", small_log, "--out", tmp_path / "out", "--set", "topics.lexical_fallback=false"
+    )
     assert done.returncode == 3 and "--set topics.embedder=lexical" in done.stderr
     assert not list(tmp_path.glob("out/[0-9L]*"))
     assert hub.paths == [f"/Xenova/all-MiniLM-L6-v2/resolve/{DEFAULT_REVISION}/tokenizer.json"]
@@ -93,7 +95,7 @@ def test_without_the_hub_a_build_stops_at_once_and_names_the_way_out(hub, small_
 def test_the_fallback_warns_and_another_model_may_be_pinned(hub):
     program = (
         "from personaworlds.models.embedder import TopicsSettings, prepare_embedder\n"
-        "print(prepare_embedder(TopicsSettings(embedder='our/model@v2', lexical_fallback=True), print).name)"
+        "print(prepare_embedder(TopicsSettings(embedder='our/model@v2'), print).name)"
     )
     warning, name = hub.python("-c", program).stdout.splitlines()
     assert "could not be fetched" in warning and name == "lexical"
