@@ -17,3 +17,12 @@ class CheckFailure(Failure):
     """A release broke one of its checks."""
 
     exit_status = 1
+
+
+class MissingSetting(InputError):
+    """The input cannot be read until a setting says what it means."""
+
+    def __init__(self, message: str, guess: dict[tuple[str, ...], object] | None = None) -> None:
+        super().__init__(message)
+        self.guess = guess or {}
+        """Likely values, by the path of each setting."""

@@ -55,7 +55,9 @@ def read_log(*paths, catalogue=None, settings=None, **input_settings):
     batches = [batch for split in plan.splits for batch in read_split(split, plan)]
     assert all(batch.rows_in == len(batch.rows) + sum(batch.dropped.values()) for batch in batches)
     dropped = sum((Counter(batch.dropped) for batch in batches), Counter())
-    check_bad_rows(sum(batch.rows_in for batch in batches), dropped, plan, "bad-rows.csv")
+    check_bad_rows(
+        sum(batch.rows_in for batch in batches), dropped, sum(batch.n_marked for batch in batches), plan, "bad-rows.csv"
+    )
     return Log(
         plan,
         pl.concat(batch.rows for batch in batches),

@@ -7,9 +7,17 @@ from argparse import ArgumentParser, Namespace
 from personaworlds.console import counted, say, warn
 from personaworlds.pipeline.cli.build_model_usage import cost_estimate, warn_of_shortfalls
 from personaworlds.pipeline.cli.flags import add_work, positive
+from personaworlds.pipeline.cli.log_reading import (
+    add_log_flags,
+    date_range,
+    listing_all_missing,
+    warn_of_markers,
+    warn_of_odd_dates,
+)
 from personaworlds.pipeline.cli.own_output import plan_without_own_output
 from personaworlds.pipeline.cli.release_summary import announce
 from personaworlds.pipeline.config import load_settings, publishable
+from personaworlds.pipeline.inputs.presets import with_implied
 from personaworlds.pipeline.release.layout import OUT
 from personaworlds.pipeline.release.publishing.mending import is_whole
 from personaworlds.pipeline.release.publishing.publish import PublishResult, publish, require_usable, update_latest
@@ -40,11 +48,8 @@ MIN_BYTES_TO_LOAD_AHEAD = 200_000
 def add_flags(command: ArgumentParser) -> None:
     flag = command.add_argument
     command.epilog = "Whatever follows -- goes to Beam."
-    flag("inputs", nargs="+", metavar="INPUT", help="files, folders or globs: CSV, TSV, JSON, Parquet")
+    add_log_flags(command)
     flag("--out", required=True, metavar="DIR", help="the folder of versions; all of it may be published")
-    flag("--items", metavar="FILE", help="a catalogue with each item's text")
-    flag("--config", metavar="FILE.toml", help="settings; see docs/settings.md")
-    flag("--set", action="append", default=[], metavar="a.b=VALUE", help="one setting, over the file's")
     add_work(command)
     flag("--version", metavar="X.Y.Z", help="name the version (default: it follows the data)")
     flag("--stage", action="store_true", help="stop before publishing, in the work folder")
@@ -69,7 +74,10 @@ def run(arguments: Namespace) -> None:
 
         read = [Location.of(path) for path in (*arguments.inputs, arguments.items, settings.topics.from_) if path]
         remote_options(runner, arguments.beam_args, arguments.workers, folders.out, folders.work, settings, read)
-    plan = plan_without_own_output(arguments.inputs, arguments.items, settings, [folders.out, folders.work])
+    written_to = [folders.out, folders.work]
+    with listing_all_missing(arguments, settings, written_to):
+        plan = plan_without_own_output(arguments.inputs, arguments.items, settings, written_to)
+    settings = with_implied(settings, plan.preset)
     for note in plan.notes:
         say(note)
     if named:
@@ -92,13 +100,17 @@ def run(arguments: Namespace) -> None:
             if settings.writer.model:
                 say(cost_estimate(settings, folders))
             _start_run(job, embedder, folders, resume=not arguments.fresh)
-            with loading_ahead(wanted=plan.n_bytes > MIN_BYTES_TO_LOAD_AHEAD):
+            is_large = plan.n_bytes > MIN_BYTES_TO_LOAD_AHEAD
+            with listing_all_missing(arguments, settings, written_to), loading_ahead(wanted=is_large):
                 run_graph(job, _run_options(job, folders, runner, arguments))
             _report_gaps(job)
             warn_of_shortfalls(job)
             draft = checked_draft(job, embedder)
             outcome = stage_for_review(draft, folders, named) if arguments.stage else publish(draft, folders.out, named)
-            if outcome.release.folder != folders.staged:
+            # A rerun must send the model's failed calls again.
+            if outcome.release.folder != folders.staged and not (
+                draft.manifest.writer and draft.manifest.writer.uncached_calls
+            ):
                 WORK.at(folders.work).write(LAST_RUN_FILE, _run_record(job, outcome), "--work")
         else:
             update_latest(folders.out)
@@ -134,8 +146,12 @@ def _run_options(job: Job, folders: Folders, runner: str | None, arguments: Name
 
 
 def _report_gaps(job: Job) -> None:
-    if bad := job.get(data.IngestStats).bad_rows:
-        warn(f"{counted(bad, 'row')} could not be read; see {job.work / BAD_ROWS_FILE}.")
+    read = job.get(data.IngestStats)
+    say(f"The log runs from {date_range(*read.span)}.")
+    warn_of_odd_dates(*read.span)
+    warn_of_markers(read.marked_rows)
+    if read.bad_rows:
+        warn(f"{counted(read.bad_rows, 'row')} could not be read; see {job.work / BAD_ROWS_FILE}.")
     for warning in job.get(data.UnusedOverrides).warnings:
         warn(f"{job.settings.topics.overrides}, {warning}.")
     items = job.get(data.ItemStats)

@@ -11,6 +11,7 @@ from personaworlds.console import say
 from personaworlds.schemas.errors import Failure, InputError
 
 COMMANDS = {
+    "inspect": "show how a log will be read, in seconds, and what settings it lacks",
     "build": "build, check and publish a release from a log",
     "publish": "release what `build --stage` left for review",
     "validate": "run a release's checks again",

@@ -26,7 +26,7 @@ def plan_without_own_output(
     inputs: Sequence[str], items: str | None, settings: Settings, written_to: Sequence[Location] = ()
 ) -> InputPlan:
     """`written_to` are the command's own folders, in which not even a table that is named is read."""
-    own = OwnOutput([inputs, [items]] if items else [inputs], written_to)
+    own = OwnOutput(inputs, items, written_to)
     plan = plan_inputs(inputs, items, settings, own)
     if own.found:
         say(f"Passed over {counted(len(own.found), 'file')} that personaworlds wrote, such as {min(own.found)}.")
@@ -36,8 +36,8 @@ def plan_without_own_output(
 class OwnOutput:
     """Contains the files that any command wrote, but for a table of another release that is the whole of an input."""
 
-    def __init__(self, inputs: Sequence[Sequence[str]], written_to: Sequence[Location]) -> None:
-        self._inputs, self._written_to = inputs, written_to
+    def __init__(self, inputs: Sequence[str], items: str | None, written_to: Sequence[Location]) -> None:
+        self._inputs, self._written_to = [inputs, [items]] if items else [inputs], written_to
         self._own_files = cache(Layout.at)
         self.found: set[Location] = set()
 

@@ -6,7 +6,7 @@ import shlex
 from personaworlds.console import counted, table_lines, warn
 from personaworlds.pipeline.cli.coverage import advice, coverage_lines, language_warning
 from personaworlds.pipeline.release.publishing.publish import PublishResult
-from personaworlds.pipeline.workdir.folders import Folders
+from personaworlds.pipeline.workdir.folders import REVIEW_FILE, Folders
 from personaworlds.schemas.manifest import Manifest
 from personaworlds.storage.location import Location
 
@@ -49,10 +49,15 @@ def announce(outcome: PublishResult, folders: Folders, work_flag: str | None) ->
     release = outcome.release
     version, folder = release.manifest.version, shlex.quote(_relative(release.folder))
     if not outcome.is_new:
-        print(f"Version {version} is up to date: {folder}")
+        is_final = not (release.manifest.writer and release.manifest.writer.uncached_calls)
+        print(f"Version {version} is {'up to date' if is_final else 'unchanged'}: {folder}")
         return
     staged = release.folder == folders.staged
     print(f"{'Staged' if staged else 'Published'} version {version}: {folder}", *summary(release.manifest), sep="\n")
+    if staged:
+        print(
+            f"For a reviewer, the names that stayed and the topics that may be sensitive: {folders.work / REVIEW_FILE}"
+        )
     if remedies := advice(release.manifest):
         print("For fuller personas:", *(f"  {remedy}" for remedy in remedies), sep="\n")
     if warning := language_warning(release.manifest.languages):

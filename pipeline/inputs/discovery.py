@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
@@ -35,6 +36,15 @@ def find_files(
             f"Its files are: {listed(names)}."
         )
     return sorted(data), [] if options.settings.members else sorted(search.seen - data - search.opened)
+
+
+def files_in(inputs: Sequence[str], options: ReadOptions, exclude: Container[Location] = ()) -> list[File]:
+    """Every file that the inputs name or hold, data or not, as far as they can be listed."""
+    search = _Search(options, exclude)
+    for name in inputs:
+        with suppress(InputError):
+            search.seen.update(search.expand(name))
+    return sorted(search.seen)
 
 
 def listed(names: Sequence[str]) -> str:
@@ -99,7 +109,7 @@ class _Search:
         """Those of a folder's or an archive's files that are read."""
         self.seen.update(files)
         if patterns:
-            chosen = [file for file in files if any(_is_match(file.path, pattern) for pattern in patterns)]
+            chosen = [file for file in files if any(is_match(file.path, pattern) for pattern in patterns)]
             return chosen or [file for file in files if not file.member and file.name.lower().endswith(".zip")]
         chosen = [file for file in files if re.fullmatch(FORMATS["data_name"], file.name)]
         if chosen or has_data:
@@ -125,7 +135,7 @@ class _Search:
         return [part for member in chosen for part in self._unpacked(member, (), by_content=False)]
 
 
-def _is_match(path: str, pattern: str) -> bool:
+def is_match(path: str, pattern: str) -> bool:
     """Whether the path ends in the pattern, or lies in a folder that does. Capitals do not matter."""
     whole, end = PurePosixPath(path.lower()), pattern.lower().removeprefix("**/").strip("/")
     is_data = re.fullmatch(FORMATS["data_name"], whole.name) and not WILDCARD.search(end.rpartition("/")[2])

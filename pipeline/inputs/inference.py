@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from personaworlds.pipeline.inputs.sample import InputSample
-from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.errors import InputError, MissingSetting
 from personaworlds.schemas.settings.input import Ratings
 from personaworlds.transforms.engagements.field_parsing.headers import WORDS, matching_headers
 from personaworlds.transforms.engagements.field_parsing.records import ColumnMapping, Records
@@ -17,6 +17,7 @@ from personaworlds.transforms.engagements.field_parsing.values import as_number,
 
 # Serial days of 1990 to 2050. No Unix time of a real log is this small.
 EXCEL_DAYS = (32_874, 54_789)
+TIME_COLUMN = ("input", "columns", "interaction_time")
 _MONTH_DAY_HOUR = "(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])(?:[01][0-9]|2[0-3])"
 # Numbers that pass for Unix times in the 2030s and later, or in 1990: the pattern, what else they could be, the unit
 # that they pass for, and the expression that reads them the other way.
@@ -42,11 +43,13 @@ def infer_settings(sample: InputSample, rules: LogRules, is_movielens: bool) -> 
     settings, notes = rules.settings, []
     if settings.time_format is None:
         times = pl.concat(_times(rules.columns, sample.records))
+        headers = rules.columns.finder.found("interaction_time", sample.header)
         for pattern, meaning, unit, expression in LOOKALIKES:
             if times.str.contains(pattern).sum() > 0.9 * len(times):
-                raise InputError(
+                raise MissingSetting(
                     f"{sample.file} has times that could be Unix {unit} or {meaning}. Set "
-                    f"input.time_format to {unit}, or input.columns.interaction_time to {expression}."
+                    f"input.time_format to {unit}, or input.columns.interaction_time to {expression}.",
+                    {TIME_COLUMN: expression.replace("HEADER", f'"{headers[0]}"')} if headers else {},
                 )
         if as_number(times).is_between(*EXCEL_DAYS).sum() > 0.9 * len(times):
             settings = settings.model_copy(update={"time_format": "excel"})
@@ -91,12 +94,18 @@ def _date_order(sample: InputSample, columns: ColumnMapping, times: pl.Series) -
         dates = pl.concat([dates, year_last_dates(more.unique())]).unique()
     if order.other is None:
         for one, two, _ in other.filter(pl.col("first") != pl.col("second")).sort(pl.all()).head(1).rows():
-            raise InputError(
+            raise MissingSetting(
                 f"{sample.file} has ambiguous dates: {one:02}/{two:02} could be day/month or month/day. "
-                "Set input.day_first to true or false."
+                "Set input.day_first to true or false.",
+                {("input", "day_first"): _is_shorter_day_first(other)},
             )
     # No country writes the month first between dots.
     return order._replace(dotted=order.dotted is not False)
+
+
+def _is_shorter_day_first(dates: pl.DataFrame) -> bool:
+    """A log with no day past the 12th is short, so the part that varies more is likely to be the day."""
+    return dates["first"].n_unique() > dates["second"].n_unique()
 
 
 def _proven_day_first(sample: InputSample, dates: pl.DataFrame) -> bool | None:

@@ -12,3 +12,5 @@ class ReadOptions:
     settings: FileSettings
     impressions: str | None = None
     """The column that lists several `item-clicked` pairs in each row."""
+    sometimes: tuple[str, ...] = ()
+    """Columns that expressions may use even if the input lacks them."""

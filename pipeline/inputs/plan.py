@@ -3,23 +3,22 @@
 import hashlib
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
 from personaworlds.pipeline.config import without_expressions
-from personaworlds.pipeline.inputs.discovery import find_files, listed
+from personaworlds.pipeline.inputs.discovery import files_in, find_files, is_match, listed
 from personaworlds.pipeline.inputs.files import File
 from personaworlds.pipeline.inputs.inference import infer_settings
 from personaworlds.pipeline.inputs.options import ReadOptions
+from personaworlds.pipeline.inputs.presets import PRESETS, export_among, with_preset
 from personaworlds.pipeline.inputs.sample import InputSample, require, resolve_columns
 from personaworlds.pipeline.inputs.splits import InputSplit, make_splits
 from personaworlds.schemas.errors import InputError
-from personaworlds.schemas.package_data import read_toml
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.input import Ratings
 from personaworlds.schemas.settings.release import SourceSettings
-from personaworlds.schemas.settings.section import Section
 from personaworlds.storage.location import Location
 from personaworlds.transforms.engagements.field_parsing.attributes import read_embeddings
 from personaworlds.transforms.engagements.field_parsing.headers import ATTRIBUTES, HeaderFinder, fold
@@ -34,14 +33,11 @@ from personaworlds.transforms.engagements.field_parsing.swallowed_rows import Ro
 from personaworlds.transforms.engagements.field_parsing.values import as_number, as_text
 
 REQUIRED = ("user_id", "object_id", "interaction_time", "interaction_type")
-# Known data sets: their layout, and the credit that their terms ask for.
-PRESETS = read_toml(__package__, "presets.toml")
 TEN_POINTS = Ratings(like_from=8, dislike_up_to=4)
 TEN_POINTS_NOTE = (
     "Ratings are taken to be out of ten: 8 and up are explicit positives, 4 and under explicit negatives, "
     "and the rest implicit positives; input.ratings changes that."
 )
-S = TypeVar("S", bound=Section)
 
 
 @dataclass(frozen=True)
@@ -63,6 +59,13 @@ class InputPlan:
     item_options: ReadOptions
     item_columns: ColumnMapping
     row_pattern: RowPattern
+    mapping: dict[str, list[str]]
+    """The headers or expressions for each standard column."""
+    item_mapping: dict[str, list[str]]
+
+    @property
+    def preset(self) -> str | None:
+        return self.rules.settings.preset
 
     @property
     def expressions(self) -> tuple[str, ...]:
@@ -79,12 +82,28 @@ class InputPlan:
 def plan_inputs(
     inputs: Sequence[str], items: str | None, settings: Settings, exclude: Container[Location] = ()
 ) -> InputPlan:
-    """The files in `exclude`, which the program itself wrote, are passed over."""
+    """Files in `exclude` are passed over. A refused input is tried as a known export, if it is named as one."""
+    try:
+        return _plan(inputs, items, settings, exclude)
+    except InputError:
+        given = settings.input
+        files = files_in(inputs, ReadOptions(HeaderFinder.of(given), given), exclude)
+        if (export := export_among(files)) is None or given.preset not in (None, export):
+            raise
+        if not any(is_match(file.path, name) for file in files for name in PRESETS[export]["input"]["members"]):
+            raise InputError(f"{', '.join(inputs)} cannot be read. {PRESETS[export]['advice']}") from None
+        if given.preset or given.columns != type(given.columns)():
+            raise
+    as_export = settings.model_copy(update={"input": given.model_copy(update={"preset": export})})
+    return _plan(inputs, items, as_export, exclude)
+
+
+def _plan(inputs: Sequence[str], items: str | None, settings: Settings, exclude: Container[Location]) -> InputPlan:
     preset = PRESETS.get(settings.input.preset or "", {})
-    log_settings = _with_preset(settings.input, preset.get("input", {}))
-    item_settings = _with_preset(settings.items, preset.get("items", {}))
+    log_settings = with_preset(settings.input, preset.get("input", {}))
+    item_settings = with_preset(settings.items, preset.get("items", {}))
     finder = HeaderFinder.of(log_settings, has_catalogue=bool(items))
-    options = ReadOptions(finder, log_settings, preset.get("impressions"))
+    options = ReadOptions(finder, log_settings, preset.get("impressions"), tuple(preset.get("sometimes", ())))
     item_options = ReadOptions(HeaderFinder.of(item_settings), item_settings)
     for column in () if items else item_options.finder.attributes:
         raise InputError(f"items.columns.{column} needs a catalogue. Give --items, or set input.columns.{column}.")
@@ -129,6 +148,8 @@ def plan_inputs(
         rules=rules,
         item_options=item_options,
         item_columns=item_columns,
+        mapping=_headers(log),
+        item_mapping=_headers(catalogue) if catalogue else {},
         row_pattern=RowPattern.of(first_rows, log.records[0].header, finder),
     )
 
@@ -148,14 +169,6 @@ def _has_usable_row(catalogue: InputSample, columns: ColumnMapping) -> bool:
     batches = catalogue.records[:1] if columns.finder.attributes else catalogue.read_more()
     rows = (standard_items(raw, columns, lambda line: f"{catalogue.file}, line {line}") for raw in batches)
     return any(batch["reason"].has_nulls() for batch in rows)
-
-
-def _with_preset(own: S, preset: dict[str, Any]) -> S:
-    """The user's settings over a preset's."""
-    merged = dict(preset)
-    for name, value in own.model_dump(exclude_defaults=True).items():
-        merged[name] = preset.get(name, {}) | value if isinstance(value, dict) else value
-    return type(own).model_validate(merged)
 
 
 def _recognized(log: InputSample, catalogue: InputSample | None) -> str | None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import polars as pl
 
@@ -38,7 +39,20 @@ class Batch:
     """The number of rows read, whether kept or dropped."""
     dropped: dict[str, int]
     bad: pl.DataFrame
-    """`file`, `line` and `reason` of each row dropped for one of `BAD_REASONS`."""
+    """`file`, `line` and `reason` of each row dropped for one of `BAD_REASONS`, but for the marked ones."""
+    n_marked: int
+    """The rows dropped because a marker such as `NULL` stands for the user or the item."""
+
+    @classmethod
+    def concat(cls, batches: Sequence[Self]) -> Self:
+        dropped = sum((Counter(batch.dropped) for batch in batches), Counter[str]())
+        return cls(
+            rows=pl.concat(batch.rows for batch in batches),
+            rows_in=sum(batch.rows_in for batch in batches),
+            dropped=dict(sorted(dropped.items())),
+            bad=pl.concat(batch.bad for batch in batches),
+            n_marked=sum(batch.n_marked for batch in batches),
+        )
 
 
 def read_split(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
@@ -68,7 +82,7 @@ def read_items(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
         yield from _batches(reader, plan.item_columns, ITEM_COLUMNS[:1], standardize)
 
 
-def check_bad_rows(rows_in: int, dropped: Mapping[str, int], plan: InputPlan, report: str) -> None:
+def check_bad_rows(rows_in: int, dropped: Mapping[str, int], n_marked: int, plan: InputPlan, report: str) -> None:
     """Refuse a log with no usable row, or with too many bad ones."""
     counts = Counter({reason: count for reason, count in sorted(dropped.items()) if count})
     bad = Counter({reason: count for reason, count in counts.items() if reason in BAD_REASONS})
@@ -81,9 +95,9 @@ def check_bad_rows(rows_in: int, dropped: Mapping[str, int], plan: InputPlan, re
         file = plan.splits[0][0].file
         raise InputError(f"{file} has no usable row: of {rows_in:,} read, all were dropped ({reasons}). {advice}")
     share = plan.rules.settings.max_bad_share
-    if bad.total() > max(share * rows_in, ALWAYS_ALLOWED if share else 0):
+    if (n_bad := bad.total() - n_marked) > max(share * rows_in, ALWAYS_ALLOWED if share else 0):
         raise InputError(
-            f"{bad.total():,} of {rows_in:,} rows are bad ({bad.total() / rows_in:.1%}), more than "
+            f"{n_bad:,} of {rows_in:,} rows are bad ({n_bad / rows_in:.1%}), more than "
             f"input.max_bad_share = {share:g} allows. Dropped: {reasons}. {advice}"
         )
 
@@ -109,12 +123,13 @@ def _batches(
     for records in reader.records():
         require(required, columns, records, reader.layout)
         rows = standardize(records)
-        dropped = rows.select("line", "reason").drop_nulls()
-        bad = dropped.filter(reason.is_in(sorted(BAD_REASONS)))
+        dropped = rows.select("line", "reason", "is_marked").drop_nulls()
+        bad = dropped.filter(reason.is_in(sorted(BAD_REASONS)), ~pl.col("is_marked"))
         lines = pl.col("line") + (reader.lines_before() if len(bad) else 0)
         yield Batch(
-            rows=rows.filter(reason.is_null()).drop("line", "reason"),
+            rows=rows.filter(reason.is_null()).drop("line", "reason", "is_marked"),
             rows_in=len(rows),
             dropped=dict(sorted(dropped["reason"].value_counts().rows())),
             bad=bad.with_columns(file=pl.lit(str(file))).select("file", lines, reason),
+            n_marked=int(dropped["is_marked"].sum()),
         )

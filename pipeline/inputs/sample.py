@@ -17,8 +17,9 @@ from personaworlds.pipeline.inputs.files import File
 from personaworlds.pipeline.inputs.layout import FileLayout
 from personaworlds.pipeline.inputs.options import ReadOptions
 from personaworlds.pipeline.inputs.splits import InputSplit, Piece, PieceReader
-from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.errors import InputError, MissingSetting
 from personaworlds.transforms.engagements.field_parsing.expressions import OperandType, infer_type
+from personaworlds.transforms.engagements.field_parsing.guesses import NO_GUESS, first_in_lists, guess_column
 from personaworlds.transforms.engagements.field_parsing.headers import HeaderFinder, fold, matching_headers, mentions
 from personaworlds.transforms.engagements.field_parsing.nested import Structure, structure_of
 from personaworlds.transforms.engagements.field_parsing.records import NUMERIC, ColumnMapping, Records
@@ -98,12 +99,30 @@ def resolve_columns(sample: InputSample, required: Sequence[str]) -> ColumnMappi
         if not lacking(header) and all(matching_headers(name, header) for name in indexed):
             break
     for column, name in lacking(header):
-        raise missing_column(sample.file, column, header, finder, name)
+        problem = missing_column(sample.file, column, header, finder, name)
+        if isinstance(problem, MissingSetting):
+            problem.guess = {(finder.section, "columns", column): _likely_header(sample, header, column, name)}
+        raise problem
+    header += [name for name in sample.options.sometimes if not matching_headers(name, header)]
     computed = [name for _, name in mapped if not matching_headers(name, header)]
     columns = ColumnMapping(finder, tuple(computed), _operands(sample, header, computed))
     expressions = [(column, name) for column, name in mapped if name in computed] + [("where", finder.where or "")]
     found = {expression: _structures(sample, columns, column, expression) for column, expression in expressions}
     return replace(columns, structures={expression: each for expression, each in found.items() if each})
+
+
+def _likely_header(sample: InputSample, header: list[str], column: str, misnamed: str) -> str:
+    """A guess at the header for a column, for which the first rows are read again with all of their columns."""
+    finder = sample.options.finder
+    for nearest in get_close_matches(misnamed, header, n=1):
+        return nearest
+    taken = {name for other in finder.aliases if other != "object_text" for name in finder.found(other, header)}
+    for _ in range(2):  # The second time for the keys inside JSON's objects.
+        everything = replace(finder, mapped={"object_text": tuple(header)})
+        records = InputSample.of([tuple(sample.pieces)], replace(sample.options, finder=everything)).records[0]
+        header = [*records.header, *records.columns]
+    columns = {name: values for name, values in records.columns.items() if name not in taken}
+    return guess_column(column, columns | first_in_lists(records)) or NO_GUESS
 
 
 def require(required: Sequence[str], columns: ColumnMapping, records: Records, layout: FileLayout) -> None:
@@ -169,4 +188,4 @@ def missing_column(file: File, column: str, header: Sequence[str], finder: Heade
         advice += f", or give every row one signal with --set {setting}=implicit_positive"
     if file.member:
         advice += f". If this file is not meant, name those that are in {finder.section}.members"
-    return InputError(f"{file} {problem}. Its columns are: {', '.join(filter(None, header[:40]))}. {advice}.")
+    return MissingSetting(f"{file} {problem}. Its columns are: {', '.join(filter(None, header[:40]))}. {advice}.")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -48,6 +49,9 @@ class IngestStats(NamedTuple):
     dropped: Mapping[str, int]
     bad_rows: int
     dates_only: bool
+    marked_rows: int = 0
+    span: tuple[datetime, ...] = ()
+    """The first and the last time as read, if any row was kept."""
 
 
 class TidyStats(NamedTuple):

@@ -39,7 +39,7 @@ def finalize(job: Job, parts: list[data.IngestStats]) -> None:
         bad = job.gather(data.BAD_ROWS).sort("file", "line", "reason")
         bad = bad.with_columns(hint=pl.col("reason").replace_strict(BAD_REASONS))
         WORK.at(job.work).write(BAD_ROWS_FILE, guard_formulas(bad).write_csv().encode(), "--work")
-    check_bad_rows(stats.rows_in, stats.dropped, job.plan, str(report))
+    check_bad_rows(stats.rows_in, stats.dropped, stats.marked_rows, job.plan, str(report))
     job.put(stats)
 
 
@@ -52,7 +52,9 @@ def _read_log(job: Job, part: int) -> Iterator[data.IngestStats]:
         _spill_texts(job, f"{part}-{number}", texts, batch.bad)
         _spill_attributes(job, f"{part}-{number}", rows, key)
         dropped = data.sum_counts([batch.dropped, {"forgotten": len(batch.rows) - len(rows)}])
-        yield data.IngestStats(batch.rows_in, dropped, len(batch.bad), anonymize.is_dates_only(anonymous))
+        span = rows.select(first=pl.col("ts").min(), last=pl.col("ts").max()).row(0) if len(rows) else ()
+        dates_only = anonymize.is_dates_only(anonymous)
+        yield data.IngestStats(batch.rows_in, dropped, len(batch.bad), dates_only, batch.n_marked, span)
 
 
 def _read_catalogue(job: Job, part: int) -> Iterator[data.IngestStats]:
@@ -77,19 +79,10 @@ def _rebatched(batches: Iterable[Batch]) -> Iterator[Batch]:
         waiting.append(batch)
         n_rows, n_bytes = sum(each.rows_in for each in waiting), sum(each.rows.estimated_size() for each in waiting)
         if n_rows >= SPILL_ROWS or n_bytes >= SPILL_BYTES:
-            yield _concat(waiting)
+            yield Batch.concat(waiting)
             waiting = []
     if waiting:
-        yield _concat(waiting)
-
-
-def _concat(batches: list[Batch]) -> Batch:
-    return Batch(
-        rows=pl.concat(batch.rows for batch in batches),
-        rows_in=sum(batch.rows_in for batch in batches),
-        dropped=data.sum_counts(batch.dropped for batch in batches),
-        bad=pl.concat(batch.bad for batch in batches),
-    )
+        yield Batch.concat(waiting)
 
 
 def _spill_texts(job: Job, name: str, texts: pl.DataFrame, bad: pl.DataFrame) -> None:
@@ -105,9 +98,12 @@ def _spill_attributes(job: Job, name: str, rows: pl.DataFrame, key: bytes) -> No
 
 
 def _total(parts: list[data.IngestStats]) -> data.IngestStats:
+    times = [time for part in parts for time in part.span]
     return data.IngestStats(
         rows_in=sum(part.rows_in for part in parts),
         dropped=data.sum_counts(part.dropped for part in parts),
         bad_rows=sum(part.bad_rows for part in parts),
         dates_only=all(part.dates_only for part in parts),
+        marked_rows=sum(part.marked_rows for part in parts),
+        span=(min(times), max(times)) if times else (),
     )

@@ -12,6 +12,7 @@ from personaworlds.storage.location import Location
 from personaworlds.storage.ownership import require_writable
 
 BAD_ROWS_FILE, RUNNER_LOG_FILE = "bad-rows.csv", "runner.log"
+REVIEW_FILE = "review.csv"
 LAST_RUN_FILE, BASELINE_FILE, TOMBSTONES_FILE = "last-run.json", "staged.json", "tombstones.json"
 
 

@@ -4,6 +4,7 @@ from personaworlds.pipeline.workdir.folders import (
     BAD_ROWS_FILE,
     BASELINE_FILE,
     LAST_RUN_FILE,
+    REVIEW_FILE,
     RUNNER_LOG_FILE,
     TOMBSTONES_FILE,
 )
@@ -15,6 +16,7 @@ RUNNER_LOG_HEADING = b"The runner's output, kept by personaworlds:\n"
 WORK = Layout(
     {
         BAD_ROWS_FILE: begins(rb"file,line,reason\b"),
+        REVIEW_FILE: begins(rb"\xef\xbb\xbfkind,name,items,typed_texts,"),
         # Version 0.1 wrote no heading, but a traceback names its driver.
         RUNNER_LOG_FILE: contains(b"^" + RUNNER_LOG_HEADING + rb'|/pipeline/driver\.py", line \d+, in _run_'),
         LAST_RUN_FILE: json_keys("run", "settings"),

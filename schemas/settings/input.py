@@ -70,8 +70,8 @@ class Ratings(Section):
 class InputSettings(FileSettings):
     """How the log is read."""
 
-    preset: Literal["gistbench", "mind", "movielens"] | None = None
-    """A known data set, which supplies its layout and its credit. Other settings override it."""
+    preset: Literal["gistbench", "mind", "movielens", "netflix", "spotify", "youtube"] | None = None
+    """A known data set or export, which supplies its layout and its credit. Other settings override it."""
     columns: LogColumns = LogColumns()
     signals: dict[str, SignalName] = Field(default_factory=dict)
     """The signal for each of the log's own values of `interaction_type`, or `ignore` to leave those rows out."""

@@ -81,3 +81,11 @@ def test_the_sheet_lists_what_stayed_and_runs_no_formula(folder):
     assert names["example"][1] == "'" + SUBJECTS[3].replace(";", ";'")
     topics = sheet.filter(kind="topic")
     assert len(topics) and set(topics["example"]) == {SUBJECTS[2]}
+
+
+def test_a_staged_build_leaves_the_sheet_in_the_work_folder_until_it_is_published(folder, tmp_path):
+    staged = builds.build(folder / "log.csv", tmp_path / "out", *arguments(folder), "--stage")
+    sheet = tmp_path / "out.work/review.csv"
+    assert str(sheet) in staged.out and "Marisol Quintero" in pl.read_csv(sheet)["name"]
+    assert builds.run("publish", tmp_path / "out").status == 0
+    assert not list(tmp_path.rglob("review.csv"))

@@ -4,9 +4,10 @@ import json
 
 from personaworlds.pipeline.release.layout import DOCUMENTS, RELEASE
 from personaworlds.pipeline.release.publishing.publish import PublishResult, choose_version, publish, write_release
+from personaworlds.pipeline.release.review_sheet import review_sheet
 from personaworlds.pipeline.release.validation.results import require_passed, validate
 from personaworlds.pipeline.release.versions import StoredRelease, Version, used_versions
-from personaworlds.pipeline.workdir.folders import BASELINE_FILE, Folders
+from personaworlds.pipeline.workdir.folders import BASELINE_FILE, REVIEW_FILE, Folders
 from personaworlds.pipeline.workdir.layout import WORK
 from personaworlds.reader.release import MANIFEST
 from personaworlds.schemas.errors import InputError
@@ -18,7 +19,7 @@ def require_room_to_stage(folders: Folders) -> None:
         raise InputError(f"{folders.staged} is a link, where a folder is needed. Move it, or name another --work.")
     first_parts = (table.file(0) for table in TABLES.values())
     RELEASE.at(folders.staged).require_room([*first_parts, *DOCUMENTS, MANIFEST], "--work")
-    WORK.at(folders.work).require_room([BASELINE_FILE], "--work")
+    WORK.at(folders.work).require_room([BASELINE_FILE, REVIEW_FILE], "--work")
 
 
 def stage_for_review(draft: StoredRelease, folders: Folders, named: Version | None) -> PublishResult:
@@ -29,7 +30,9 @@ def stage_for_review(draft: StoredRelease, folders: Folders, named: Version | No
         return publish(draft, folders.out, version)  # There is nothing new to review, but a part may need mending.
     WORK.at(folders.work).write(BASELINE_FILE, _baseline(folders), "--work")
     write_release(draft, folders.staged, version)
-    return PublishResult(StoredRelease.read(folders.staged), is_new=True)
+    staged = StoredRelease.read(folders.staged)
+    WORK.at(folders.work).write(REVIEW_FILE, review_sheet(staged), "--work")
+    return PublishResult(staged, is_new=True)
 
 
 def publish_staged(folders: Folders) -> PublishResult:
@@ -47,7 +50,7 @@ def publish_staged(folders: Folders) -> PublishResult:
 
 def discard_staged(folders: Folders) -> bool:
     """Returns whether a release was staged. A link in its place may lead to a published one, and is not followed."""
-    WORK.at(folders.work).delete(lambda path: path == BASELINE_FILE)
+    WORK.at(folders.work).delete(lambda path: path in (BASELINE_FILE, REVIEW_FILE))
     return not folders.staged.is_link and bool(RELEASE.at(folders.staged).delete_with_folder())
 
 

@@ -44,7 +44,7 @@ def test_every_commands_output_is_told_from_the_users_logs_among_it(home):
     mine = {"proj/runs/march/log.csv", "proj/bad-rows.csv", "out/1.0.0/world/events/log.csv", "histories/abc.jsonl"}
     for name in mine:
         write(home / name, as_csv())
-    own = OwnOutput([["."]], [])
+    own = OwnOutput(["."], None, [])
     assert {os.path.relpath(file.path) for file in Location.of(".").files() if file not in own} == mine | {"feed.csv"}
 
 
@@ -52,5 +52,5 @@ def test_another_releases_table_is_read_if_it_is_all_that_is_named(home):
     table = "out/1.0.0/world/events"
     part = Location.of(f"{table}/part-00000.parquet")
     for names in ([table], [f"{table}/*.parquet"], [part.path]):
-        assert part not in OwnOutput([names], [Location.of("new")])
-    assert part in OwnOutput([["log.parquet", part.path]], [Location.of("new")])
+        assert part not in OwnOutput(names, None, [Location.of("new")])
+    assert part in OwnOutput(["log.parquet", part.path], None, [Location.of("new")])

@@ -36,6 +36,7 @@ def commands(log="proj/runs/march/real.csv", out="worlds", work="proj", to="mine
     evaluate = ("eval", "release", "--agent", "random", "--limit", 2, "--out", to)
     export = ("export", "release", "--users", 1, "--out", to, "--format")
     return {
+        "inspect": [("inspect", log, "--draft", f"{to}/settings.toml")],
         "build": [build, (*build, "--stage", "--set", "seed=1")],
         "publish": [("publish", out, "--work", work)],
         "forget": [("forget", out, "--work", work, "--user", "7", "--purge")],

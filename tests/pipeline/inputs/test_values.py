@@ -74,5 +74,5 @@ def test_apps_are_named_as_the_settings_spell_them(tmp_path):
     path = write(tmp_path / "log.csv", as_csv(rows, [*HEADER, "app"]))
     log = read_log(path, columns={"platform": "app"}, platforms={"TikTok": "instagram"})
     assert log.frame["platform"].to_list() == ["TikTok", "TikTok", "threads", None]
-    with pytest.raises(InputError, match=r'line 2: "tik_tok" is not a platform.*\[input.platforms\]'):
+    with pytest.raises(InputError, match=r'line 2: "TIKTOK", "tik_tok" are not platforms.*\[input.platforms\]'):
         read_log(path, columns={"platform": "app"})

@@ -200,7 +200,9 @@ def test_spent_credit_publishes_nothing_and_a_passing_failure_is_reported(small_
         stopped = builds.run("build", small_log, "--out", tmp_path / "out", *builds.OFFLINE, *flags)
         assert stopped.status == 3 and "Top up." in stopped.err and not list(tmp_path.glob("out/[0-9L]*"))
         resumed = builds.build(small_log, tmp_path / "out", *flags)
-    manifest = Built(tmp_path / "out").manifest
+        manifest, asked_before = Built(tmp_path / "out").manifest, len(server.received)
+        again = builds.build(small_log, tmp_path / "out", *flags)
+    assert len(server.received) == asked_before + 1 and "up to date" not in again.out
     assert [manifest["writer"][count] for count in ("cache_hits", "calls", "uncached_calls")] == [3, 3, 1]
     assert "So busy." in resumed.err and "failed 1 call" in resumed.err and "So busy" not in json.dumps(manifest)
 

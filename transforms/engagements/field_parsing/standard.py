@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.errors import InputError, MissingSetting
 from personaworlds.schemas.platforms import PLATFORMS
 from personaworlds.schemas.settings.input import InputSettings
 from personaworlds.transforms.engagements.field_parsing import signals
@@ -57,7 +57,10 @@ class LogRules:
 
 
 def standard_rows(records: Records, rules: LogRules, locate: Callable[[int], str]) -> pl.DataFrame:
-    """The standard columns, `line`, and the `reason` to drop the row, if any. `locate` names a line in an error."""
+    """The standard columns, `line`, and the `reason` to drop the row, if any. `locate` names a line in an error.
+
+    `is_marked` is true where the export itself says that the user or the item is unknown, which is no fault in it.
+    """
     columns, settings = rules.columns, rules.settings
     time, action = columns.times(records), as_text(columns.get("interaction_type", records))
     users, items = columns.get("user_id", records), columns.get("object_id", records)
@@ -88,6 +91,13 @@ def standard_rows(records: Records, rules: LogRules, locate: Callable[[int], str
         not_sampled=settings.sample < 1 and _unsampled(rows["user_id"], settings.sample),
     )
     rows = rows.with_columns(reason=reason)
+    lacks_id = {"no_user": users, "no_item": items}
+    marked = [
+        (pl.col("reason") == name) & as_text(ids).is_not_null()
+        for name, ids in lacks_id.items()
+        if (rows["reason"] == name).any()
+    ]
+    rows = rows.with_columns(is_marked=pl.any_horizontal(False, *marked).fill_null(False))
     _refuse_unknown_values(rows.with_columns(action=action), settings, locate)
     if rules.date_order.inferred:
         _refuse_other_order(rows, time, rules, locate)
@@ -105,7 +115,8 @@ def standard_items(records: Records, columns: ColumnMapping, locate: Callable[[i
         too_long=_over(MAX_ID_BYTES, "object_id") | _over(MAX_TEXT_BYTES, "object_text"),
         no_text=not columns.finder.attributes and pl.col("object_text").is_null(),
     )
-    rows = pl.select(object_id=object_id, object_text=object_text, line=records.lines).with_columns(reason=reason)
+    rows = pl.select(object_id=object_id, object_text=object_text, line=records.lines)
+    rows = rows.with_columns(reason=reason, is_marked=False)
     return _with_attributes(rows, records, columns, locate)
 
 
@@ -157,13 +168,15 @@ def _app_names(names: pl.Series, settings: InputSettings) -> pl.Series:
 def _refuse_unknown_values(rows: pl.DataFrame, settings: InputSettings, locate: Callable[[int], str]) -> None:
     """Raises on an unknown signal or platform, since dropping a whole kind of engagement would bias every claim."""
     kept = pl.col("reason").is_null()
-    for line, action in rows.filter(kept, pl.col("signal") == signals.UNKNOWN).select("line", "action").head(1).rows():
-        raise InputError(f"{locate(line)}: {signals.unknown_signal_message(action)}")
-    unknown = ~pl.col("platform").is_in([*PLATFORMS, *settings.platforms])
-    for line, app in rows.filter(kept, unknown).select("line", "platform").head(1).rows():
-        raise InputError(
-            f"{locate(line)}: {signals.quoted_if_safe(app)} is not a platform. Map each app under [input.platforms] "
-            f'to one of {", ".join(PLATFORMS)}, or to "any".'
+    if len(unknown := rows.filter(kept, pl.col("signal") == signals.UNKNOWN)):
+        raise signals.unknown_signals(locate(unknown["line"][0]), unknown["action"].unique())
+    if len(unknown := rows.filter(kept, ~pl.col("platform").is_in([*PLATFORMS, *settings.platforms]))):
+        apps = unknown["platform"].unique().sort().to_list()
+        problem = "is not a platform" if len(apps) == 1 else "are not platforms"
+        raise MissingSetting(
+            f"{locate(unknown['line'][0])}: {signals.listed(apps)} {problem}. Map each app under [input.platforms] "
+            f'to one of {", ".join(PLATFORMS)}, or to "any".',
+            {("input", "platforms", app): "any" for app in signals.quotable(apps)},
         )
 
 

@@ -1,0 +1,60 @@
+"""What `build` and `inspect` share: the flags that name a log, and what is said about reading it."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+from personaworlds.console import counted, warn
+from personaworlds.pipeline.cli.own_output import OwnOutput
+from personaworlds.pipeline.inputs import plan_inputs
+from personaworlds.pipeline.inputs.missing_settings import all_missing
+from personaworlds.schemas.errors import InputError
+from personaworlds.schemas.settings import Settings
+from personaworlds.storage.location import Location
+
+# Longer than nearly any service has kept a log.
+LONGEST_SPAN_YEARS = 30
+# A clock in a zone ahead of ours, or a little fast, is no cause for a warning.
+CLOCK_SLACK = timedelta(days=2)
+
+
+def add_log_flags(command: ArgumentParser) -> None:
+    flag = command.add_argument
+    flag("inputs", nargs="+", metavar="INPUT", help="files, folders or globs: CSV, TSV, JSON, Parquet, xlsx, zip")
+    flag("--items", metavar="FILE", help="a catalogue with each item's text")
+    flag("--config", metavar="FILE.toml", help="settings; see docs/settings.md")
+    flag("--set", action="append", default=[], metavar="a.b=VALUE", help="one setting, over the file's")
+
+
+@contextmanager
+def listing_all_missing(
+    arguments: Namespace, settings: Settings, written_to: Sequence[Location] = ()
+) -> Iterator[None]:
+    """If the input is refused and lacks settings, the error lists all of those."""
+    try:
+        yield
+    except InputError as error:
+        own = OwnOutput(arguments.inputs, arguments.items, written_to)
+        missing = all_missing(lambda tried: plan_inputs(arguments.inputs, arguments.items, tried, own), settings)
+        raise missing or error from None
+
+
+def date_range(first: datetime, last: datetime) -> str:
+    return f"{first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} UTC"
+
+
+def warn_of_odd_dates(first: datetime, last: datetime) -> None:
+    years = (last - first).days // 365
+    oddities = [f"span {years} years"] * (years > LONGEST_SPAN_YEARS)
+    oddities += [f"reach into the future, to {last:%Y-%m-%d}"] * (last > datetime.now(UTC) + CLOCK_SLACK)
+    if oddities:
+        warn(
+            f"The log's dates {' and '.join(oddities)}. If some are misread or are placeholders, set "
+            "input.time_format, or leave them out with input.since and input.until."
+        )
+
+
+def warn_of_markers(n_rows: int) -> None:
+    if n_rows:
+        warn(f"Left out {counted(n_rows, 'row')} whose user or item is a marker of a missing value, such as NULL.")
