@@ -45,7 +45,7 @@ def date_range(first: datetime, last: datetime) -> str:
 
 
 def warn_of_odd_dates(first: datetime, last: datetime) -> None:
-    years = (last - first).days // 365
+    years = round((last - first).days / 365.25)
     oddities = [f"span {years} years"] * (years > LONGEST_SPAN_YEARS)
     oddities += [f"reach into the future, to {last:%Y-%m-%d}"] * (last > datetime.now(UTC) + CLOCK_SLACK)
     if oddities:
