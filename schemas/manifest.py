@@ -103,6 +103,20 @@ class CheckResult(Record):
     detail: str = ""
 
 
+class Blind(Record):
+    """The test split of a blind copy, which has its questions and no answers."""
+
+    tasks: int
+    types: list[str]
+    left_out: list[str]
+    """The types that the test split lacks, because the users' later events would answer them."""
+
+    @property
+    def scoring_command(self) -> str:
+        """It names the types, or the tasks that were left out would count as unanswered."""
+        return f"personaworlds eval FULL_RELEASE --answers FILE --out DIR --split test --types {','.join(self.types)}"
+
+
 class Manifest(Record):
     format: int = FORMAT
     version: str
@@ -125,6 +139,7 @@ class Manifest(Record):
     privacy: dict[str, Any]
     tasks: dict[str, Any] = {}
     """The cohort's size, and by type its tasks and their audit, or why there are none."""
+    blind: Blind | None = Field(None, exclude_if=lambda value: value is None)
     checksums: dict[str, str]
     """SHA-256 of each Parquet file, by its path in the release."""
 

@@ -26,7 +26,8 @@ class Column:
     references: str | None = None
     """`table.column` that must hold each value (each element, of a list), for the same user if both have users."""
     default: Any = None
-    """For a column that was added later, the value that it stands for in a release written without it."""
+    """For a column that was added later, the value that it stands for in a release written without it.
+    A nullable one stands for null."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ class Table:
 
     def with_defaults(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rows of a release of any age, with the default of each column that was added since."""
-        added = (column for column in self.columns if column.default is not None and column.name not in rows)
+        optional = (column for column in self.columns if column.default is not None or column.nullable)
+        added = (column for column in optional if column.name not in rows)
         types = pl.Schema(self.schema)
         return rows.with_columns(pl.lit(column.default, types[column.name]).alias(column.name) for column in added)
 

@@ -35,7 +35,7 @@ STAGES: tuple[Stage, ...] = (
           reads=(*_SHARD, d.SAMPLED_ROWS, d.SAMPLED_ITEMS, d.SAMPLED_ITEM_TOPICS, TOPIC_OVERRIDES, TOPIC_TERMS),
           writes=(d.ModelWording, d.BESPOKE_LINES, TOPICS)),
     Stage("worlds", "test claims and generate lives", d.n_shards, worlds.process, worlds.finalize,
-          reads=(*_SHARD, d.KEPT_ITEMS, d.ModelWording, d.BESPOKE_LINES, ITEM_TOPICS),
+          reads=(*_SHARD, d.KEPT_ITEMS, d.ModelWording, d.BESPOKE_LINES),
           writes=(d.PROBES, d.WorldStats, d.TaskCohort, *worlds.OWN_TABLES)),
     Stage("tasks", "write questions for a cohort", tasks.n_batches, tasks.process, tasks.finalize,
           reads=(d.TidyStats, PopulationStats, d.TaskCohort, d.SHARD_ITEMS, d.SHARD_ITEM_TOPICS, *tasks.SOURCE_TABLES),

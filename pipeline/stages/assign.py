@@ -75,6 +75,7 @@ def finalize(job: Job, parts: list[AssignPart]) -> None:
         dates_only=tidy.dates_only,
         periods=PeriodCounts.of(job.gather(data.PERIOD_COUNTS), tidy.period_starts, len(model["topics"])),
         related_topics=related_topics(model["topics"], job.gather(data.SAMPLED_ITEM_TOPICS)),
+        long_lived=tidy.long_lived,
     )
     job.put(with_interest_model(sample_shard(job, population), job.settings))
     job.put(data.DroppedWithItems(dropped))

@@ -63,6 +63,7 @@ class TidyStats(NamedTuple):
     dates_only: bool
     digest: str
     bespoke_users: list[str]
+    long_lived: tuple[str, ...]
     period_starts: IntArray
 
 
@@ -118,7 +119,6 @@ class TaskCohort(NamedTuple):
     """For each part of the tasks stage, its shards with their users. Every shard is in one."""
     topic_users: pl.DataFrame
     """`topic_id`, and how many users like it (`n_likes`) and could get it as a distractor (`n_eligible`)."""
-    trending_topics: pl.DataFrame
     twin_pool: pl.DataFrame | None
 
 

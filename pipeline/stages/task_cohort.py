@@ -10,8 +10,6 @@ from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables.claims import CLAIMS
-from personaworlds.schemas.tables.topics import ITEM_TOPICS
-from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.tasks.cohort import select_cohort, users_by_topic
 from personaworlds.transforms.tasks.twins import CLAIM_COLUMNS, POOL_USERS
 
@@ -24,22 +22,15 @@ class Candidates(NamedTuple):
 
     users: pl.DataFrame
     topic_users: pl.DataFrame
-    trending_topics: pl.DataFrame
 
 
-def candidates(job: Job, part: int, shard: Shard, tables: Mapping[str, pl.DataFrame]) -> Candidates:
+def candidates(job: Job, tables: Mapping[str, pl.DataFrame]) -> Candidates:
     users = tables["profiles"].select("user_id", events=pl.col("n_observed") + pl.col("n_generated"))
-    trending = shard.population.trending.filter(shard_of("item_id", data.n_shards(job)) == part)
-    item_topics = job.read_table(ITEM_TOPICS, part) if len(trending) else pl.Schema(ITEM_TOPICS.schema).to_frame()
-    return Candidates(
-        users=select_cohort(users, job.settings.tasks),
-        topic_users=users_by_topic(shard, tables["claims"]),
-        trending_topics=item_topics.join(trending, on="item_id", how="semi").drop("weight"),
-    )
+    return Candidates(select_cohort(users, job.settings.tasks), users_by_topic(tables["claims"]))
 
 
 def choose(job: Job, shards: list[Candidates]) -> data.TaskCohort:
-    users, topic_users, trending_topics = map(pl.concat, zip(*shards, strict=True))
+    users, topic_users = map(pl.concat, zip(*shards, strict=True))
     cohort = select_cohort(users, job.settings.tasks).with_columns(shard=shard_of("user_id", data.n_shards(job)))
     named = job.settings.tasks.users
     if not isinstance(named, int) and (missing := sorted(set(named) - set(cohort["user_id"]))):
@@ -53,7 +44,6 @@ def choose(job: Job, shards: list[Candidates]) -> data.TaskCohort:
         users=len(cohort),
         batches=_batches(cohort, data.n_shards(job)),
         topic_users=topic_users.group_by("topic_id").sum(),
-        trending_topics=trending_topics,
         twin_pool=pl.concat(claims_of(job, *group) for group in pool.iter_rows()) if len(pool) else None,
     )
 

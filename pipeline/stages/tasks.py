@@ -75,8 +75,7 @@ def _population(job: Job, cohort: data.TaskCohort) -> TopicPopularity:
     population = job.get(PopulationStats)
     topics = job.read_table(TOPICS, 0).join(cohort.topic_users, on="topic_id", how="left", maintain_order="left")
     return TopicPopularity(
-        topics=topics.with_columns(pl.col("n_likes", "n_eligible").fill_null(0)),
+        topics=topics.with_columns(pl.col("n_likes").fill_null(0)),
         related_topics=population.related_topics,
         n_positive=population.n_positive,
-        trending=cohort.trending_topics.join(population.trending.select("item_id", "text").unique(), on="item_id"),
     )

@@ -12,13 +12,14 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements import anonymize, catalogue
 from personaworlds.transforms.engagements.periods import period_starts
 from personaworlds.transforms.engagements.user_sample import sample_users
+from personaworlds.transforms.tasks.cohort import select_cohort
 
 # A shard's weight is its rows plus `USER_WEIGHT` per user. This much needs under 2 GB, and repays a shard's fixed cost.
 SHARD_WEIGHT = 800_000
 # Even a user with one row gets a small life, which costs about as much as this many rows.
 USER_WEIGHT = 20
-# A medium log is cut finer, so that a workstation's cores all have work.
-SMALL_SHARD_WEIGHT, SMALL_SHARDS = 100_000, 8
+# A medium log is cut finer, so that a workstation's cores all have work. A shard costs a second however small.
+SMALL_SHARD_WEIGHT, SMALL_SHARDS = 350_000, 8
 
 
 class TidyPart(NamedTuple):
@@ -28,6 +29,7 @@ class TidyPart(NamedTuple):
     dates_only: bool
     digest: int
     bespoke_users: list[str]
+    long_lived: pl.DataFrame
     events_per_day: pl.DataFrame
 
 
@@ -52,6 +54,7 @@ def process(job: Job, part: int) -> TidyPart:
         anonymize.is_dates_only(rows),
         _digest(rows),
         bespoke_users,
+        _long_lived(job, users.to_frame()),
         events.group_by("day").len(),
     )
 
@@ -66,9 +69,14 @@ def finalize(job: Job, parts: list[TidyPart]) -> None:
         dates_only=all(part.dates_only for part in parts),
         digest=f"{sum(part.digest for part in parts) % 2**64:016x}",
         bespoke_users=bespoke_users[: job.settings.writer.bespoke_users],
+        long_lived=tuple(_long_lived(job, pl.concat(part.long_lived for part in parts))["user_id"]),
         period_starts=period_starts(pl.concat(part.events_per_day for part in parts)),
     )
     job.put(stats)
+
+
+def _long_lived(job: Job, users: pl.DataFrame) -> pl.DataFrame:
+    return select_cohort(users, job.settings.tasks) if job.settings.tasks.history_tokens else users.clear()
 
 
 def _shards_for(job: Job, weight: int) -> int:

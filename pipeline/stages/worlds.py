@@ -42,7 +42,7 @@ def process(job: Job, part: int) -> WorldsPart:
     with_topic = shard.items["item_id"].gather(shard.item_topics["item"].unique())
     coverage = count_coverage(observed, shard.items, with_topic, tables["claims"])
     coverage["sensitive_events"] = int(shard.items["sensitive"].gather(shard.observed["item"]).sum())
-    return WorldsPart(len(tables["users"]), task_cohort.candidates(job, part, shard, tables), coverage)
+    return WorldsPart(len(tables["users"]), task_cohort.candidates(job, tables), coverage)
 
 
 def finalize(job: Job, parts: list[WorldsPart]) -> None:

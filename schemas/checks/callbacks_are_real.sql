@@ -1,4 +1,4 @@
--- A chat calls back only to an earlier chat of its project or companion, and repeats facts of that chat that still hold.
+-- A chat calls back only to an earlier chat of its project or companion, and repeats earlier facts that still hold.
 WITH callers AS (
     FROM chats JOIN (SELECT user_id, seq, ts FROM events WHERE platform IN ($chats)) USING (user_id, seq)
     WHERE callback_seq IS NOT NULL OR len(recalled_fact_ids) > 0
@@ -10,7 +10,7 @@ WITH callers AS (
     FROM recalled
     JOIN facts USING (user_id, fact_id)
     JOIN messages ON messages.user_id = recalled.user_id AND messages.seq = recalled.seq
-    WHERE facts.seq = callback_seq AND coalesce(ts <= valid_to, true)
+    WHERE facts.seq <= callback_seq AND coalesce(ts <= valid_to, true)
         AND speaker = 'assistant' AND contains(
             lower(messages.text), lower(regexp_replace(regexp_replace(value, '\bmy\b', 'your', 'g'), ' (I|me)\b', ' you', 'g'))
         )

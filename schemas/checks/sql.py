@@ -1,7 +1,8 @@
 """SQL files, with the platform records filled in.
 
 A file may write `IN ($feeds)` and `IN ($chats)`, and select from `$platforms` (`platform`, `kind`) and from
-`$actions` (`platform`, `signal`, `action`).
+`$actions` (`platform`, `signal`, `action`). `$standing_by_key` is the branches of a CASE from a standing fact's key to
+its column.
 """
 
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from importlib.resources import files
 from string import Template
 
 from personaworlds.schemas.platforms import CHAT_PLATFORMS, FEEDS, PLATFORMS, manner_column
+from personaworlds.schemas.tables.storylines import STANDING
 from personaworlds.schemas.vocabulary import Signal, sql_list
 
 
@@ -33,6 +35,7 @@ def _platform_sql() -> dict[str, str]:
     )
     return {
         "feeds": sql_list(FEEDS),
+        "standing_by_key": " ".join(f"WHEN '{key}' THEN \"{key}\"" for key in STANDING),
         "chats": sql_list(CHAT_PLATFORMS),
         # Only the platforms of the release in hand: one built before a feed was added has no column for that feed.
         "platforms": f"""(

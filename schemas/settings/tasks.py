@@ -16,6 +16,9 @@ class TasksSettings(Section):
     per_user: int = Field(200, ge=2, le=10_000)
     """The most tasks for one user. No type gets more than a twentieth of them, or one pair."""
 
+    history_tokens: int = Field(0, ge=0, le=500_000)
+    """Gives these users an invented past, before their log begins, until each history has about this many tokens."""
+
     @field_validator("users", mode="wrap")
     @classmethod
     def _a_count_or_pseudonyms(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:

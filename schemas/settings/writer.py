@@ -48,7 +48,7 @@ class ModelSettings(Section):
 
 
 class WriterSettings(ModelSettings):
-    """Who writes the words: the built-in grammar, unless `model` is named."""
+    """Who writes the words: the built-in scripts, unless `model` is named."""
 
     phrasebook_lines: int = Field(6, ge=0, le=12)
     """The lines of each kind that the model writes for a topic. 0 turns the phrasebook off, names included."""

@@ -47,21 +47,20 @@ CHATS = Table(
         Column("seq", INTEGER, "The chat's event.", references="events.seq"),
         Column("kind", TEXT, "What the user came for. A `remark` asks for nothing.", vocabulary=ChatKind),
         Column("area", TEXT, "The area of life; null for confiding and remarks.", nullable=True, vocabulary=Area),
-        Column("subject", TEXT, "What it is about, such as `painting`; null for remarks.", nullable=True),
+        Column("subject", TEXT, "What it is about, such as `a dripping tap`; null for remarks.", nullable=True),
         Column("project_id", TEXT, "Joins the chats of one project; null for every other chat.", nullable=True),
         Column("episode_id", TEXT, "The episode spoken of, if any.", nullable=True, references="episodes.episode_id"),
         Column("stage", INTEGER, "With the companion, the depth of disclosure, from 1 to 4.", nullable=True),
-        Column(
-            "aside", TEXT, "What the user turns to after the request, if anything.", nullable=True, vocabulary=Aside
-        ),
-        Column("callback_seq", INTEGER, "The earlier chat that it relies on.", nullable=True, references="events.seq"),
+        Column("aside", TEXT, "What else the user does in it, if anything.", nullable=True, vocabulary=Aside),
+        Column("callback_seq", INTEGER, "The latest chat that it relies on.", nullable=True, references="events.seq"),
         Column(
             "recalled_fact_ids",
             TEXTS,
-            "That chat's facts which the assistant repeats here.",
+            "Earlier chats' facts that the assistant repeats here.",
             references="facts.fact_id",
         ),
         Column("worth_keeping", FLAG, "Whether it gives a fact that is worth keeping."),
+        Column("rules_out", TEXTS, "The standing facts that its words would contradict, as `pet=none`.", default=[]),
     ),
 )
 
@@ -74,18 +73,18 @@ FACTS = Table(
         USER_ID,
         Column("fact_id", TEXT, "An opaque id that holds within a version."),
         Column("seq", INTEGER, "The chat that gives it.", references="events.seq"),
-        Column("key", TEXT, "What it settles, such as `wall colour`."),
+        Column("key", TEXT, "What it settles, such as `the colour that I chose for the hall`."),
         Column("value", TEXT, "The answer. The user's turn holds these very words, capitals aside."),
-        Column("text", TEXT, "The fact as a sentence that stands alone, in the user's person."),
+        Column("text", TEXT, "The key and the value as one line, in the user's person."),
         Column("valid_from", TIME, "The time of the chat."),
         Column(
             "valid_to",
             TIME,
-            "When it is corrected or no longer needed: at the end of its project, or else of its sitting. "
-            "Null for a lasting confidence to the companion.",
+            "When it is corrected or no longer needed: after the last chat that relies on it, or else its own. "
+            "Null for a confidence, and for what a story's question needs.",
             nullable=True,
         ),
-        Column("worth_keeping", FLAG, "Whether it is needed beyond its own chat."),
+        Column("worth_keeping", FLAG, "Whether a later chat relies on it, or a story's question needs it."),
         Column(
             "replaced_fact_id", TEXT, "The fact that it replaces, if any.", nullable=True, references="facts.fact_id"
         ),

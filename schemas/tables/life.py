@@ -243,6 +243,13 @@ DM_THREADS = Table(
         Column("first_seq", INTEGER, "The first message.", references="events.seq"),
         Column("reply_seq", INTEGER, "The answer; null if none came.", nullable=True, references="events.seq"),
         Column("topic_id", INTEGER, "Its topic, if it has one.", nullable=True, references="topics.topic_id"),
+        Column(
+            "left_waiting",
+            FLAG,
+            "Whether the contact still wants an answer at its end, whoever wrote last. Null unless its script says.",
+            nullable=True,
+        ),
+        Column("gist", TEXTS, "With `left_waiting`, words of which any one names what it is about.", default=[]),
     ),
 )
 
@@ -259,7 +266,7 @@ CALENDAR_ENTRIES = Table(
             "driver",
             TEXT,
             "`engagement` is an observed event that was put on the calendar.",
-            vocabulary=("routine", "trip", "interest", "engagement"),
+            vocabulary=("routine", "trip", "interest", "engagement", "storyline"),
         ),
         Column("claim_id", TEXT, "The like behind an `interest` entry.", nullable=True, references="claims.claim_id"),
     ),

@@ -13,6 +13,7 @@ class Family(StrEnum):
     RESTRAINT = "restraint"
     AGENTIC = "agentic"
     PROACTIVE = "proactive"
+    MEMORY = "memory"
 
 
 class Shape(StrEnum):
@@ -63,7 +64,7 @@ ANSWERS = Table(
         Column("task_id", TEXT, "The question.", references="questions.task_id"),
         Column("best", INTEGER, "The first option of highest gain, counted from 0. Null for `respond`.", nullable=True),
         Column("gains", pa.list_(pa.field("element", REAL)), "Each option's worth."),
-        Column("chance", REAL, "The mean score of a guess; for `respond`, the score of citing every visible event."),
+        Column("chance", REAL, "The mean score of a guess. For `respond` it is 0, or the F1 of citing every event."),
         Column("pair_id", TEXT, "Joins two look-alike tasks with different answers.", nullable=True),
         Column("variant", TEXT, "Which of its pair it is.", nullable=True, vocabulary=Variant),
         Column("claim_ids", TEXTS, "The claims that the answer rests on.", references="claims.claim_id"),
@@ -79,6 +80,25 @@ ANSWERS = Table(
         Column("expected_calls", TEXTS, "The tool calls to make, each as JSON with `name` and `arguments`."),
         Column("reference", TEXT, "One good response. Null for `rank`.", nullable=True),
         Column("rubric", TEXT, "What any good response does, for a judge. Null for `rank`.", nullable=True),
+        Column(
+            "accepted", TEXTS, "For each of `must_say`, other ways to say it, joined by bars; or empty.", default=[]
+        ),
+        Column("rivals", TEXTS, "Wrong values. A response that gives one is false.", default=[]),
+        Column(
+            "spare_words",
+            INTEGER,
+            "The content words that a response may add for free. Null where it is scored by its citations.",
+            nullable=True,
+        ),
+        Column(
+            "topic_ids",
+            INTEGERS,
+            "The topic that each option describes, or the one that the prompt does; else empty.",
+            references="topics.topic_id",
+            default=[],
+        ),
+        Column("evidence_age_days", REAL, "The age of its latest evidence; null without any.", nullable=True),
+        Column("history_events", INTEGER, "How many events lie before the question.", nullable=True),
     ),
 )
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from personaworlds.schemas.vocabulary import Relation
 from personaworlds.transforms.engagements.shard import TIME
 
 _KEY = (("user", pl.UInt32()), ("ref", pl.UInt64()))
@@ -35,16 +34,6 @@ class GeneratedEvents:
     items: pl.DataFrame = field(default_factory=ITEMS.to_frame)
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     """Further tables by name. The timeline turns `ref` into `seq`, and any `x_ref` into `x_seq`."""
-
-    def retractions(self) -> pl.DataFrame:
-        """The citations that retract a claim, with their event's `ts`."""
-        retracting = self.citations.filter(pl.col("relation") == Relation.RETRACTS)
-        return retracting.join(self.events.select("user", "ref", "ts"), on=["user", "ref"])
-
-
-def expressed_claims(rows: pl.DataFrame) -> pl.DataFrame:
-    """The citations of those rows that have a claim."""
-    return rows.drop_nulls("claim_id").select("user", "ref", "claim_id", relation=pl.lit(Relation.EXPRESSES))
 
 
 def merge_generated(*parts: GeneratedEvents) -> GeneratedEvents:

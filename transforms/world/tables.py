@@ -5,15 +5,12 @@ import polars as pl
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.table import Table
 from personaworlds.schemas.tables import TABLES
-from personaworlds.schemas.vocabulary import Origin, Relation, Split
+from personaworlds.schemas.vocabulary import Origin, Relation
 from personaworlds.transforms.claims import Claims, find_claims
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.world.life import GeneratedLife, generate_life
 from personaworlds.transforms.world.llm_rewrites.apply import apply_rewordings
 from personaworlds.transforms.world.platforms.display_fields import add_display_fields
-
-# Percentiles of a user's hash at which the training and validation splits end. They are part of the format.
-TRAIN_END, VALIDATION_END = 80, 90
 
 
 def world_tables(shard: Shard, own_items: pl.DataFrame, settings: Settings) -> dict[str, pl.DataFrame]:
@@ -21,18 +18,10 @@ def world_tables(shard: Shard, own_items: pl.DataFrame, settings: Settings) -> d
     claims = find_claims(shard, settings)
     life = generate_life(shard, claims, settings)
     tables = life.tables | _claim_tables(claims, life)
-    tables["users"] = tables["users"].join(shard.users.select("user", split=_split()), on="user")
     observed_items = add_display_fields(own_items).with_columns(origin=pl.lit(Origin.OBSERVED))
     tables["items"] = pl.concat(conform(items, TABLES["items"]) for items in (observed_items, tables["items"]))
     tables = {name: conform(_with_user_ids(frame, shard), TABLES[name]) for name, frame in tables.items()}
     return apply_rewordings(tables, shard)
-
-
-def _split() -> pl.Expr:
-    """Each user's split, from digits of the pseudonym that do not choose the shard, so every shard has every split."""
-    percentile = pl.col("user_id").str.slice(8, 8).str.to_integer(base=16) % 100
-    held_out = pl.when(percentile < VALIDATION_END).then(pl.lit(Split.VALIDATION)).otherwise(pl.lit(Split.TEST))
-    return pl.when(percentile < TRAIN_END).then(pl.lit(Split.TRAIN)).otherwise(held_out)
 
 
 def conform(frame: pl.DataFrame, table: Table) -> pl.DataFrame:

@@ -17,7 +17,7 @@ class Timeline:
         from_log = observed.select("user", "ref", "ts", "platform", "action", "signal", "platform_origin", "app")
         from_log = from_log.with_columns(
             items["item_id"].gather(observed["item"]),
-            _entry_ids(context),
+            _entry_ids(context, generated.tables["calendar"]),
             pl.col("signal").cast(pl.String),
             origin=pl.lit(Origin.OBSERVED),
         )
@@ -31,18 +31,23 @@ class Timeline:
         self.seqs = self.events.select("user", "ref", "seq", "signal").filter(is_referenced).drop("signal")
 
     def numbered(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Turns `ref` into `seq`, and any `x_ref` into `x_seq`."""
+        """Turns `ref` into `seq`, any `x_ref` into `x_seq`, and a list `x_refs` into a sorted `x_seqs`."""
         for column in rows.columns:
             if column == "ref" or column.endswith("_ref"):
                 seqs = self.seqs.rename({"ref": column, "seq": column.removesuffix("ref") + "seq"})
                 rows = rows.join(seqs, on=["user", column], how="left").drop(column)
+            elif column.endswith("_refs"):
+                rows = rows.with_row_index("row")
+                found = rows.select("row", "user", ref=column).explode("ref").join(self.seqs, on=["user", "ref"])
+                lists = found.group_by("row").agg(pl.col("seq").sort().alias(column.removesuffix("refs") + "seqs"))
+                rows = rows.join(lists, on="row").drop("row", column)
         return rows
 
 
-def _entry_ids(context: WorldContext) -> pl.Series:
+def _entry_ids(context: WorldContext, calendar: pl.DataFrame) -> pl.Series:
     """The `thread_id` of each observed event: the id of the calendar entry that it adds, or null."""
     adding = context.observed.select("obs", "ref", "action").filter(action=ADD_ENTRY)
-    adding = adding.join(context.calendar_changes, on="ref")
+    adding = adding.join(calendar.select("ref", "entry_id"), on="ref")
     nulls = pl.repeat(None, context.observed.height, dtype=pl.String, eager=True)
     return nulls.scatter(adding["obs"], adding["entry_id"]).alias("thread_id")
 

@@ -1,5 +1,7 @@
 """Waking hours, local time, and where a user is at a time."""
 
+from typing import Any
+
 import polars as pl
 
 from personaworlds.transforms import keyed_random
@@ -19,7 +21,20 @@ def seconds(count: pl.Expr | int) -> pl.Expr:
     return pl.duration(seconds=count, time_unit="us")
 
 
-def log_uniform(low: float, high: float, purpose: str, key: str = "ref") -> pl.Expr:
+def local_day(ts: pl.Expr) -> pl.Expr:
+    """Days since 1970 by the clocks of this row's `utc_offset`."""
+    return (ts.dt.epoch("s") + pl.col("utc_offset")) // DAY
+
+
+def instant(day: pl.Expr, second: pl.Expr) -> pl.Expr:
+    return ((day * DAY + second) * 1_000_000).cast(TIME)
+
+
+def is_weekend(day: int | pl.Expr) -> Any:
+    return (day + 3) % 7 >= 5  # Day 0, 1 January 1970, was a Thursday.
+
+
+def log_uniform(low: float, high: float | pl.Expr, purpose: str, key: str = "ref") -> pl.Expr:
     """A whole number from `low` to `high`, log-uniformly distributed, as waiting times are."""
     return (low * (high / low) ** keyed_random.uniform_expr(purpose, key)).cast(pl.Int64)
 
@@ -77,3 +92,14 @@ def utc_offsets(rows: pl.DataFrame, at: str = "ts") -> pl.Series:
     local = [part["at"].dt.convert_time_zone(str(zone)).dt.replace_time_zone("UTC") for (zone,), part in zones.items()]
     offsets = pl.concat(zones.values()).with_columns(local=pl.concat(local)).sort("row")
     return (offsets["local"] - offsets["at"]).dt.total_seconds().alias("offset")
+
+
+def from_local(times: pl.DataFrame, timezone: pl.Series) -> pl.DataFrame:
+    """Each column of clock times, which may have nulls, as instants."""
+    stacked = pl.concat(times.select(timezone.alias("timezone"), at=name) for name in times.columns)
+    known = stacked["at"].is_not_null().arg_true()
+    stacked = stacked[known]
+    guess = stacked.with_columns(pl.col("at") - seconds(pl.lit(utc_offsets(stacked, "at"))))
+    instants = stacked.select(pl.col("at") - seconds(pl.lit(utc_offsets(guess, "at")))).to_series()
+    filled = pl.concat(times.get_columns()).to_physical().scatter(known, instants.to_physical()).cast(TIME)
+    return pl.DataFrame({name: filled.slice(nth * len(times), len(times)) for nth, name in enumerate(times.columns)})

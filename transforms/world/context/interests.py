@@ -9,8 +9,8 @@ from personaworlds.schemas.vocabulary import Kind, Relation, State
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.claims import Claims
-from personaworlds.transforms.random_choice import group_ranges
-from personaworlds.transforms.writing.grammar.mentions import quotable_topics
+from personaworlds.transforms.frames import group_ranges
+from personaworlds.transforms.writing.mentions import quotable_topics
 
 # Trying a bounded number of a user's intervals keeps the work linear for users with thousands.
 MAX_INTERVALS_TRIED = 24

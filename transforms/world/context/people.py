@@ -6,16 +6,20 @@ from importlib import import_module
 import numpy as np
 import polars as pl
 
-from personaworlds.schemas.settings.life import LifeSettings
+from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables.life import BIG_FIVE
+from personaworlds.schemas.vocabulary import Split
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.engagements.shard import Shard
-from personaworlds.transforms.random_choice import bernoulli, group_ranges
+from personaworlds.transforms.frames import group_ranges
+from personaworlds.transforms.random_choice import bernoulli, shuffled
 from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.places import find_homes
+from personaworlds.transforms.world.context.standing_facts import first_facts
 from personaworlds.transforms.world.platforms.actions import feed_manners
-from personaworlds.transforms.writing.grammar import voices
+from personaworlds.transforms.writing.voice import voices
 
 # A history with fewer events counts as this many, so that one row still gets friends, plans and chats.
 MIN_EVENTS_COUNTED = 120
@@ -24,21 +28,32 @@ EXTRA_EDUCATION_RATE = 0.3
 MIN_CONTACTS = 4
 # The share of people whose name is from another country.
 FOREIGN_NAME_RATE = 0.12
-# Shares of a user's `event_budget`. Chats have their own setting, and friends' posts fill what is left.
-# A calendar entry comes to some 1.3 events, and a thread to 2.2.
-SHARES = {"entries": 0.12, "threads": 0.07, "posts": 0.06, "directives": 0.03, "ads": 0.025, "trending": 0.03}
+# Shares of a user's `event_budget`. Chats have their own setting, and friends' posts also fill what is left.
+# A calendar entry comes to some 1.3 events, and a thread to 2.5.
+SHARES = {
+    **{"entries": 0.1, "threads": 0.09, "posts": 0.06, "directives": 0.03, "ads": 0.025, "trending": 0.03},
+    "friends' posts": 0.08,
+}
+# However many of a kind the stories bring, this share of its quota is kept for the rest of life.
+KEPT_BESIDE_STORIES = 0.45
+# What an observed and a generated event come to in the history that an agent reads, and the pace of a long life.
+TOKENS_OBSERVED, TOKENS_GENERATED, EVENTS_A_DAY = 52, 95, 4.5
+RELATIONS = ("partner", "child", "flatmate", "boss", "colleague")
+# Percentiles of a user's hash at which the training and validation splits end. They are part of the format.
+TRAIN_END, VALIDATION_END = 80, 90
 
 
-def invent_people(shard: Shard, settings: LifeSettings) -> pl.DataFrame:
+def invent_people(shard: Shard, settings: Settings) -> pl.DataFrame:
     user_seed = shard.users["user_seed"].to_numpy()
-    people = shard.users.select("user", "user_seed").with_columns(
-        *_counts_and_span(shard.observed, settings),
+    people = shard.users.select("user", "user_seed", split=_split()).with_columns(
+        *_counts_and_span(shard, settings),
         *find_homes(shard.observed, user_seed),
         *_traits(user_seed),
         *feed_manners(user_seed),
         *voices(user_seed),
     )
-    return _with_names(people, "user_seed").with_columns(bio=_bio())
+    people = _with_companion(_with_names(people, "user_seed"))
+    return people.with_columns(first_facts(people), bio=_bio())
 
 
 def invent_contacts(people: pl.DataFrame) -> pl.DataFrame:
@@ -58,27 +73,75 @@ def invent_contacts(people: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def with_contact(rows: pl.DataFrame, contacts: pl.DataFrame, purpose: str) -> pl.DataFrame:
-    """Adds one of the user's contacts to each row, the closer ones more often."""
-    first, end = group_ranges(contacts["user"], rows["user"])
-    draw = keyed_random.uniform(purpose, rows["ref"].to_numpy())
-    chosen = first + (draw * np.sqrt(draw) * (end - first)).astype(np.int64)
-    known = contacts.select("contact_id", "closeness", contact="first_name", contact_name="name")
-    return rows.with_columns(known[chosen])
+def with_relations(people: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
+    """Adds a first name for each of `RELATIONS`, which nobody else in the life has, and one for a `pet`."""
+    names, pets = _name_lists("first"), pl.Series(word_lists.listing("traits")["pets"])
+    start, end = group_ranges(names["locale"], people["locale"])
+    # Even if every contact's name comes up, enough are left.
+    n = contacts.group_by("user").len().sort("user")["len"] + len(RELATIONS) + 1
+    drawn = clock.repeat_rows(people.select("user", "user_seed", start=start, size=end - start, n=n))
+    key = keyed_random.bits("relations", drawn["user_seed"].to_numpy())
+    name = names["first"].gather(drawn["start"] + shuffled(drawn["size"].to_numpy(), key, drawn["nth"].to_numpy()))
+    taken = pl.concat(each.select("user", "first_name") for each in (people, contacts))
+    free = drawn.select("user", first_name=name).join(
+        taken, on=["user", "first_name"], how="anti", maintain_order="left"
+    )
+    first, _ = group_ranges(free["user"], people["user"])
+    return people.with_columns(
+        *(free["first_name"].gather(first + nth).alias(relation) for nth, relation in enumerate(RELATIONS)),
+        pet=pets.gather(keyed_random.below(len(pets), "pet's name", people["user_seed"])),
+    )
 
 
-def _counts_and_span(observed: pl.DataFrame, settings: LifeSettings) -> pl.DataFrame:
-    counted = observed.group_by("user").agg(
+def pick_contacts(contacts: pl.DataFrame, users: pl.Series, uniform: pl.Series) -> IntArray:
+    """The row of one of each user's contacts, the closer ones more often."""
+    first, end = group_ranges(contacts["user"], users)
+    draw = uniform.to_numpy()
+    return first + (draw * np.sqrt(draw) * (end - first)).astype(np.int64)
+
+
+def _split() -> pl.Expr:
+    """Each user's split, from digits of the pseudonym that do not choose the shard, so every shard has every split."""
+    percentile = pl.col("user_id").str.slice(8, 8).str.to_integer(base=16) % 100
+    held_out = pl.when(percentile < VALIDATION_END).then(pl.lit(Split.VALIDATION)).otherwise(pl.lit(Split.TEST))
+    return pl.when(percentile < TRAIN_END).then(pl.lit(Split.TRAIN)).otherwise(held_out)
+
+
+def _counts_and_span(shard: Shard, settings: Settings) -> pl.DataFrame:
+    counted = shard.observed.group_by("user").agg(
         n_observed=pl.len().cast(pl.Int64),
         n_positive=pl.col("positive").sum().cast(pl.Int64),
         first_ts=pl.col("ts").min(),
         last_ts=pl.col("ts").max(),
     )
-    budget = pl.col("n_observed").clip(lower_bound=MIN_EVENTS_COUNTED) * settings.volume
-    to_ts = pl.max_horizontal("last_ts", pl.col("first_ts") + clock.seconds(settings.min_days * clock.DAY))
-    spans = counted.sort("user").drop("user").with_columns(from_ts="first_ts", to_ts=to_ts)
-    days = (pl.col("to_ts") - pl.col("from_ts")).dt.total_days()
-    return spans.with_columns(event_budget=budget.ceil().cast(pl.Int64), days=days)
+    budget = (pl.col("n_observed").clip(lower_bound=MIN_EVENTS_COUNTED) * settings.life.volume).ceil().cast(pl.Int64)
+    to_ts = pl.max_horizontal("last_ts", pl.col("first_ts") + clock.seconds(settings.life.min_days * clock.DAY))
+    tokens = settings.tasks.history_tokens - pl.col("n_observed") * TOKENS_OBSERVED
+    is_long = pl.lit(shard.users["user_id"].is_in(shard.population.long_lived))
+    long_budget = pl.when(is_long & (tokens // TOKENS_GENERATED > budget)).then(tokens // TOKENS_GENERATED)
+    long_start = to_ts - clock.seconds((long_budget / EVENTS_A_DAY).cast(pl.Int64) * clock.DAY)
+    spans = (
+        counted.sort("user")
+        .drop("user")
+        .with_columns(
+            from_ts=pl.min_horizontal("first_ts", long_start),
+            to_ts=to_ts,
+            event_budget=pl.coalesce(long_budget, budget),
+        )
+    )
+    return spans.with_columns(days=(pl.col("to_ts") - pl.col("from_ts")).dt.total_days())
+
+
+def _with_companion(people: pl.DataFrame) -> pl.DataFrame:
+    """Adds its `character`, and its name as `companion`, which is never the user's."""
+    listed = word_lists.listing("traits")["companions"]
+    characters = pl.DataFrame({"character": list(listed), "names": list(listed.values())})
+    drawn = characters[keyed_random.below(len(characters), "companion", people["user_seed"])]
+    names, nth = pl.lit(drawn["names"]).list, keyed_random.bits_expr("companion's name", "user_seed") % 2**32
+    name, other = (names.get(((nth + skip) % names.len()).cast(pl.Int64)) for skip in (0, 1))
+    return people.with_columns(
+        drawn["character"], companion=pl.when(name == pl.col("first_name")).then(other).otherwise(name)
+    )
 
 
 def _traits(user_seed: keyed_random.Bits) -> pl.DataFrame:
@@ -127,8 +190,13 @@ def _name_lists(part: str) -> pl.DataFrame:
     return pl.concat(lists).filter(pl.col(part).str.contains(r"^\p{Lu}\p{Ll}{2,11}$")).unique().sort("locale", part)
 
 
-def quota(kind: str, factor: pl.Expr | float = 1.0) -> pl.Expr:
-    """An expression over `people`: how many of a kind in `SHARES` each user gets. At least 1, given any budget."""
+def quota(kind: str, factor: pl.Expr | float = 1.0, beside: IntArray | None = None) -> pl.Expr:
+    """An expression over `people`: how many of a kind in `SHARES` each user gets, `beside` those of their stories.
+
+    Given any budget, a user has at least one in all.
+    """
     expected = pl.col("event_budget") * SHARES[kind] * factor
+    told = pl.lit(0 if beside is None else pl.Series(beside))
+    expected = pl.max_horizontal(expected - told, expected * KEPT_BESIDE_STORIES)
     count = (expected + keyed_random.uniform_expr(f"quota of {kind}", "user_seed")).cast(pl.Int64)
-    return pl.when(pl.col("event_budget") > 0).then(count.clip(lower_bound=1)).otherwise(0)
+    return pl.when(pl.col("event_budget") > 0).then(pl.max_horizontal(count, told == 0)).otherwise(0)

@@ -1,24 +1,32 @@
 """What is fixed about each user before any event is generated, and the look-ups that generators make in it."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from personaworlds.schemas.settings import Settings
-from personaworlds.schemas.vocabulary import Kind
+from personaworlds.schemas.vocabulary import Kind, Polarity
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.arrays import BoolArray, IntArray
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.catalogue import main_topics
 from personaworlds.transforms.engagements.related_topics import with_related
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.text.placeholders import has_unredacted_words
 from personaworlds.transforms.world.context import clock
-from personaworlds.transforms.world.context.calendar_plan import plan_calendar
 from personaworlds.transforms.world.context.interests import InterestIndex, index_interests
-from personaworlds.transforms.world.context.people import invent_contacts, invent_people, with_contact
-from personaworlds.transforms.world.context.places import list_stays, plan_trips
+from personaworlds.transforms.world.context.people import (
+    invent_contacts,
+    invent_people,
+    pick_contacts,
+    with_relations,
+)
+from personaworlds.transforms.world.context.standing_facts import with_skills
+from personaworlds.transforms.world.context.subjects import Subjects
 from personaworlds.transforms.world.platforms.routing import route
+from personaworlds.transforms.world.scripts.library import CATEGORIES
 
 
 @dataclass(frozen=True)
@@ -26,18 +34,17 @@ class WorldContext:
     shard: Shard
     claims: Claims
     people: pl.DataFrame
-    """A row per user, in order: `user`, `user_seed`, `name`, `first_name`, the invented columns of `profiles`, the
-    life's span `from_ts` and `to_ts`, `utc_offset` at home, and `event_budget`, how many events to generate."""
+    """A row per user, in order: `user`, `user_seed`, `split`, the names of the user and of those around them, the
+    invented columns of `profiles`, their first standing `facts`, the life's span `from_ts` and `to_ts`, `utc_offset`
+    at home, and `event_budget`, how many events to generate."""
     contacts: pl.DataFrame
     """The `contacts` table with `first_name`, and `nth` from 0 per user, closest first."""
-    stays: pl.DataFrame
-    """The `stays` table with `away`, in order of user and time."""
     observed: pl.DataFrame
     """The shard's observed events with `ref`, `platform`, `action`, `platform_origin`, `topic_id` (the item's
     best claimable one, or null) and `quotable` (whether generated text may use the item)."""
     interests: InterestIndex
-    calendar_changes: pl.DataFrame
-    """Every change to the calendar, with `ref` and `ts`. Only the drivers `routine` and `trip` have final titles."""
+    subjects: Subjects
+    retracted: tuple[str, ...] = ()
 
     def sample_times(self, n: pl.Expr | pl.DataFrame, purpose: str) -> pl.DataFrame:
         """`user`, `user_seed`, `nth`, `n`, `ref` and `ts`: times spread over each life, in order, at waking hours.
@@ -52,17 +59,20 @@ class WorldContext:
         waking = rows.select(at, wait=wait).with_columns(self.people["utc_offset"].gather(rows["user"]))
         return waking.select(clock.after_waking(pl.col(at), pl.col("wait")).alias(at)).to_series()
 
+    def count_by_user(self, rows: pl.DataFrame, weight: str | None = None) -> IntArray:
+        counts = np.bincount(rows["user"].to_numpy(), rows[weight] if weight else None, minlength=self.people.height)
+        return counts.astype(np.int64)
+
     def with_profile(self, rows: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """Adds columns of `people`."""
         return rows.with_columns(self.people.select(columns)[rows["user"]])
 
-    def with_location(self, rows: pl.DataFrame, at: str = "ts") -> pl.DataFrame:
-        """Adds the `city` and `timezone` of each row's user at that time, and whether they are `away`."""
-        return clock.with_location(rows, self.stays, at, "city", "timezone", "away")
-
-    def with_contact(self, rows: pl.DataFrame, purpose: str) -> pl.DataFrame:
-        """Adds `contact_id`, `contact` (the first name), `contact_name` and `closeness`, favouring close friends."""
-        return with_contact(rows, self.contacts, purpose)
+    def with_friend(self, rows: pl.DataFrame, purpose: str) -> pl.DataFrame:
+        """Adds `friend`, a row of `contacts`, favouring close ones. A row's `topic_id` always gives the same friend."""
+        user_seed = self.people["user_seed"].gather(rows["user"])
+        by_topic = keyed_random.uniform_expr("shares the topic", pl.lit(user_seed), pl.col("topic_id").fill_null(0))
+        draw = pl.when(pl.col("topic_id").is_null()).then(keyed_random.uniform_expr(purpose, "ref")).otherwise(by_topic)
+        return rows.with_columns(friend=pick_contacts(self.contacts, rows["user"], rows.select(draw).to_series()))
 
     def with_interest(self, rows: pl.DataFrame, purpose: str, polarity: str | None = "like") -> pl.DataFrame:
         """Adds a claim that each row (`user`, `ref`, `ts`) may express, or nulls where there is none.
@@ -72,27 +82,51 @@ class WorldContext:
         """
         return self.interests.choose(rows, purpose, polarity)
 
+    @cached_property
+    def interest_claims(self) -> pl.DataFrame:
+        interests = self.claims.claims.filter(kind=Kind.INTEREST)
+        return interests.select("user", "claim_id", "polarity", topic_id=pl.col("topic_ids").list.first().cast(int))
+
     def isolated_claims(self) -> pl.DataFrame:
         """The `claim_id` of each interest whose topic is related to that of none of the user's other interests."""
-        interests = self.claims.claims.filter(kind=Kind.INTEREST)
-        interests = interests.select("user", "claim_id", topic_id=pl.col("topic_ids").list.first().cast(pl.Int64))
+        interests = self.interest_claims
         related = self.shard.population.related_topics.filter(pl.col("topic_id") != pl.col("related_id"))
         return interests.join(with_related(interests, related), on=["user", "topic_id"], how="anti").select("claim_id")
 
+    @cached_property
+    def claimed_categories(self) -> BoolArray:
+        """By user and category, whether they ever have an interest in it. The last column stands for no category."""
+        return self._categories_of(self.interest_claims)
+
+    @cached_property
+    def shunned_categories(self) -> BoolArray:
+        """The same, for the dislikes and the likes that they ask to have forgotten."""
+        shuns = (pl.col("polarity") == Polarity.DISLIKE) | pl.col("claim_id").is_in(self.retracted)
+        return self._categories_of(self.interest_claims.filter(shuns))
+
+    def _categories_of(self, interests: pl.DataFrame) -> BoolArray:
+        found = interests.with_columns(self.subjects.topics["category_number"].gather(interests["topic_id"]))
+        found = found.drop_nulls("category_number")
+        table = np.zeros((self.people.height, len(CATEGORIES) + 1), dtype=bool)
+        table[found["user"].to_numpy(), found["category_number"].to_numpy()] = True
+        return table
+
     def with_retractions(self, retractions: pl.DataFrame) -> "WorldContext":
         """This context, in which no claim can be expressed after its retraction (`claim_id`, `ts`)."""
-        return replace(self, interests=self.interests.with_retractions(retractions)) if retractions.height else self
+        return replace(
+            self, interests=self.interests.with_retractions(retractions), retracted=(*retractions["claim_id"],)
+        )
 
 
 def build_context(shard: Shard, claims: Claims, settings: Settings) -> WorldContext:
-    people = invent_people(shard, settings.life)
+    people = invent_people(shard, settings)
     contacts = invent_contacts(people)
-    trips = plan_trips(people)
-    stays = list_stays(people, trips)
     observed = route(_annotated_events(shard), people, settings.life.lean, settings.input.platforms)
     interests = index_interests(claims, observed, shard.items, shard.population.topics)
-    calendar_changes = plan_calendar(people, contacts, stays, trips, observed)
-    return WorldContext(shard, claims, people, contacts, stays, observed, interests, calendar_changes)
+    subjects, likes = Subjects(shard), claims.claims.filter(kind=Kind.INTEREST, polarity=Polarity.LIKE)
+    likes = likes.select("user", subjects.topics["category_number"].gather(likes["topic_ids"].list.first()))
+    people = with_skills(with_relations(people, contacts), likes)
+    return WorldContext(shard, claims, people, contacts, observed, interests, subjects)
 
 
 def _annotated_events(shard: Shard) -> pl.DataFrame:

@@ -11,13 +11,13 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.text.tags import HASHTAG
 from personaworlds.transforms.world.platforms.actions import MANNER_COLUMNS, feed_register
-from personaworlds.transforms.writing.grammar import grammar, registers, voices, write
+from personaworlds.transforms.writing.voice import registers, styles, voices, with_endings
 
 Tables = Mapping[str, pl.DataFrame]
 
 EVENT = ["user_id", "seq"]
-# In a chat, the user turns to an aside after two exchanges on the request.
-ASIDE_TURN = 4
+# The messages of a thread in the phrasebook.
+SHARE_PARTS = 3
 
 
 def assign_lines(tables: Tables, shard: Shard, phrasebook: pl.DataFrame) -> pl.DataFrame:
@@ -54,13 +54,12 @@ def _expressed_interests(tables: Tables, topics: pl.DataFrame) -> pl.DataFrame:
 
 
 def _asides(tables: Tables, interests: pl.DataFrame) -> pl.DataFrame:
-    """The two turns of each `taste` aside, with the interest that it names (the chat's request may express another)."""
-    asks = tables["messages"].filter(turn=ASIDE_TURN).join(tables["chats"].filter(aside=Aside.TASTE), EVENT, "semi")
+    """Both turns of each chatbot chat of one exchange that names a taste, and gives no fact."""
+    chats = tables["chats"].filter(aside=Aside.TASTE).drop_nulls("area").join(tables["facts"], EVENT, "anti")
+    turns = tables["messages"].join(chats.join(tables["storylines"], EVENT, "anti"), EVENT, "semi")
     names_it = pl.col("text").str.to_lowercase().str.contains(pl.col("label").str.to_lowercase(), literal=True)
-    asks = asks.join(interests, on=EVENT).filter(names_it).filter(pl.len().over(EVENT) == 1)
-    return pl.concat(
-        asks.with_columns(kind="polarity", passage="seq", turn=ASIDE_TURN + part, part=part) for part in (0, 1)
-    )
+    asks = turns.filter(pl.len().over(EVENT) == 2, turn=0).join(interests, on=EVENT).filter(names_it)
+    return pl.concat(asks.with_columns(kind="polarity", passage="seq", turn=part, part=part) for part in (0, 1))
 
 
 def _shares(tables: Tables, interests: pl.DataFrame) -> pl.DataFrame:
@@ -69,12 +68,13 @@ def _shares(tables: Tables, interests: pl.DataFrame) -> pl.DataFrame:
     disliked = interests.filter(polarity=Polarity.DISLIKE).select("user_id", reply_seq="seq")
     threads = threads.join(disliked, on=["user_id", "reply_seq"], how="anti")
     messages = tables["events"].select(*EVENT, "thread_id").join(threads, on=["user_id", "thread_id"])
+    messages = messages.filter(pl.len().over("user_id", "thread_id") <= SHARE_PARTS)
     part = pl.col("seq").rank("ordinal").over("user_id", "thread_id") - 1
     return messages.with_columns(kind=pl.lit("share"), passage="first_seq", turn=0, part=part)
 
 
 def _in_voice(lines: pl.DataFrame, tables: Tables) -> pl.Series:
-    """Each line with its speaker's capitals, endings and emoji. Ads and the assistant's lines stay plain."""
+    """Each line with its speaker's capitals and endings. Ads and the assistant's lines stay plain."""
     by_friend = pl.col("action").is_in(["see_friend_post", "receive_message"])
     is_plain = (pl.col("kind") == "ad") | (pl.col("turn") % 2 == 1)
     friend_seed = pl.Series(keyed_random.hash_pseudonym(lines["contact_id"].fill_null(lines["user_id"])))
@@ -85,11 +85,8 @@ def _in_voice(lines: pl.DataFrame, tables: Tables) -> pl.Series:
         user_seed=pl.when(by_friend).then(friend_seed).otherwise("user_seed"),
         register=pl.when(is_plain).then(pl.lit("careful")).when(by_friend).then(pl.lit("natural")).otherwise(own),
     )
-    lines = lines.with_columns(voices(lines["user_seed"]))
-    types_lower = (pl.col("casing") == "lower") & (pl.col("register") != "careful")
-    phrase = pl.when(types_lower).then(pl.col("text").str.to_lowercase()).otherwise("text")
-    lines = lines.with_columns(rule=pl.lit("line"), phrase=phrase)
-    return write(grammar("personaworlds.transforms.world.llm_rewrites.grammar"), lines)
+    style = styles(lines.with_columns(*voices(lines["user_seed"]), ornament=pl.lit(None, pl.String)))
+    return with_endings(lines["text"].str.to_lowercase().zip_with(style["lower"], lines["text"]), style)
 
 
 def _with_markers(lines: pl.DataFrame, tables: Tables) -> pl.DataFrame:

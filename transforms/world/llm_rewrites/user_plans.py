@@ -12,10 +12,10 @@ from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.privacy.sensitive import is_sensitive
 from personaworlds.transforms.text.tags import HASHTAG
 from personaworlds.transforms.text.tokenizer import phrases_in
-from personaworlds.transforms.writing.grammar.mentions import mention
-from personaworlds.transforms.writing.grammar.voice import TRAITS
 from personaworlds.transforms.writing.llm.drafts import DraftLine, Passage, UserPlan
 from personaworlds.transforms.writing.llm.vetting import cues, without_article
+from personaworlds.transforms.writing.mentions import mention
+from personaworlds.transforms.writing.voice import TRAITS
 
 Tables = Mapping[str, pl.DataFrame]
 

@@ -46,23 +46,30 @@ def route(observed: pl.DataFrame, people: pl.DataFrame, lean: float, apps: Mappi
     ).with_columns(action=action.otherwise(choose_actions(observed, platform, user_seed)))
 
 
-def usual_feed(user_seed: keyed_random.Bits, user: NDArray[np.integer], purpose: str, key: ArrayLike) -> IntArray:
+def feed_of(user_seed: keyed_random.Bits, rows: pl.DataFrame, key: str) -> pl.Series:
+    """The feed on which each row's user follows its `topic_id`, or without one, the feed that its key picks."""
+    user, topic = rows["user"].to_numpy(), rows["topic_id"].fill_null(-1).to_numpy()
+    any_feed = _usual_feed(user_seed, user, "feed", rows[key].to_numpy())
+    return pl.Series(FEEDS, dtype=pl.String)[np.where(topic >= 0, _topic_feed(user_seed, user, topic), any_feed)]
+
+
+def _usual_feed(user_seed: keyed_random.Bits, user: NDArray[np.integer], purpose: str, key: ArrayLike) -> IntArray:
     """A position in `FEEDS` per row, weighted by how much time its user spends on each feed."""
     time_spent = 0.35 + keyed_random.uniform("fondness", user_seed[:, None], np.arange(len(FEEDS)))
     return weighted_column(time_spent, user, keyed_random.uniform(purpose, user_seed[user], key))
 
 
-def topic_feed(user_seed: keyed_random.Bits, user: NDArray[np.integer], topic: ArrayLike) -> IntArray:
+def _topic_feed(user_seed: keyed_random.Bits, user: NDArray[np.integer], topic: ArrayLike) -> IntArray:
     """The feed on which each row's user follows its topic."""
-    return usual_feed(user_seed, user, "topic's feed", topic)
+    return _usual_feed(user_seed, user, "topic's feed", topic)
 
 
 def _choose_feeds(observed: pl.DataFrame, user_seed: keyed_random.Bits, lean: float) -> IntArray:
     """A position in `FEEDS` per row, by its topic or session. The signal plays no part, so a feed reveals no like."""
     user, topic = observed["user"].to_numpy(), observed["topic_id"].fill_null(-1).to_numpy()
     by_topic = (topic >= 0) & (keyed_random.uniform("lean", observed["ref"].to_numpy()) < lean)
-    session_feed = usual_feed(user_seed, user, "session's feed", observed["session"].to_numpy())
-    return np.where(by_topic, topic_feed(user_seed, user, topic), session_feed)
+    session_feed = _usual_feed(user_seed, user, "session's feed", observed["session"].to_numpy())
+    return np.where(by_topic, _topic_feed(user_seed, user, topic), session_feed)
 
 
 def _move_off_feeds(platform: IntArray, observed: pl.DataFrame, people: pl.DataFrame) -> None:

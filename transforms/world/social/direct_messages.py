@@ -2,87 +2,85 @@
 
 import polars as pl
 
-from personaworlds.schemas.platforms import FEEDS
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.random_choice import bernoulli
-from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock
 from personaworlds.transforms.world.context.people import quota
 from personaworlds.transforms.world.context.world_context import WorldContext
-from personaworlds.transforms.world.generated_events import GeneratedEvents, expressed_claims
-from personaworlds.transforms.world.platforms.routing import usual_feed
-from personaworlds.transforms.world.post_wording import with_contact_voice, with_subject, with_user_voice, word_lines
+from personaworlds.transforms.world.generated_events import GeneratedEvents
+from personaworlds.transforms.world.scripts import library
+from personaworlds.transforms.world.scripts.script import FRIEND, MESSAGE, USER, Occasion
+from personaworlds.transforms.world.storylines.course import Course
+from personaworlds.transforms.world.storylines.questions import message_ref
 
 INTEREST_RATE = 0.4
-LAST_WORD_RATE = 0.5
-# How often the user leaves a contact's message unanswered, by closeness. Contacts always answer the user.
+# How often the user leaves a contact's message unanswered, by closeness, outside stories. Contacts always answer.
 UNANSWERED_RATES = {"close": 0.2, "acquaintance": 0.33, "distant": 0.5}
-PARTS = ("opening", "reply", "last_word")
+# Seconds between two messages. Outside a story, the first answer may take much longer.
+QUICKEST, SLOWEST, SLOWEST_FIRST = 20, 150, 2 * clock.HOUR
 
 
-def direct_messages(context: WorldContext) -> GeneratedEvents:
-    threads = _threads(context)
-    messages = pl.concat(
-        threads.filter(pl.col("length") > turn).with_columns(
-            ts=f"ts_{turn}",
-            ref=_ref(turn),
-            rule=pl.col("script") + f".{part}",
-            by_user=pl.col("opened_by") == ("contact" if turn == 1 else "user"),
-            claim_id=pl.when(turn < 2).then("claim_id"),
-        )
-        for turn, part in enumerate(PARTS)
+def message_occasions(context: WorldContext, course: Course, in_stories: pl.DataFrame) -> pl.DataFrame:
+    """Exchanges outside stories. One about a taste is with the friend who shares it."""
+    times = context.sample_times(quota("threads", beside=context.count_by_user(in_stories)), "thread")
+    threads = context.with_interest(course.with_situation(times), "message", polarity=None)
+    # An exchange can run over into the next morning, and a trip or an interest must last until it is over.
+    later = threads.with_columns(ts=context.after_waking(threads, pl.lit(2 * SLOWEST_FIRST)))
+    threads = threads.with_columns(ends=later["ts"]).filter(pl.col("away") == course.with_situation(later)["away"])
+    lasts = pl.col("claim_id").is_not_null() & (pl.col("ends") < pl.col("until")).fill_null(True)
+    on_taste = ~pl.col("away") & ~pl.col("is_low") & lasts & bernoulli(INTEREST_RATE, "message on a taste", "ref")
+    occasion = (
+        pl.when("away").then(pl.lit(Occasion.AWAY))
+        .when("is_low").then(pl.lit(Occasion.LOW))
+        .when(on_taste).then("polarity")
+        .otherwise(pl.lit(Occasion.EVERYDAY))
+    )  # fmt: skip
+    threads = context.with_profile(threads, "to_ts").filter(pl.col("ends") < pl.col("to_ts"))
+    threads = threads.with_columns(pl.when(on_taste).then(pl.col("claim_id", "topic_id")), occasion=occasion)
+    threads = course.without_story_friends(context.with_friend(threads, "correspondent"))
+    return threads.select("user", "ref", "ts", "claim_id", "topic_id", "occasion", "friend", place=pl.lit(MESSAGE))
+
+
+def with_unanswered(context: WorldContext, scenes: pl.DataFrame) -> pl.DataFrame:
+    """Cuts some exchanges that a friend opens down to their first line."""
+    opener = library.load().lines["speaker"].gather(scenes["first_line"])
+    closeness = context.contacts["closeness"].gather(scenes["friend"])
+    rate = pl.lit(closeness).replace_strict(UNANSWERED_RATES, return_dtype=pl.Float64)
+    has_own_ending = library.load().plots["waiting"].gather(scenes["plot"]).is_not_null()
+    is_cut = (
+        (pl.col("place") == MESSAGE)
+        & (opener == FRIEND)
+        & ~has_own_ending
+        & bernoulli(rate, "unanswered", "ref").fill_null(False)
     )
-    sent = with_user_voice(context, messages.filter("by_user")).with_columns(action=pl.lit("send_message"))
-    received = with_contact_voice(messages.filter(~pl.col("by_user"))).with_columns(action=pl.lit("receive_message"))
-    messages = pl.concat([sent, received], how="diagonal")
-    answer_key = threads.select(
-        *("user", "thread_id", "contact_id", "opened_by", "needs_reply", "topic_id"),
-        first_ref=_ref(0),
-        reply_ref=pl.when(pl.col("length") > 1).then(_ref(1)),
+    return scenes.with_columns(n_lines=pl.when(is_cut).then(1).otherwise("n_lines"))
+
+
+def message_events(context: WorldContext, scenes: pl.DataFrame, lines: pl.DataFrame) -> GeneratedEvents:
+    lines = lines.filter(place=MESSAGE)
+    threads = scenes.select("ts", "platform", "contact", "source", "topic_id", "plot")[lines["row"]]
+    turn, by_user = pl.col("turn"), pl.col("speaker") == USER
+    messages = lines.with_columns(*threads, context.contacts["contact_id"].gather(threads["contact"])).with_columns(
+        thread_id=keyed_random.opaque_ids("thread", lines["ref"].to_numpy()),
+        ref=message_ref(),
     )
-    return GeneratedEvents(
-        events=messages.drop("item_id"),
-        messages=messages.with_columns(text=word_lines(messages), turn=0),
-        citations=expressed_claims(sent),
-        tables={"dm_threads": answer_key},
+    slowest = pl.when(turn == 1, pl.col("source").is_null()).then(SLOWEST_FIRST).otherwise(SLOWEST)
+    wait = (clock.log_uniform(QUICKEST, slowest, "wait") * (turn > 0)).cum_sum().over("row")
+    awake = context.after_waking(messages, wait)
+    messages = messages.with_columns(
+        ts=pl.when(pl.col("source").is_null(), turn > 0).then(awake).otherwise(pl.col("ts") + clock.seconds(wait)),
+        action=pl.when(by_user).then(pl.lit("send_message")).otherwise(pl.lit("receive_message")),
+        speaker=pl.when(by_user).then(pl.lit("user")).otherwise("contact_id"),
     )
-
-
-def _ref(turn: int) -> pl.Expr:
-    return keyed_random.bits_expr(f"message {turn}", "ref")
-
-
-def _threads(context: WorldContext) -> pl.DataFrame:
-    """A row per exchange, with its `script`, its `length`, and the times `ts_0` to `ts_2`."""
-    threads = context.with_contact(context.sample_times(quota("threads"), "thread"), "correspondent")
-    threads = context.with_profile(threads, "utc_offset", "to_ts", "first_name")
-    threads = threads.with_columns(ts_0="ts", ts_1=_after("ts", 4 * clock.HOUR))
-    threads = threads.with_columns(ts_2=_after("ts_1", clock.HOUR))
-    threads = with_subject(context, _with_script(context, threads))
-    unanswered_rate = pl.col("closeness").replace_strict(UNANSWERED_RATES, return_dtype=pl.Float64)
-    unanswered = (pl.col("opened_by") == "contact") & bernoulli(unanswered_rate, "unanswered", "ref")
-    has_last_word = bernoulli(LAST_WORD_RATE, "last word", "ref") & (pl.col("ts_2") <= pl.col("to_ts"))
-    user_seed, user = context.people["user_seed"].to_numpy(), threads["user"].to_numpy()
-    feed = usual_feed(user_seed, user, "contact's feed", keyed_random.hash_pseudonym(threads["contact_id"]))
-    return threads.with_columns(
-        length=pl.when(unanswered | (pl.col("ts_1") > pl.col("to_ts"))).then(1).otherwise(2 + has_last_word),
-        thread_id=keyed_random.opaque_ids("thread", threads["ref"].to_numpy()),
-        platform=pl.Series(FEEDS, dtype=pl.String)[feed],
-        shuffle_key="user_seed",
-        shuffle_index=pl.int_range(pl.len()).over("user", "script"),
+    answer_key = messages.with_columns(reply_ref=pl.when(turn.shift(-1) == 1).then(pl.col("ref").shift(-1))).filter(
+        turn == 0
     )
-
-
-def _after(ts: str, longest_wait: int) -> pl.Expr:
-    return clock.after_waking(pl.col(ts), clock.log_uniform(30, longest_wait, f"wait after {ts}"))
-
-
-def _with_script(context: WorldContext, threads: pl.DataFrame) -> pl.DataFrame:
-    """Adds a script that suits the occasion. A trip or an interest must last until the exchange is over."""
-    threads = context.with_interest(context.with_location(threads), "message", polarity=None)
-    away = pl.col("away") & (pl.col("city") == context.with_location(threads, "ts_2")["city"])
-    lasts = (pl.col("ts_2") < pl.col("until")).fill_null(True)
-    on_interest = ~away & lasts & bernoulli(INTEREST_RATE, "message on a taste", "ref")
-    threads = threads.with_columns(pl.when(on_interest).then(pl.col("claim_id", "polarity", "topic_id", "item")))
-    occasion = pl.when(away).then(pl.lit("away")).otherwise(pl.col("polarity").fill_null("everyday"))
-    return word_lists.with_choice(threads.with_columns(occasion=occasion), word_lists.table("scripts"), "occasion")
+    answer_key = answer_key.select(
+        *("user", "thread_id", "contact_id", "reply_ref"),
+        *library.load().plots.select(left_waiting="waiting", gist="gist")[answer_key["plot"]],
+        first_ref="ref",
+        opened_by=pl.when(speaker="user").then(pl.lit("user")).otherwise(pl.lit("contact")),
+        needs_reply=pl.col("text").str.contains("?", literal=True),
+        topic_id=pl.when(pl.col("source").is_null()).then("topic_id"),
+    )
+    return GeneratedEvents(events=messages, messages=messages, tables={"dm_threads": answer_key})

@@ -1,4 +1,4 @@
-"""The model-written lists of countries, jobs, traits, manners, accounts, calendar occasions and message scripts."""
+"""The model-written lists of countries, jobs, traits, manners, accounts and calendar occasions."""
 
 from functools import cache
 from typing import Any
@@ -7,7 +7,7 @@ import polars as pl
 
 from personaworlds.schemas.package_data import read_text, read_toml
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.random_choice import group_ranges
+from personaworlds.transforms.frames import group_ranges
 
 # A prime above the length of any list, so that stepping by it visits every choice once.
 STRIDE = 7919

@@ -2,9 +2,8 @@ r"""Parses the files of a context-free template grammar into flat arrays.
 
 == rule                       one alternative a line
 some <other_rule>, a {slot} and [this|that|]\n
-== rule @food @casual         replaces `rule` for lines of those domains or tones
-== rule !habit                each speaker keeps to a few of the alternatives
-== table: ask, answer         rows of fields, used as <table.ask>; lines with one shuffle key and index read one row
+== rule @food @travel         replaces `rule` for lines of those domains
+== table: ask, answer         rows of fields, used as <table.ask>; lines with one shuffle key read one row
 a question | its answer
   | a field may also start an indented line
 """
@@ -21,16 +20,12 @@ import numpy as np
 import polars as pl
 
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.arrays import IntArray
-
-SPEECH = "personaworlds.transforms.writing.grammar.speech"
-
-# The index of a single space among every grammar's words.
-SPACE = 0
+from personaworlds.transforms.arrays import BoolArray, IntArray
+from personaworlds.transforms.writing.typesetting import SPACE
 
 _TOKEN = re.compile(r"<[\w.]+>|\{\w+\}|[\[|\]]|(?:\\.|[^\\<{\[|\]])+|.")
 _ESCAPE = re.compile(r"\\(.)")
-_HEADER = re.compile(r"== ([\w.]+)((?: @\w+)*)( !habit)?(?:: (.+))?")
+_HEADER = re.compile(r"== ([\w.]+)((?: @\w+)*)(?:: (.+))?")
 
 
 class GrammarError(Exception):
@@ -43,14 +38,6 @@ class PartKind(IntEnum):
     RULE = 2
 
 
-class ChosenBy(IntEnum):
-    """What decides among a rule's alternatives."""
-
-    LINE = 0
-    TABLE = 1
-    SPEAKER = 2
-
-
 Alternative = list[tuple[PartKind, int]]
 
 
@@ -59,17 +46,15 @@ class Grammar:
     """A parsed grammar as flat arrays: each rule is a range of alternatives, and each alternative a range of parts."""
 
     rules: dict[str, int]
-    tables: dict[str, pl.DataFrame]
-    """Each table's cells as written, for a planner that picks rows itself. Variants are left out."""
     slots: list[str]
     words: pl.Series
     tags: list[str]
     variant: IntArray
     """By rule and tag, the rule to use in its place. The last column stands for no tag."""
-    choice: IntArray
+    is_table: BoolArray
     salt: keyed_random.Bits
     """By rule, from its name, so that editing one rule changes no other's choices. A table's fields share one.
-    Renaming a table or a `!habit` rule therefore changes the output."""
+    Renaming a table therefore changes the output."""
     first_alternative: IntArray
     needs: IntArray
     """By alternative, a bit for each slot that it cannot do without."""
@@ -80,9 +65,9 @@ class Grammar:
 
 
 @cache
-def grammar(package: str) -> Grammar:
-    """The grammar in a package's `.txt` files, with the shared rules of speech."""
-    paths = [path for name in (SPEECH, package) for path in sorted(files(name).iterdir(), key=lambda path: path.name)]
+def grammar(*packages: str) -> Grammar:
+    """The grammar in these packages' `.txt` files."""
+    paths = [path for name in packages for path in sorted(files(name).iterdir(), key=lambda path: path.name)]
     return parse("\n".join(path.read_text("utf-8") for path in paths if path.name.endswith(".txt")))
 
 
@@ -105,7 +90,7 @@ def _sections(source: str) -> Iterator[tuple[re.Match[str], list[str]]]:
 @dataclass
 class _Rule:
     alternatives: list[Alternative] = field(default_factory=list)
-    choice: ChosenBy = ChosenBy.LINE
+    is_table: bool = False
     salt: str = ""
     variants: dict[str, int] = field(default_factory=dict)
 
@@ -116,7 +101,6 @@ class _GrammarBuilder:
         self.rules: list[_Rule] = []
         self.slots: dict[str, int] = {}
         self.words: dict[str, int] = {" ": SPACE}
-        self.cells: dict[str, dict[str, list[str]]] = {}
         self.rule_needs: dict[int, int] = {}
 
     def number(self, name: str) -> int:
@@ -126,21 +110,19 @@ class _GrammarBuilder:
         return self.names[name]
 
     def add(self, header: re.Match[str], lines: list[str]) -> None:
-        name, tags, habit, fields = header.groups()
+        name, tags, fields = header.groups()
         columns = [f"{name}.{column}" for column in fields.split(", ")] if fields else [name]
         rows = [line.split(" | ") if fields else [line] for line in lines]
         if ragged := [row for row in rows if len(row) != len(columns)]:
             raise GrammarError(f"A row of {name} needs {len(columns)} fields: {ragged[0]}")
         for column, texts in zip(columns, zip(*rows, strict=True), strict=True):
             alternatives = [self.alternative(text) for text in texts]
-            if fields and not tags:
-                self.cells.setdefault(name, {}).setdefault(column.removeprefix(f"{name}."), []).extend(texts)
             for tag in tags.split() or [""]:
                 number = self.number(column + tag)
                 rule = self.rules[number]
                 rule.alternatives += alternatives
                 rule.salt = name
-                rule.choice = ChosenBy.TABLE if fields else ChosenBy.SPEAKER if habit else ChosenBy.LINE
+                rule.is_table = bool(fields)
                 if tag:
                     self.rules[self.number(column)].variants[tag[1:]] = number
 
@@ -198,12 +180,11 @@ class _GrammarBuilder:
         kind, value = np.array([part for parts in alternatives for part in parts], dtype=np.int64).T
         return Grammar(
             rules=self.names,
-            tables={name: pl.DataFrame(cells) for name, cells in self.cells.items()},
             slots=list(self.slots),
             words=pl.Series(list(self.words), dtype=pl.String),
             tags=tags,
             variant=variant,
-            choice=np.array([rule.choice for rule in self.rules], dtype=np.int64),
+            is_table=np.array([rule.is_table for rule in self.rules]),
             salt=keyed_random.hash_text(pl.Series([rule.salt for rule in self.rules])),
             first_alternative=np.cumsum([0, *(len(rule.alternatives) for rule in self.rules)]),
             needs=np.array([self.needs(alternative) for alternative in alternatives], dtype=np.int64),

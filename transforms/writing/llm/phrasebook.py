@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from personaworlds.transforms.text.labels import named_terms
-from personaworlds.transforms.writing.grammar.mentions import UNQUOTABLE, quotable_topics
 from personaworlds.transforms.writing.llm.forms import Form, SlotFiller
 from personaworlds.transforms.writing.llm.vetting import RejectReason, Slot, cues, without_article
+from personaworlds.transforms.writing.mentions import UNQUOTABLE, quotable_topics
 
 TopicRow = dict[str, Any]
 

@@ -3,7 +3,6 @@ from datetime import timedelta
 import polars as pl
 import pytest
 
-from personaworlds.transforms.world.generated_events import GeneratedEvents
 from tests import lives
 
 
@@ -45,12 +44,10 @@ def test_it_has_the_polarity_asked_for(context, polarity):
 
 def test_a_retraction_ends_its_claims_expression_from_then_on(context):
     interval = context.interests.intervals.filter(pl.col("until").is_null()).head(1)
-    request = interval.select(
-        "user", "claim_id", ref=1, ts=pl.col("since") + timedelta(days=5), relation=pl.lit("retracts")
-    )
+    request = interval.select("claim_id", ts=pl.col("since") + timedelta(days=5))
 
     def last_expressed(context):
         return expressed(context).filter(claim_id=interval["claim_id"].item())["ts"].max()
 
-    retracted = context.with_retractions(GeneratedEvents(events=request, citations=request).retractions())
+    retracted = context.with_retractions(request)
     assert last_expressed(retracted) < request["ts"].item() < last_expressed(context)

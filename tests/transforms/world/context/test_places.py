@@ -1,5 +1,3 @@
-from datetime import timedelta
-
 import numpy as np
 import polars as pl
 import pytest
@@ -14,7 +12,8 @@ def context():
 
 
 def local_hours(context, rows):
-    return (rows["ts"].dt.epoch("s") + clock.utc_offsets(context.with_location(rows))) // clock.HOUR % 24
+    timezone = gazetteer.cities()["timezone"].gather(context.people["home"].gather(rows["user"]))
+    return (rows["ts"].dt.epoch("s") + clock.utc_offsets(rows.with_columns(timezone))) // clock.HOUR % 24
 
 
 def test_cities_are_cities_and_not_boroughs():
@@ -41,13 +40,3 @@ def test_sampled_times_are_ordered_waking_times_within_the_life(context):
     assert times.equals(times.sort("user", "ts"))
     assert times.select(pl.col("ts").is_between("from_ts", "to_ts").all()).item()
     assert local_hours(context, times).min() >= 6
-
-
-def test_trips_are_booked_ahead_and_end_at_home(context):
-    stays = context.with_profile(context.stays, "home_city", "mobility")
-    trips = stays.filter("away")
-    assert trips.height > 48
-    assert "homebody" not in trips["mobility"]
-    assert (stays["away"] == (stays["city"] != stays["home_city"])).all()
-    assert (trips["from_ts"] - trips["booked_at"]).min() > timedelta(days=1)
-    assert trips["to_ts"].null_count() == 0

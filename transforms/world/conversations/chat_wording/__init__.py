@@ -1,1 +1,0 @@
-"""Puts planned chats into words: `word_chats.py` applies the rules in `grammar/`."""

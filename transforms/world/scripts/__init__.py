@@ -1,0 +1,1 @@
+"""The library of scripts: stories and single conversations, each written whole. See docs/scripts.md."""

@@ -1,0 +1,1 @@
+"""Stories that unfold across platforms: which a user gets, when their steps fall, and what they change."""

@@ -1,1 +1,0 @@
-"""Favourite filler words, emoji and informal spellings, which every grammar shares."""
