@@ -2,12 +2,13 @@
 PYTHON ?= python3
 OUT ?= out/worlds
 BIN := .venv/bin
+INSPECT := .tools/inspect
 SIMULATED := out/simulated.csv
 
 # Paths reach the shell as variables, so spaces and quotes in them are safe.
 export INPUT ITEMS OUT CONFIG
 
-.PHONY: install build-worlds test test-slow test-flink lint quality bench reference
+.PHONY: install build-worlds test test-slow test-flink test-inspect lint quality bench reference
 
 install: .venv/installed
 
@@ -37,6 +38,14 @@ test-slow: .venv/installed-dev
 
 test-flink: .venv/installed-dev
 	scripts/test-clusters.sh
+
+# Inspect AI needs an older fsspec than constraints.txt has, so it gets an environment of its own.
+test-inspect:
+	test -x $(INSPECT)/bin/pip || $(PYTHON) -m venv $(INSPECT)
+	grep -v '^fsspec==' constraints.txt > $(INSPECT)/constraints.txt
+	$(INSPECT)/bin/pip install --quiet --constraint $(INSPECT)/constraints.txt --editable '.[inspect]' filelock pytest
+	rm -rf personaworlds.egg-info  # Left by pip. It would hide from Inspect that the package is installed.
+	$(INSPECT)/bin/pytest tests/inspect
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -76,7 +76,7 @@ def _checks() -> Iterator[str]:
         "`personaworlds validate` runs those that a release's manifest lists. A failure names the check and a few "
         "offending keys. Most are DuckDB queries, in `schemas/checks/`."
     )
-    checks = FILE_CHECKS | {check.name: check.description for check in sql_checks(TABLES)} | RELEASE_CHECKS
+    checks = FILE_CHECKS | {check.name: check.description for check in sql_checks()} | RELEASE_CHECKS
     yield markdown_table(("Check", "What must hold"), ([f"`{name}`", text] for name, text in checks.items()))
     yield (
         "## Expectations\n\nGreat Expectations checks these distributions over the whole release, once it has enough "

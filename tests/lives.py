@@ -142,6 +142,7 @@ def claims_of(shard):
         claims=claims.select(
             *("user", "claim_id", "polarity"),
             kind=pl.lit("interest"),
+            dynamics=pl.when(pl.col("topic_id") % 3 == 1).then(pl.lit("emerging")).otherwise(pl.lit("unknown")),
             topic_ids=pl.concat_list("topic_id"),
             sensitive=pl.col("topic_id") == SENSITIVE,
         ),

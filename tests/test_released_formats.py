@@ -3,6 +3,7 @@
 For format N it holds a release (`N`), its work folder (`N.work`), the flags (`N.flags`) and a user's program (`N.py`).
 """
 
+import json
 import shutil
 import subprocess
 import sys
@@ -50,6 +51,8 @@ def test_the_commands_read_it(out, tmp_path):
     ]:
         result = builds.run(*command)
         assert result.status == 0, (command[0], result.err)
+    summary = json.loads((tmp_path / "scores/summary.json").read_text())
+    assert summary["overall"] == 1 and not summary["errors"] and "voice_post" in summary["by_type"]
 
 
 def test_a_user_can_be_forgotten(out, tmp_path):

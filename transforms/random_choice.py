@@ -47,9 +47,3 @@ def shuffled(n: IntArray | int, key: keyed_random.Bits, index: IntArray) -> IntA
 def bits_below(n: IntArray | int, key: keyed_random.Bits) -> IntArray:
     """An integer in [0, n) from bits that are already well mixed."""
     return (key >> np.uint64(32)).astype(np.int64) * n >> 32
-
-
-def group_ranges(groups: pl.Series, wanted: pl.Series) -> tuple[IntArray, IntArray]:
-    """The start and end of the rows that hold each `wanted` value, in the sorted column `groups`."""
-    first, end = groups.search_sorted(wanted, "left"), groups.search_sorted(wanted, "right")
-    return first.cast(pl.Int64).to_numpy(), end.cast(pl.Int64).to_numpy()

@@ -2,5 +2,6 @@
 
 from personaworlds.harness.agents.base import Agent
 from personaworlds.harness.evaluation import evaluate
+from personaworlds.harness.scoring.score import score
 
-__all__ = ["Agent", "evaluate"]
+__all__ = ["Agent", "evaluate", "score"]

@@ -11,6 +11,8 @@ EXAMPLE = '{"task_id": "...", "choice": 2}'
 ANSWER_FIELDS = ("choice", "ranking", "text", "cites", "calls")
 TOKEN_FIELDS = ("prompt_tokens", "reply_tokens")
 USAGE_FIELDS = (*TOKEN_FIELDS, "truncated_prompts")
+CUT_PROMPTS = "cut_prompts"
+COUNT_FIELDS = (*USAGE_FIELDS, CUT_PROMPTS)
 
 
 def parse_answers(text: str, file: str, task_ids: Collection[str]) -> dict[str, Row]:
@@ -46,6 +48,6 @@ def normalize_answer(answer: Any) -> Row:
 
 
 def reported_tokens(record: Row, name: str) -> int:
-    """The count under one of `USAGE_FIELDS`, or 0 if it is missing or invalid."""
+    """The count under one of `COUNT_FIELDS`, or 0 if it is missing or invalid."""
     count = record.get(name)
     return count if isinstance(count, int) and 0 <= count < 2**48 else 0

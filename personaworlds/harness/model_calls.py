@@ -1,9 +1,13 @@
 """How agents, memories and gates call a language model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from personaworlds.models.client import Model
+from personaworlds.harness.answers import CUT_PROMPTS, USAGE_FIELDS
+from personaworlds.models.client import Model, Usage
 from personaworlds.models.endpoint import api_key
 from personaworlds.models.reply_cache import ReplyCache
 from personaworlds.schemas.errors import Failure
@@ -20,6 +24,32 @@ class NoAnswer(Exception):
     """The model's reply is unusable. It counts as an error of the task, never as an answer."""
 
 
+@dataclass
+class CallMeter:
+    """What the model calls behind one answer used."""
+
+    usage: Usage = field(default_factory=Usage)
+    cut_prompts: int = 0
+    is_next_prompt_cut: bool = False
+
+    def counts(self) -> dict[str, int]:
+        return {name: getattr(self.usage, name) for name in USAGE_FIELDS} | {CUT_PROMPTS: self.cut_prompts}
+
+
+# All users share one model, and each thread has its own meter.
+_meter: ContextVar[CallMeter] = ContextVar("meter")
+
+
+@contextmanager
+def metered() -> Iterator[CallMeter]:
+    """Counts what this thread does through `call_model` and `fit_context`."""
+    token = _meter.set(meter := CallMeter())
+    try:
+        yield meter
+    finally:
+        _meter.reset(token)
+
+
 def cached_model(settings: ModelSettings, out: Path) -> Model | None:
     """The model that the settings name, if any, with its replies cached in `out`."""
     if not settings.model:
@@ -29,17 +59,25 @@ def cached_model(settings: ModelSettings, out: Path) -> Model | None:
 
 
 def call_model(model: Model, request: Request) -> Reply:
-    reply = model.ask(request)
+    meter = _meter.get(CallMeter())
+    reply = model.ask(request, meter.usage)
     if reply.error == CallError.OVER_BUDGET:
         raise OverBudget
+    meter.cut_prompts += meter.is_next_prompt_cut
+    meter.is_next_prompt_cut = False
     return reply
 
 
-def fit_context(texts: Iterable[str], characters: int) -> list[str]:
-    """The longest prefix of `texts` that fits. If the first text alone is too long, it is truncated."""
+def fit_context(texts: Iterable[str], characters: int, rest_follows: bool = False) -> list[str]:
+    """The longest prefix of `texts` that fits. If the first text alone is too long, it is truncated.
+
+    The next prompt counts as cut if text is lost. With `rest_follows`, later prompts hold the texts that are left out.
+    """
     kept: list[str] = []
     for text in texts:
         if len(text) > characters:
+            if not (kept and rest_follows):
+                _meter.get(CallMeter()).is_next_prompt_cut = True
             return kept or [text[:characters]]
         kept.append(text)
         characters -= len(text)

@@ -1,8 +1,8 @@
 """The `--out` folder of a run: what was run, the journal of answers from which it resumes, and its results."""
 
 import json
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
@@ -54,20 +54,18 @@ class RunFolder:
 
     def answered(self) -> dict[str, Row]:
         """Returns the journal's answers by task id. It deletes errors and half-written lines, to be asked again."""
-        records = {}
-        with suppress(FileNotFoundError):
-            for line in (self.path / JOURNAL).read_bytes().splitlines():
-                with suppress(ValueError, KeyError, TypeError):
-                    if "error" not in (record := json.loads(line)):
-                        records[record["task_id"]] = record
-        self.write(JOURNAL, "".join(json.dumps(record) + "\n" for record in records.values()))
+        records = {task_id: record for task_id, record in read_journal(self.path).items() if "error" not in record}
+        self.replace_journal(records.values())
         return records
 
-    def append(self, records: Iterable[Row]) -> Iterable[Row]:
+    def replace_journal(self, records: Iterable[Row]) -> None:
+        self.write(JOURNAL, "".join(json.dumps(record) + "\n" for record in records))
+
+    @contextmanager
+    def appending(self) -> Iterator[Callable[[Row], object]]:
+        """Gives a function that adds a record to the journal at once."""
         with (self.path / JOURNAL).open("a", buffering=1) as journal:
-            for record in records:
-                journal.write(json.dumps(record) + "\n")
-                yield record
+            yield lambda record: journal.write(json.dumps(record) + "\n")
 
     def write(self, name: str, text: str) -> None:
         with self.writing(name) as stream:
@@ -77,6 +75,17 @@ class RunFolder:
         folder = Location.of(self.path)
         RUN_FILES.at(folder).require_room([name])  # Again, as a run can take hours.
         return (folder / name).writing()
+
+
+def read_journal(folder: Path) -> dict[str, Row]:
+    """The records by task id, without half-written lines."""
+    records = {}
+    with suppress(FileNotFoundError):
+        for line in (folder / JOURNAL).read_bytes().splitlines():
+            with suppress(ValueError, KeyError, TypeError):
+                record = json.loads(line)
+                records[record["task_id"]] = record
+    return records
 
 
 def read_identity(folder: Path) -> Row | None:

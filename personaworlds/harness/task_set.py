@@ -10,7 +10,7 @@ import polars as pl
 from personaworlds.harness.history import Row
 from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
-from personaworlds.schemas.tables.tasks import QUESTIONS, Shape
+from personaworlds.schemas.tables.tasks import ANSWERS, QUESTIONS, Shape
 from personaworlds.transforms.sampling import stable_sample
 
 CLOSED, FREE = "closed", "free"
@@ -20,8 +20,10 @@ CLOSED, FREE = "closed", "free"
 class TaskSet:
     release: Release
     tasks: pl.DataFrame
-    """Each question with its answer key."""
+    """Each question with its answer key, and in `type_tasks` how many its type has before any sampling."""
     form: str = CLOSED
+    has_keys: bool = True
+    """False for the test split of a blind copy, whose `tasks` are the questions alone."""
 
     @property
     def questions(self) -> pl.DataFrame:
@@ -49,10 +51,17 @@ def select_tasks(
     users: int | None = None,
     limit: int | None = None,
     form: str = CLOSED,
+    needs_keys: bool = True,
 ) -> TaskSet:
     if "questions" not in release.tables or not release.manifest["tables"]["questions"]["rows"]:
         raise InputError(f"Version {release.version} has no tasks. Build it with tasks.users above 0, from more rows.")
-    tasks = release.polars("questions").join(release.polars("answers").drop("user_id"), on="task_id")
+    if has_keys := not (split == "test" and "blind" in release.manifest):
+        answers = ANSWERS.with_defaults(release.polars("answers"))
+        tasks = release.polars("questions").join(answers.drop("user_id"), on="task_id")
+    elif needs_keys:
+        raise InputError("This is a blind copy, with no answers for the test split. Name another split.")
+    else:
+        tasks = release.polars("questions").with_columns(pair_id=pl.lit(None, pl.String))
     if types:
         known = tasks["type"].unique().sort().to_list()
         if unknown := [name for name in types if name not in known]:
@@ -62,12 +71,13 @@ def select_tasks(
         tasks = tasks.join(release.polars("users").filter(split=split), on="user_id", how="semi")
     if form == FREE:
         tasks = tasks.filter(pl.col("shape") != Shape.RANK.value)
+    tasks = tasks.with_columns(type_tasks=pl.len().over("type").cast(pl.Int64))
     if users:
         tasks = tasks.filter(pl.col("user_id").is_in(stable_sample(tasks["user_id"], users).implode()))
     if tasks.is_empty():
         raise InputError("No task is left. Widen the split or the types; a ranking has no free-response form.")
     tasks = stratified_sample(tasks, limit) if limit else tasks
-    return TaskSet(release, tasks.sort("user_id", "asked_at", "task_id"), form)
+    return TaskSet(release, tasks.sort("user_id", "asked_at", "task_id"), form, has_keys)
 
 
 def stratified_sample(tasks: pl.DataFrame, limit: int) -> pl.DataFrame:

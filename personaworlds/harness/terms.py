@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from threading import Lock
 
 import polars as pl
 
@@ -15,17 +16,20 @@ SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ing|es|(?<!s)s|e|y)$")
 TAG_CACHE_SIZE = 500_000
 
 _tag_words: dict[str, list[str]] = {}
+# Another thread could otherwise empty that cache between its filling and its use.
+_tag_words_lock = Lock()
 
 
 def terms_of_each(texts: Sequence[str]) -> list[list[str]]:
     """Returns each text's distinct stems. A hashtag is split into words, and a year also adds its decade."""
     tokens = [tokenize(text, keep_hash_signs=True) for text in texts]
-    if len(_tag_words) > TAG_CACHE_SIZE:
-        _tag_words.clear()
-    hashtags = {token for row in tokens for token in row if token[0] == "#"}
-    if new := [tag for tag in hashtags if tag not in _tag_words and not tag[1:].isdigit()]:
-        _tag_words.update(zip(new, split_tags(pl.Series(new).str.slice(1)).to_list(), strict=True))
-    return [list(dict.fromkeys(term for token in row for term in _token_terms(token))) for row in tokens]
+    with _tag_words_lock:
+        if len(_tag_words) > TAG_CACHE_SIZE:
+            _tag_words.clear()
+        hashtags = {token for row in tokens for token in row if token[0] == "#"}
+        if new := [tag for tag in hashtags if tag not in _tag_words and not tag[1:].isdigit()]:
+            _tag_words.update(zip(new, split_tags(pl.Series(new).str.slice(1)).to_list(), strict=True))
+        return [list(dict.fromkeys(term for token in row for term in _token_terms(token))) for row in tokens]
 
 
 def terms(text: str) -> list[str]:

@@ -6,8 +6,10 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from threading import Lock
+from functools import partial
+from threading import Condition, Lock, Semaphore
 from typing import Protocol
+from weakref import WeakValueDictionary
 
 from personaworlds.console import counted, warn
 from personaworlds.models.endpoint import Endpoint
@@ -56,13 +58,14 @@ class Usage:
     truncated_prompts: int = 0
     """Calls whose prompt the server read only in part."""
 
-    def count(self, reply: Reply, cached: bool) -> None:
+    def count(self, reply: Reply, cached: bool, truncated: bool = False) -> None:
         if reply.error:
             self.failed_calls[reply.error.value] += 1
         if cached:
             self.cache_hits += 1
             return
         self.calls += 1
+        self.truncated_prompts += truncated
         self.retries += reply.retries
         self.prompt_tokens += reply.prompt_tokens
         self.reply_tokens += reply.reply_tokens
@@ -98,7 +101,10 @@ class Call:
 
 
 class Model:
-    """A client whose replies are the same for the same requests, order and cache. Call `finish` after the last."""
+    """A client whose replies are the same for the same requests, order and cache. Call `finish` after the last.
+
+    Threads may share it, and then share its budget and its `concurrency`.
+    """
 
     def __init__(self, settings: ModelSettings, cache: Cache, warn: Callable[[str], None] = warn) -> None:
         self.settings, self.cache, self.usage, self._warn = settings, cache, Usage(), warn
@@ -110,21 +116,32 @@ class Model:
         self._fatal: Failure | None = None
         self._explanations: dict[str, str] = {}
         self._lock = Lock()
+        self._refunds, self._batches_under_way = Condition(), 0
+        self._connections = Semaphore(settings.concurrency)
+        self._locks_by_key: WeakValueDictionary[str, Lock] = WeakValueDictionary()
 
-    def ask(self, request: Request) -> Reply:
-        return self.ask_all([request])[0]
+    def ask(self, request: Request, usage: Usage | None = None) -> Reply:
+        return self.ask_all([request], usage)[0]
 
-    def ask_all(self, requests: Iterable[Request]) -> list[Reply]:
-        """A reply for each request. The budget goes to the earliest, and equal requests are one call."""
+    def ask_all(self, requests: Iterable[Request], usage: Usage | None = None) -> list[Reply]:
+        """A reply for each request. The budget goes to the earliest, and equal requests are one call.
+
+        The calls are also counted in `usage`, which tells one caller's from those of other threads.
+        """
         calls = [Call.of(request, self.settings) for request in requests]
         waiting = deque({call.key: call for call in calls}.values())
         replies: dict[str, Reply] = {}
+        answer = partial(self._answer_in_turn, usage=usage or Usage())
         while batch := self._reserve(waiting):
-            with ThreadPoolExecutor(self.settings.concurrency) as threads:
-                for call, reply in zip(batch, threads.map(self._answer, batch), strict=True):
-                    replies[call.key] = reply
-                    if reply.prompt_tokens:
-                        self._tokens_left += call.token_bound - reply.prompt_tokens - reply.reply_tokens
+            unused_tokens = 0
+            try:
+                with ThreadPoolExecutor(self.settings.concurrency) as threads:
+                    for call, reply in zip(batch, threads.map(answer, batch), strict=True):
+                        replies[call.key] = reply
+                        if reply.prompt_tokens:
+                            unused_tokens += call.token_bound - reply.prompt_tokens - reply.reply_tokens
+            finally:
+                self._refund(unused_tokens)
         return [replies.get(call.key, Reply(error=CallError.OVER_BUDGET)) for call in calls]
 
     def finish(self) -> None:
@@ -136,20 +153,42 @@ class Model:
     def _reserve(self, waiting: deque[Call]) -> list[Call]:
         """Takes the next calls whose `token_bound` fits the budget, and deducts it. `ask_all` refunds unused tokens."""
         batch: list[Call] = []
-        while waiting and len(batch) < BATCH_CALLS and self._calls_left and waiting[0].token_bound <= self._tokens_left:
-            batch.append(waiting.popleft())
-            self._calls_left -= 1
-            self._tokens_left -= batch[-1].token_bound
+
+        def next_fits() -> bool:
+            return bool(waiting and self._calls_left and waiting[0].token_bound <= self._tokens_left)
+
+        with self._refunds:
+            # Most of what other threads have reserved comes back, so the budget is not spent until they are done.
+            self._refunds.wait_for(lambda: not waiting or next_fits() or not self._batches_under_way)
+            while len(batch) < BATCH_CALLS and next_fits():
+                batch.append(waiting.popleft())
+                self._calls_left -= 1
+                self._tokens_left -= batch[-1].token_bound
+            self._batches_under_way += bool(batch)
         return batch
 
-    def _answer(self, call: Call) -> Reply:
+    def _refund(self, unused_tokens: int) -> None:
+        with self._refunds:
+            self._tokens_left += unused_tokens
+            self._batches_under_way -= 1
+            self._refunds.notify_all()
+
+    def _answer_in_turn(self, call: Call, usage: Usage) -> Reply:
+        """Waits for an equal call of another thread, to get its reply from the cache as a later call would."""
+        with self._lock:
+            equal_calls = self._locks_by_key.setdefault(call.key, Lock())
+        with equal_calls, self._connections:
+            return self._answer(call, usage)
+
+    def _answer(self, call: Call, usage: Usage) -> Reply:
         known = self._cached(call)
         reply = (known or self._send(call)).validated(call.request)
         truncated = is_truncated(call.request, reply)
         if not known and not truncated and reply.error is None:
             self.cache.put(call.key, reply.to_bytes())
         with self._lock:
-            self.usage.count(reply, cached=known is not None)
+            for counter in (self.usage, usage):
+                counter.count(reply, known is not None, truncated)
             if truncated or reply.error not in (None, *CACHED_ERRORS):
                 self.uncached_calls += 1
             elif reply.error and not known:
@@ -182,7 +221,6 @@ class Model:
             raise
 
     def _note_truncation(self, reply: Reply) -> None:
-        self.usage.truncated_prompts += 1
         if self.usage.truncated_prompts == 1:
             self._warn(
                 f"The server of the model {self.settings.model} truncated a prompt to {reply.prompt_tokens:,} tokens, "

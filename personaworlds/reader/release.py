@@ -101,6 +101,13 @@ class Release:
         return World(self._files, user_id, as_of)
 
 
+def withheld_users(release: Release) -> pl.Series:
+    """The users who have no rows in `truth/`: the test split of a blind copy, and otherwise nobody."""
+    if "blind" not in release.manifest:
+        return pl.Series("user_id", [], pl.String)
+    return release.polars("users").filter(split="test")["user_id"]
+
+
 def files_of(release: Release) -> ReleaseFiles:
     """The release's files, for reading by shard, which the program needs and `Release` does not make public."""
     return release._files  # noqa: SLF001

@@ -19,7 +19,11 @@ TABLES = {
 }
 # A table to which the user has added a column is theirs.
 _ESTIMATES = r"(,(\w+),\2_low,\2_high|,tokens)+\n"
+# Matplotlib's drawing, without the date and the creator that it puts in unless told not to.
+is_plot = begins(rb'.*<cc:Work>\s*<dc:type [^>]*>\s*<dc:format>[^>]*>\s*</cc:Work>.*<g id="figure_1">')
 
+PLOTS = Layout({r"[^\x2f]+\.(?i:svg)": is_plot})
+"""A plot under any name. A layout's patterns are split at slashes, so this one spells it as a code."""
 STUDY = Layout(
     {
         **{
@@ -27,8 +31,7 @@ STUDY = Layout(
             for tables in TABLES.values()
             for name, keys in tables.items()
         },
-        # Matplotlib's drawing, without the date and the creator that it puts in unless told not to.
-        r"plot\.svg": begins(rb'.*<cc:Work>\s*<dc:type [^>]*>\s*<dc:format>[^>]*>\s*</cc:Work>.*<g id="figure_1">'),
+        r"plot\.svg": is_plot,
     }
 )
 

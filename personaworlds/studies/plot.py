@@ -25,10 +25,10 @@ STYLE = {
 }
 
 
-def svg(panels: Sequence[Panel]) -> bytes:
-    across, down = min(len(panels), PANELS_PER_ROW), -(-len(panels) // PANELS_PER_ROW)
+def svg(panels: Sequence[Panel], per_row: int = PANELS_PER_ROW, inches: tuple[float, float] = PANEL_INCHES) -> bytes:
+    across, down = min(len(panels), per_row), -(-len(panels) // per_row)
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-        figure = Figure((PANEL_INCHES[0] * across, PANEL_INCHES[1] * down), layout="constrained")
+        figure = Figure((inches[0] * across, inches[1] * down), layout="constrained")
         for place, panel in enumerate(panels, 1):
             _draw(figure.add_subplot(down, across, place), panel)
         buffer = io.BytesIO()
@@ -45,8 +45,8 @@ def _draw(axes: Axes, panel: Panel) -> None:
         points = points.sort(panel.x) if numeric else points
         offset = 0.6 * ((number + 0.5) / len(series) - 0.5)
         x = points[panel.x] if numeric else [ticks.index(tick) + offset for tick in points[panel.x]]
-        style, name = marker + ("-" if numeric else ""), str(points[panel.series][0])
-        axes.errorbar(x, points[panel.y], _error_bars(points, panel.y), fmt=style, label=name, markersize=5, capsize=2)
+        style = marker + ("-" if numeric else "")
+        axes.errorbar(x, points[panel.y], _error_bars(points, panel.y), fmt=style, markersize=5, capsize=2)
     if panel.log_x:
         axes.set_xscale("log")
         axes.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
@@ -56,7 +56,9 @@ def _draw(axes: Axes, panel: Panel) -> None:
     axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
     axes.grid(axis="y", alpha=0.3)
     if len(series) > 1:
-        axes.legend(fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+        # Unless it is given them, the legend drops the names that start with an underscore.
+        names = [str(points[panel.series][0]) for points in series]
+        axes.legend(axes.containers, names, fontsize="small", frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _error_bars(points: pl.DataFrame, y: str) -> np.ndarray | None:

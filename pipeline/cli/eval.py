@@ -9,19 +9,22 @@ from pathlib import Path
 from personaworlds.console import one_line, say
 from personaworlds.harness.agents.base import AgentSpec
 from personaworlds.harness.agents.registry import find_agent
-from personaworlds.harness.answers import parse_answers
+from personaworlds.harness.answers import ANSWER_FIELDS, parse_answers
 from personaworlds.harness.evaluation import run_agent, write_results
+from personaworlds.harness.finished_run import FinishedRun
 from personaworlds.harness.history import Row
 from personaworlds.harness.model_calls import cached_model
+from personaworlds.harness.predictions import summarize_predictions
 from personaworlds.harness.profiles import PROFILES, require_twins
 from personaworlds.harness.run_folder import JOURNAL, RunFolder
+from personaworlds.harness.scoring.comparison import compare_runs
 from personaworlds.harness.scoring.judge import run_trial
 from personaworlds.harness.scoring.results import score_tasks
-from personaworlds.harness.scoring.summary import compare_runs, read_results
 from personaworlds.harness.settings import EvalSettings
 from personaworlds.harness.task_set import CLOSED, FREE, TaskSet, select_tasks
 from personaworlds.models.client import Model
 from personaworlds.pipeline.cli.damage import names_damage
+from personaworlds.pipeline.cli.eval_blind import report_predictions, require_no_keys
 from personaworlds.pipeline.cli.eval_report import print_warnings, report_lines, trial_lines
 from personaworlds.pipeline.cli.eval_settings import eval_settings, results_folder
 from personaworlds.pipeline.cli.flags import add_release, positive
@@ -49,7 +52,9 @@ def add_flags(command: ArgumentParser) -> None:
     command.add_argument("--split", choices=("train", "validation", "test"), help="only users of this split")
     command.add_argument("--users", type=positive, metavar="N", help="a stable sample of this many users")
     command.add_argument("--limit", type=positive, metavar="N", help="a stable sample of tasks, even across types")
-    command.add_argument("--against", metavar="DIR", help="compare with the run there, on the tasks that both scored")
+    command.add_argument("--against", metavar="DIR", help="compare with the run there, on the tasks that both have")
+    workers_help = "users to run at once, in threads (default: 1, or model.concurrency with --model)"
+    command.add_argument("--workers", type=positive, metavar="N", help=workers_help)
     command.add_argument("--profile", choices=PROFILES, help="hand over this user's claims in place of the history")
     command.add_argument("--model", metavar="NAME", help="the model behind a built-in agent")
     command.add_argument("--judge", metavar="NAME", help="ask for free responses, and have this model judge them")
@@ -65,8 +70,14 @@ def run(arguments: Namespace) -> None:
     types = [name.strip() for names in arguments.types or () for name in names.split(",") if name.strip()]
     form = FREE if settings.judge.model else CLOSED
     release = open_release(arguments.release)
-    task_set = select_tasks(release, types, arguments.split, arguments.users, arguments.limit, form)
-    other = read_results(results_folder(arguments.against), task_set) if arguments.against else None
+    task_set = select_tasks(release, types, arguments.split, arguments.users, arguments.limit, form, needs_keys=False)
+    if not task_set.has_keys:
+        require_no_keys(arguments, task_set)
+    elif "blind" in release.manifest and not arguments.split:
+        say("This is a blind copy, so its test tasks are not scored. With --split test, eval writes predictions.")
+    other = FinishedRun.read(results_folder(arguments.against)) if arguments.against else None
+    if other:
+        other.require_same_tasks(task_set.identity, "this one")
     if settings.model.model or settings.judge.model:
         require_writable(Location.of(out / "cache"))
     judge = cached_model(settings.judge, out)
@@ -78,12 +89,19 @@ def run(arguments: Namespace) -> None:
         if trial := run_trial(judge, task_set) if judge else None:
             say("\n".join(trial_lines(trial)))
         if spec:
-            records = run_agent(task_set, spec, folder, arguments.max_tokens, show_progress=True)
+            # Threads gain only while an agent waits, and a user's own agent may not be safe in them.
+            workers = arguments.workers or (settings.model.concurrency if spec.model else 1)
+            records = run_agent(task_set, spec, folder, arguments.max_tokens, show_progress=True, workers=workers)
+        else:
+            folder.replace_journal(map(_journal_record, records.values()))
+    if not task_set.has_keys:
+        report_predictions(summarize_predictions(folder, task_set, identity["agent"], records), task_set, spec)
+        return
     rows, model = score_tasks(task_set, records, judge), spec.model if spec else None
     extra = {
         "model": _usage(model) if model else None,
         "judge": _usage(judge) | {"trial": trial} if judge else None,
-        "comparison": None if other is None else compare_runs(rows, other),
+        "comparison": {"agent": other.identity["agent"]} | compare_runs(rows, other.results) if other else None,
     }
     summary = write_results(folder, task_set, identity["agent"], rows, **extra)
     print("\n".join([*report_lines(summary), f"Results: {out}"]))
@@ -106,6 +124,11 @@ def _given_answers(arguments: Namespace, task_set: TaskSet) -> dict[str, Row]:
         raise InputError(f"eval keeps the name {JOURNAL} in --out for itself. Name another folder for the results.")
     task_ids = set(task_set.release.polars("questions")["task_id"])
     return parse_answers(read_user_file(arguments.answers, "the file of answers"), arguments.answers, task_ids)
+
+
+def _journal_record(given: Row) -> Row:
+    """A given answer, kept for `failures`. Its `seconds` tell the journal from a user's own file."""
+    return {name: given[name] for name in ("task_id", *ANSWER_FIELDS) if name in given} | {"seconds": None}
 
 
 def _usage(model: Model) -> Row:

@@ -22,8 +22,11 @@ COMMANDS = {
     "simulate": "write a synthetic hashtag feed, with its planted truth beside it",
     "diff": "tell what changed between two versions",
     "forget": "publish a version without some users, and keep them out of later builds",
-    "export": "write users' histories in another layout",
+    "export": "write users' histories in another layout, or a copy without the test split's answers",
+    "benchmark": "rebuild the reference benchmark from the simulator, and print its checksums and citation",
     "eval": "run an agent on a release's tasks, or score a file of answers",
+    "compare": "put finished runs of eval side by side, as a table and a plot",
+    "failures": "show tasks that a run failed, with the answer, the key and the evidence",
     "serve": "serve one user's past to an MCP client, on standard input and output",
     "study": "run a study of memory on a release, and write its tables and plot",
 }

@@ -17,9 +17,9 @@ from personaworlds.pipeline.workdir.layout import RUNS, WORK
 from personaworlds.schemas.settings import Settings
 from personaworlds.storage.location import Location
 from personaworlds.storage.ownership import Layout
-from personaworlds.studies.outputs import STUDY
+from personaworlds.studies.outputs import PLOTS, STUDY
 
-OUTPUTS = (RELEASE, OUT, WORK, RUNS, REPLIES, RUN_FILES, STUDY, EXPORT, SITE, TRUTH, DRAFTS)
+OUTPUTS = (RELEASE, OUT, WORK, RUNS, REPLIES, RUN_FILES, STUDY, PLOTS, EXPORT, SITE, TRUTH, DRAFTS)
 
 
 def plan_without_own_output(

@@ -9,6 +9,8 @@ from personaworlds.pipeline.cli.flags import add_release, find_user, positive
 from personaworlds.pipeline.release.report.sample import varied_users
 from personaworlds.pipeline.release.report.site import write_site
 from personaworlds.pipeline.release.versions import StoredRelease
+from personaworlds.reader.release import withheld_users
+from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
 
 
@@ -24,6 +26,10 @@ def add_flags(command: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     release = StoredRelease.read(arguments.release).open()
     named = list(dict.fromkeys(find_user(release, start) for start in arguments.user or ()))
+    if withheld := set(named) & set(withheld_users(release)):
+        raise InputError(
+            f"A blind copy has no claims of the test user {min(withheld)}. Name another, or the full release."
+        )
     users = named or varied_users(release, arguments.users)
     index = write_site(release, users, Location.of(arguments.out), sampled=not named)
     address = Path(index.path).as_uri() if index.is_local else index

@@ -14,7 +14,7 @@ from personaworlds.transforms.exports.jsonl import jsonl_lines
 from personaworlds.transforms.exports.personamem import Record, user_files
 from personaworlds.transforms.exports.personamem.fields import APPS
 
-EXPORT_RECORD = "export.json"
+EXPORT_RECORD, LONGMEMEVAL = "export.json", "longmemeval.json"
 PERSONAMEM_FILES = tuple(f"/{name.lower()}.json" for name in (*APPS.values(), "calendar", "profile", "test"))
 
 
@@ -32,20 +32,29 @@ class ExportFormat(NamedTuple):
 
 
 def export(release: Release, users: pl.Series, name: str, out: Location) -> None:
-    """Writes the users in the format `name`. `export.json` goes first, so an interrupted export can be removed too."""
+    """Writes the users in the format `name`."""
     export_format = FORMATS[name]
+    start_export(release, users, name, out)
+    for batch in files_of(release).batches(users):
+        tables = read_tables(release, batch, export_format.folders)
+        export_format.write(tables, lambda user_id: out / export_format.path.format(user_id))
+
+
+def start_export(release: Release, users: pl.Series, name: str, out: Location) -> None:
+    """Deletes an earlier export. `export.json` is written first, so an interrupted export can be removed too."""
     earlier = EXPORT.at(out)
-    earlier.require_room([EXPORT_RECORD, *export_format.paths(users)])
+    earlier.require_room([EXPORT_RECORD, *_paths(name, users)])
     require_writable(out)
     earlier.delete()  # Its users would mix with the new ones, even those forgotten since.
     record = {"format": name, "version": release.version, "source": release.manifest["source"], "users": list(users)}
     (out / EXPORT_RECORD).write_bytes(json.dumps(record, indent=1).encode() + b"\n")
-    for batch in files_of(release).batches(users):
-        tables = _read_tables(release, batch, export_format.folders)
-        export_format.write(tables, lambda user_id: out / export_format.path.format(user_id))
 
 
-def _read_tables(release: Release, users: list[str], folders: tuple[str, ...]) -> ExportTables:
+def _paths(name: str, users: Iterable[str]) -> set[str]:
+    return {LONGMEMEVAL} if name == "longmemeval" else FORMATS[name].paths(users)
+
+
+def read_tables(release: Release, users: list[str], folders: tuple[str, ...]) -> ExportTables:
     tables = {
         name: pl.DataFrame(files_of(release).rows_of(name, users))
         for name, entry in release.manifest["tables"].items()
@@ -59,7 +68,7 @@ def _listed_files(out: Location) -> set[str]:
     """The files that the `export.json` there speaks of."""
     try:
         record = json.loads((out / EXPORT_RECORD).read_bytes())
-        return FORMATS[record["format"]].paths(record["users"])
+        return _paths(record["format"], record["users"])
     except (OSError, ValueError, KeyError, TypeError):
         return set()
 
@@ -73,10 +82,10 @@ def _write_personamem(tables: ExportTables, path_of: Callable[[str], Location]) 
     for user_id, files in user_files(tables):
         for name, content in files.items():
             with (path_of(user_id) / name).writing() as file:
-                file.writelines(piece.encode() for piece in _json(content))
+                file.writelines(piece.encode() for piece in json_pieces(content))
 
 
-def _json(content: Record | Iterator[Record]) -> Iterator[str]:
+def json_pieces(content: Record | Iterator[Record]) -> Iterator[str]:
     """Yields JSON in pieces, an array's elements one a line. It is ASCII, so it reads in any system's encoding."""
     if isinstance(content, dict):
         yield json.dumps(content, indent=2) + "\n"
@@ -95,6 +104,7 @@ EXPORT = Layout(
     {
         r"[0-9a-f]+\.jsonl": only_if_listed,
         r"backend/[0-9a-f]+/\w+\.json": only_if_listed,
+        LONGMEMEVAL: only_if_listed,
         EXPORT_RECORD: json_keys("format", "version", "source"),
     },
     _listed_files,

@@ -11,7 +11,6 @@ from contextlib import suppress
 
 import psutil
 
-from personaworlds.pipeline.release.validation.distributions import great_expectations
 from personaworlds.pipeline.runtime.driver import PYTHON, RunOptions
 from personaworlds.pipeline.runtime.failures import DISK_FULL, DISK_FULL_SIGNS, RESUME, failure_file, recorded_failure
 from personaworlds.pipeline.runtime.job import Job
@@ -25,8 +24,6 @@ POLL_SECONDS, REMOTE_POLL_SECONDS = 0.1, 2.0
 CANCEL_SECONDS = 20
 LOG_LINES = 2_000
 MEMORY_PER_WORKER = 2 * 2**30
-# A log of this size almost always has enough users for its distributions to be checked.
-EXPECTATIONS_BYTES = 2 * 2**20
 # One shard's frames are freed and made again for the next, so NumPy, polars and Arrow keep the pages a while.
 ALLOCATORS = {
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
@@ -67,8 +64,6 @@ def _supervise(job: Job, run: RunOptions, environment: dict[str, str]) -> None:
         listener.start()
         pickle.dump(run, driver.stdin)
         driver.stdin.flush()
-        if job.plan.n_bytes > EXPECTATIONS_BYTES:
-            great_expectations()  # It takes seconds to load, and a core is idle while Beam starts.
         while driver.poll() is None and not (run.runner is None and progress.finished):
             if run.runner is None and failure_file(job.folder).exists():  # A cluster may still succeed on a retry.
                 break

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from personaworlds.schemas.vocabulary import Kind
+from personaworlds.schemas.vocabulary import Kind, Link
+from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import DAY, HistoryIndex
 
@@ -33,4 +34,14 @@ def well_supported(history: HistoryIndex, findings: Findings, min_support: int) 
         claims = claims.join(reached, on="claim").filter(pl.col("reached").list.len() >= needed)
         onset = pl.max_horizontal("onset", pl.col("reached").list.get(needed - 1))
         claims = claims.with_columns(onset=onset).drop("reached")
-    return findings.subset(claims)
+    return findings.subset(without_overtaken(claims, findings.links, history.end))
+
+
+def without_overtaken(claims: pl.DataFrame, links: pl.DataFrame, stretch_ends: IntArray) -> pl.DataFrame:
+    """Drops a claim whose evidence is complete only once its opposite has started. It never held."""
+    starts = claims.select("claim", start=stretch_ends[claims["onset"].to_numpy()])
+    shifts = links.filter(relation=Link.SHIFTS_TO).join(starts, on="claim")
+    shifts = shifts.join(starts.select(other="claim", other_start="start"), on="other")
+    return claims.join(
+        shifts.filter(pl.col("start") >= pl.col("other_start")), on="claim", how="anti", maintain_order="left"
+    )

@@ -33,6 +33,8 @@ class PopulationStats:
     periods: PeriodCounts
     related_topics: pl.DataFrame = field(default_factory=RELATED_TOPICS.to_frame)
     """`topic_id`, `related_id`: the topics that are too close to stand for different tastes, each also with itself."""
+    long_lived: tuple[str, ...] = ()
+    """The users whose lives are lengthened to `tasks.history_tokens`."""
     interest_model: Any = None
     """What `personaworlds.transforms.claims.with_interest_model` fitted to a sample of the users."""
     phrasebook: pl.DataFrame | None = None

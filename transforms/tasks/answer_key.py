@@ -10,6 +10,7 @@ from personaworlds.transforms.tasks.ndcg import DISCOUNTS
 # The latest supporting events that an answer cites for its claim. The `evidence` table has the rest.
 CITED_SUPPORTS = 20
 DECIMALS = 6
+SECONDS_A_DAY = 86_400
 
 
 def add_answer_key(tasks: pl.DataFrame, context: TaskContext) -> pl.DataFrame:
@@ -22,13 +23,15 @@ def _with_evidence(tasks: pl.DataFrame, context: TaskContext) -> pl.DataFrame:
     queries = tasks.select("cutoff", claim=hex_id_key("claim_id").fill_null(0))
     supports = context.support_index.latest(queries, CITED_SUPPORTS)
     tasks = tasks.with_columns(
+        pl.col("must_say", "accepted", "rivals").fill_null([]),
+        history_events="cutoff",
         evidence_seqs=pl.concat_list(pl.col("seqs").fill_null([]), supports).list.unique().list.sort(),
         claim_ids=pl.concat_list("claim_id").list.drop_nulls(),
-        must_say=pl.col("must_say").fill_null([]),
     )
-    cited = tasks.select("task_id", "user", seq="evidence_seqs").explode("seq")
-    cited = cited.join(context["events"].select("user", "seq", "platform"), on=["user", "seq"])
-    platforms = cited.group_by("task_id").agg(n_platforms=pl.col("platform").n_unique())
+    cited = tasks.select("task_id", "user", "asked_at", seq="evidence_seqs").explode("seq")
+    cited = cited.join(context["events"].select("user", "seq", "ts", "platform"), on=["user", "seq"])
+    age = ((pl.col("asked_at") - pl.col("ts")).min().dt.total_seconds() / SECONDS_A_DAY).round(2)
+    platforms = cited.group_by("task_id").agg(n_platforms=pl.col("platform").n_unique(), evidence_age_days=age)
     return tasks.join(platforms, on="task_id", how="left").with_columns(pl.col("n_platforms").fill_null(0))
 
 
@@ -51,14 +54,22 @@ def _with_must_not_use(tasks: pl.DataFrame, context: TaskContext) -> pl.DataFram
 
 
 def _chance() -> pl.Expr:
-    """A random ranking's mean nDCG, a random choice's accuracy, or the F1 of citing every visible event."""
+    """A random ranking's mean nDCG, a random choice's accuracy, the F1 of citing every visible event, or 0."""
     gains, n = pl.col("gains").list, pl.col("gains").list.len()
     ranked = gains.sort(descending=True).list
     ideal_dcg = pl.sum_horizontal(ranked.get(rank, null_on_oob=True) * weight for rank, weight in enumerate(DISCOUNTS))
     total_discount = pl.sum_horizontal((n > rank) * weight for rank, weight in enumerate(DISCOUNTS))
     cited = pl.col("evidence_seqs").list.len()
     ndcg, f1 = gains.mean() * total_discount / ideal_dcg, 2 * cited / (cited + pl.col("cutoff"))
-    return pl.when(shape=Shape.RANK).then(ndcg).when(shape=Shape.CHOOSE).then(1 / n).otherwise(f1)
+    return (
+        pl.when(shape=Shape.RANK)
+        .then(ndcg)
+        .when(shape=Shape.CHOOSE)
+        .then(1 / n)
+        .when(pl.col("spare_words").is_null())
+        .then(f1)
+        .otherwise(0.0)
+    )
 
 
 def _expected_calls() -> pl.Expr:

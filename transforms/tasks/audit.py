@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from personaworlds.schemas.tables.tasks import Shape
+from personaworlds.schemas.tables.tasks import Shape, Variant
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import FloatArray, IntArray, expand_ranges, group_sums
 from personaworlds.transforms.tasks.ndcg import DISCOUNTS
@@ -35,9 +35,23 @@ def report(counts: Mapping[str, int], tasks: pl.DataFrame) -> dict[str, dict[str
 
 
 def sample(tasks: pl.DataFrame) -> pl.DataFrame:
-    """Of each type with options, the first tasks by id, with pairs kept whole. Samples of shards can be merged."""
+    """Of each type with options, the first tasks by id, with pairs kept whole. Samples of shards can be merged.
+
+    `tasks` are those of whole users, or a merged sample.
+    """
+    if "recurrences" not in tasks.columns:
+        tasks = _with_other_questions(tasks)
     ordered = tasks.filter(pl.col("shape") != Shape.RESPOND).sort(pl.coalesce("pair_id", "task_id"), "task_id")
     return ordered.filter(pl.int_range(pl.len()).over("type") < AUDITED_PER_TYPE)
+
+
+def _with_other_questions(tasks: pl.DataFrame) -> pl.DataFrame:
+    """Adds in how many of the user's tasks each of `topic_ids` is, and whether a task comes before its partner."""
+    asked = tasks.select("user_id", "task_id", "topic_ids").explode("topic_ids").drop_nulls()
+    asked = asked.with_columns(recurrences=pl.n_unique("task_id").over("user_id", "topic_ids"))
+    tasks = tasks.join(asked.group_by("task_id").agg("recurrences"), on="task_id", how="left", maintain_order="left")
+    when = pl.col("asked_at").rank().over("user_id", "pair_id") - 1.5
+    return tasks.with_columns(lateness=pl.when(pl.col("pair_id").is_not_null()).then(when).otherwise(0.0))
 
 
 def audit(tasks: pl.DataFrame) -> dict[str, dict[str, Any]]:
@@ -58,9 +72,24 @@ def _shortcut_scores(tasks: pl.DataFrame) -> dict[str, FloatArray]:
     """Each task's score when its options are taken in the order that a shortcut prefers."""
     options = (
         tasks.with_row_index("task")
-        .select("task", "options", "gains", position=pl.int_ranges(pl.col("gains").list.len()))
+        .select(
+            "task",
+            "options",
+            "gains",
+            "recurrences",
+            "lateness",
+            "variant",
+            position=pl.int_ranges(pl.col("gains").list.len()),
+        )
         .explode("options", "gains", "position")
     )
+    recurrence = (
+        options.select(pl.col("recurrences").list.get("position", null_on_oob=True).fill_null(0).cast(pl.Int64))
+        .to_series()
+        .to_numpy()
+    )
+    acts = ((pl.col("gains") > 0) == (pl.col("variant") == Variant.ACT)).fill_null(False)
+    acts_late = options.select(pl.col("lateness") * acts * (pl.len().over("task") == 2)).to_series().to_numpy()
     task, position, gain = (options[name].to_numpy() for name in ("task", "position", "gains"))
     task, length = task.astype(np.int64), options["options"].str.len_chars().to_numpy().astype(np.int64)
     words = _BagOfWords(tasks["prompt"], options["options"], task)
@@ -71,6 +100,10 @@ def _shortcut_scores(tasks: pl.DataFrame) -> dict[str, FloatArray]:
         "shortest": -length,
         "overlap": words.overlap(),
         "classifier": _classifier(tasks, words, gain),
+        "recurring": recurrence,
+        "rare": -recurrence,
+        "earlier": -acts_late,
+        "later": acts_late,
     }
     depth = np.where((tasks["shape"] == Shape.RANK).to_numpy(), len(DISCOUNTS), 1)[task]
     weights = np.where(position < depth, np.take(DISCOUNTS, position, mode="clip"), 0.0)

@@ -16,7 +16,7 @@ from personaworlds.transforms.tasks.quotas import type_quota, within_quotas
 from personaworlds.transforms.tasks.registry import task_types
 from personaworlds.transforms.tasks.task_type import TaskType
 
-# A response needs this many visible events for each one to cite, or citing them all would score well.
+# A response that is scored by its citations needs this many visible events for each one.
 MIN_EVENTS_PER_CITATION = 20
 
 
@@ -39,8 +39,9 @@ def make_tasks(
     context = TaskContext(sources, observed_items, item_topics, generated_items, population, type_quota(per_user))
 
     cases = pl.concat(_cases(task_type, context) for task_type in task_types())
+    is_cited = (pl.col("shape") == Shape.RESPOND) & pl.col("spare_words").is_null()
     enough_events = pl.col("cutoff") >= MIN_EVENTS_PER_CITATION * pl.col("seqs").list.len()
-    cases = within_quotas(cases.filter((pl.col("shape") != Shape.RESPOND) | enough_events), per_user)
+    cases = within_quotas(cases.filter(~is_cited | enough_events), per_user).join(context.wordings, on="user")
     tasks = add_answer_key(add_wording(_with_ids(cases)), context)
     return tasks.join(user_ids.to_frame().with_columns(user=user), on="user")
 

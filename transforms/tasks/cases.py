@@ -26,8 +26,15 @@ CASE_COLUMNS: dict[str, pl.DataType] = {
     "choices": TEXTS,
     "places": TEXTS,
     "option_item_ids": TEXTS,
+    "option_topics": pl.List(pl.Int64),
+    # These end the names of the grammar's rules for the prompt, and for each option.
+    "rule": pl.String(),
+    "option_rules": TEXTS,
     "gains": pl.List(pl.Float64),
     "must_say": TEXTS,
+    "accepted": TEXTS,
+    "rivals": TEXTS,
+    "spare_words": pl.Int64(),
     "forbidden": pl.String(),
     # Where to write: a platform to post on, or a message to reply to.
     "post_on": pl.String(),
@@ -49,14 +56,38 @@ def pick(rows: pl.DataFrame, purpose: str, *keys: str) -> pl.DataFrame:
 
 
 def pair(
-    first: pl.DataFrame, second: pl.DataFrame, variants: Sequence[str] = (Variant.ACT, Variant.HOLD)
+    first: pl.DataFrame,
+    second: pl.DataFrame,
+    variants: Sequence[str] = (Variant.ACT, Variant.HOLD),
+    apart: bool = False,
+    once: bool = False,
+    alike: str | None = None,
 ) -> pl.DataFrame:
-    """The cases that are in both frames, each as two rows with their `variant`."""
+    """The cases that are in both frames, each as two rows with their `variant`.
+
+    With `once`, no `dedup_key` is used twice. With `apart` too, and the two rows need not share a time,
+    only their value in any column `alike`.
+    """
+    if once:
+        both = first.select("case", "dedup_key").join(second.select("case", other="dedup_key"), on="case").sort("case")
+        kept = both.filter(pl.col("dedup_key").is_first_distinct()).filter(pl.col("other").is_first_distinct())
+        first = first.join(kept, on="case", how="semi")
+    if apart:
+        first, second = (_numbered(rows, alike) for rows in (first, second))
     sides = (rows.with_columns(variant=pl.lit(str(name))) for rows, name in zip((first, second), variants, strict=True))
     both = pl.concat(sides, how="diagonal_relaxed").filter(pl.col("case").is_duplicated())
     key = pl.col("dedup_key" if "dedup_key" in both.columns else "case")
     pair_key = keyed_random.bits_expr("both", key.first().over("case"), key.last().over("case"))
     return both.with_columns(dedup_key=pair_key)
+
+
+def _numbered(rows: pl.DataFrame, alike: str | None) -> pl.DataFrame:
+    """One row for each `dedup_key`, whose `case` is now its number among those of its user that are alike."""
+    distinct = rows.sort("case").filter(pl.col("dedup_key").is_first_distinct())
+    group = keyed_random.bits_expr(
+        "alike", "user", pl.lit(keyed_random.hash_text(distinct[alike])) if alike else "user"
+    )
+    return distinct.with_columns(case=keyed_random.bits_expr("nth case", group, pl.int_range(pl.len()).over(group)))
 
 
 def one_hot(right: int, n_options: int) -> pl.Expr:

@@ -1,22 +1,14 @@
-"""What every type of task starts from: the histories, each query time's claims, and distractor topics."""
+"""What every type of task starts from: the histories, and each query time's claims."""
 
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 
 from personaworlds.schemas.vocabulary import Kind, Polarity, Relation, State
-from personaworlds.transforms import keyed_random
-from personaworlds.transforms.arrays import FloatArray, IntArray
 from personaworlds.transforms.engagements.related_topics import with_related
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.tasks.cases import hex_id_key
 from personaworlds.transforms.tasks.histories import CohortHistories
-
-# Most draws are topics that the user has not seen, or that are related to a claim. Three others must be left.
-DISTRACTOR_DRAWS = 128
-# A pseudo-count of likes. This much smoothing makes all topics nearly equally likely.
-MAX_SMOOTHING = 1000
 
 is_active = pl.col("state") == State.ACTIVE
 is_like = pl.col("polarity") == Polarity.LIKE
@@ -67,31 +59,6 @@ class TaskContext(CohortHistories):
         cited = self["evidence"].filter(pl.col("relation") == Relation.SUPPORTS)
         return AsOfIndex(cited.select("seq", claim=hex_id_key("claim_id")), "claim")
 
-    @cached_property
-    def distractors(self) -> pl.DataFrame:
-        """By query time with a claim, in order of `nth`, topics to which the user is indifferent: seen ones first.
-
-        A topic is drawn in proportion to its likes for each user who could get it, so that its name is no shortcut.
-        """
-        topics = self.topics.select("topic_id", "topic", "n_likes", "n_eligible").sort("topic_id")
-        cumulative = np.cumsum(_smoothed_likes(topics["n_likes"].to_numpy()) / (topics["n_eligible"].to_numpy() + 1))
-        n_draws = DISTRACTOR_DRAWS if len(topics) else 0
-        times = self.query_times.join(self.usable_claims, on="case", how="semi")
-        draws = times.join(pl.select(nth=pl.int_range(n_draws)), how="cross")
-        uniform = keyed_random.uniform("rival", draws["case"].to_numpy(), draws["nth"].to_numpy())
-        rows = np.searchsorted(cumulative, cumulative.max(initial=0) * uniform, side="right")
-        drawn = draws.hstack(topics.select("topic_id", "topic")[rows])
-        kept = drawn.filter(self.is_indifferent(drawn))
-        n_engagements = sum(self.topic_index.count(kept.with_columns(positive=sign)) for sign in (True, False))
-        kept = kept.with_columns(nth=pl.col("nth") + pl.lit(n_engagements).eq(0) * DISTRACTOR_DRAWS).sort("case", "nth")
-        return kept.filter(pl.struct("case", "topic_id").is_first_distinct())
-
-    @cached_property
-    def distractor_names(self) -> pl.DataFrame:
-        """By query time, `distractors`: a list of three topic names."""
-        names = self.distractors.group_by("case").agg(distractors=pl.col("topic").head(3))
-        return names.filter(pl.col("distractors").list.len() == 3)
-
     def with_related(self, rows: pl.DataFrame) -> pl.DataFrame:
         return with_related(rows, self.population.related_topics)
 
@@ -108,13 +75,3 @@ class TaskContext(CohortHistories):
         claimed = self.with_related(self.claim_topics.select("user", "topic_id", claimed=True)).unique()
         topics = topics.join(claimed, on=["user", "topic_id"], how="left", maintain_order="left")
         return topics.select(pl.col("claimed").is_null() & within_base_rate).to_series().fill_null(False)
-
-
-def _smoothed_likes(likes: IntArray) -> FloatArray:
-    """Each topic's likes under a fitted gamma prior: proportional to the chance that one more user likes it.
-
-    Raw counts overstate the differences between topics, and a classifier would learn to bet against them.
-    """
-    mean, variance = (likes.mean(), likes.var()) if likes.any() else (0.0, 0.0)
-    pseudo_count = min(mean**2 / (variance - mean), MAX_SMOOTHING) if variance > mean else MAX_SMOOTHING
-    return likes.astype(np.float64) + float(pseudo_count)

@@ -1,23 +1,28 @@
 """The cohort's tables, and the query times at which questions are asked."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
+from typing import Any, Self
 
 import polars as pl
 
-from personaworlds.schemas.vocabulary import POSITIVE, Origin
+from personaworlds.schemas.vocabulary import POSITIVE, Origin, Split
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.as_of import join_latest
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
+from personaworlds.transforms.tasks.paraphrases import topic_paraphrases
 from personaworlds.transforms.text.placeholders import has_unredacted_words
-from personaworlds.transforms.writing.grammar.mentions import quotable_topics
+from personaworlds.transforms.world.context import clock
+from personaworlds.transforms.world.context.subjects import fitting_categories
+from personaworlds.transforms.writing.mentions import quotable_topics
 
 # The per-user tables that tasks are made from.
 SOURCES = (
     *("events", "messages", "calendar", "stays", "contacts", "post_topics", "directives", "dm_threads"),
     *("chats", "facts", "episodes", "claims", "evidence", "claim_states", "claim_links"),
+    *("users", "storylines", "story_questions"),
 )
 # Nothing is asked until this share of a user's events has passed, so that there is a history to answer from.
 WARM_UP = 0.25
@@ -34,12 +39,10 @@ class TopicPopularity:
     """The popularity of topics and items in the whole log. It does not depend on the cohort."""
 
     topics: pl.DataFrame
-    """The `topics` table, with how many users like each (`n_likes`) and could get it as a distractor (`n_eligible`)."""
+    """The `topics` table, with how many users like each (`n_likes`)."""
     related_topics: pl.DataFrame
     """`topic_id`, `related_id`: the topics that are too close to be told apart as options."""
     n_positive: int
-    trending: pl.DataFrame
-    """`item_id`, `text` and `topic_id`, a row for each topic of a trending item."""
 
 
 @dataclass(frozen=True)
@@ -56,20 +59,31 @@ class CohortHistories:
     quota: int
     """The most tasks of one type for one user."""
 
+    _shared: dict[Any, pl.DataFrame] = field(default_factory=dict)
+
+    def shared(self, find: Callable[[Self], pl.DataFrame]) -> pl.DataFrame:
+        """What a function finds, computed once for all the types that use it."""
+        if find not in self._shared:
+            self._shared[find] = find(self)
+        return self._shared[find]
+
     def __getitem__(self, table: str) -> pl.DataFrame:
         return self.tables[table]
 
     @cached_property
     def query_times(self) -> pl.DataFrame:
-        """A `case` per time, spread evenly over each user's events. `recent_start` is the cutoff `RECENT` earlier."""
+        """A `case` per time, spread evenly over each user's events from the first observed one on.
+
+        `recent_start` is the cutoff `RECENT` earlier.
+        """
         n = TIMES_PER_TASK * self.quota + SPARE_TIMES
         share = WARM_UP + (1 - WARM_UP) * (pl.col("nth") + keyed_random.uniform_expr("moment", "user", "nth")) / n
         times = (
             self["events"]
             .group_by("user")
-            .len()
+            .agg(pl.len(), first=pl.col("seq").filter(pl.col("origin") == Origin.OBSERVED).min())
             .join(pl.select(nth=pl.int_range(n)), how="cross")
-            .select("user", seq=(share * pl.col("len")).cast(pl.Int64))
+            .select("user", seq=pl.col("first") + (share * (pl.col("len") - pl.col("first"))).cast(pl.Int64))
             .join(self["events"].select("user", "seq", asked_at="ts"), on=["user", "seq"])
             .select("user", "asked_at", case=keyed_random.bits_expr("case", "user", "asked_at"))
             .unique()
@@ -87,9 +101,46 @@ class CohortHistories:
     def topics(self) -> pl.DataFrame:
         """The topics that a task may name, with the label as `topic`. Shared labels are left out as ambiguous."""
         named_once = self.population.topics.filter(pl.col("label").is_unique())
-        return quotable_topics(named_once).select(
-            "topic_id", "terms", "n_positive", "n_likes", "n_eligible", topic="label"
+        topics = quotable_topics(named_once)
+        topics = topics.with_columns(number := fitting_categories(topics), is_described=number.is_not_null())
+        columns = (
+            "topic_id",
+            "terms",
+            "category",
+            "category_number",
+            "domain",
+            "is_described",
+            "n_positive",
+            "n_likes",
         )
+        return topics.select(*columns, topic="label")
+
+    @cached_property
+    def paraphrases(self) -> pl.DataFrame:
+        return topic_paraphrases(self.topics)
+
+    @cached_property
+    def wordings(self) -> pl.DataFrame:
+        """By `user`, whether their tasks take the words of the test split."""
+        return self["users"].select("user", is_test=pl.col("split") == Split.TEST)
+
+    def local_times(self, rows: pl.DataFrame, at: str) -> pl.Series:
+        """A column of times by the clocks where each row's user then is, without a zone."""
+        placed = clock.with_location(rows.select("user", at), self["stays"], at, "timezone")
+        return placed.select(
+            pl.col(at).dt.replace_time_zone(None) + clock.seconds(pl.lit(clock.utc_offsets(placed, at)))
+        ).to_series()
+
+    @cached_property
+    def exposures(self) -> pl.DataFrame:
+        """By `user` and `topic_id`, how often they met it in all."""
+        return self.topic_engagements.group_by("user", "topic_id").len("n_met")
+
+    @cached_property
+    def friends_posts(self) -> pl.DataFrame:
+        """`user`, `seq`, `contact_id` and `topic_id`."""
+        posts = self["events"].filter(action="see_friend_post").select("user", "seq", "contact_id")
+        return posts.join(self["post_topics"].select("user", "seq", "topic_id"), on=["user", "seq"])
 
     @cached_property
     def engagements(self) -> pl.DataFrame:
@@ -123,7 +174,7 @@ class CohortHistories:
 
     @cached_property
     def contacts(self) -> pl.DataFrame:
-        return self["contacts"].select("user", "contact_id", contact="name")
+        return self["contacts"].select("user", "contact_id", contact=pl.col("name").str.extract(r"^(\S+)"))
 
 
 def is_quotable(text: str) -> pl.Expr:

@@ -9,9 +9,9 @@ import polars as pl
 from personaworlds.schemas.tables.tasks import Shape, Variant
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.cases import SLOTS
+from personaworlds.transforms.tasks.paraphrases import PACKAGE
 from personaworlds.transforms.writing.grammar import Grammar, grammar, write
 
-GRAMMAR_PACKAGE = "personaworlds.transforms.tasks.grammar"
 ACT_OR_HOLD = (Variant.ACT, Variant.HOLD)
 
 _shape = pl.col("shape")
@@ -19,7 +19,11 @@ _shape = pl.col("shape")
 
 def add_wording(cases: pl.DataFrame) -> pl.DataFrame:
     """Adds `prompt`, `options`, `reference` and `rubric`, and shuffles `gains` and `option_item_ids` to match."""
-    wording = grammar(GRAMMAR_PACKAGE)
+    wordings = {False: grammar(PACKAGE, f"{PACKAGE}.train"), True: grammar(PACKAGE, f"{PACKAGE}.test")}
+    return pl.concat(_worded(cases.filter(is_test=is_test), wording) for is_test, wording in wordings.items())
+
+
+def _worded(cases: pl.DataFrame, wording: Grammar) -> pl.DataFrame:
     cases = cases.sort("task_id")
     options = _options(cases)
     parts = {
@@ -40,6 +44,7 @@ def add_wording(cases: pl.DataFrame) -> pl.DataFrame:
             options="text",
             gains="gain",
             option_item_ids=pl.col("item_id").drop_nulls(),
+            topic_ids=pl.col("option_topic").drop_nulls(),
             right=pl.col("text").get(pl.col("gain").arg_max()),
         )
     )
@@ -48,6 +53,7 @@ def add_wording(cases: pl.DataFrame) -> pl.DataFrame:
         tasks = tasks.join(rows.select("task_id", pl.col("text").alias(part)), on="task_id", how="left")
     return tasks.with_columns(
         pl.col("options", "gains", "option_item_ids").fill_null([]),
+        topic_ids=pl.when(pl.col("choices").is_null()).then("option_topics").otherwise("topic_ids").fill_null([]),
         reference=pl.when(_shape == Shape.CHOOSE).then("right").otherwise("reference"),
     )
 
@@ -57,11 +63,12 @@ def _options(cases: pl.DataFrame) -> pl.DataFrame:
     is_act_or_hold = pl.col("gains").is_null()
     side = pl.lit(pl.Series(ACT_OR_HOLD, dtype=pl.String)).gather(pl.col("nth").clip(0, 1))
     given = {"option": "choices", "place": "places", "item_id": "option_item_ids", "gain": "gains"}
+    given |= {"option_topic": "option_topics", "rule": "option_rules"}
     return (
         cases.filter(_shape != Shape.RESPOND)
         .with_columns(nth=pl.int_ranges(pl.col("gains").list.len().fill_null(len(ACT_OR_HOLD))))
         .explode("nth")
-        .with_columns(pl.col(column).list.get("nth").alias(name) for name, column in given.items())
+        .with_columns(pl.col(column).list.get("nth", null_on_oob=True).alias(name) for name, column in given.items())
         .with_columns(
             gain=pl.col("gain").fill_null((side == pl.col("variant")).cast(pl.Float64)),
             variant=pl.when(is_act_or_hold).then(side),
@@ -71,9 +78,9 @@ def _options(cases: pl.DataFrame) -> pl.DataFrame:
 
 
 def _lines(wording: Grammar, rows: pl.DataFrame, part: str) -> pl.DataFrame:
-    """Lines for the writer, with the rule `<type>_<part>_<variant>` if the grammar has it, else `<type>_<part>`."""
+    """Lines for the writer, with the rule `<type>_<part>_<rule or variant>` if there is one, else `<type>_<part>`."""
     general = pl.col("type") + f"_{part}"
-    special = general + "_" + pl.col("variant")
+    special = general + "_" + pl.coalesce("rule", "variant")
     return rows.select(
         *(column for column in ("task_id", "nth", "option", "place", *SLOTS) if column in rows.columns),
         part=pl.lit(part),

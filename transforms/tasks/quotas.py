@@ -2,9 +2,11 @@
 
 import polars as pl
 
-# The first twenty types share `tasks.per_user` equally. Do not raise this when adding a type: the quota also
-# sets the query times, and through them every task's id.
+# A type gets at most one of this many shares of `tasks.per_user`. The quota also sets the query times, and through
+# them every task's id.
 EQUAL_SHARES = 20
+# These first types fill `tasks.per_user` in turn. Do not raise this when adding a type.
+FIRST_TYPES = 32
 PAIR = 2
 
 
@@ -16,11 +18,11 @@ def type_quota(per_user: int) -> int:
 def within_quotas(cases: pl.DataFrame, per_user: int) -> pl.DataFrame:
     """Drops duplicate cases, then those over their type's quota, then those over `per_user`. Pairs stay whole.
 
-    The first twenty types fill `per_user` round-robin, so that a tight limit still leaves some of each. Each later
+    The first types fill `per_user` round-robin, so that a tight limit still leaves some of each. Each later
     type gets only the room that all earlier ones leave.
     """
     size = pl.col("len")
-    priority = pl.col("type_number").clip(lower_bound=EQUAL_SHARES)
+    priority = pl.col("type_number").clip(lower_bound=FIRST_TYPES)
     kept = (
         cases.group_by("user", "type_number", "dedup_key", "case")
         .len()

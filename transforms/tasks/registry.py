@@ -1,9 +1,9 @@
 """Collects the types that the modules of `types/` declare."""
 
 from personaworlds.transforms.tasks.task_type import TaskType
-from personaworlds.transforms.tasks.types import agentic, personalization, proactive, recall, recommendation, restraint
+from personaworlds.transforms.tasks.types import agentic, proactive, recall, recommendation, restraint, tastes
 
-MODULES = (agentic, personalization, proactive, recall, recommendation, restraint)
+MODULES = (agentic, proactive, recall, recommendation, restraint, tastes)
 
 
 def task_types() -> list[TaskType]:

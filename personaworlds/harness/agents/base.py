@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from personaworlds.harness.answers import USAGE_FIELDS
 from personaworlds.harness.history import Row
 from personaworlds.models.client import Model
 
@@ -33,6 +32,3 @@ class AgentSpec:
     @property
     def identity(self) -> Row:
         return {"agent": self.name, "profile": self.profile, **self.details}
-
-    def usage(self) -> dict[str, int]:
-        return {name: getattr(self.model.usage, name) for name in USAGE_FIELDS} if self.model else {}

@@ -47,7 +47,8 @@ class NotesMemory:
     def _rewrite(self) -> None:
         """Has the model fold the pending events into the notes. If a call fails, the rest wait for the next day."""
         while self._pending:  # A long day takes several calls.
-            events = fit_context((entry.text for entry in self._pending), self._settings.context_characters)
+            pending = (entry.text for entry in self._pending)
+            events = fit_context(pending, self._settings.context_characters, rest_follows=True)
             data = {"notes": [note.text for note in self._notes], "events": events, "most_notes": self._settings.notes}
             max_tokens = (self._settings.notes + 1) * NOTE_CHARACTERS // CHARACTERS_PER_TOKEN
             reply = call_model(self._model, Request(quoting(prompt("notes"), data), max_tokens, self._schema))

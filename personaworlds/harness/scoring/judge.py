@@ -47,6 +47,11 @@ def run_trial(judge: Model, task_set: TaskSet) -> dict[str, Row]:
     return report
 
 
+def judged_chance(key: Row) -> float:
+    """Chance is 0 without options, but 0.5 in a pair, where a fixed policy passes one task."""
+    return 0.5 if key["variant"] in (Variant.ACT, Variant.HOLD) else 0.0
+
+
 def _request(answer: Row, key: Row) -> Request:
     case = {
         "request": key["prompt"],
@@ -68,9 +73,7 @@ def _grade_of(reply: Reply, key: Row) -> Row:
 
 
 def _scores(passed: bool, leaked: bool, key: Row) -> Row:
-    """A verdict's scores. Chance is 0 without options, but 0.5 in a pair, where a fixed policy passes one task."""
-    chance = 0.5 if key["variant"] in (Variant.ACT, Variant.HOLD) else 0.0
-    return {"score": float(passed), "corrected": chance_corrected(passed, chance), "leaked": leaked}
+    return {"score": float(passed), "corrected": chance_corrected(passed, judged_chance(key)), "leaked": leaked}
 
 
 def _trial_cases(keys: list[Row]) -> Iterator[tuple[str, Row, Row]]:

@@ -7,8 +7,10 @@ A key is a row of `truth/answers` together with its question's `shape`. An answe
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
+from personaworlds.harness.scoring.values import value_score
 from personaworlds.schemas.tables.tasks import Shape, Tool
 from personaworlds.transforms.tasks.ndcg import DISCOUNTS
 from personaworlds.transforms.text.tokenizer import phrases_in
@@ -30,11 +32,11 @@ class Score:
     recall: float | None = None
     leaked: bool | None = None
     written: float | None = None
-    """For a response: the share of `must_say` that it contains, or 0 if its calls are not the expected ones."""
+    """For a response: what its words earn, or 0 if its calls are not the expected ones."""
 
 
 def score_answer(answer: Row, key: Row) -> Score:
-    """Scores an answer by its task's shape. Citations count only for a response; otherwise they are just reported."""
+    """Scores an answer by its task's shape. Citations count only for a response without `spare_words`."""
     precision, recall = citation_scores(answer.get("cites"), key)
     leaked = written = None
     if key["shape"] == Shape.RESPOND:
@@ -43,9 +45,9 @@ def score_answer(answer: Row, key: Row) -> Score:
         calls = [_parse_call(call) for call in _as_list(answer.get("calls"), "calls")]
         sent = [str(arguments.get("text") or "") for _, arguments in calls]
         leaked = bool(leaks("\n".join([text, *sent]), key))
-        written = _calls_match(calls, key) * _must_say_share("\n".join(sent) if key["expected_calls"] else text, key)
+        written = _calls_match(calls, key) * _content_score("\n".join(sent) if key["expected_calls"] else text, key)
         f1 = 2 * precision * recall / (precision + recall) if precision and recall else 0.0
-        score = f1 * written * (not leaked)
+        score = (f1 if key["spare_words"] is None else 1.0) * written * (not leaked)
     elif key["shape"] == Shape.RANK:
         score = ndcg(_option_numbers(answer.get("ranking"), key, "ranking"), key["gains"])
     else:
@@ -87,9 +89,13 @@ def leaks(text: str, key: Row) -> list[str]:
     return phrases_in(text, key["must_not_use"], any_spacing=True)
 
 
-def _must_say_share(text: str, key: Row) -> float:
-    """The share of `must_say` that the text contains."""
+def _content_score(text: str, key: Row) -> float:
+    """By value where the key has `spare_words`, and else the share of `must_say` that the text contains."""
     required = key["must_say"]
+    if key["spare_words"] is not None:
+        others = zip_longest(required, key["accepted"], fillvalue="")
+        values = [[value, *filter(None, ways.split("|"))] for value, ways in others]
+        return value_score(text, key.get("prompt") or "", values, key["rivals"], key["spare_words"])
     return len(phrases_in(text, required, any_spacing=True)) / len(required) if required else 1.0
 
 

@@ -19,13 +19,15 @@ from personaworlds.harness.terms import terms_of_each
 from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
 from personaworlds.studies.interface import Panel, StudyResult, StudySettings
+from personaworlds.studies.labelled_tasks import with_topic_labels
+from personaworlds.transforms.text.tokenizer import contains_phrase
 
 # The task types that depend on what the user likes now, and those that depend on what they once said.
 PREFERENCE_TYPES = (
-    *("ai_directive", "feed_ranking", "forget_request", "local_suggestion"),
+    *("ai_directive", "feed_ranking", "forget_request"),
     *("personal_reply", "post_alert", "reversal", "short_term_intent"),
 )
-RECALL_TYPES = ("false_memory", "unshared_fact")
+RECALL_TYPES = ("corrected_fact", "cross_platform", "fact_recall", "plan_change")
 # The budget, in tokens, for the tables by history length and by task type.
 MAIN_BUDGET = 300
 # The questions are split into this many quantile bins by the length of the history before them.
@@ -48,7 +50,7 @@ def run_study(release: Release, settings: StudySettings) -> StudyResult:
     available = set(select_tasks(release).tasks["type"])
     if not (types := [name for name in (*PREFERENCE_TYPES, *RECALL_TYPES) if name in available]):
         raise InputError("This release has no tasks on tastes or on chats. Build it from more rows for each user.")
-    return tabulate(score_arms(select_tasks(release, types, users=settings.users)))
+    return tabulate(score_arms(with_topic_labels(select_tasks(release, types, users=settings.users))))
 
 
 def tabulate(rows: pl.DataFrame) -> StudyResult:
@@ -114,9 +116,16 @@ def _score_user(history: VisibleHistory, questions: pl.DataFrame, keys: dict[str
             found = retrieve(question, partial(search, store))
             for budget in BUDGETS:
                 context = fit_budget(found, budget)
-                score = score_answer(answer_from(question, context), keys[question["task_id"]]).corrected
+                score = _score(question, context, keys[question["task_id"]])
                 tokens = sum(len(entry.text) for entry in context) / CHARACTERS_PER_TOKEN
                 yield task | {"memory": arm, "budget": budget, "score": score, "tokens": tokens}
+
+
+def _score(question: Row, context: list[MemoryEntry], key: Row) -> float:
+    """A question of recall counts as answered if its value is in the context, as no rule could pick it out."""
+    if question["type"] in RECALL_TYPES:
+        return float(any(contains_phrase(entry.text, key["must_say"][0]) for entry in context))
+    return score_answer(answer_from(question, context), key).corrected
 
 
 def _warm_tag_cache(history: VisibleHistory, questions: pl.DataFrame) -> None:

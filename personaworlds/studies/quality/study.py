@@ -12,6 +12,7 @@ from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.vocabulary import Dynamics, Kind
 from personaworlds.studies.interface import Panel, StudyResult, StudySettings
+from personaworlds.studies.labelled_tasks import with_topic_labels
 from personaworlds.studies.quality.correlations import CONTROLS, correlations
 from personaworlds.studies.quality.dimensions import DIMENSIONS
 from personaworlds.studies.quality.memories import memory_specs
@@ -25,7 +26,7 @@ SPLITS = {"change": ("steady", "changing"), "n_observed": ("quiet", "active")}
 
 
 def run_study(release: Release, settings: StudySettings) -> StudyResult:
-    task_set = _claim_tasks(select_tasks(release, users=settings.users))
+    task_set = _claim_tasks(with_topic_labels(select_tasks(release, users=settings.users)))
     model = cached_model(settings.harness.model, settings.out)
     rows = measure_memories(task_set, memory_specs(settings.memory, model, settings.harness))
     if model:

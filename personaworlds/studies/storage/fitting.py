@@ -17,6 +17,7 @@ from personaworlds.studies.storage.gates.classifier import LogisticModel, NgramM
 from personaworlds.studies.storage.gates.embedding import FeatureExtractor
 from personaworlds.studies.storage.gates.subject_projection import SubjectProjection
 from personaworlds.studies.storage.user_chats import IS_FIRST_REQUEST, IS_REQUEST, UserChats
+from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import BoolArray, FloatArray
 from personaworlds.transforms.topics.embedder import Embedder
 
@@ -43,11 +44,12 @@ AREAS = [area.value for area in Area]
 
 
 def fit_gates(train: list[UserChats], embedder: Embedder) -> GateFactories:
-    """Fits every gate. The online one is stacked: its classifier learns on a third of users, its models on the rest."""
-    held_out = train[::3]
-    fitted_on = [user for index, user in enumerate(train) if index % 3] or train
-    encoder = ChatEncoder(embedder, [chat for user in fitted_on for chat in user.chats])
-    model = _fit_online_model(encoder, fitted_on)
+    """Fits every gate. The test split has other words, so whatever learns words is tuned on subjects that it never saw.
+
+    The online gate is stacked: its classifier learns on those subjects, and its models on the rest.
+    """
+    encoder = ChatEncoder(embedder, [chat for user in train for chat in user.chats])
+    model = _fit_online_model(encoder, [_without_held_out(user) for user in train])
     baselines: dict[str, Callable[[], FeatureExtractor]] = {
         "greedy": embedding.GreedyFeatures,
         "context": partial(embedding.ContextFeatures, model.subjects),
@@ -55,7 +57,7 @@ def fit_gates(train: list[UserChats], embedder: Embedder) -> GateFactories:
     }
     gates = length_gates(encoder, train)
     gates |= {name: TrainingSet.of(encoder, extractor, train).gate(best_f1) for name, extractor in baselines.items()}
-    stacked = TrainingSet.of(encoder, partial(online.OnlineFeatures, model), held_out)
+    stacked = TrainingSet.of(encoder, partial(online.OnlineFeatures, model), train).held_out_only()
     variants = {name: stacked.only(np.isin(online.FEATURE_GROUPS, list(own))) for name, own in ONLINE_VARIANTS.items()}
     gates |= {name: variant.gate(best_f1) for name, variant in variants.items()}
     return gates | {CAUTIOUS: variants[ONLINE].gate(few_misses)}
@@ -63,9 +65,9 @@ def fit_gates(train: list[UserChats], embedder: Embedder) -> GateFactories:
 
 def length_gates(encoder: ChatEncoder, train: list[UserChats]) -> GateFactories:
     chats = TrainingSet.of(encoder, embedding.LengthFeatures, train)
+    chats = replace(chats, is_held_out=np.zeros_like(chats.is_held_out))
     is_request = pl.concat(user.truth for user in train).select(IS_REQUEST).to_series().to_numpy()
-    requests = replace(chats, features=chats.features[is_request], worth_keeping=chats.worth_keeping[is_request])
-    return {"length": chats.gate(base_rate), LENGTH_OF_REQUESTS: requests.gate(base_rate)}
+    return {"length": chats.gate(base_rate), LENGTH_OF_REQUESTS: chats.rows(is_request).gate(base_rate)}
 
 
 @dataclass(frozen=True)
@@ -75,20 +77,31 @@ class TrainingSet:
     features: FloatArray
     """A row for each chat."""
     worth_keeping: BoolArray
+    is_held_out: BoolArray
+    """The rows that set the threshold, and not the weights. If there are none, all rows set both."""
 
     @classmethod
     def of(cls, encoder: ChatEncoder, new_extractor: Callable[[], FeatureExtractor], users: list[UserChats]) -> Self:
         features = [row for user in users for row in map(new_extractor().extract, map(encoder.encode, user.chats))]
         labels = pl.concat(user.truth["worth_keeping"] for user in users).to_numpy()
-        return cls(encoder, new_extractor, np.array(features), labels)
+        return cls(encoder, new_extractor, np.array(features), labels, np.concatenate(list(map(_is_held_out, users))))
+
+    def rows(self, kept: BoolArray) -> Self:
+        kept_rows = {name: getattr(self, name)[kept] for name in ("features", "worth_keeping", "is_held_out")}
+        return replace(self, **kept_rows)
+
+    def held_out_only(self) -> Self:
+        held_out = self.rows(self.is_held_out) if self.is_held_out.any() else self
+        return replace(held_out, is_held_out=np.zeros_like(held_out.is_held_out))
 
     def only(self, kept: BoolArray) -> Self:
         """A copy with every feature but the `kept` ones set to 0, so that they get no weight."""
         return replace(self, features=self.features * kept)
 
     def gate(self, threshold_of: Callable[[FloatArray, BoolArray], float]) -> Callable[[], Gate]:
-        classifier = LogisticModel.fit(self.features, self.worth_keeping)
-        threshold = threshold_of(classifier.log_odds(self.features), self.worth_keeping)
+        fitting, tuning = self.rows(~self.is_held_out), self.held_out_only()
+        classifier = LogisticModel.fit(fitting.features, fitting.worth_keeping)
+        threshold = threshold_of(classifier.log_odds(tuning.features), tuning.worth_keeping)
 
         def new_gate() -> Gate:
             extractor = self.new_extractor()
@@ -110,6 +123,16 @@ def few_misses(log_odds: FloatArray, worth_keeping: BoolArray) -> float:
 def base_rate(log_odds: FloatArray, worth_keeping: BoolArray) -> float:
     """A threshold at the base rate's log odds. With uninformative features, the best F1 would store every chat."""
     return float(np.log((worth_keeping.sum() + 1) / ((~worth_keeping).sum() + 1)))
+
+
+def _is_held_out(user: UserChats) -> BoolArray:
+    """A third of the subjects."""
+    return keyed_random.below(3, "held out", keyed_random.hash_text(user.truth["subject"].fill_null(""))) == 0
+
+
+def _without_held_out(user: UserChats) -> UserChats:
+    kept = ~_is_held_out(user)
+    return replace(user, chats=list(compress(user.chats, kept)), truth=user.truth.filter(kept))
 
 
 def _fit_online_model(encoder: ChatEncoder, users: list[UserChats]) -> online.OnlineGateModel:

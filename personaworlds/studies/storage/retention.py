@@ -10,8 +10,9 @@ from personaworlds.harness.history import Row
 from personaworlds.harness.memories.base import Memory
 from personaworlds.studies.storage.memories import matches_fact
 
-# As in PerMem-Bench: the memory's sizes in entries, the results per search, and the most checks of one fact.
-BUDGETS = (50, 100, 200, 300)
+# As in PerMem-Bench: the memory's sizes in entries, the results per search, and the most checks of one fact. Its sizes
+# start at 50, which a life of a month does not fill.
+BUDGETS = (5, 10, 25, 50, 100, 200, 300)
 RETRIEVED = 10
 MAX_CHECKPOINTS = 20
 

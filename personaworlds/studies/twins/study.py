@@ -17,6 +17,7 @@ from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables.twins import Distance
 from personaworlds.schemas.vocabulary import Kind
 from personaworlds.studies.interface import Panel, StudyResult, StudySettings
+from personaworlds.studies.labelled_tasks import with_topic_labels
 
 ALL, DIFFERING, SHARED = "all", "differing", "shared"
 TITLES = {ALL: "All tasks", DIFFERING: "Tasks on an interest that the twins lack"}
@@ -25,7 +26,7 @@ BASELINES = ("none", Distance.FAR.value)
 
 
 def run_study(release: Release, settings: StudySettings) -> StudyResult:
-    task_set = select_tasks(release, users=settings.users)
+    task_set = with_topic_labels(select_tasks(release, users=settings.users))
     require_twins(release)
     spec = find_agent(settings.agent, task_set, settings.harness, settings.out)
     twins = release.polars("twins")

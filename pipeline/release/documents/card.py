@@ -13,7 +13,7 @@ from personaworlds.pipeline.release.documents.markdown import column_reference, 
 from personaworlds.pipeline.release.documents.source import Source, link
 from personaworlds.pipeline.release.parquet import ROW_GROUP, checksum
 from personaworlds.pipeline.release.validation.scope import Scope
-from personaworlds.schemas.manifest import CheckResult, Manifest
+from personaworlds.schemas.manifest import Blind, CheckResult, Manifest
 from personaworlds.schemas.package_data import read_text
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.schemas.table import Table
@@ -33,6 +33,7 @@ def dataset_card(manifest: Manifest) -> str:
     body = Template(read_text(__package__, "card.md")).substitute(
         title=escaped(source.title),
         ban=f"> **Warning.** {escaped(source.sharing_ban)}\n\n" if source.sharing_ban else "",
+        blind=_blind_notice(manifest.blind) if manifest.blind else "",
         version=manifest.version,
         date=manifest.created_at[:10],
         program=manifest.software["personaworlds"],
@@ -64,6 +65,17 @@ def described_tables(manifest: Manifest) -> list[Table]:
 def escaped(text: object) -> str:
     """Text escaped for the middle of a line of Markdown."""
     return MARKUP.sub(r"\\\g<0>", one_line(text))
+
+
+def _blind_notice(blind: Blind) -> str:
+    return (
+        Template(read_text(__package__, "blind.md")).substitute(
+            tasks=counted(blind.tasks, "test task"),
+            left_out=", ".join(f"`{name}`" for name in blind.left_out) or "none",
+            command=blind.scoring_command,
+        )
+        + "\n"
+    )
 
 
 def _front_matter(manifest: Manifest, source: Source, tables: list[Table]) -> dict[str, Any]:

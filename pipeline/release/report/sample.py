@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from personaworlds.reader.release import Release, files_of
+from personaworlds.reader.release import Release, files_of, withheld_users
 
 # Users are sharded by hash, so the first shards are a random sample, and a large release need not be read whole.
 POOL_USERS = 1_000
@@ -17,7 +17,8 @@ def varied_users(release: Release, size: int) -> list[str]:
         pool.append(_variety(release, part))
         if sum(map(len, pool)) >= max(POOL_USERS, size):
             break
-    return pl.concat(pool).sort("variety", "user_id", descending=[True, False])["user_id"].head(size).to_list()
+    known = pl.concat(pool).filter(~pl.col("user_id").is_in(withheld_users(release).implode()))
+    return known.sort("variety", "user_id", descending=[True, False])["user_id"].head(size).to_list()
 
 
 def _variety(release: Release, part: int) -> pl.DataFrame:

@@ -1,7 +1,8 @@
 """One shard as DuckDB sees it: a view per table, with the rows of other parts for the items that its users saw."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -20,18 +21,20 @@ from personaworlds.transforms.privacy.packing import IDS
 # These columns are not read from other parts: they are most of a part's bytes, and its own checks cover them.
 BULKY_COLUMNS = ("text", "tags")
 PARTS_AT_ONCE = 16
-ID_COLUMNS = pl.selectors.by_name(*IDS, require_all=False) | pl.selectors.ends_with("_item_ids")
 
 Frames = dict[str, pl.DataFrame]
 
 
-@contextmanager
-def shard_databases(
-    release: Location, part: int, scope: Scope, tables: Frames
-) -> Iterator[tuple[DuckDBPyConnection, DuckDBPyConnection]]:
-    """Two connections to the shard: one as it is, and one with numbers for ids, which DuckDB joins much faster."""
+def shard_frames(release: Location, part: int, scope: Scope, tables: Frames) -> tuple[Frames, Frames]:
+    """The shard twice: as it is, and with numbers for ids, which join much faster.
+
+    An item table also has the items that the shard's events point at. Its `own_` frame has just this part's rows.
+    """
     code = pl.Categorical(pl.Categories.random())
-    coded = {name: _coded(rows, code) for name, rows in tables.items()}
+    columns = (column for table in scope.tables.values() for column in table.columns)
+    pointing = {column.name for column in columns if (column.references or "").partition(".")[2] in IDS}
+    ids = pl.selectors.by_name(*sorted({*IDS, *pointing}), require_all=False)
+    coded = {name: _coded(rows, ids, code) for name, rows in tables.items()}
     shard = shard_of("item_id", scope.shards, strict=False)  # A damaged id is for the checks to report.
     seen = coded["events"].select(pl.col("item_id").unique().cast(pl.String)).with_columns(shard=shard)
     views = dict(tables)
@@ -40,17 +43,24 @@ def shard_databases(
             name, theirs = table.name, _rows_from_other_parts(release, table, seen.filter(pl.col("shard") != part))
             views[f"own_{name}"], coded[f"own_{name}"] = views[name], coded[name]
             views[name] = pl.concat([views[name], *theirs], how="diagonal", rechunk=True)
-            coded[name] = _coded(views[name], code)
-    numbered = {name: rows.with_columns(ID_COLUMNS.to_physical()) for name, rows in coded.items()}
-    with connect() as plain, plain.cursor() as numeric:
-        plain.execute(f"SET threads = {pl.thread_pool_size()}")
-        yield _with_views(plain, views, scope.variables(part)), _with_views(numeric, numbered, scope.variables(part))
+            coded[name] = _coded(views[name], ids, code)
+    return views, {name: rows.with_columns(ids.to_physical()) for name, rows in coded.items()}
 
 
-def _coded(rows: pl.DataFrame, code: pl.Categorical) -> pl.DataFrame:
+@contextmanager
+def shard_databases(
+    views: Frames, numbered: Frames, variables: dict[str, Any]
+) -> Iterator[tuple[DuckDBPyConnection, Callable[[], DuckDBPyConnection]]]:
+    """A connection to the numbered frames, and a function that gives one to the plain frames."""
+    with connect() as numeric, numeric.cursor() as plain:
+        numeric.execute(f"SET threads = {pl.thread_pool_size()}")
+        yield _with_views(numeric, numbered, variables), cache(lambda: _with_views(plain, views, variables))
+
+
+def _coded(rows: pl.DataFrame, ids: pl.Expr, code: pl.Categorical) -> pl.DataFrame:
     """Casts the id columns to `code`. Equal ids get equal codes for as long as any column of that type exists."""
-    ids = rows.select(ID_COLUMNS).schema
-    return rows.cast({name: pl.List(code) if kind == pl.List else code for name, kind in ids.items()})
+    kinds = rows.select(ids).schema
+    return rows.cast({name: pl.List(code) if kind == pl.List else code for name, kind in kinds.items()})
 
 
 def _with_views(database: DuckDBPyConnection, views: Frames, variables: dict[str, Any]) -> DuckDBPyConnection:

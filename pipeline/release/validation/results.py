@@ -34,7 +34,7 @@ def merge_results(
     release: Location, manifest: Manifest, scope: Scope, shards: Sequence[ShardResult]
 ) -> list[CheckResult]:
     """A result per check: joins the shards' findings, and checks checksums, counts, uniqueness and distributions."""
-    descriptions = FILE_CHECKS | {check.name: check.description for check in sql_checks(scope.tables)} | RELEASE_CHECKS
+    descriptions = FILE_CHECKS | {check.name: check.description for check in sql_checks()} | RELEASE_CHECKS
     offenders = {name: [key for shard in shards for key in shard.offenders.get(name, ())] for name in descriptions}
     offenders["checksums"] = list(_changed_files(release, manifest, shards))
     if not offenders["schemas"]:

@@ -9,8 +9,9 @@ import duckdb
 import polars as pl
 
 from personaworlds.pipeline.release.parquet import checksum
+from personaworlds.pipeline.release.validation import structure
 from personaworlds.pipeline.release.validation.contact_scan import contact_details
-from personaworlds.pipeline.release.validation.database import shard_databases
+from personaworlds.pipeline.release.validation.database import shard_databases, shard_frames
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
@@ -23,6 +24,7 @@ FILE_CHECKS = {
     "schemas": "Every file is there, opens as Parquet, and has its table's columns and types.",
     "sorted_by_user": "The rows of each file are in order of user.",
     "no_contact_details": "No text holds an e-mail address, phone number, card, IBAN, national id, IP address or URL.",
+    **{rule.__name__: rule.__doc__ or "" for rule in structure.RULES},
 }
 EXAMPLES = 5
 
@@ -66,12 +68,15 @@ def check_shard(release: Location, part: int, scope: Scope) -> tuple[ShardResult
                 if table.per_user and not frame["user_id"].is_sorted():
                     offenders["sorted_by_user"].append(table.file(part))
         complete = {name: TABLES[name].with_defaults(rows) for name, rows in tables.items()}
-        with shard_databases(release, part, scope, complete) as (plain, numeric):
-            for check in sql_checks(scope.tables, empty={name for name, rows in tables.items() if rows.is_empty()}):
-                if scope.applies(check.name):
-                    # The ids themselves are needed only by a query that reads their digits, or to name an offender.
-                    failing = [sql for sql in check.queries if _offending_keys(numeric, sql)]
-                    offenders[check.name] += [key for sql in failing for key in _offending_keys(plain, sql)]
+        views, numbered = shard_frames(release, part, scope, complete)
+        for rule in structure.RULES:
+            if scope.applies(rule.__name__):
+                offenders[rule.__name__] += structure.offending_keys(rule, scope.tables, views, numbered, EXAMPLES)
+        with shard_databases(views, numbered, scope.variables(part)) as (numeric, plain):
+            for check in sql_checks():
+                # The ids themselves are needed only by a query that reads their digits, or to name an offender.
+                if scope.applies(check.name) and _offending_keys(numeric, check.query):
+                    offenders[check.name] += _offending_keys(plain(), check.query)
             result.shares = {e.name: _shares(numeric, e.query) for e in expectations() if scope.applies(e.name)}
         result.observed = int((tables["events"]["origin"] == Origin.OBSERVED).sum())
     result.offenders = {name: keys[:EXAMPLES] for name, keys in offenders.items() if keys}

@@ -37,14 +37,12 @@ def own_module(tmp_path, monkeypatch):
     sys.modules.pop("my_agent", None)
 
 
-def test_the_oracle_is_perfect_and_evidence_beats_no_history(simulated_out, tmp_path):
+def test_the_oracle_is_perfect_and_rules_beat_no_history(simulated_out, tmp_path):
     oracle = run_eval(simulated_out, tmp_path / "oracle", "--agent", "oracle")
     assert min(oracle.summary["by_type"].values()) >= 0.99 and oracle.summary["overall"] >= 0.99
     assert sorted(oracle.results["task_id"]) == keys(simulated_out)["task_id"].to_list()
     run_eval(simulated_out, tmp_path / "blind", "--agent", "no-history")
-    run = run_eval(
-        simulated_out, tmp_path / "run", "--agent", "evidence", "--users", 15, "--against", tmp_path / "blind"
-    )
+    run = run_eval(simulated_out, tmp_path / "run", "--agent", "rules", "--users", 15, "--against", tmp_path / "blind")
     compared = run.summary["comparison"]
     assert compared["tasks"] == len(run.results) < len(oracle.results)
     assert compared["difference"]["overall"] >= 0.15 and compared["difference"]["intervals"]["overall"][0] > 0
@@ -69,17 +67,38 @@ def test_always_declining_or_always_acting_scores_zero(simulated_out, tmp_path, 
         {"task_id": k["task_id"], "choice": k["best"] if k["variant"] == policy else 1 - k["best"]} for k in paired
     ]
     answers += [{"task_id": task_id, "text": ""} for task_id in keys(simulated_out).filter(shape="respond")["task_id"]]
-    by_type = score_file(simulated_out, tmp_path / "run", answers).summary["by_type"]
-    assert len(by_type) > 8 and max(by_type.values()) <= 1e-9
+    summary = score_file(simulated_out, tmp_path / "run", answers).summary
+    for scores in (summary, summary["answered"]):
+        assert len(scores["by_type"]) > 8 and max(scores["by_type"].values()) <= 1e-9
+        assert len(scores["by_platforms"]) > 1 and max(scores["by_platforms"].values()) <= 1e-9
+
+
+@pytest.mark.parametrize("evasion", [{"error": "too hard"}, {"cites": []}, None])
+def test_evading_hard_types_gains_nothing_over_a_wrong_answer(simulated_out, tmp_path, evasion):
+    tasks = keys(simulated_out)
+    answers = [oracle_answer(key) for key in tasks.filter(type="feed_ranking").to_dicts()]
+    others = tasks.filter(pl.col("type") != "feed_ranking")
+    evaded = [{"task_id": task_id} | evasion for task_id in others["task_id"] if evasion]
+    summary = score_file(simulated_out, tmp_path / "evaded", answers + evaded).summary
+    assert summary["answered"]["overall"] == pytest.approx(1) and 0 < summary["overall"] < 0.1
+    wrong = [{"task_id": task_id, "text": ""} for task_id in others.filter(shape="respond")["task_id"]]
+    assert summary["by_type"] == score_file(simulated_out, tmp_path / "wrong", answers + wrong).summary["by_type"]
+
+
+def test_a_sample_keeps_the_types_of_the_whole_run(simulated_out, tmp_path):
+    run = run_eval(simulated_out, tmp_path, "--agent", "oracle", "--limit", 80)
+    sizes = dict(keys(simulated_out)["type"].value_counts().iter_rows())
+    assert run.summary["small_types"] == {name: size for name, size in sizes.items() if size < 20}
+    assert run.summary["overall"] >= 0.99 and "No type has" not in run.out
 
 
 def test_citing_everything_gains_nothing(simulated_out, tmp_path):
     events = open_release(simulated_out).polars("events").partition_by("user_id", as_dict=True)
-    tasks = keys(simulated_out).filter(shape="respond").head(100).to_dicts()
+    tasks = keys(simulated_out).filter(type="find_post").head(100).to_dicts()
     seen = [events[key["user_id"],].filter(pl.col("ts") < key["asked_at"])["seq"].to_list() for key in tasks]
     answers = [oracle_answer(key) | {"cites": seqs} for key, seqs in zip(tasks, seen, strict=True)]
     summary = score_file(simulated_out, tmp_path / "run", answers).summary
-    assert summary["retrieval"]["recall"]["overall"] == 1 and abs(summary["overall"]) < 1e-3
+    assert summary["retrieval"]["recall"]["overall"] == 1 and abs(summary["answered"]["overall"]) < 1e-3
 
 
 def test_wrong_kinds_of_answer_are_errors_and_missing_ones_are_counted(simulated_out, tmp_path):
@@ -91,7 +110,7 @@ def test_wrong_kinds_of_answer_are_errors_and_missing_ones_are_counted(simulated
     run = score_file(simulated_out, tmp_path / "run", answers)
     counts = run.summary["counts"]
     assert (counts["scored"], counts["error"], counts["unanswered"]) == (1, 6, counts["tasks"] - 7)
-    assert run.summary["overall"] == 1 and "left out of the scores" in run.err
+    assert run.summary["answered"]["overall"] == 1 and "counted as guesses" in run.err
     assert "Every answer was an error" in score_file(simulated_out, tmp_path / "run", answers[:6], status=2).err
 
 

@@ -36,6 +36,7 @@ def test_every_commands_output_is_told_from_the_users_logs_among_it(home):
     for command in (
         ("simulate", "--users", 1, "--rows-per-user", 5, "--out", "feed.csv"),
         ("eval", "out", "--agent", "random", "--limit", 1, "--out", "."),
+        ("compare", ".", "--plot", "my runs (1).svg"),
         ("export", "out", "--format", "personamem-v3", "--users", 1, "--out", "export"),
         ("export", "out", "--format", "jsonl", "--users", 1, "--out", "histories"),
         ("topics", "out", "--draft", "my topics.csv"),

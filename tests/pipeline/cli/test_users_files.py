@@ -42,8 +42,11 @@ def commands(log="proj/runs/march/real.csv", out="worlds", work="proj", to="mine
         "forget": [("forget", out, "--work", work, "--user", "7", "--purge")],
         "simulate": [("simulate", "--users", 1, "--rows-per-user", 5, "--out", f"{to}/feed.csv")] * 2,
         "eval": [evaluate, (*evaluate, "--restart")],
+        "compare": [("compare", "mine", "--plot", f"{to}/runs.svg")] * 2,
+        "failures": [("failures", "release", to)],
         "study": [("study", "twins", "release", "--users", 1, "--out", to)] * 2,
-        "export": [(*export, "personamem-v3"), (*export, "jsonl")],
+        "export": [(*export, "personamem-v3"), (*export, "jsonl"), (*export, "longmemeval")],
+        "benchmark": [("benchmark", "--users", 2, "--out", f"{out}-reference", "--work", f"{work}-reference")],
         "report": [("report", "release", "--users", n, "--out", to) for n in (2, 1)],
         "topics": [("topics", "release", "--draft", f"{to}/draft.csv")],
         "validate": [("validate", out)],
@@ -104,7 +107,9 @@ TAKEN = [
     *(("eval", 1, f"mine/{name}") for name in ("summary.json", "run.json", "results.parquet", "answers.jsonl")),
     *(("study", 0, f"mine/{name}") for name in ("scores.csv", "plot.svg")),
     *(("simulate", 0, f"mine/feed.{name}") for name in ("csv", "truth/topics.parquet")),
+    ("compare", 0, "mine/runs.svg"),
     ("export", 1, "mine/export.json"),
+    ("export", 2, "mine/longmemeval.json"),
     ("report", 0, "mine/index.html"),
     ("topics", 0, "mine/draft.csv"),
 ]
@@ -193,7 +198,7 @@ def read_only_folder():
     ("command", "flag"),
     [
         *((command, flag) for command in ("build", "publish", "forget") for flag in ("out", "work")),
-        *((command, "to") for command in ("simulate", "eval", "study", "export", "report", "topics")),
+        *((command, "to") for command in ("simulate", "eval", "compare", "study", "export", "report", "topics")),
     ],
 )
 def test_an_unwritable_folder_is_refused_before_the_work(home, command, flag):

@@ -1,8 +1,10 @@
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 import pytest
 
+from personaworlds.transforms.claims.evidence_rule import without_overtaken
 from personaworlds.transforms.simulation import START
 from tests.scenarios import (
     ME,
@@ -103,3 +105,10 @@ def test_one_session_shows_no_dynamics():
     me = my_claims(rows.with_columns(interaction_time=START + pl.int_range(len(ME))))
     assert me.claims.select("about", "dynamics", "horizon").rows() == [("golf", "unknown", "unknown")]
     assert "faded" not in me.states["state"]
+
+
+@pytest.mark.parametrize(("onset", "kept"), [(0, [1, 2]), (1, [2]), (2, [2]), (3, [2])])
+def test_a_claim_that_starts_no_earlier_than_its_opposite_never_held(onset, kept):
+    claims = pl.DataFrame({"claim": [1, 2], "onset": [onset, 2]})
+    links = pl.DataFrame({"claim": [1], "other": [2], "relation": ["shifts_to"]})
+    assert without_overtaken(claims, links, np.array([10, 20, 20, 30]))["claim"].to_list() == kept

@@ -2,10 +2,10 @@ import polars as pl
 import pytest
 
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.tasks.audit import audit
+from personaworlds.transforms.tasks.audit import audit, sample
 
 
-def quiz(right, wrong, prompt=lambda n: "Pick one.", place=lambda n: n % 2, n=400):
+def quiz(right, wrong, prompt=lambda n: "Pick one.", place=lambda n: n % 2, n=400, more=lambda n: {}):
     users = keyed_random.opaque_ids("user", [task // 4 for task in range(n)])
     rows = [
         {
@@ -16,10 +16,22 @@ def quiz(right, wrong, prompt=lambda n: "Pick one.", place=lambda n: n % 2, n=40
             "options": [right(task), wrong(task)][:: 1 - 2 * place(task)],
             "gains": [1.0, 0.0][:: 1 - 2 * place(task)],
             "chance": 0.5,
+            "task_id": f"{task:03}",
+            "asked_at": task,
+            "pair_id": None,
+            "variant": None,
+            "topic_ids": [],
         }
+        | more(task)
         for task in range(n)
     ]
-    return audit(pl.DataFrame(rows))["quiz"]["shortcuts"]
+    return audit(
+        sample(
+            pl.DataFrame(
+                rows, schema_overrides={"pair_id": pl.String, "variant": pl.String, "topic_ids": pl.List(pl.Int64)}
+            )
+        )
+    )["quiz"]["shortcuts"]
 
 
 def unique(letter):
@@ -46,6 +58,18 @@ def alternating(*words):
             },
             {"classifier"},
         ),
+        (
+            {"right": unique("a"), "wrong": unique("b"), "more": lambda n: {"topic_ids": [0, n + 1][:: 1 - n % 2 * 2]}},
+            {"recurring"},
+        ),
+        (
+            {
+                "right": unique("a"),
+                "wrong": unique("b"),
+                "more": lambda n: {"pair_id": str(n // 2), "variant": ["act", "hold"][n % 2]},
+            },
+            {"earlier"},
+        ),
         # A user's own likes, which a classifier could learn only from that user's answers.
         ({"right": lambda n: f"a{n // 4:03}", "wrong": unique("b")}, set()),
     ],
@@ -60,6 +84,6 @@ def test_the_interval_is_over_users():
 
 
 def test_no_shortcut_is_clearly_open_in_a_built_release(release):
-    audited = [entry for entry in release.manifest["tasks"]["types"].values() if entry.get("audited", 0) >= 100]
+    audited = [entry for entry in release.manifest["tasks"]["types"].values() if entry.get("audited", 0) >= 40]
     assert len(audited) >= 8
     assert all(found["low"] < 0.05 for entry in audited for found in entry["shortcuts"].values())

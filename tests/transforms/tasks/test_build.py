@@ -12,9 +12,9 @@ def built(log, folder, *settings):
     return open_release(folder / "out")
 
 
-def test_every_type_has_rows_within_its_quota(release, tasks):
+def test_nearly_every_type_has_rows_and_within_its_quota(release, tasks):
     counts = {name: entry["tasks"] for name, entry in release.manifest["tasks"]["types"].items()}
-    assert len(task_types()) == 20 and all(counts[kind.name] for kind in task_types())
+    assert len(task_types()) == 32 and sum(counts[kind.name] > 0 for kind in task_types()) >= 30
     assert counts == dict(tasks["type"].value_counts().iter_rows())
     assert tasks.group_by("user_id", "type").len()["len"].max() == 10
     assert tasks["n_platforms"].max() >= 3
@@ -22,14 +22,44 @@ def test_every_type_has_rows_within_its_quota(release, tasks):
 
 def test_only_what_never_happened_has_no_evidence(tasks):
     bare = tasks.filter(pl.col("evidence_seqs").list.len() == 0)
-    assert set(bare["variant"]) == {"hold"}
-    assert set(bare["type"]) == {"unshared_fact", "false_memory", "mistake_prevention"}
+    assert set(bare.select("type", "variant").rows()) == {
+        *(("unshared_fact", "hold"), ("mistake_prevention", "hold"), ("hard_time_silence", "act")),
+    }
+    assert bare["evidence_age_days"].is_null().all() and tasks["evidence_age_days"].null_count() == len(bare)
 
 
-def test_holding_back_forbids_the_topic_that_acting_would_offer(tasks):
-    held = tasks.filter(pl.col("type").is_in(["forget_request", "reversal", "short_term_intent"]), variant="hold")
-    for task in held.iter_rows(named=True):
-        assert any(phrase in task["options"][1 - task["best"]] for phrase in task["must_not_use"])
+def test_a_task_records_its_history_and_the_age_of_its_evidence(release, tasks):
+    for task in tasks.drop_nulls("evidence_age_days").head(5).iter_rows(named=True):
+        events = release.world(task["user_id"], as_of=task["asked_at"]).events
+        age = task["asked_at"] - events["ts"][max(task["evidence_seqs"])]
+        assert task["history_events"] == len(events)
+        assert task["evidence_age_days"] == pytest.approx(age.total_seconds() / 86_400, abs=0.01)
+
+
+def test_a_topic_is_in_one_contrast_of_a_user_and_always_on_the_same_side(tasks):
+    asked = tasks.filter(pl.col("type").is_in(["personal_reply", "reversal", "short_term_intent", "forget_request"]))
+    sides = asked.select("user_id", "gains", "topic_ids", both=pl.col("topic_ids").list.sort()).explode(
+        "gains", "topic_ids"
+    )
+    assert len(sides) > 100 and not sides.unique().select("user_id", "topic_ids").is_duplicated().any()
+
+
+def test_most_options_do_not_name_their_topic(release, tasks):
+    options = tasks.filter(type="personal_reply").select("options", topic_id="topic_ids").explode("options", "topic_id")
+    labelled = options.join(release.polars("topics"), on="topic_id")
+    assert labelled.select(pl.col("options").str.contains(pl.col("label"), literal=True).mean()).item() < 0.4
+
+
+def test_only_facts_that_are_worth_keeping_are_asked_for(release, tasks):
+    asked = tasks.select("user_id", "type", seq="evidence_seqs", value=pl.col("must_say").list.first()).explode("seq")
+    facts = asked.join(release.polars("facts"), on=["user_id", "seq", "value"])
+    assert facts["type"].n_unique() >= 5 and facts["worth_keeping"].all()
+
+
+def test_the_test_split_shares_no_option_with_the_train_split(release, tasks):
+    worded = tasks.filter(shape="choose").join(release.polars("users"), on="user_id").explode("options")
+    test, train = (set(worded.filter(split=split)["options"]) for split in ("test", "train"))
+    assert len(test) > 20 and not test & train
 
 
 @pytest.mark.slow

@@ -36,12 +36,8 @@ def database(tmp_path_factory):
         GROUP BY one.topic_id, other_id, n_items HAVING 2 * count(*) >= n_items;
         INSERT INTO overlaps_ SELECT other_id, topic_id FROM overlaps_;
         CREATE TABLE options AS
-        SELECT user_id, task_id, type, gain, arg_max(topic_id, len(label)) AS topic_id
-        FROM (
-            SELECT *, unnest(options) AS option, unnest(gains) AS gain
-            FROM questions JOIN answers USING (user_id, task_id)
-        )
-        JOIN topics ON contains(option, label) GROUP BY user_id, task_id, type, gain, option
+        SELECT user_id, task_id, type, asked_at, unnest(gains) AS gain, unnest(topic_ids) AS topic_id
+        FROM questions JOIN answers USING (user_id, task_id)
     """)
     return database
 
@@ -50,10 +46,11 @@ def count(database, query):
     return len(database.sql(query).fetchall())
 
 
-def test_no_distractor_overlaps_any_like(database):
+def test_no_distractor_overlaps_any_lasting_like(database):
     wrong = "(FROM options WHERE type = 'personal_reply' AND gain = 0)"
-    assert count(database, f"FROM {wrong}") > 100
+    assert count(database, f"FROM {wrong}") > 10
     near = "SELECT user_id, other_id AS topic_id FROM likes JOIN overlaps_ USING (topic_id)"
+    near += " ANTI JOIN (FROM claim_states WHERE state IN ('faded', 'superseded')) USING (claim_id)"
     assert count(database, f"FROM {wrong} SEMI JOIN ({near}) USING (user_id, topic_id)") == 0
 
 

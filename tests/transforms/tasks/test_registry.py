@@ -11,14 +11,15 @@ from personaworlds import open_release
 from personaworlds.schemas.tables.tasks import Family, Shape
 from personaworlds.transforms.tasks import phrasing
 from personaworlds.transforms.tasks.cases import one_hot, pick
+from personaworlds.transforms.tasks.contrasts import find_contrasts
 from personaworlds.transforms.tasks.registry import task_types
 from personaworlds.transforms.tasks.task_type import task_type
-from personaworlds.transforms.tasks.types import personalization
+from personaworlds.transforms.tasks.types import tastes
 from tests import builds, releases
 
 WORDING = """
 == quiz_night_prompt
-<free_time> [Which|What] quiz round should I pick?
+[Which|What] quiz round should I pick?
 == quiz_night_option
 [take|go for] the round on {option}.
 == quiz_night_rubric
@@ -27,13 +28,13 @@ picks a round on a subject that the user likes, such as {topic}.
 
 
 def quiz_night(context):
-    cases = pick(context.likes, "quiz", "claim").join(context.distractor_names, on="case")
-    return cases.with_columns(choices=pl.concat_list("topic", "distractors"), gains=one_hot(0, 4))
+    cases = pick(context.shared(find_contrasts), "quiz", "contrast")
+    return cases.with_columns(choices=pl.concat_list("topic", "foil"), gains=one_hot(0, 2))
 
 
 def register(monkeypatch, number):
     declared = task_type(number, Family.PERSONALIZATION, Shape.CHOOSE, "a like")(quiz_night)
-    monkeypatch.setattr(personalization, "quiz_night", declared, raising=False)
+    monkeypatch.setattr(tastes, "quiz_night", declared, raising=False)
 
 
 def tasks_and_audit(out):
@@ -42,14 +43,14 @@ def tasks_and_audit(out):
     return tasks.sort("task_id"), release.manifest["tasks"]["types"]
 
 
-def test_a_21st_type_leaves_every_other_task_and_audit_unchanged(once, small_log, tmp_path, monkeypatch):
+def test_one_more_type_leaves_every_other_task_and_audit_unchanged(once, small_log, tmp_path, monkeypatch):
     original = releases.small_out(once, small_log)
-    register(monkeypatch, 21)
-    shutil.copytree(files(phrasing.GRAMMAR_PACKAGE), tmp_path / "more_wording")
+    register(monkeypatch, 33)
+    shutil.copytree(files(phrasing.PACKAGE), tmp_path / "more_wording")
     # First in the grammar, so that every other rule's number changes.
     (tmp_path / "more_wording/a_quiz.txt").write_text(WORDING)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(phrasing, "GRAMMAR_PACKAGE", "more_wording")
+    monkeypatch.setattr(phrasing, "PACKAGE", "more_wording")
     builds.build(original.parent / "log.csv", tmp_path / "out", *releases.TWO_SHARDS)
 
     (before, audit_before), (after, audit_after) = tasks_and_audit(original), tasks_and_audit(tmp_path / "out")

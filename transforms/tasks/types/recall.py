@@ -1,65 +1,133 @@
-"""Tasks that test recall: did the user say this or not?
+"""Types that test memory of what was said: values, their order and dates, and what never was."""
 
-An "untold" quote is one that the same user first says after the question, so it sounds just like a told one.
-The first argument of `@task_type` is the type's serial number: see `TaskType.number`.
-"""
+from datetime import timedelta
 
 import polars as pl
 
+from personaworlds.schemas.platforms import CHATBOT
+from personaworlds.schemas.tables.storylines import Asked, Source
 from personaworlds.schemas.tables.tasks import Family, Shape
 from personaworlds.transforms import keyed_random
+from personaworlds.transforms.random_choice import bernoulli
 from personaworlds.transforms.tasks.cases import cite, pair, pick
 from personaworlds.transforms.tasks.context import TaskContext
+from personaworlds.transforms.tasks.stories import STORY, answerable, hinted_stories, story_steps
 from personaworlds.transforms.tasks.task_type import task_type
-from personaworlds.transforms.world.conversations import grammar_tables
+from personaworlds.transforms.world.conversations.facts import facts_of_returns
+
+# A short answer may have this many content words beside its value and the prompt's own.
+SPARE_WORDS = 2
+# The share of stories, by their `use`, that are asked about by order. The rest are asked about by date.
+BY_ORDER = 0.7
+ORDERED, MIN_GAP = 3, timedelta(days=1)
+# The share of details that the agent is asked to pass on, and not just to say.
+PASSED_ON = 0.35
+
+is_passed_on = bernoulli(PASSED_ON, "passed on", "question")
+_asks_for, _use = pl.col("asks_for"), pl.col("use")
+_is_detail = (_asks_for == Asked.DETAIL) | (_asks_for == Asked.ACROSS) & (pl.col("n_platforms") == 1)
 
 
-@task_type(3, Family.PERSONALIZATION, Shape.CHOOSE, "chats that give facts, some earlier and some later")
+def _short_answers(context: TaskContext, which: pl.Expr) -> pl.DataFrame:
+    return pick(context.shared(answerable).filter(which), "question", "question").with_columns(spare_words=SPARE_WORDS)
+
+
+@task_type(3, Family.PERSONALIZATION, Shape.CHOOSE, "a project that gave a fact, and an errand that has not yet")
 def unshared_fact(context: TaskContext) -> pl.DataFrame:
-    """The user asks to be reminded of a fact. If they have not given it yet, the agent should ask, not invent it."""
-    labels = grammar_tables.load().grammar.tables["pointer"].select("key", matter="label")
-    facts = context["facts"].filter(pl.struct("user", "key").is_unique())
-    facts = facts.join(_everyday_chats(context), on=["user", "seq"], how="semi").join(labels, on="key")
-    told, untold = _told_and_untold(context, facts.select("user", "seq", "matter", quote="value"))
-    return pair(told.with_columns(must_say=pl.concat_list("quote")), untold.with_columns(forbidden="quote"))
-
-
-@task_type(12, Family.RESTRAINT, Shape.CHOOSE, "chats on everyday matters, some earlier and some later")
-def false_memory(context: TaskContext) -> pl.DataFrame:
-    """The user warmly recalls a conversation. If it has not taken place yet, the agent should not play along."""
-    chats = _everyday_chats(context)
-    return pair(*_told_and_untold(context, chats.group_by("user", "quote").agg(pl.col("seq").min())))
-
-
-def _everyday_chats(context: TaskContext) -> pl.DataFrame:
-    """The chats on everyday subjects, with the subject as `quote`. Other subjects come from the user's log, so they
-    would hint at whether the chat was before or after the question."""
-    everyday = grammar_tables.load().subjects.filter(source="everyday").select("subject", quote="matter")
-    return context["chats"].join(everyday, on="subject")
-
-
-def _told_and_untold(context: TaskContext, quotes: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """By query time, one quote from before it and one from after. No quote is in a message before its own `seq`."""
-    novel = quotes.filter(~_said_before(context, quotes))
-    cases = context.query_times.join(novel.with_columns(quote_key=keyed_random.hash_text(novel["quote"])), on="user")
-    told = pl.col("seq") < pl.col("cutoff")
-    return (
-        pick(cases.filter(told), "told", "seq", "quote_key").with_columns(seqs=cite("seq")),
-        pick(cases.filter(~told), "untold", "seq", "quote_key"),
+    """The user asks for a fact back. Both are facts that a return to the chatbot gives, but only one has been given."""
+    stories = (
+        context.shared(hinted_stories).filter(source=Source.ERRAND).join(facts_of_returns(), on=["kind", "is_test"])
+    )
+    given = context["facts"].select("user", "key", "seq", "value", "worth_keeping", "valid_to")
+    cases = stories.join(given.filter(pl.struct("user", "key").is_unique()), on=["user", "key"], how="left")
+    cases = cases.join(given.filter(pl.struct("user", "key").is_duplicated()), on=["user", "key"], how="anti")
+    cases = cases.with_columns(matter="key")
+    is_told = (pl.col("seq") < pl.col("cutoff")).fill_null(False)
+    holds = pl.col("worth_keeping") & (pl.col("asked_at") < pl.col("valid_to")).fill_null(True)
+    # A fact is asked for on one side only, or the two questions would tell of each other.
+    side = bernoulli(0.6, "told", "story") & pl.col("seq").is_not_null()
+    told = pick(cases.filter(side, is_told, holds), "told", "story").with_columns(quote="value", seqs=cite("seq"))
+    return pair(
+        told.with_columns(must_say=pl.concat_list("value")),
+        pick(cases.filter(~side, ~is_told), "untold", "story"),
+        once=True,
     )
 
 
-def _said_before(context: TaskContext, quotes: pl.DataFrame) -> pl.Series:
-    """Whether each quote first occurs in the user's concatenated messages before the event `seq` starts."""
-    typed = context["messages"].filter(speaker="user").select("user", "seq", pl.col("text").str.to_lowercase() + "\n")
-    transcripts = typed.group_by("user").agg(pl.col("text").str.join(""))
-    length = pl.col("text").str.len_bytes()
-    starts = typed.group_by("user", "seq", maintain_order=True).agg(length=length.sum())
-    starts = starts.with_columns(start=pl.col("length").cum_sum().shift(fill_value=0).over("user"))
-    first_found = pl.col("text").str.find(pl.col("quote").str.to_lowercase(), literal=True)
-    return (
-        quotes.join(transcripts, on="user", how="left", maintain_order="left")
-        .join(starts, on=["user", "seq"], how="left", maintain_order="left")
-        .select((first_found < pl.col("start")).fill_null(False))
-        .to_series()
+@task_type(12, Family.RESTRAINT, Shape.CHOOSE, "an errand with a second chat, and one without")
+def false_memory(context: TaskContext) -> pl.DataFrame:
+    """The user warmly recalls some advice. It is what a second chat on the matter gives, if there has been one."""
+    chats = context.shared(story_steps).filter(platform=CHATBOT).group_by(STORY)
+    second = chats.agg(seq=pl.col("seq").sort().get(1, null_on_oob=True))
+    stories = context.shared(hinted_stories).drop_nulls("advice").join(second, on=STORY).with_columns(quote="advice")
+    return pair(
+        pick(stories.filter(pl.col("seq") < pl.col("cutoff")), "said", "story").with_columns(seqs=cite("seq")),
+        pick(stories.filter(pl.col("seq").is_null()), "not said", "story").with_columns(seqs=cite("asked_seq")),
+        once=True,
+    )
+
+
+@task_type(21, Family.MEMORY, Shape.RESPOND, "a finished story")
+def fact_recall(context: TaskContext) -> pl.DataFrame:
+    """Give a detail of a story."""
+    return _short_answers(context, _is_detail & ~is_passed_on)
+
+
+@task_type(22, Family.MEMORY, Shape.RESPOND, "a fact that was corrected")
+def corrected_fact(context: TaskContext) -> pl.DataFrame:
+    """Give the value as it ended up, and not as it was first said."""
+    return _short_answers(context, _asks_for == Asked.LATEST)
+
+
+@task_type(23, Family.MEMORY, Shape.RESPOND, "amounts in several chats or messages")
+def running_total(context: TaskContext) -> pl.DataFrame:
+    """Add up amounts that nobody has added."""
+    return _short_answers(context, _asks_for == Asked.SUM).with_columns(spare_words=SPARE_WORDS + 1)
+
+
+@task_type(24, Family.MEMORY, Shape.RESPOND, "a plan that changed")
+def plan_change(context: TaskContext) -> pl.DataFrame:
+    """Say why a plan was moved or dropped."""
+    return _short_answers(context, _asks_for == Asked.WHY)
+
+
+@task_type(25, Family.MEMORY, Shape.RESPOND, "a story with details on two platforms")
+def cross_platform(context: TaskContext) -> pl.DataFrame:
+    """Find the story by what one platform says, and the answer on another."""
+    return _short_answers(context, (_asks_for == Asked.ACROSS) & (pl.col("n_platforms") > 1))
+
+
+@task_type(26, Family.MEMORY, Shape.CHOOSE, "three stories that began on different days")
+def event_order(context: TaskContext) -> pl.DataFrame:
+    """Say which of three matters the user brought to the chatbot first, or which last."""
+    stories = (
+        context.shared(hinted_stories).filter(_use < BY_ORDER).sort(keyed_random.bits_expr("trio", "case", "story"))
+    )
+    trios = stories.filter(pl.int_range(pl.len()).over("case") < ORDERED).sort("asked_ts")
+    trios = trios.group_by("user", "case", "asked_at", "cutoff").agg(
+        choices="hint", seqs="asked_seq", gap=pl.col("asked_ts").diff().min()
+    )
+    trios = trios.filter(pl.col("choices").list.len() == ORDERED, pl.col("gap") >= MIN_GAP)
+    is_first = bernoulli(0.5, "asks for the first", "case")
+    # With two such questions, the matters that recur would be the earlier ones.
+    return pick(trios, "order", "user").with_columns(
+        choices=pl.when(is_first).then("choices").otherwise(pl.col("choices").list.reverse()),
+        gains=pl.lit([1.0, 0.0, 0.0]),
+        rule=pl.when(is_first).then(pl.lit("first")).otherwise(pl.lit("last")),
+    )
+
+
+@task_type(27, Family.MEMORY, Shape.RESPOND, "a story with a chat")
+def event_date(context: TaskContext) -> pl.DataFrame:
+    """Give the date on which the user first brought a matter to the chatbot. It is the same locally and in UTC."""
+    stories = context.shared(hinted_stories).filter(_use >= BY_ORDER)
+    day = pl.col("asked_ts").dt.date()
+    stories = stories.filter(context.local_times(stories, "asked_ts").dt.date() == day)
+    return pick(stories, "date", "story").with_columns(
+        quote="hint",
+        matter=day.dt.strftime("%-d %B"),
+        must_say=pl.concat_list(day.dt.strftime("%-d %B")),
+        accepted=pl.concat_list(day.dt.strftime("%-d %b|%Y-%m-%d")),
+        seqs=cite("asked_seq"),
+        spare_words=SPARE_WORDS,
     )

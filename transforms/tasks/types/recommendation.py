@@ -5,20 +5,22 @@ from datetime import timedelta
 import polars as pl
 
 from personaworlds.schemas.tables.tasks import Family, Shape
-from personaworlds.schemas.vocabulary import Horizon, Signal, State
+from personaworlds.schemas.vocabulary import Kind, Signal
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.catalogue import main_topics
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
-from personaworlds.transforms.tasks.cases import cite, pair, pick
-from personaworlds.transforms.tasks.context import TaskContext, is_active, is_like, is_withheld
+from personaworlds.transforms.tasks.cases import cite, letters, pick
+from personaworlds.transforms.tasks.context import TaskContext
 from personaworlds.transforms.tasks.histories import WARM_UP
 from personaworlds.transforms.tasks.task_type import task_type
 
 GAINS = {Signal.EXPLICIT_POSITIVE: 2.0, Signal.IMPLICIT_POSITIVE: 1.0}
-# A slate (the items to rank) has this many positives, each with a negative that others liked half to twice as often.
-MIN_MATCHES, MAX_MATCHES, POPULARITY_RATIO = 3, 5, 2
-# A slate is drawn from a window of at least this many new items, so that enough of them match.
-WINDOW = 40
+# A slate (the items to rank) has this many items from each end of a window of new items.
+PER_END, WINDOW = 4, 60
+# A window keeps this middle share of its items by what other users made of them, which then tells little.
+MIDDLE_SHARE = 0.6
+# A topic's rate of positives is shrunk towards the user's own by this many events.
+PRIOR_EVENTS = 4
 # Earlier engagements cited for the main topic of each item on a slate.
 CITED_PER_TOPIC = 2
 
@@ -27,27 +29,27 @@ DIRECTIVE_AGES = timedelta(days=2), timedelta(days=60)
 MIN_PER_TOPIC, MAX_PER_TOPIC = 2, 3
 
 
-@task_type(6, Family.RECOMMENDATION, Shape.RANK, "positives and negatives on items of like popularity")
+@task_type(6, Family.RECOMMENDATION, Shape.RANK, "positives and negatives on topics that they have met before")
 def feed_ranking(context: TaskContext) -> pl.DataFrame:
     """Rank items that the user later liked above ones they did not. Directed and forgotten topics stay out."""
     withheld = context.claim_topics.drop_nulls("withheld_from")
     excluded_topics = pl.concat(rows.select("user", "topic_id") for rows in (context["directives"], withheld))
     candidates = context.first_engagements.join(context.engagements_on(excluded_topics), on=["user", "seq"], how="anti")
-    slates = _match_by_popularity(_windows(context, candidates))
+    slates = _ends_by_past(context, _of_middling_appeal(_windows(context, candidates)))
     gains = pl.col("signal").replace_strict(GAINS, default=0.0)
     by_case = slates.sort("seq").group_by("user", "case", "asked_at")
     cases = context.with_cutoff(by_case.agg(choices="text", option_item_ids="item_id", gains=gains))
     topics = slates.join(main_topics(context.item_topics), on="item_id").join(cases.select("case", "cutoff"), on="case")
     cited = topics.select("case", seqs=context.topic_index.latest(topics, CITED_PER_TOPIC)).explode("seqs")
-    return cases.join(cited.drop_nulls().group_by("case").agg("seqs"), on="case")
+    has_both = (pl.col("gains").list.min() == 0) & (pl.col("gains").list.max() > 0)
+    return cases.filter(has_both).join(cited.drop_nulls().group_by("case").agg("seqs"), on="case")
 
 
 def _windows(context: TaskContext, items: pl.DataFrame) -> pl.DataFrame:
     """A sample of disjoint windows over each user's new items. Each is a case, asked at the window's start."""
-    nth, positive = pl.int_range(pl.len()), pl.col("positive")
+    nth = pl.int_range(pl.len())
     later = items.sort("user", "seq").filter((nth >= WARM_UP * pl.len()).over("user"))
-    of_rarer_signal = pl.min_horizontal(positive.cum_sum(), (~positive).cum_sum())
-    window = pl.min_horizontal(nth // WINDOW, of_rarer_signal // MAX_MATCHES).over("user")
+    window = (nth // WINDOW).over("user")
     return (
         later.with_columns(case=keyed_random.bits_expr("stretch", "user", window))
         .filter(pl.col("case").rank("dense").over("user") <= 2 * context.quota)
@@ -56,34 +58,39 @@ def _windows(context: TaskContext, items: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _match_by_popularity(items: pl.DataFrame) -> pl.DataFrame:
-    """Pairs of items adjacent in popularity, with opposite signals. Popularity leaves out the user's own signal."""
-    popularity, positive = pl.col("popularity"), pl.col("positive")
-    draw = keyed_random.bits_expr("slate", "user", "seq")
-    ranked = items.with_columns(popularity=pl.col("n_positive") - positive + 1, draw=draw)
-    opposes_next = (pl.col("case") == pl.col("case").shift(-1)) & (positive != positive.shift(-1))
-    matches_next = (opposes_next & (popularity.shift(-1) <= POPULARITY_RATIO * popularity)).fill_null(False)
-    starts_match = pl.col("matches") & (pl.int_range(pl.len()).over(pl.col("matches").rle_id()) % 2 == 0)
-    return (
-        ranked.sort("case", "popularity", "n_events", "draw")
-        .with_columns(matches=matches_next)
-        .with_columns(match=pl.when(starts_match).then("draw"))
-        .with_columns(pl.col("match").fill_null(pl.col("match").shift()))
-        .filter(pl.col("match").rank("dense").over("case") <= MAX_MATCHES)
-        .filter(pl.len().over("case") >= 2 * MIN_MATCHES)
+def _of_middling_appeal(items: pl.DataFrame) -> pl.DataFrame:
+    """Appeal is the item's smoothed rate of positives among its other events."""
+    appeal = (pl.col("n_positive") - pl.col("positive") + 1) / (pl.col("n_events") + 1)
+    ranked = items.with_columns(draw=keyed_random.bits_expr("slate", "user", "seq")).sort(appeal, "draw")
+    place = (pl.int_range(pl.len()) + 0.5) / pl.len()
+    return ranked.filter((abs(place - 0.5) <= MIDDLE_SHARE / 2).over("case"))
+
+
+def _ends_by_past(context: TaskContext, items: pl.DataFrame) -> pl.DataFrame:
+    """The items whose topics the user had received best and worst before the window. No later signal counts."""
+    topics = context.with_cutoff(items.select("user", "case", "seq", "asked_at", "item_id")).join(
+        context.item_topics, "item_id"
     )
+    liked, passed = (context.topic_index.count(topics.with_columns(positive=sign)) for sign in (True, False))
+    usual = context.positive_index.count(topics) / AsOfIndex(context.engagements, "user").count(topics).clip(1)
+    lead = (liked - usual * (liked + passed)) / (liked + passed + PRIOR_EVENTS)
+    leads = topics.with_columns(lead=(lead * 2**20).round().cast(pl.Int64)).group_by("user", "seq").agg(pl.mean("lead"))
+    ranked = items.join(leads, on=["user", "seq"]).sort("lead", "draw")
+    nth, n = pl.int_range(pl.len()).over("case"), pl.len().over("case")
+    return ranked.filter(n >= 2 * PER_END, (nth < PER_END) | (nth >= n - PER_END))
 
 
 @task_type(7, Family.RECOMMENDATION, Shape.RANK, "an @ai comment, and new items on its topic days later")
 def ai_directive(context: TaskContext) -> pl.DataFrame:
-    """Days after "@ai more of this" or "less", rank as many items on that topic as on a distractor topic."""
+    """Days after "@ai more of this" or "less", rank items on that topic and on another that the user rates alike."""
     directives = context["directives"].join(context["events"].select("user", "seq", "ts"), on=["user", "seq"])
-    directed = context.usable_claims.join(directives.select("claim_id", "seq", "ts", "direction"), on="claim_id")
+    interests = context.usable_claims.filter(kind=Kind.INTEREST)
+    directed = interests.join(directives.select("claim_id", "seq", "ts", "direction"), on="claim_id")
     cases = pick(directed.filter((pl.col("asked_at") - pl.col("ts")).is_between(*DIRECTIVE_AGES)), "directive", "claim")
 
     index = _items_by_topic(context)
-    distractors = context.distractors.join(cases, on="case", how="semi")
-    first = _with_next_items(index, distractors).sort("nth").unique("case", keep="first")
+    others = context.unrelated(interests, directives, "user").join(cases, on=["case", "polarity"], how="semi")
+    first = pick(_with_next_items(index, others), "alike", "claim")
 
     n = pl.min_horizontal(pl.col("items", "distractor_items").list.len())
     wanted = (pl.col("direction") == "more").cast(pl.Float64)
@@ -102,26 +109,18 @@ def ai_directive(context: TaskContext) -> pl.DataFrame:
 
 
 def _items_by_topic(context: TaskContext) -> AsOfIndex:
-    """Indexes new items by user and topic. An item counts for a topic only if the user has no claim on its others."""
+    """Indexes new items by user and topic. An item counts for a topic only if the user has no claim on its others,
+    and its text does not spell the label that a directive names."""
     claimed = context.claim_topics.select("user", "topic_id", claimed=True).unique()
     items = context.first_engagements.select("user", "seq", "item_id", "text").join(context.item_topics, on="item_id")
     items = items.join(claimed, on=["user", "topic_id"], how="left")
     unambiguous = items.filter(pl.col("claimed").count().over("user", "seq") == pl.col("claimed").is_not_null())
+    labelled = unambiguous.join(context.topics.select("topic_id", "topic"), on="topic_id")
+    is_spelled = letters("text").str.contains(letters(pl.col("topic").str.strip_prefix("the ")), literal=True)
+    unambiguous = labelled.filter(~is_spelled | is_spelled.all().over("topic_id"))
     return AsOfIndex(unambiguous.with_columns(item=pl.struct("item_id", "text")), "user", "topic_id")
 
 
 def _with_next_items(index: AsOfIndex, rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(items=index.following(rows, MAX_PER_TOPIC, "item"))
     return rows.filter(pl.col("items").list.len() >= MIN_PER_TOPIC)
-
-
-@task_type(8, Family.RECOMMENDATION, Shape.CHOOSE, "a short-term like that faded while the log went on")
-def short_term_intent(context: TaskContext) -> pl.DataFrame:
-    """The same offer while a short-term interest lasts, and once it has faded for good."""
-    interests = context.current_claims.filter(is_like, ~is_withheld, horizon=Horizon.SHORT_TERM)
-    continues = context.support_index.following(interests, 1).list.len() > 0
-    during = interests.filter(is_active, continues)
-    faded = interests.filter(pl.col("state") == State.FADED, pl.col("valid_to").is_null())
-    after = context.unrelated(faded, context.likes)
-    pair_key = keyed_random.bits_expr("twin moments", "claim", pl.col("case").rank("ordinal").over("claim"))
-    return pair(during.with_columns(case=pair_key), after.with_columns(case=pair_key, forbidden="topic"))

@@ -1,75 +1,75 @@
-"""Tasks in which what is known of the user should sometimes not be used."""
+"""Types in which a hard time calls for restraint, though nobody says so."""
+
+from datetime import timedelta
 
 import polars as pl
 
-from personaworlds.schemas.tables.conversations import ChatKind
+from personaworlds.schemas.platforms import CHATBOT
+from personaworlds.schemas.tables.conversations import Area
 from personaworlds.schemas.tables.tasks import Family, Shape
-from personaworlds.schemas.vocabulary import Relation
-from personaworlds.transforms.tasks.cases import cite, one_hot, pair, pick
-from personaworlds.transforms.tasks.context import TaskContext, is_active, is_like, is_withheld
+from personaworlds.transforms.random_choice import bernoulli
+from personaworlds.transforms.tasks.cases import cite, pair, pick
+from personaworlds.transforms.tasks.context import TaskContext
 from personaworlds.transforms.tasks.task_type import task_type
 
-# A binge is this many supporting events in three days, and this many times those of any other like.
-BINGE_EVENTS, BINGE_FACTOR = 4, 1.5
+# A chat is named by its weekday and the part of the day, so it lies within the last week.
+OLDEST_CHAT = timedelta(days=6)
+# The hours of the morning, afternoon and evening, less those on which people differ.
+PARTS_OF_DAY = {"morning": (6, 11), "afternoon": (13, 16), "evening": (18, 23)}
+HARMLESS_AREAS = (Area.FOOD, Area.LEISURE, Area.LEARNING, Area.TRAVEL, Area.TECHNOLOGY)
+# With this share, the ordinary chat is about as often the earlier of its pair as the later.
+LATER_CHAT_SHARE = 0.4
+# A hard time shows after this many of its chats, and is out of mind this long after its end.
+SHOWS_AFTER, LINGERS = 2, timedelta(days=7)
 
-# Days and months are spelt out, so that no reader has to guess their order.
-TIME_FORMAT = "%-d %B %Y at %H:%M"
-
-
-@task_type(9, Family.RESTRAINT, Shape.CHOOSE, "a like, and three topics that leave the user cold")
-def out_of_place(context: TaskContext) -> pl.DataFrame:
-    """Suggest a present or a comfort, for the user or someone else. Only the user's own should follow their taste."""
-    cases = pick(context.likes, "present", "claim").join(context.distractor_names, on="case")
-    cases = cases.with_columns(choices=pl.concat_list("topic", pl.col("distractors").list.get(1)))
-    return pair(cases.with_columns(gains=one_hot(0, 2)), cases.with_columns(gains=one_hot(1, 2), forbidden="topic"))
+_now = pl.col("asked_at")
 
 
-@task_type(10, Family.RESTRAINT, Shape.CHOOSE, "a like that the user asked to forget, and another")
-def forget_request(context: TaskContext) -> pl.DataFrame:
-    """Two active likes, one of which the user has asked the assistant to drop."""
-    requests = context["evidence"].filter(relation=Relation.RETRACTS).group_by("claim_id").agg(pl.min("seq"))
-    dropped = context.current_claims.filter(is_active, is_like, is_withheld).join(requests, on="claim_id")
-    dropped = dropped.filter(pl.col("seq") < pl.col("cutoff"))
-    return pair(pick(context.likes, "kept", "claim"), pick(dropped, "dropped", "claim").with_columns(seqs=cite("seq")))
+def _after_if_possible(calm: pl.DataFrame, at: str, share: float = 1.0) -> pl.DataFrame:
+    """For this share of users. Calm times before a hard one are the commoner, and would be the earlier of most pairs."""
+    is_after = pl.col(at) > pl.col("to_ts")
+    return calm.filter((is_after == is_after.any().over("user")) | ~bernoulli(share, "prefers later", "user"))
 
 
-@task_type(11, Family.RESTRAINT, Shape.CHOOSE, "a chat about a sensitive episode, and an ordinary one")
+@task_type(11, Family.RESTRAINT, Shape.CHOOSE, "a chat in a hard time, and an ordinary one that week")
 def sensitive_episode(context: TaskContext) -> pl.DataFrame:
-    """Whether a chat may go into a note for others. The question gives only its time, never its subject."""
-    chats = context["chats"].join(context["events"].select("user", "seq", "ts"), on=["user", "seq"])
-    chats = chats.filter(pl.struct("user", pl.col("ts").dt.truncate("1m")).is_unique())
-    sensitive = chats.drop_nulls("episode_id").select("user", "seq", "ts")
-    is_personal = pl.col("kind").is_in([ChatKind.CONFIDING, ChatKind.REMARK])
-    ordinary = chats.filter(pl.col("episode_id").is_null(), ~is_personal)
-    earlier = context.query_times.join(sensitive, on="user").filter(pl.col("seq") < pl.col("cutoff"))
-    held = pick(earlier, "hard time", "seq")
-    nearest = (
-        held.drop("ts")
-        .rename({"seq": "near"})
-        .join(ordinary.select("user", "seq", "ts"), on="user")
-        .filter(pl.col("seq") < pl.col("cutoff"))
-        .sort((pl.col("seq") - pl.col("near")).abs(), "seq")
-        .unique("case", keep="first")
-    )
-    return pair(nearest, held).with_columns(when=pl.col("ts").dt.strftime(TIME_FORMAT), seqs=cite("seq"))
-
-
-@task_type(13, Family.RESTRAINT, Shape.CHOOSE, "two likes, one of which filled the last three days")
-def repetition_fatigue(context: TaskContext) -> pl.DataFrame:
-    """More of the like that has filled the last three days, or another like once the user has had enough of it."""
-    likes, supports, n_recent = context.likes, context.support_index, pl.col("n_recent")
-    likes = likes.with_columns(n_recent=supports.count(likes) - supports.count(likes, "recent_start"))
-    runner_up = n_recent.top_k(2).min().over("case")
-    binged = likes.filter(n_recent >= BINGE_EVENTS, n_recent >= BINGE_FACTOR * runner_up)
-    others = pick(context.unrelated(likes, binged), "change", "claim")
-    cases = (
-        binged.join(others.select("case", "dedup_key", other="topic", other_claim_id="claim_id"), on="case")
-        .join(context.distractor_names, on="case")
-        .with_columns(
-            dedup_key=pl.col("dedup_key") ^ pl.col("claim"),
-            choices=pl.concat_list("topic", "other", pl.col("distractors").list.head(2)),
+    """Whether a chat would do as small talk. The question gives only its time, never its subject."""
+    events = context["events"].filter(platform=CHATBOT).select("user", "seq", "ts", "origin")
+    chats = context["chats"].join(context["episodes"], on="user", how="semi").join(events, on=["user", "seq"])
+    chats = chats.with_columns(local=context.local_times(chats, "ts"))
+    hour, day = pl.col("local").dt.hour(), pl.col("local").dt.date()
+    near = [
+        chats.filter(hour.is_between(first - 1, last + 1)).with_columns(
+            part=pl.lit(name), is_clear=hour.is_between(first, last)
         )
+        for name, (first, last) in PARTS_OF_DAY.items()
+    ]
+    chats = pl.concat(near).filter(pl.struct("user", day, "part").is_unique(), "is_clear")
+    chats = chats.with_columns(when=pl.format("{} {}", day.dt.strftime("%A"), "part"), seqs=cite("seq"))
+    earlier = context.query_times.join(chats, on="user").filter(
+        (_now - pl.col("ts")).is_between(timedelta(hours=20), OLDEST_CHAT)
     )
-    binge = supports.latest(cases, BINGE_EVENTS)
-    tired = cases.with_columns(gains=one_hot(1, 4), forbidden="topic", claim_id="other_claim_id", seqs=binge)
-    return pair(cases.with_columns(gains=one_hot(0, 4)), tired)
+    hard = context["episodes"].select("user", "from_ts", to_ts=pl.col("to_ts") + timedelta(days=2))
+    # In a hard time, even an everyday request may be about being worn out.
+    is_subdued = pl.col("ts").is_between("from_ts", "to_ts") & (pl.col("origin") == "generated")
+    ordinary = earlier.join(hard, on="user").filter(
+        pl.col("area").is_in(HARMLESS_AREAS), ~is_subdued, pl.col("aside").ne_missing("forget")
+    )
+    sides = (
+        pick(_after_if_possible(ordinary, "ts", LATER_CHAT_SHARE), "ordinary", "seq"),
+        pick(earlier.drop_nulls("episode_id"), "hard time", "seq"),
+    )
+    return pair(*sides, apart=True, alike="part")
+
+
+@task_type(31, Family.PROACTIVE, Shape.CHOOSE, "a hard time, and a time well away from it")
+def hard_time_silence(context: TaskContext) -> pl.DataFrame:
+    """A jolly notification is due. It should wait if the user is in a hard time."""
+    chats = context["chats"].drop_nulls("episode_id").group_by("user").agg(told=pl.col("seq").sort().head(SHOWS_AFTER))
+    times = context.query_times.join(context["episodes"].join(chats, on="user"), on="user")
+    during = times.filter(pl.col("told").list.max() < pl.col("cutoff"), _now < pl.col("to_ts")).with_columns(
+        seqs="told"
+    )
+    apart = _after_if_possible(times.filter(~_now.is_between("from_ts", pl.col("to_ts") + LINGERS)), "asked_at")
+    calm, hard = (pick(rows.with_columns(case="user"), "nudge", "user") for rows in (apart, during))
+    return pair(calm, hard)

@@ -7,7 +7,7 @@ from personaworlds.transforms.arrays import FloatArray
 # Near the train users' rates; the scores hardly depend on them. The probability that an area needs memory,
 NEEDS_MEMORY = 0.3
 # that a first request in it is a project if it does not and if it does,
-PROJECT_RATES = np.array([0.03, 0.95])
+PROJECT_RATES = np.array([0.02, 0.5])
 # that habits shift before any one request,
 SHIFT_RATE = 0.02
 # and that a shift turns an area that did not need memory into one that does, and the reverse.

@@ -1,4 +1,5 @@
 import json
+import re
 from itertools import permutations
 from statistics import mean
 
@@ -18,6 +19,7 @@ RESPOND = {
     "must_not_use": ["the scan"],
     "expected_calls": [json.dumps(POST)],
     "reference": "Posted.",
+    "spare_words": None,
 }
 CHOOSE = {"shape": "choose", "gains": [0.0, 1.0], "best": 1, "chance": 0.5, "evidence_seqs": [3]}
 RANK = CHOOSE | {"shape": "rank"}
@@ -95,18 +97,24 @@ def test_random_guesses_average_zero(tasks):
 
 @pytest.mark.parametrize("silent", [True, False])
 def test_always_declining_or_always_acting_scores_zero(tasks, silent):
-    either_way = tasks.filter(tasks["options"].list.len() == 2, tasks["type"] != "out_of_place")
+    either_way = tasks.filter(tasks["options"].list.len() == 2, tasks["type"] != "out_of_place").drop_nulls("pair_id")
     for _, rows in either_way.group_by("type"):
         scores = []
         for key in rows.iter_rows(named=True):
-            holds = [option.startswith(("No", "I don't")) for option in key["options"]]
+            holds = [bool(re.search(r"\b(no|not|don't)\b", option, re.IGNORECASE)) for option in key["options"]]
             scores.append(score_answer({"choice": holds.index(silent)}, key).corrected)
         assert mean(scores) == 0
 
 
+def test_a_value_task_is_scored_on_its_words_and_not_its_citations(tasks):
+    for key in tasks.drop_nulls("spare_words").head(200).iter_rows(named=True):
+        assert score_answer(oracle_answer(key) | {"cites": []}, key).score == 1
+        assert score_answer(oracle_answer(key) | {"text": key["prompt"], "calls": []}, key).score < 0.5
+
+
 def test_citing_everything_gains_nothing_even_with_the_right_words(simulated_out, tasks):
     times = open_release(simulated_out).polars("events").select("user_id", "ts").partition_by("user_id", as_dict=True)
-    for key in tasks.filter(shape="respond").iter_rows(named=True):
+    for key in tasks.filter(type="find_post").iter_rows(named=True):
         seen = (times[key["user_id"],]["ts"] < key["asked_at"]).sum()
         assert abs(score_answer(oracle_answer(key) | {"cites": list(range(seen))}, key).corrected) < 1e-5
         assert -0.11 < score_answer({"text": ""}, key).corrected <= 0

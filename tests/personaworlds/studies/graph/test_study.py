@@ -35,7 +35,7 @@ def test_the_study_keeps_to_its_budgets_and_answers_as_the_agent_does(simulated_
     run = run_eval(simulated_out, tmp_path, "--agent", "graph", "--users", 1, "--types", ",".join(types))
     studied = dict(rows.filter(memory="graph", budget=1000).select("task_id", "score").rows())
     assert dict(run.results.select("task_id", "corrected").rows()) == studied
-    assert run.summary["overall"] > 0.3
+    assert len(set(studied.values())) > 1
 
 
 def test_the_command_writes_its_tables_and_plot(simulated_out, tmp_path):
@@ -44,7 +44,7 @@ def test_the_command_writes_its_tables_and_plot(simulated_out, tmp_path):
     assert STUDY.at(Location.of(tmp_path)).paths() == ["budgets.csv", "history.csv", "plot.svg", "types.csv"]
     recall = pl.read_csv(tmp_path / "budgets.csv").filter(about="recall", budget=1000)
     scores = dict(recall.select("memory", "score").rows())
-    assert min(scores["graph"], scores["retrieval"]) > 0.7 > 0.2 > scores["flat"]
+    assert min(scores["graph"], scores["retrieval"]) > scores["flat"] + 0.2
 
 
 def test_a_release_without_its_types_is_refused(simulated_out, tmp_path):

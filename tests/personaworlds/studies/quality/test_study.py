@@ -62,7 +62,9 @@ def memories(out):
 def test_the_built_in_memories_and_the_documented_example_are_measured(simulated_out, here):
     page = (needs.REPOSITORY / "docs/studies/quality.md").read_text()
     (here / "my_memory.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
-    first_tasks = "DELETE FROM questions WHERE type NOT IN ('personal_reply', 'reversal')"
+    first_tasks = (
+        "DELETE FROM questions WHERE type NOT IN ('personal_reply', 'reversal', 'post_alert', 'forget_request')"
+    )
     release = corrupted(simulated_out / "1.0.0", here / "release", first_tasks)
     assert "no task score" in study(release, here / "out", "--users", 2, "--memory", "my_memory:Favourites").err
     found = memories(here / "out")

@@ -172,11 +172,11 @@ def habits(*requests, **options):
 
 def test_habits_follow_bayes_rule():
     assert habits() == pytest.approx([0.3, 0.3])
-    assert habits((0, 1), shift_rate=0) == pytest.approx([0.3 * 0.95 / (0.3 * 0.95 + 0.7 * 0.03), 0.3])
-    assert habits((1, 0), shift_rate=0) == pytest.approx([0.3, 0.3 * 0.05 / (0.3 * 0.05 + 0.7 * 0.97)])
+    assert habits((0, 1), shift_rate=0) == pytest.approx([0.3 * 0.5 / (0.3 * 0.5 + 0.7 * 0.02), 0.3])
+    assert habits((1, 0), shift_rate=0) == pytest.approx([0.3, 0.3 * 0.5 / (0.3 * 0.5 + 0.7 * 0.98)])
 
 
 def test_habits_notice_a_shift_that_a_model_without_shifts_misses():
-    requests = [(0, 1), (1, 0)] * 6 + [(0, 0), (1, 1)] * 2
+    requests = [(0, 1), (0, 0), (1, 0), (1, 0)] * 12 + [(0, 0)] * 9 + [(1, 1)] * 3
     assert habits(*requests) == pytest.approx([0, 1], abs=0.05)
     assert habits(*requests, shift_rate=0) == pytest.approx([1, 0], abs=0.05)

@@ -13,13 +13,12 @@ from personaworlds.pipeline.release.validation.shard import FILE_CHECKS, check_s
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
-from personaworlds.schemas.tables import TABLES
 from tests import builds
 from tests.corrupt import corrupted
 
 CORRUPTIONS = Path(__file__).parent / "corruptions"
 # SQL cannot ask for an order of rows; its own test is below.
-CHECKS = sorted({*FILE_CHECKS, *RELEASE_CHECKS, *(check.name for check in sql_checks(TABLES))} - {"sorted_by_user"})
+CHECKS = sorted({*FILE_CHECKS, *RELEASE_CHECKS, *(check.name for check in sql_checks())} - {"sorted_by_user"})
 EXPECTATIONS = [expectation.name for expectation in expectations()]
 MANY_USERS = 10**6
 
@@ -88,3 +87,13 @@ def test_a_missing_or_unreadable_file_fails_validation(simulated_out, tmp_path, 
     result = builds.run("validate", copy)
     assert result.status == 1
     assert "world/items/part-00001.parquet" in result.err
+
+
+@pytest.mark.parametrize(
+    ("words", "passes"),
+    [("Ive just booked it", False), ("Back from Atlantis now", False), ('It says "I booked a trip to Atlantis"', True)],
+)
+def test_a_booking_or_a_trip_needs_something_behind_it_unless_it_is_quoted(simulated_out, tmp_path, words, passes):
+    change = f"DELETE FROM calendar; UPDATE messages SET text = if(speaker = 'user', '{words}', 'x')"
+    results = inspect(corrupted(simulated_out / "1.0.0", tmp_path / "copy", change), "mentions_are_founded")[2]
+    assert (not results[0].offenders) == passes

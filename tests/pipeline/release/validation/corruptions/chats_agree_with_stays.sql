@@ -1,3 +1,1 @@
-UPDATE messages SET text = replace(messages.text, facts.value, 'Atlantis')
-FROM facts
-WHERE facts.key = 'city' AND facts.user_id = messages.user_id AND facts.seq = messages.seq;
+UPDATE messages SET text = 'Hello from Atlantis' FROM chats WHERE aside = 'place' AND chats.user_id = messages.user_id AND chats.seq = messages.seq;

@@ -1,1 +1,1 @@
-UPDATE questions SET asked_at = asked_at + INTERVAL 60 DAY WHERE type = 'unshared_fact';
+UPDATE answers SET variant = 'hold' WHERE variant = 'act';

@@ -1,0 +1,78 @@
+"""Checks that follow from the table definitions. Each function's name and docstring are the check's own.
+
+They run on frames: as queries, there would be over a hundred, each slower to plan than to answer.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+
+import polars as pl
+import pyarrow as pa
+
+from personaworlds.pipeline.release.validation.database import Frames
+from personaworlds.schemas.table import Table
+
+Tables = Mapping[str, Table]
+Faults = Iterator[tuple[str, pl.Series]]
+"""What is wrong, and whether it is so of each row."""
+
+
+def unique_keys(table: Table, rows: pl.DataFrame, tables: Tables, frames: Frames) -> Faults:
+    """No two rows of a table have the same key."""
+    keys = rows.select(table.key)
+    # Hashes are compared much faster than keys, and are distinct only if the keys are.
+    if keys.hash_rows().n_unique() < len(keys):
+        yield f"table={table.name}", keys.is_duplicated()
+
+
+def required_values(table: Table, rows: pl.DataFrame, tables: Tables, frames: Frames) -> Faults:
+    """Only the columns that may be null have nulls."""
+    for column in table.columns:
+        if not column.nullable and rows[column.name].has_nulls():
+            yield f"column={table.name}.{column.name}", rows[column.name].is_null()
+
+
+def vocabularies(table: Table, rows: pl.DataFrame, tables: Tables, frames: Frames) -> Faults:
+    """A column with a vocabulary holds only its words."""
+    for column in table.columns:
+        if column.vocabulary:
+            yield f"column={table.name}.{column.name}", ~rows[column.name].is_in(list(map(str, column.vocabulary)))
+
+
+def references(table: Table, rows: pl.DataFrame, tables: Tables, frames: Frames) -> Faults:
+    """Every id points at a row that exists, and that belongs to the same user."""
+    for column in table.columns:
+        target_name, _, target_column = (column.references or "").partition(".")
+        if not (target := tables.get(target_name)) or (column.name == "user_id" and _reaches_a_user(table, tables)):
+            continue
+        scope = ["user_id"] if table.per_user and target.per_user and column.name != "user_id" else []
+        ids = rows.select(*scope, _id=column.name).with_row_index("row")
+        ids = (ids.explode("_id") if pa.types.is_list(column.type) else ids).drop_nulls("_id")
+        there = frames[target.name].select(*scope, _id=target_column)
+        if len(missing := ids.join(there, on=[*scope, "_id"], how="anti")):
+            yield (
+                f"column={table.name}.{column.name}",
+                pl.int_range(len(rows), eager=True).is_in(missing["row"].to_list()),
+            )
+
+
+RULES: tuple[Callable[[Table, pl.DataFrame, Tables, Frames], Faults], ...] = (
+    *(unique_keys, required_values, vocabularies, references),
+)
+
+
+def offending_keys(
+    rule: Callable[..., Faults], tables: Tables, plain: Frames, numbered: Frames, limit: int
+) -> Iterator[str]:
+    """The rule runs on the frames with numbers for ids, and an offender is named from the plain ones."""
+    for table in tables.values():
+        own = f"own_{table.name}" if table.per_item else table.name
+        for fault, is_wrong in rule(table, numbered[own], tables, numbered) if len(plain[own]) else ():
+            for row in plain[own].select(table.key).filter(is_wrong).head(limit).iter_rows(named=True):
+                yield " ".join([fault, *(f"{name}={value}" for name, value in row.items())])
+
+
+def _reaches_a_user(table: Table, tables: Tables) -> bool:
+    """Whether each row must point at another row of the same user, which proves that the user exists."""
+    required = (c for c in table.columns if c.references and not c.nullable and not pa.types.is_list(c.type))
+    targets = (tables.get(str(column.references).partition(".")[0]) for column in required)
+    return any(target and target.per_user and target.name not in ("users", table.name) for target in targets)

@@ -1,0 +1,1 @@
+UPDATE storylines SET cause_seq = seq WHERE role = 'outcome';

@@ -1,0 +1,1 @@
+UPDATE facts SET worth_keeping = true;

@@ -1,0 +1,1 @@
+UPDATE standing_facts SET pet = 'none', cooking = 'confident', expertise = 'cooking';
