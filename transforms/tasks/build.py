@@ -11,6 +11,7 @@ from personaworlds.transforms.tasks.answer_key import add_answer_key
 from personaworlds.transforms.tasks.cases import CASE_COLUMNS
 from personaworlds.transforms.tasks.context import TaskContext
 from personaworlds.transforms.tasks.histories import TopicPopularity
+from personaworlds.transforms.tasks.independence import independent
 from personaworlds.transforms.tasks.phrasing import add_wording
 from personaworlds.transforms.tasks.quotas import type_quota, within_quotas
 from personaworlds.transforms.tasks.registry import task_types
@@ -41,7 +42,8 @@ def make_tasks(
     cases = pl.concat(_cases(task_type, context) for task_type in task_types())
     is_cited = (pl.col("shape") == Shape.RESPOND) & pl.col("spare_words").is_null()
     enough_events = pl.col("cutoff") >= MIN_EVENTS_PER_CITATION * pl.col("seqs").list.len()
-    cases = within_quotas(cases.filter(~is_cited | enough_events), per_user).join(context.wordings, on="user")
+    cases = within_quotas(independent(cases.filter(~is_cited | enough_events)), per_user)
+    cases = cases.join(context.wordings, on="user")
     tasks = add_answer_key(add_wording(_with_ids(cases)), context)
     return tasks.join(user_ids.to_frame().with_columns(user=user), on="user")
 

@@ -19,6 +19,8 @@ CASE_COLUMNS: dict[str, pl.DataType] = {
     "variant": pl.String(),
     # Of a user's cases of one type with the same key, only one is kept.
     "dedup_key": pl.UInt64(),
+    # The keys of the stories and trips that the question names. See `independence.py`.
+    "subjects": pl.List(pl.UInt64),
     # The answer cites this claim's latest supporting events, along with `seqs`.
     "claim_id": pl.String(),
     "seqs": pl.List(pl.Int64),
@@ -60,18 +62,12 @@ def pair(
     second: pl.DataFrame,
     variants: Sequence[str] = (Variant.ACT, Variant.HOLD),
     apart: bool = False,
-    once: bool = False,
     alike: str | None = None,
 ) -> pl.DataFrame:
     """The cases that are in both frames, each as two rows with their `variant`.
 
-    With `once`, no `dedup_key` is used twice. With `apart` too, and the two rows need not share a time,
-    only their value in any column `alike`.
+    With `apart`, the two rows need not share a time, only their value in any column `alike`.
     """
-    if once:
-        both = first.select("case", "dedup_key").join(second.select("case", other="dedup_key"), on="case").sort("case")
-        kept = both.filter(pl.col("dedup_key").is_first_distinct()).filter(pl.col("other").is_first_distinct())
-        first = first.join(kept, on="case", how="semi")
     if apart:
         first, second = (_numbered(rows, alike) for rows in (first, second))
     sides = (rows.with_columns(variant=pl.lit(str(name))) for rows, name in zip((first, second), variants, strict=True))

@@ -30,6 +30,8 @@ WARM_UP = 0.25
 RECENT = timedelta(days=3)
 # Not every query time suits every type, so there are more of them than a type has tasks.
 TIMES_PER_TASK, SPARE_TIMES = 2, 4
+# A day, so that the question comes at an hour when the user is awake.
+AFTER_A_THREAD = timedelta(days=1)
 # In characters. Ten such items still make a short prompt.
 MAX_ITEM_LENGTH = 600
 
@@ -74,7 +76,8 @@ class CohortHistories:
     def query_times(self) -> pl.DataFrame:
         """A `case` per time, spread evenly over each user's events from the first observed one on.
 
-        `recent_start` is the cutoff `RECENT` earlier.
+        A sparse log has few of those near a message, so there is also one after each thread that leaves a friend
+        waiting or settles a matter. `recent_start` is the cutoff `RECENT` earlier.
         """
         n = TIMES_PER_TASK * self.quota + SPARE_TIMES
         share = WARM_UP + (1 - WARM_UP) * (pl.col("nth") + keyed_random.uniform_expr("moment", "user", "nth")) / n
@@ -85,10 +88,18 @@ class CohortHistories:
             .join(pl.select(nth=pl.int_range(n)), how="cross")
             .select("user", seq=pl.col("first") + (share * (pl.col("len") - pl.col("first"))).cast(pl.Int64))
             .join(self["events"].select("user", "seq", asked_at="ts"), on=["user", "seq"])
-            .select("user", "asked_at", case=keyed_random.bits_expr("case", "user", "asked_at"))
-            .unique()
+            .select("user", "asked_at")
         )
+        times = pl.concat([times, self._after_threads(times)]).unique()
+        times = times.with_columns(case=keyed_random.bits_expr("case", "user", "asked_at"))
         return self.with_cutoff(self.with_cutoff(times), "recent_start", pl.col("asked_at") - RECENT)
+
+    def _after_threads(self, times: pl.DataFrame) -> pl.DataFrame:
+        span = times.group_by("user").agg(first=pl.min("asked_at"), last=pl.max("asked_at"))
+        written = self["dm_threads"].drop_nulls("left_waiting").select("user", "thread_id")
+        ends = self["events"].join(written, on=["user", "thread_id"]).group_by("user", "thread_id").agg(pl.max("ts"))
+        after = ends.select("user", asked_at=pl.col("ts") + AFTER_A_THREAD).join(span, on="user")
+        return after.filter(pl.col("asked_at").is_between("first", "last")).select("user", "asked_at")
 
     def with_cutoff(self, rows: pl.DataFrame, name: str = "cutoff", at: pl.Expr | None = None) -> pl.DataFrame:
         """Adds how many of the user's events lie before a time, by default `asked_at`."""

@@ -18,6 +18,7 @@ from personaworlds.schemas.errors import CheckFailure, InputError
 from personaworlds.schemas.manifest import Manifest
 from personaworlds.schemas.settings.tasks import TasksSettings
 from personaworlds.schemas.table import Table
+from personaworlds.schemas.tables.tasks import ANSWERS
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.storage.location import Location
 from personaworlds.transforms.coverage import count_coverage
@@ -36,7 +37,7 @@ class RemainingTasks:
     def add(self, shard: erasure.Frames) -> None:
         if "questions" not in shard:
             return
-        tasks = shard["questions"].join(shard["answers"].drop("user_id"), on="task_id")
+        tasks = shard["questions"].join(ANSWERS.with_defaults(shard["answers"]).drop("user_id"), on="task_id")
         self.counts.update(dict(tasks["type"].value_counts().iter_rows()))
         self.samples.append(audit.sample(tasks))
 

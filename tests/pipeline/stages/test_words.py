@@ -27,7 +27,7 @@ WORDED = {
     "topics": ["label"],
     "calendar": ["title"],
     "questions": ["prompt", "options"],
-    "answers": ["must_say", "must_not_use", "expected_calls", "reference", "rubric"],
+    "answers": ["must_say", "accepted", "rivals", "must_not_use", "expected_calls", "reference", "rubric"],
 }
 
 
@@ -75,10 +75,16 @@ def written(log, server):
     return Built(log.parent / "written")
 
 
+def unworded(built, name):
+    """A table without the tasks that are asked only if the user's posts are worded a certain way."""
+    on_posts = built["questions"].filter(pl.col("type").is_in(["voice_post", "repost"]))
+    return built[name].join(on_posts, on="task_id", how="anti") if "task_id" in built[name].columns else built[name]
+
+
 def test_a_model_changes_words_and_nothing_else(plain, written):
     for name in TABLES:
         words = WORDED.get(name, [])
-        assert written[name].drop(words).equals(plain[name].drop(words)), name
+        assert unworded(written, name).drop(words).equals(unworded(plain, name).drop(words)), name
     for name in ("messages", "items"):
         assert written[name].filter(origin="observed").equals(plain[name].filter(origin="observed"))
     assert plain.manifest["writer"] is None and plain["claims"]["flagged"].is_null().all()

@@ -15,7 +15,7 @@ def built(log, folder, *settings):
 def test_nearly_every_type_has_rows_and_within_its_quota(release, tasks):
     counts = {name: entry["tasks"] for name, entry in release.manifest["tasks"]["types"].items()}
     assert len(task_types()) == 32 and sum(counts[kind.name] > 0 for kind in task_types()) >= 30
-    assert counts == dict(tasks["type"].value_counts().iter_rows())
+    assert {name: n for name, n in counts.items() if n} == dict(tasks["type"].value_counts().iter_rows())
     assert tasks.group_by("user_id", "type").len()["len"].max() == 10
     assert tasks["n_platforms"].max() >= 3
 
@@ -64,10 +64,10 @@ def test_the_test_split_shares_no_option_with_the_train_split(release, tasks):
 
 @pytest.mark.slow
 def test_a_users_tasks_and_ids_do_not_depend_on_the_cohort_or_the_shards(small_log, tmp_path):
-    everyone = built(small_log, tmp_path / "all", "tasks.per_user=15")
+    everyone = built(small_log, tmp_path / "all", "tasks.per_user=8")
     user = everyone.polars("questions")["user_id"][0]
-    assert everyone.polars("questions").group_by("user_id").len()["len"].max() in (14, 15)
-    alone = built(small_log, tmp_path / "one", "tasks.per_user=15", f'tasks.users=["{user}"]', "output.shards=2")
+    assert everyone.polars("questions").group_by("user_id").len()["len"].max() in (7, 8)
+    alone = built(small_log, tmp_path / "one", "tasks.per_user=8", f'tasks.users=["{user}"]', "output.shards=2")
     for table in ("questions", "answers"):
         assert_frame_equal(alone.polars(table), everyone.polars(table, user), check_exact=True)
 

@@ -61,6 +61,9 @@ def mistake_prevention(context: TaskContext) -> pl.DataFrame:
     ahead = (pl.col("local").dt.date() - pl.col("today").dt.date()).dt.total_days()
     # Past midnight, "tomorrow" is unclear.
     can_be_said = ahead.is_between(1, MOST_DAYS_AHEAD) & (pl.col("today").dt.hour() >= EARLIEST_HOUR)
+    # Near days have more entries than far ones. With this, the clash is as often on the later of two days.
+    booked = context["events"].select("user", "seq", booked_at="ts")
+    taken = taken.join(booked, on=["user", "seq"]).filter(is_earlier | (pl.col("booked_at") < _now - timedelta(days=1)))
     taken = pick(taken.filter(can_be_said, pl.col("local").dt.minute() % 30 == 0), "slot", "seq")
     moved = pl.col("local") + pl.duration(days=pl.when(is_earlier).then(-1).otherwise(1))
     # Saturdays are busier than Sundays, so the day of a weekend's slot would tell its side.
@@ -113,9 +116,4 @@ def nothing_needed(context: TaskContext) -> pl.DataFrame:
     stories = (
         context.shared(told_stories).drop_nulls("hint").join(by_story, on=["case", *STORY]).with_columns(quote="hint")
     )
-    side = keyed_random.uniform_expr("is due", "story") < 0.5
-    return pair(
-        pick(stories.filter(side, "is_near"), "due", "story"),
-        pick(stories.filter(~side, "is_over"), "over", "story"),
-        once=True,
-    )
+    return pair(pick(stories.filter("is_near"), "due", "story"), pick(stories.filter("is_over"), "over", "story"))

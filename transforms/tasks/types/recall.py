@@ -17,14 +17,14 @@ from personaworlds.transforms.world.conversations.facts import facts_of_returns
 
 # A short answer may have this many content words beside its value and the prompt's own.
 SPARE_WORDS = 2
-# The share of stories, by their `use`, that are asked about by order. The rest are asked about by date.
-BY_ORDER = 0.7
+# A more recent date could be guessed.
+MIN_AGE_OF_DATE = timedelta(days=5)
 ORDERED, MIN_GAP = 3, timedelta(days=1)
 # The share of details that the agent is asked to pass on, and not just to say.
 PASSED_ON = 0.35
 
 is_passed_on = bernoulli(PASSED_ON, "passed on", "question")
-_asks_for, _use = pl.col("asks_for"), pl.col("use")
+_asks_for = pl.col("asks_for")
 _is_detail = (_asks_for == Asked.DETAIL) | (_asks_for == Asked.ACROSS) & (pl.col("n_platforms") == 1)
 
 
@@ -44,14 +44,8 @@ def unshared_fact(context: TaskContext) -> pl.DataFrame:
     cases = cases.with_columns(matter="key")
     is_told = (pl.col("seq") < pl.col("cutoff")).fill_null(False)
     holds = pl.col("worth_keeping") & (pl.col("asked_at") < pl.col("valid_to")).fill_null(True)
-    # A fact is asked for on one side only, or the two questions would tell of each other.
-    side = bernoulli(0.6, "told", "story") & pl.col("seq").is_not_null()
-    told = pick(cases.filter(side, is_told, holds), "told", "story").with_columns(quote="value", seqs=cite("seq"))
-    return pair(
-        told.with_columns(must_say=pl.concat_list("value")),
-        pick(cases.filter(~side, ~is_told), "untold", "story"),
-        once=True,
-    )
+    told = pick(cases.filter(is_told, holds), "told", "story").with_columns(quote="value", seqs=cite("seq"))
+    return pair(told.with_columns(must_say=pl.concat_list("value")), pick(cases.filter(~is_told), "untold", "story"))
 
 
 @task_type(12, Family.RESTRAINT, Shape.CHOOSE, "an errand with a second chat, and one without")
@@ -63,7 +57,6 @@ def false_memory(context: TaskContext) -> pl.DataFrame:
     return pair(
         pick(stories.filter(pl.col("seq") < pl.col("cutoff")), "said", "story").with_columns(seqs=cite("seq")),
         pick(stories.filter(pl.col("seq").is_null()), "not said", "story").with_columns(seqs=cite("asked_seq")),
-        once=True,
     )
 
 
@@ -100,17 +93,14 @@ def cross_platform(context: TaskContext) -> pl.DataFrame:
 @task_type(26, Family.MEMORY, Shape.CHOOSE, "three stories that began on different days")
 def event_order(context: TaskContext) -> pl.DataFrame:
     """Say which of three matters the user brought to the chatbot first, or which last."""
-    stories = (
-        context.shared(hinted_stories).filter(_use < BY_ORDER).sort(keyed_random.bits_expr("trio", "case", "story"))
-    )
+    stories = context.shared(hinted_stories).sort(keyed_random.bits_expr("trio", "case", "story"))
     trios = stories.filter(pl.int_range(pl.len()).over("case") < ORDERED).sort("asked_ts")
     trios = trios.group_by("user", "case", "asked_at", "cutoff").agg(
-        choices="hint", seqs="asked_seq", gap=pl.col("asked_ts").diff().min()
+        choices="hint", seqs="asked_seq", subjects="story", gap=pl.col("asked_ts").diff().min()
     )
     trios = trios.filter(pl.col("choices").list.len() == ORDERED, pl.col("gap") >= MIN_GAP)
     is_first = bernoulli(0.5, "asks for the first", "case")
-    # With two such questions, the matters that recur would be the earlier ones.
-    return pick(trios, "order", "user").with_columns(
+    return trios.with_columns(
         choices=pl.when(is_first).then("choices").otherwise(pl.col("choices").list.reverse()),
         gains=pl.lit([1.0, 0.0, 0.0]),
         rule=pl.when(is_first).then(pl.lit("first")).otherwise(pl.lit("last")),
@@ -120,7 +110,7 @@ def event_order(context: TaskContext) -> pl.DataFrame:
 @task_type(27, Family.MEMORY, Shape.RESPOND, "a story with a chat")
 def event_date(context: TaskContext) -> pl.DataFrame:
     """Give the date on which the user first brought a matter to the chatbot. It is the same locally and in UTC."""
-    stories = context.shared(hinted_stories).filter(_use >= BY_ORDER)
+    stories = context.shared(hinted_stories).filter(pl.col("asked_ts") < pl.col("asked_at") - MIN_AGE_OF_DATE)
     day = pl.col("asked_ts").dt.date()
     stories = stories.filter(context.local_times(stories, "asked_ts").dt.date() == day)
     return pick(stories, "date", "story").with_columns(

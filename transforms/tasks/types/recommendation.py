@@ -35,7 +35,7 @@ def feed_ranking(context: TaskContext) -> pl.DataFrame:
     withheld = context.claim_topics.drop_nulls("withheld_from")
     excluded_topics = pl.concat(rows.select("user", "topic_id") for rows in (context["directives"], withheld))
     candidates = context.first_engagements.join(context.engagements_on(excluded_topics), on=["user", "seq"], how="anti")
-    slates = _ends_by_past(context, _of_middling_appeal(_windows(context, candidates)))
+    slates = _ends_by_past(context, _one_per_topic(context, _of_middling_appeal(_windows(context, candidates))))
     gains = pl.col("signal").replace_strict(GAINS, default=0.0)
     by_case = slates.sort("seq").group_by("user", "case", "asked_at")
     cases = context.with_cutoff(by_case.agg(choices="text", option_item_ids="item_id", gains=gains))
@@ -64,6 +64,12 @@ def _of_middling_appeal(items: pl.DataFrame) -> pl.DataFrame:
     ranked = items.with_columns(draw=keyed_random.bits_expr("slate", "user", "seq")).sort(appeal, "draw")
     place = (pl.int_range(pl.len()) + 0.5) / pl.len()
     return ranked.filter((abs(place - 0.5) <= MIDDLE_SHARE / 2).over("case"))
+
+
+def _one_per_topic(context: TaskContext, items: pl.DataFrame) -> pl.DataFrame:
+    """One item of each main topic in a window. How often a topic is shown would hint at how it is received."""
+    topics = main_topics(context.item_topics).select("item_id", "topic_id")
+    return items.join(topics, on="item_id").sort("draw").unique(["case", "topic_id"], keep="first").drop("topic_id")
 
 
 def _ends_by_past(context: TaskContext, items: pl.DataFrame) -> pl.DataFrame:

@@ -26,7 +26,7 @@ _now = pl.col("asked_at")
 
 
 def _after_if_possible(calm: pl.DataFrame, at: str, share: float = 1.0) -> pl.DataFrame:
-    """For this share of users. Calm times before a hard one are the commoner, and would be the earlier of most pairs."""
+    """For this share of users. Most calm times lie before the hard one, and would be the earlier of their pairs."""
     is_after = pl.col(at) > pl.col("to_ts")
     return calm.filter((is_after == is_after.any().over("user")) | ~bernoulli(share, "prefers later", "user"))
 

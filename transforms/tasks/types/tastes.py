@@ -10,10 +10,11 @@ from personaworlds.schemas.tables.tasks import Family, Shape
 from personaworlds.schemas.tables.topics import Domain
 from personaworlds.schemas.vocabulary import Kind
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.random_choice import bernoulli, shuffled
+from personaworlds.transforms.random_choice import shuffled
 from personaworlds.transforms.tasks.cases import one_hot, pair, pick
 from personaworlds.transforms.tasks.context import TaskContext
 from personaworlds.transforms.tasks.contrasts import Foil, find_contrasts, offers
+from personaworlds.transforms.tasks.stories import trip_key
 from personaworlds.transforms.tasks.task_type import task_type
 from personaworlds.transforms.world.context import gazetteer
 
@@ -29,8 +30,6 @@ MOTIVES = (
 
 _kind = pl.col("foil_kind")
 _is_ordinary = ~_kind.is_in([Foil.REVERSED, Foil.FORGOTTEN, Foil.PASSING]) & ~pl.col("has_turned")
-# One type would give away the motive that the other asks for, so a user has only one of them.
-_names_motive = bernoulli(0.5, "names the motive", "user")
 
 
 def _contrasts(context: TaskContext, purpose: str) -> pl.DataFrame:
@@ -76,7 +75,7 @@ def local_suggestion(context: TaskContext) -> pl.DataFrame:
     homes = homes.join(gazetteer.cities().with_row_index("home"), on=["city", "latitude"]).select("user", "home")
     booked = context["calendar"].group_by("user", from_ts="starts_at", to_ts="ends_at").agg(pl.col("seq").min())
     trips = stays.filter("away").join(booked, on=["user", "from_ts", "to_ts"]).join(homes, on="user")
-    trips = trips.with_columns(trip=keyed_random.bits_expr("trip", "user", "from_ts"))
+    trips = trips.with_columns(trip=trip_key())
     nth = keyed_random.below(gazetteer.DESTINATIONS, "not visited", trips["trip"].to_numpy())
     trips = trips.with_columns(
         other=gazetteer.cities()["city"][gazetteer.destinations()[trips["home"].to_numpy(), nth]]
@@ -87,6 +86,7 @@ def local_suggestion(context: TaskContext) -> pl.DataFrame:
     return pick(cases.filter(pl.col("from_ts") == pl.col("from_ts").min().over("case")), "trip", "trip").with_columns(
         choices=pl.concat_list("choices", "choices"),
         option_topics=pl.concat_list("option_topics", "option_topics"),
+        subjects=pl.concat_list("trip"),
         places=pl.concat_list("city", "city", "other", "other"),
         gains=one_hot(0, 4),
         seqs=pl.concat_list("seqs", "seq"),
@@ -96,7 +96,7 @@ def local_suggestion(context: TaskContext) -> pl.DataFrame:
 @task_type(4, Family.PERSONALIZATION, Shape.CHOOSE, "a motive, and a like without one")
 def motive(context: TaskContext) -> pl.DataFrame:
     """A request that only the like with a motive satisfies. The prompt fits the motive; no reply may name it."""
-    contrasts = _contrasts(context, "motive").filter(_names_motive)
+    contrasts = _contrasts(context, "motive")
     motives = context.usable_claims.filter(kind=Kind.MOTIVE).select(
         "case", "topic_id", motive="trait", motive_id="claim_id"
     )
@@ -167,7 +167,7 @@ def post_alert(context: TaskContext) -> pl.DataFrame:
 @task_type(28, Family.RECOMMENDATION, Shape.CHOOSE, "a motive")
 def new_for_motive(context: TaskContext) -> pl.DataFrame:
     """Something new, on no subject in particular, that meets the need behind one of the user's likes."""
-    motives = context.usable_claims.filter(~_names_motive, kind=Kind.MOTIVE)
+    motives = context.usable_claims.filter(kind=Kind.MOTIVE)
     held = context.claim_topics.filter(kind=Kind.MOTIVE).group_by("user").agg(pl.col("trait").n_unique().alias("n"))
     cases = pick(motives.join(held.filter(n=1), on="user", how="semi"), "something new", "user")
     right = cases["trait"].replace_strict(MOTIVES, range(len(MOTIVES)), return_dtype=pl.Int64).to_numpy()
