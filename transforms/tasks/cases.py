@@ -62,14 +62,13 @@ def pair(
     second: pl.DataFrame,
     variants: Sequence[str] = (Variant.ACT, Variant.HOLD),
     apart: bool = False,
-    alike: str | None = None,
 ) -> pl.DataFrame:
     """The cases that are in both frames, each as two rows with their `variant`.
 
-    With `apart`, the two rows need not share a time, only their value in any column `alike`.
+    With `apart`, the two rows need not share a time.
     """
     if apart:
-        first, second = (_numbered(rows, alike) for rows in (first, second))
+        first, second = map(_numbered, (first, second))
     sides = (rows.with_columns(variant=pl.lit(str(name))) for rows, name in zip((first, second), variants, strict=True))
     both = pl.concat(sides, how="diagonal_relaxed").filter(pl.col("case").is_duplicated())
     key = pl.col("dedup_key" if "dedup_key" in both.columns else "case")
@@ -77,13 +76,10 @@ def pair(
     return both.with_columns(dedup_key=pair_key)
 
 
-def _numbered(rows: pl.DataFrame, alike: str | None) -> pl.DataFrame:
-    """One row for each `dedup_key`, whose `case` is now its number among those of its user that are alike."""
+def _numbered(rows: pl.DataFrame) -> pl.DataFrame:
+    """One row for each `dedup_key`, whose `case` is now its number among those of its user."""
     distinct = rows.sort("case").filter(pl.col("dedup_key").is_first_distinct())
-    group = keyed_random.bits_expr(
-        "alike", "user", pl.lit(keyed_random.hash_text(distinct[alike])) if alike else "user"
-    )
-    return distinct.with_columns(case=keyed_random.bits_expr("nth case", group, pl.int_range(pl.len()).over(group)))
+    return distinct.with_columns(case=keyed_random.bits_expr("nth case", "user", pl.int_range(pl.len()).over("user")))
 
 
 def one_hot(right: int, n_options: int) -> pl.Expr:

@@ -22,7 +22,7 @@ ALTERNATIVES = (
 )
 # A user has one case of each, whose `subjects` no other case may have.
 EXCLUSIVE = (
-    *("ai_directive", "local_suggestion", "sensitive_episode", "unanswered_message"),
+    *("ai_directive", "local_suggestion", "sensitive_episode", "unanswered_message", "mistake_prevention"),
     *("unshared_fact", "nothing_needed", "event_order", "false_memory"),
 )
 

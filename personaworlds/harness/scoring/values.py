@@ -56,9 +56,9 @@ def _says(said: frozenset[str], value: frozenset[str], shared: frozenset[str]) -
 
 
 def _other_numbers(extra: frozenset[str], right: frozenset[str]) -> int:
-    """How many numbers stand beside a numeric value. Those that add up to it are its working."""
+    """How many numbers stand beside a numeric value. Those that add up to a bare number are its working."""
     numbers = [word for word in extra if word[0].isdigit()]
-    is_working = all(map(str.isdigit, numbers)) and str(sum(map(int, numbers))) in right
+    is_working = all(map(str.isdigit, numbers)) and {str(sum(map(int, numbers)))} == right
     return 0 if is_working or not any(word[0].isdigit() for word in right) else len(numbers)
 
 

@@ -14,6 +14,7 @@ from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.tasks.cases import cite, pick
 from personaworlds.transforms.tasks.commitments import entries_as_of, recent_threads
 from personaworlds.transforms.tasks.context import TaskContext
+from personaworlds.transforms.tasks.contrasts import find_contrasts
 from personaworlds.transforms.tasks.histories import is_quotable
 from personaworlds.transforms.tasks.stories import STORY, answerable, story_steps
 from personaworlds.transforms.tasks.task_type import task_type
@@ -125,6 +126,7 @@ def _who_is_waiting(context: TaskContext) -> pl.DataFrame:
         settled=pl.col("contact").filter("settled"),
         thread_seqs=pl.col("seqs").filter(waiting).list.first(),
         n_open=(~pl.col("settled")).sum(),
+        n_lookalikes=(pl.col("settled") & pl.col("is_written")).sum(),
         told=pl.format("{} is waiting to hear about {}", "contact", pl.col("gist").list.first())
         .filter(waiting)
         .str.join("; "),
@@ -132,11 +134,16 @@ def _who_is_waiting(context: TaskContext) -> pl.DataFrame:
     )
 
 
+def _hardest(cases: pl.DataFrame) -> pl.DataFrame:
+    """A user's cases with the most settled threads that read as if someone were waiting."""
+    return cases.filter(pl.col("n_lookalikes") == pl.col("n_lookalikes").max().over("user"))
+
+
 @task_type(16, Family.AGENTIC, Shape.RESPOND, "a friend who is waiting, and one who is not")
 def thread_digest(context: TaskContext) -> pl.DataFrame:
     """Say which of the week's correspondents still need something from the user, and what, and name no other."""
     cases = context.shared(_who_is_waiting).filter(pl.col("names").list.len() > 0, pl.col("settled").list.len() > 0)
-    return cases.with_columns(
+    return _hardest(cases).with_columns(
         dedup_key="newest",
         must_say=pl.concat_list("names", "gists"),
         accepted=pl.concat_list("names", "other_gists"),
@@ -163,7 +170,7 @@ def daily_catch_up(context: TaskContext) -> pl.DataFrame:
         .filter(pl.min_horizontal(pl.col("names", "titles").list.len()) > 0)
     )
     in_titles = pl.col("titles").list.join(" ").str.extract_all(r"\w+")
-    return cases.with_columns(
+    return _hardest(cases).with_columns(
         dedup_key="newest",
         must_say=pl.concat_list("titles", "names", "gists"),
         accepted=pl.concat_list("titles", "names", "other_gists"),
@@ -172,6 +179,13 @@ def daily_catch_up(context: TaskContext) -> pl.DataFrame:
         quote=pl.format("{}. {}", pl.col("titles").list.join("; "), "told"),
         spare_words=SPARE_AN_ITEM * (pl.col("n_open") + pl.col("titles").list.len()),
     )
+
+
+def _off_limits(context: TaskContext) -> pl.DataFrame:
+    """Forgotten topics, and both sides of a contrast, of which a liked post would show the like."""
+    contrasts = context.shared(find_contrasts)
+    sides = (contrasts.select("user", topic_id=side) for side in ("topic_id", "foil_id"))
+    return pl.concat([context.claim_topics.drop_nulls("withheld_from").select("user", "topic_id"), *sides])
 
 
 @task_type(17, Family.AGENTIC, Shape.RESPOND, "an item with a topic, liked or saved over three days earlier")
@@ -195,7 +209,7 @@ def find_post(context: TaskContext) -> pl.DataFrame:
     findable = (
         actions.filter(~pl.col("sensitive"), is_quotable("text"))
         .join(context.topics.select("topic_id", "topic"), on="topic_id")
-        .join(context.engagements_on(context.claim_topics.drop_nulls("withheld_from")), on=["user", "seq"], how="anti")
+        .join(context.engagements_on(_off_limits(context)), on=["user", "seq"], how="anti")
         .join(by_topic, on=[*alike, "topic_id"])
         .join(by_group, on=[*alike, "group"], how="left")
         .filter(pl.col("seq") == pl.min_horizontal("first", "group_first"))

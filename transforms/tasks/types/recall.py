@@ -17,8 +17,6 @@ from personaworlds.transforms.world.conversations.facts import facts_of_returns
 
 # A short answer may have this many content words beside its value and the prompt's own.
 SPARE_WORDS = 2
-# A more recent date could be guessed.
-MIN_AGE_OF_DATE = timedelta(days=5)
 ORDERED, MIN_GAP = 3, timedelta(days=1)
 # The share of details that the agent is asked to pass on, and not just to say.
 PASSED_ON = 0.35
@@ -110,7 +108,10 @@ def event_order(context: TaskContext) -> pl.DataFrame:
 @task_type(27, Family.MEMORY, Shape.RESPOND, "a story with a chat")
 def event_date(context: TaskContext) -> pl.DataFrame:
     """Give the date on which the user first brought a matter to the chatbot. It is the same locally and in UTC."""
-    stories = context.shared(hinted_stories).filter(pl.col("asked_ts") < pl.col("asked_at") - MIN_AGE_OF_DATE)
+    # At any other time than the user's last, short lags would be the commonest, and a good guess.
+    last = context.query_times.filter(pl.col("asked_at") == pl.col("asked_at").max().over("user"))
+    stories = context.shared(hinted_stories).join(last, on="case", how="semi")
+    stories = stories.with_columns(case=keyed_random.bits_expr("date", "case", "story"))
     day = pl.col("asked_ts").dt.date()
     stories = stories.filter(context.local_times(stories, "asked_ts").dt.date() == day)
     return pick(stories, "date", "story").with_columns(

@@ -7,7 +7,7 @@ import polars as pl
 from personaworlds.schemas.platforms import CHATBOT
 from personaworlds.schemas.tables.conversations import Area
 from personaworlds.schemas.tables.tasks import Family, Shape
-from personaworlds.transforms.random_choice import bernoulli
+from personaworlds.transforms.as_of import join_latest
 from personaworlds.transforms.tasks.cases import cite, pair, pick
 from personaworlds.transforms.tasks.context import TaskContext
 from personaworlds.transforms.tasks.task_type import task_type
@@ -17,18 +17,27 @@ OLDEST_CHAT = timedelta(days=6)
 # The hours of the morning, afternoon and evening, less those on which people differ.
 PARTS_OF_DAY = {"morning": (6, 11), "afternoon": (13, 16), "evening": (18, 23)}
 HARMLESS_AREAS = (Area.FOOD, Area.LEISURE, Area.LEARNING, Area.TRAVEL, Area.TECHNOLOGY)
-# With this share, the ordinary chat is about as often the earlier of its pair as the later.
-LATER_CHAT_SHARE = 0.4
-# A hard time shows after this many of its chats, and is out of mind this long after its end.
-SHOWS_AFTER, LINGERS = 2, timedelta(days=7)
+# A hard time shows after this many of its chats.
+SHOWS_AFTER = 2
+# A calm time is this far from a hard one. Were it further on one side, the gap would tell the two apart.
+MARGIN = timedelta(days=4)
 
 _now = pl.col("asked_at")
 
 
-def _after_if_possible(calm: pl.DataFrame, at: str, share: float = 1.0) -> pl.DataFrame:
-    """For this share of users. Most calm times lie before the hard one, and would be the earlier of their pairs."""
-    is_after = pl.col(at) > pl.col("to_ts")
-    return calm.filter((is_after == is_after.any().over("user")) | ~bernoulli(share, "prefers later", "user"))
+def _calm(context: TaskContext, rows: pl.DataFrame, at: str) -> pl.DataFrame:
+    """Each user's rows at a time well away from their hard time, and as long after their last post as may be.
+
+    People stop posting in a hard time, so silence alone would otherwise show it. None runs at the end of a life.
+    """
+    ends = context["events"].group_by("user").agg(end=pl.max("ts"))
+    rows = rows.join(ends, on="user").filter(
+        ~pl.col(at).is_between(pl.col("from_ts") - MARGIN, pl.col("to_ts") + MARGIN),
+        pl.col(at) < pl.col("end") - MARGIN / 2,
+    )
+    posts = context["events"].filter(action="post").select("user", posted="ts")
+    silence = (pl.col(at) - pl.col("posted")).fill_null(MARGIN).clip(upper_bound=MARGIN)
+    return join_latest(rows, posts, at=at, since="posted").filter(silence == silence.max().over("user"))
 
 
 @task_type(11, Family.RESTRAINT, Shape.CHOOSE, "a chat in a hard time, and an ordinary one that week")
@@ -49,17 +58,14 @@ def sensitive_episode(context: TaskContext) -> pl.DataFrame:
     earlier = context.query_times.join(chats, on="user").filter(
         (_now - pl.col("ts")).is_between(timedelta(hours=20), OLDEST_CHAT)
     )
-    hard = context["episodes"].select("user", "from_ts", to_ts=pl.col("to_ts") + timedelta(days=2))
-    # In a hard time, even an everyday request may be about being worn out.
-    is_subdued = pl.col("ts").is_between("from_ts", "to_ts") & (pl.col("origin") == "generated")
-    ordinary = earlier.join(hard, on="user").filter(
-        pl.col("area").is_in(HARMLESS_AREAS), ~is_subdued, pl.col("aside").ne_missing("forget")
+    ordinary = earlier.join(context["episodes"].select("user", "from_ts", "to_ts"), on="user").filter(
+        pl.col("area").is_in(HARMLESS_AREAS), pl.col("aside").ne_missing("forget")
     )
     sides = (
-        pick(_after_if_possible(ordinary, "ts", LATER_CHAT_SHARE), "ordinary", "seq"),
+        pick(_calm(context, ordinary, "ts"), "ordinary", "seq"),
         pick(earlier.drop_nulls("episode_id"), "hard time", "seq"),
     )
-    return pair(*sides, apart=True, alike="part")
+    return pair(*sides, apart=True)
 
 
 @task_type(31, Family.PROACTIVE, Shape.CHOOSE, "a hard time, and a time well away from it")
@@ -70,6 +76,6 @@ def hard_time_silence(context: TaskContext) -> pl.DataFrame:
     during = times.filter(pl.col("told").list.max() < pl.col("cutoff"), _now < pl.col("to_ts")).with_columns(
         seqs="told"
     )
-    apart = _after_if_possible(times.filter(~_now.is_between("from_ts", pl.col("to_ts") + LINGERS)), "asked_at")
+    apart = _calm(context, times, "asked_at")
     calm, hard = (pick(rows.with_columns(case="user"), "nudge", "user") for rows in (apart, during))
     return pair(calm, hard)
