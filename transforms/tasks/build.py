@@ -44,7 +44,10 @@ def make_tasks(
     enough_events = pl.col("cutoff") >= MIN_EVENTS_PER_CITATION * pl.col("seqs").list.len()
     cases = within_quotas(independent(cases.filter(~is_cited | enough_events)), per_user)
     cases = cases.join(context.wordings, on="user")
-    tasks = add_answer_key(add_wording(_with_ids(cases)), context)
+    worded = add_wording(_with_ids(cases))
+    # Two topics or items of a log can be worded alike.
+    has_distinct_options = pl.col("options").list.n_unique() == pl.col("options").list.len()
+    tasks = add_answer_key(worded.filter(has_distinct_options.all().over("case")), context)
     return tasks.join(user_ids.to_frame().with_columns(user=user), on="user")
 
 

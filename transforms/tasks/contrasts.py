@@ -68,7 +68,7 @@ def find_contrasts(context: TaskContext) -> pl.DataFrame:
         "foil_kind",
         "foil_seqs",
         "contact_id",
-        pl.col("topic", "topic_id", "n_likes", "is_described").name.prefix("foil_"),
+        pl.col("topic", "topic_id", "category", "n_likes", "is_described").name.prefix("foil_"),
     ).rename({"foil_topic": "foil", "foil_topic_id": "foil_id"})
     cases = likes.join(foils, on="case")
     cases = cases.join(_match(context, cases), on=["user", "claim_id", "foil_id"], how="semi")

@@ -40,6 +40,7 @@ def _contrasts(context: TaskContext, purpose: str) -> pl.DataFrame:
         .with_columns(
             choices=pl.concat_list("offer", "foil_offer"),
             option_topics=pl.concat_list("topic_id", "foil_id"),
+            described=pl.concat_list(pl.coalesce("category", "topic"), pl.coalesce("foil_category", "foil")),
             gains=one_hot(0, 2),
             seqs="foil_seqs",
             forbidden="foil",
@@ -48,10 +49,11 @@ def _contrasts(context: TaskContext, purpose: str) -> pl.DataFrame:
 
 
 def _with_another(context: TaskContext, cases: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
-    """Adds the two options of another contrast of that time, whose like is `other`."""
+    """Adds the two options of another contrast of that time, whose like is `other`. No two describe one category."""
     others = pick(context.unrelated(others, cases), "another like", "contrast")
     theirs = {"more": "choices", "more_topics": "option_topics", "other": "topic", "other_claim_id": "claim_id"}
-    both = cases.join(others.select("case", other_key="dedup_key", **theirs), on="case")
+    both = cases.join(others.select("case", other_key="dedup_key", more_described="described", **theirs), on="case")
+    both = both.filter(pl.concat_list("described", "more_described").list.n_unique() == 4)
     return both.with_columns(
         choices=pl.concat_list("choices", "more"),
         option_topics=pl.concat_list("option_topics", "more_topics"),
