@@ -54,7 +54,9 @@ def pick(rows: pl.DataFrame, purpose: str, *keys: str) -> pl.DataFrame:
     """One row of each case, at random. `keys` identify what a row is about, and make its `dedup_key`."""
     draw = keyed_random.bits_expr(purpose, "case", "dedup_key", "asked_at")
     keyed = rows.with_columns(dedup_key=keyed_random.bits_expr("about", "user", *keys))
-    return keyed.sort(draw).unique("case", keep="first")
+    # Several rows may be about one thing. Their other values then decide, and never the order of the rows.
+    best = keyed.filter(draw == draw.min().over("case"))
+    return best.sort(draw, pl.selectors.integer() | pl.selectors.string()).unique("case", keep="first")
 
 
 def pair(

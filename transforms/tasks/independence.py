@@ -12,9 +12,17 @@ ON_TASTES = (
     *("personal_reply", "local_suggestion", "motive", "reversal", "short_term_intent", "out_of_place"),
     *("forget_request", "repetition_fatigue", "post_alert"),
 )
+ON_HARD_TIMES = ("sensitive_episode", "hard_time_silence")
+# No story runs in a hard time, so the number and the times of these questions would show when it was.
+ON_STORIES = (
+    *("fact_recall", "corrected_fact", "running_total", "plan_change", "cross_platform", "event_order", "event_date"),
+    *("unshared_fact", "false_memory", "nothing_needed", "voice_post", "message_reply", "repost"),
+    *("unanswered_message", "thread_digest", "daily_catch_up", "mistake_prevention"),
+)
 # A user is asked only one side of each. A side is its types, and its weight in the draw among those that have cases.
 ALTERNATIVES = (
     {("feed_ranking",): 1, ("ai_directive",): 1, ON_TASTES: 4},
+    {ON_HARD_TIMES: 4, ON_STORIES: 1},
     {("unshared_fact",): 1, ("false_memory",): 1, ("nothing_needed",): 1, ("event_order",): 1},
     {("motive",): 1, ("new_for_motive",): 1},
     {("sensitive_episode",): 1, ("hard_time_silence",): 1},
@@ -39,10 +47,13 @@ def independent(cases: pl.DataFrame) -> pl.DataFrame:
 def _one_side(cases: pl.DataFrame, sides: dict[tuple[str, ...], int]) -> pl.DataFrame:
     """A weighted draw, as a race between exponential times."""
     time = pl.coalesce(
-        pl.when(pl.col("type").is_in(types)).then(-(1 - keyed_random.uniform_expr(types[0], "user")).log() / weight)
-        for types, weight in sides.items()
+        pl.when(pl.col("type").is_in(types)).then(-(1 - _draw(types)).log() / weight) for types, weight in sides.items()
     )
     return cases.filter((time == time.min().over("user")).fill_null(True))
+
+
+def _draw(types: tuple[str, ...]) -> pl.Expr:
+    return keyed_random.uniform_expr(" ".join(types), "user")
 
 
 def _one_case(cases: pl.DataFrame, name: str) -> pl.DataFrame:

@@ -40,7 +40,7 @@ def unanswered_message(context: TaskContext) -> pl.DataFrame:
 @task_type(20, Family.PROACTIVE, Shape.CHOOSE, "a coming calendar entry, and a free slot near it")
 def mistake_prevention(context: TaskContext) -> pl.DataFrame:
     """A booking at home that conflicts with an entry or a trip, or one for the same hour of a free day."""
-    homes = context["stays"].filter(~pl.col("away")).unique("user").select("user", home="city")
+    homes = context["stays"].filter(~pl.col("away")).unique("user", keep="first").select("user", home="city")
     trips = context["stays"].filter("away").select("user", starts_at="from_ts", ends_at="to_ts", is_trip=True)
     entries = context.shared(current_entries)
     taken = entries.join(homes, on="user").join(trips, on=["user", "starts_at", "ends_at"], how="left")

@@ -25,7 +25,7 @@ MARGIN = timedelta(days=4)
 _now = pl.col("asked_at")
 
 
-def _calm(context: TaskContext, rows: pl.DataFrame, at: str) -> pl.DataFrame:
+def _calm(context: TaskContext, rows: pl.DataFrame, at: str, *by: str) -> pl.DataFrame:
     """Each user's rows at a time well away from their hard time, and as long after their last post as may be.
 
     People stop posting in a hard time, so silence alone would otherwise show it. None runs at the end of a life.
@@ -37,7 +37,7 @@ def _calm(context: TaskContext, rows: pl.DataFrame, at: str) -> pl.DataFrame:
     )
     posts = context["events"].filter(action="post").select("user", posted="ts")
     silence = (pl.col(at) - pl.col("posted")).fill_null(MARGIN).clip(upper_bound=MARGIN)
-    return join_latest(rows, posts, at=at, since="posted").filter(silence == silence.max().over("user"))
+    return join_latest(rows, posts, at=at, since="posted").filter(silence == silence.max().over("user", *by))
 
 
 @task_type(11, Family.RESTRAINT, Shape.CHOOSE, "a chat in a hard time, and an ordinary one that week")
@@ -61,11 +61,11 @@ def sensitive_episode(context: TaskContext) -> pl.DataFrame:
     ordinary = earlier.join(context["episodes"].select("user", "from_ts", "to_ts"), on="user").filter(
         pl.col("area").is_in(HARMLESS_AREAS), pl.col("aside").ne_missing("forget")
     )
-    sides = (
-        pick(_calm(context, ordinary, "ts"), "ordinary", "seq"),
-        pick(earlier.drop_nulls("episode_id"), "hard time", "seq"),
-    )
-    return pair(*sides, apart=True)
+    # People bring a hard time to a chat later in the day, so both chats are from one part of the day.
+    calm, hard = _calm(context, ordinary, "ts", "part"), earlier.drop_nulls("episode_id")
+    hard = pick(hard.join(calm, on=["user", "part"], how="semi").with_columns(case="user"), "hard time", "seq")
+    calm = pick(calm.join(hard, on=["user", "part"], how="semi").with_columns(case="user"), "ordinary", "seq")
+    return pair(calm, hard)
 
 
 @task_type(31, Family.PROACTIVE, Shape.CHOOSE, "a hard time, and a time well away from it")

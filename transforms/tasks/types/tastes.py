@@ -73,7 +73,7 @@ def personal_reply(context: TaskContext) -> pl.DataFrame:
 def local_suggestion(context: TaskContext) -> pl.DataFrame:
     """Something to go to on the next trip. The prompt does not say where to, and the other city was as likely."""
     stays = context["stays"]
-    homes = stays.filter(~pl.col("away")).unique("user").select("user", "city", "latitude")
+    homes = stays.filter(~pl.col("away")).unique("user", keep="first").select("user", "city", "latitude")
     homes = homes.join(gazetteer.cities().with_row_index("home"), on=["city", "latitude"]).select("user", "home")
     booked = context["calendar"].group_by("user", from_ts="starts_at", to_ts="ends_at").agg(pl.col("seq").min())
     trips = stays.filter("away").join(booked, on=["user", "from_ts", "to_ts"]).join(homes, on="user")
