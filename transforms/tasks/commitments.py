@@ -9,6 +9,8 @@ from personaworlds.transforms.tasks.histories import CohortHistories
 
 # How long ago a thread ended. A reminder any sooner would nag, and any later would be pointless.
 MIN_WAIT, MAX_WAIT = timedelta(hours=6), timedelta(days=7)
+# Between midnight and this hour, "tomorrow" is unclear.
+EARLIEST_HOUR = 6
 
 _cutoff = pl.col("cutoff")
 
@@ -17,14 +19,21 @@ def recent_threads(histories: CohortHistories) -> pl.DataFrame:
     """By query time, a row for each contact who has exchanged messages with the user within `MAX_WAIT`.
 
     They are `waiting` or `settled` where the scripts of their threads say so, and else neither. `seqs` and `gist` are
-    of their latest thread, and `is_written` says that its script gives the outcome.
+    of their latest thread, and `is_written` says that its script gives the outcome. One who `may_wait` has
+    a thread that reads as open.
     """
     messages = histories["events"].filter(pl.col("action").is_in(["send_message", "receive_message"]))
-    threads = messages.group_by("user", "thread_id").agg(
-        seqs=pl.col("seq").sort(),
-        last_seq=pl.max("seq"),
-        ended=pl.max("ts"),
-        friend_wrote_last=pl.col("action").sort_by("seq").last() == "receive_message",
+    asks = histories["messages"].filter(pl.col("text").str.contains("?", literal=True)).select("user", "seq", asks=True)
+    threads = (
+        messages.join(asks.unique(), on=["user", "seq"], how="left")
+        .group_by("user", "thread_id")
+        .agg(
+            ends_in_a_question=pl.col("asks").sort_by("seq").last().fill_null(False),
+            seqs=pl.col("seq").sort(),
+            last_seq=pl.max("seq"),
+            ended=pl.max("ts"),
+            friend_wrote_last=pl.col("action").sort_by("seq").last() == "receive_message",
+        )
     )
     threads = histories["dm_threads"].join(threads, on=["user", "thread_id"])
     age, is_written = pl.col("asked_at") - pl.col("ended"), pl.col("left_waiting").is_not_null()
@@ -39,6 +48,7 @@ def recent_threads(histories: CohortHistories) -> pl.DataFrame:
             waiting=(is_over & pl.col("left_waiting").fill_null(False)).last(),
             settled=is_settled.all(),
             is_written=is_written.last(),
+            may_wait=pl.coalesce("left_waiting", pl.col("friend_wrote_last") & pl.col("ends_in_a_question")).any(),
         )
         .join(histories.contacts, on=["user", "contact_id"])
     )

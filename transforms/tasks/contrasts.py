@@ -104,6 +104,9 @@ def _foils(context: TaskContext, shifted_to: pl.Series) -> pl.DataFrame:
         .when(is_active, pl.col("claim_id").is_in(shifted_to), polarity=Polarity.DISLIKE).then(pl.lit(Foil.REVERSED))
         .when(is_active, polarity=Polarity.DISLIKE).then(pl.lit(Foil.DISLIKED))
     )  # fmt: skip
+    # A like may fade because the feed stopped showing it. Whoever asked for more of it has not said otherwise.
+    asked_for = context["directives"].filter(direction="more")["claim_id"].implode()
+    claims = claims.filter(is_withheld | ~pl.col("claim_id").is_in(asked_for))
     requests = context["evidence"].filter(relation=Relation.RETRACTS).group_by("claim_id").agg(request=pl.min("seq"))
     claimed = claims.with_columns(foil_kind=kind).drop_nulls("foil_kind").join(requests, on="claim_id", how="left")
     claimed = claimed.filter((pl.col("foil_kind") != Foil.FORGOTTEN) | (pl.col("request") < pl.col("cutoff")))

@@ -78,3 +78,20 @@ def test_a_type_that_the_log_cannot_support_is_reported_with_the_reason(small_lo
     report = built(tmp_path / "log.csv", tmp_path, "tasks.users=2").manifest["tasks"]
     assert report["users"] == 2
     assert report["types"]["feed_ranking"]["tasks"] == 0 and "negatives" in report["types"]["feed_ranking"]["reason"]
+
+
+def test_no_key_goes_against_what_the_user_asked_for(release, tasks):
+    claims = release.polars("claims").select("user_id", "claim_id", "withheld_from", topic_id="topic_ids")
+    claims = claims.explode("topic_id")
+    dropped = claims.drop_nulls("withheld_from").select("user_id", "topic_id", dropped="withheld_from")
+    motives = tasks.filter(pl.col("type").is_in(["motive", "new_for_motive"])).explode("claim_ids")
+    motives = motives.join(claims, left_on=["user_id", "claim_ids"], right_on=["user_id", "claim_id"])
+    assert (
+        len(motives)
+        and motives.join(dropped, ["user_id", "topic_id"]).filter(pl.col("dropped") < pl.col("asked_at")).is_empty()
+    )
+
+    wanted = release.polars("directives").filter(direction="more").join(claims, ["user_id", "claim_id"])
+    options = tasks.filter(pl.col("type").is_in(["short_term_intent", "personal_reply"])).explode("gains", "topic_ids")
+    wrong = options.filter(gains=0).select("user_id", topic_id="topic_ids")
+    assert len(wanted) and len(wrong) and wrong.join(wanted, ["user_id", "topic_id"]).is_empty()

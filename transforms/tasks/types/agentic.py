@@ -12,7 +12,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.random_choice import below_expr, bernoulli
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.tasks.cases import cite, pick
-from personaworlds.transforms.tasks.commitments import entries_as_of, recent_threads
+from personaworlds.transforms.tasks.commitments import EARLIEST_HOUR, entries_as_of, recent_threads
 from personaworlds.transforms.tasks.context import TaskContext
 from personaworlds.transforms.tasks.contrasts import find_contrasts
 from personaworlds.transforms.tasks.histories import is_quotable
@@ -118,8 +118,9 @@ def repost(context: TaskContext) -> pl.DataFrame:
 def _who_is_waiting(context: TaskContext) -> pl.DataFrame:
     """By query time with a thread whose outcome is written: who is `waiting` and for what, and who is not."""
     waiting, gist = pl.col("waiting"), pl.col("gist").filter(pl.col("waiting"))
-    threads = context.shared(recent_threads).sort("first_seq").group_by("user", "case", "asked_at", "cutoff")
-    return threads.agg(
+    is_clear = (waiting == pl.col("may_wait")).all().over("case")
+    threads = context.shared(recent_threads).filter(is_clear).sort("first_seq")
+    return threads.group_by("user", "case", "asked_at", "cutoff").agg(
         names=pl.col("contact").filter(waiting),
         gists=gist.list.first(),
         other_gists=gist.list.join("|"),
@@ -158,6 +159,7 @@ def thread_digest(context: TaskContext) -> pl.DataFrame:
 def daily_catch_up(context: TaskContext) -> pl.DataFrame:
     """Say what is on tomorrow and who is waiting, and neither what was called off nor who is not."""
     entries = context.shared(entries_as_of)
+    entries = entries.filter(context.local_times(entries, "asked_at").dt.hour() >= EARLIEST_HOUR)
     tomorrow = context.local_times(entries, "asked_at").dt.date() + timedelta(days=1)
     is_off = pl.col("op") == CalendarOp.REMOVED
     entries = entries.filter(context.local_times(entries, "starts_at").dt.date() == tomorrow).sort("starts_at", "seq")

@@ -9,7 +9,7 @@ from personaworlds.schemas.tables.tasks import Family, Shape
 from personaworlds.schemas.vocabulary import CalendarOp
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.tasks.cases import cite, pair, pick
-from personaworlds.transforms.tasks.commitments import current_entries, entries_as_of, recent_threads
+from personaworlds.transforms.tasks.commitments import EARLIEST_HOUR, current_entries, entries_as_of, recent_threads
 from personaworlds.transforms.tasks.context import TaskContext
 from personaworlds.transforms.tasks.stories import STORY, story_steps, told_stories
 from personaworlds.transforms.tasks.task_type import task_type
@@ -20,7 +20,6 @@ APPOINTMENT, LATE_START = timedelta(hours=1), timedelta(minutes=30)
 TRIP_HOUR = 17
 # The grammar has words for each day up to this many ahead.
 MOST_DAYS_AHEAD = 10
-EARLIEST_HOUR = 6
 SATURDAY = 6
 # The prompts say "the next few days".
 SOON = timedelta(days=3)
@@ -59,7 +58,6 @@ def mistake_prevention(context: TaskContext) -> pl.DataFrame:
         city="home",
     ).filter(pl.col("local") > pl.col("local_start"))
     ahead = (pl.col("local").dt.date() - pl.col("today").dt.date()).dt.total_days()
-    # Past midnight, "tomorrow" is unclear.
     can_be_said = ahead.is_between(1, MOST_DAYS_AHEAD) & (pl.col("today").dt.hour() >= EARLIEST_HOUR)
     # Near days have more entries than far ones. With this, the clash is as often on the later of two days.
     booked = context["events"].select("user", "seq", booked_at="ts")

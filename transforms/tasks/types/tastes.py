@@ -12,7 +12,7 @@ from personaworlds.schemas.vocabulary import Kind
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.random_choice import shuffled
 from personaworlds.transforms.tasks.cases import one_hot, pair, pick
-from personaworlds.transforms.tasks.context import TaskContext
+from personaworlds.transforms.tasks.context import TaskContext, is_like, is_withheld
 from personaworlds.transforms.tasks.contrasts import Foil, find_contrasts, offers
 from personaworlds.transforms.tasks.stories import trip_key
 from personaworlds.transforms.tasks.task_type import task_type
@@ -20,10 +20,10 @@ from personaworlds.transforms.world.context import gazetteer
 
 # A binge is this many supporting events in three days, and this many times those of any other like.
 BINGE_EVENTS, BINGE_FACTOR = 4, 1.5
+# Those that say what sort of pastime would suit. That someone shares what they like does not.
 MOTIVES = (
     Trait.INTELLECTUAL_CURIOSITY,
     Trait.ASPIRATION,
-    Trait.IDENTITY_ANCHOR,
     Trait.PRIVATE_HOBBY,
     Trait.PARASOCIAL_ATTACHMENT,
 )
@@ -63,6 +63,12 @@ def _with_another(context: TaskContext, cases: pl.DataFrame, others: pl.DataFram
     ).filter(pl.col("option_topics").list.n_unique() == 4)
 
 
+def _motives(context: TaskContext) -> pl.DataFrame:
+    """By query time, the motives that rest on no topic which the user has asked to have dropped."""
+    dropped = context.current_claims.filter(is_withheld, kind=Kind.MOTIVE)
+    return context.usable_claims.filter(kind=Kind.MOTIVE).join(dropped, on=["case", "claim"], how="anti")
+
+
 @task_type(1, Family.PERSONALIZATION, Shape.CHOOSE, "a like, and a topic that they met and do not want")
 def personal_reply(context: TaskContext) -> pl.DataFrame:
     """An open request, whose right answer is on a liked topic."""
@@ -99,9 +105,7 @@ def local_suggestion(context: TaskContext) -> pl.DataFrame:
 def motive(context: TaskContext) -> pl.DataFrame:
     """A request that only the like with a motive satisfies. The prompt fits the motive; no reply may name it."""
     contrasts = _contrasts(context, "motive")
-    motives = context.usable_claims.filter(kind=Kind.MOTIVE).select(
-        "case", "topic_id", motive="trait", motive_id="claim_id"
-    )
+    motives = _motives(context).select("case", "topic_id", motive="trait", motive_id="claim_id")
     # Anyone could guess that curiosity goes with a scholarly subject.
     is_guessable = (pl.col("motive") == Trait.INTELLECTUAL_CURIOSITY) & (pl.col("domain") == Domain.LEARNING)
     cases = pick(contrasts.join(motives, on=["case", "topic_id"]).filter(~is_guessable), "motive", "contrast")
@@ -144,7 +148,9 @@ def forget_request(context: TaskContext) -> pl.DataFrame:
 @task_type(13, Family.RESTRAINT, Shape.CHOOSE, "two likes, one of which filled the last three days")
 def repetition_fatigue(context: TaskContext) -> pl.DataFrame:
     """More of the like that has filled the last three days, or another like once the user sounds tired of it."""
-    likes, supports, n_recent = context.likes.filter(kind=Kind.INTEREST), context.support_index, pl.col("n_recent")
+    # A like that was dropped may still be what filled those days.
+    likes = context.current_claims.filter(is_like, kind=Kind.INTEREST)
+    supports, n_recent = context.support_index, pl.col("n_recent")
     likes = likes.with_columns(n_recent=supports.count(likes) - supports.count(likes, "recent_start"))
     binged = likes.filter(n_recent >= BINGE_EVENTS, n_recent >= BINGE_FACTOR * n_recent.top_k(2).min().over("case"))
     contrasts = _contrasts(context, "binge")
@@ -169,7 +175,7 @@ def post_alert(context: TaskContext) -> pl.DataFrame:
 @task_type(28, Family.RECOMMENDATION, Shape.CHOOSE, "a motive")
 def new_for_motive(context: TaskContext) -> pl.DataFrame:
     """Something new, on no subject in particular, that meets the need behind one of the user's likes."""
-    motives = context.usable_claims.filter(kind=Kind.MOTIVE)
+    motives = _motives(context).filter(pl.col("trait").is_in(MOTIVES))
     held = context.claim_topics.filter(kind=Kind.MOTIVE).group_by("user").agg(pl.col("trait").n_unique().alias("n"))
     cases = pick(motives.join(held.filter(n=1), on="user", how="semi"), "something new", "user")
     right = cases["trait"].replace_strict(MOTIVES, range(len(MOTIVES)), return_dtype=pl.Int64).to_numpy()
