@@ -105,8 +105,9 @@ def _foils(context: TaskContext, shifted_to: pl.Series) -> pl.DataFrame:
         .when(is_active, polarity=Polarity.DISLIKE).then(pl.lit(Foil.DISLIKED))
     )  # fmt: skip
     # A like may fade because the feed stopped showing it. Whoever asked for more of it has not said otherwise.
-    asked_for = context["directives"].filter(direction="more")["claim_id"].implode()
-    claims = claims.filter(is_withheld | ~pl.col("claim_id").is_in(asked_for))
+    asked_for = context["directives"].filter(direction="more").select("claim_id").join(context.claim_topics, "claim_id")
+    kept = claims.filter(~is_withheld).join(asked_for, on=["user", "topic_id"], how="anti")
+    claims = pl.concat([kept, claims.filter(is_withheld)])
     requests = context["evidence"].filter(relation=Relation.RETRACTS).group_by("claim_id").agg(request=pl.min("seq"))
     claimed = claims.with_columns(foil_kind=kind).drop_nulls("foil_kind").join(requests, on="claim_id", how="left")
     claimed = claimed.filter((pl.col("foil_kind") != Foil.FORGOTTEN) | (pl.col("request") < pl.col("cutoff")))
@@ -159,9 +160,10 @@ def _match(context: TaskContext, cases: pl.DataFrame) -> pl.DataFrame:
         + ((pl.col("foil_n_likes") + 1) / (pl.col("n_likes") + 1)).log().abs()
         - pl.col("n_times").log() / 2
     )
-    pairs = _as_often_liked(context, pairs)
+    # A topic that fits no category is often a poor one, so it serves only where the user has no other.
+    pairs = _as_often_liked(context, pairs).filter(pl.col("is_described") == pl.col("is_described").max().over("user"))
     pairs = pairs.with_columns(is_even=(pl.col("foil_kind") != Foil.SKIPPED) | (ratio >= MIN_EXPOSURE_RATIO))
-    pairs = pairs.sort("foil_kind", ~pl.col("is_described"), ~pl.col("has_turned"), gap.round(6), "claim_id", "foil_id")
+    pairs = pairs.sort("foil_kind", ~pl.col("has_turned"), gap.round(6), "claim_id", "foil_id")
     matched = []
     for nth in range(MOST_CONTRASTS):
         matched.append(pairs.filter(pl.col("is_even") | (nth == 0)).unique("user", keep="first"))

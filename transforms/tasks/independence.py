@@ -20,7 +20,7 @@ ON_STORIES = (
     *("unanswered_message", "thread_digest", "daily_catch_up", "mistake_prevention"),
 )
 # A user is asked only one side of each. A side is its types, and its weight in the draw among those that have cases.
-ALTERNATIVES = (
+ALTERNATIVES: tuple[dict[tuple[str, ...], int], ...] = (
     {("feed_ranking",): 1, ("ai_directive",): 1, ON_TASTES: 4},
     {ON_HARD_TIMES: 4, ON_STORIES: 1},
     {("unshared_fact",): 1, ("false_memory",): 1, ("nothing_needed",): 1, ("event_order",): 1},

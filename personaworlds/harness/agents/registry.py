@@ -10,6 +10,8 @@ from personaworlds.harness.agents.budgeted_reader import BudgetedReader
 from personaworlds.harness.agents.custom import custom_agent, import_class
 from personaworlds.harness.agents.evidence import EvidenceAgent
 from personaworlds.harness.agents.llm_reader import LlmReader, LongContextAgent, MemoryAgent
+from personaworlds.harness.agents.questions_only import QuestionsOnlyAgent
+from personaworlds.harness.agents.rules.agent import RulesAgent
 from personaworlds.harness.agents.tool_calling import ToolCallingAgent
 from personaworlds.harness.memories.graph.memory import GraphMemory
 from personaworlds.harness.memories.mem0 import Mem0Memory, load_mem0
@@ -24,7 +26,7 @@ from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.topics import TopicsSettings
 from personaworlds.schemas.settings.writer import CONNECTION
 
-MODEL_FREE = ("random", "no-history", "recent", "evidence", "graph", "oracle")
+MODEL_FREE = ("random", "no-history", "questions-only", "recent", "recommender", "evidence", "graph", "rules", "oracle")
 WITH_MODEL = ("long-context", "text-memory", "rag", "mem0", "tools")
 SPENDING_CAPS = {"max_calls", "max_tokens"}
 
@@ -49,8 +51,19 @@ def model_free_agent(name: str, task_set: TaskSet) -> AgentSpec:
         return AgentSpec(name, lambda: agent, reads_history=False)
     if name == "graph":
         return AgentSpec(name, lambda: BudgetedReader(GraphMemory()))
-    makers: dict[str, type[Agent]] = {"random": RandomAgent, "recent": RecentAgent, "evidence": EvidenceAgent}
-    return AgentSpec(name, makers[name], reads_history=name != "random")
+    if name == "recommender":
+        # Imported here, so that the other agents do not wait for scikit-learn.
+        from personaworlds.harness.agents.recommender import RecommenderAgent
+
+        return AgentSpec(name, RecommenderAgent)
+    makers: dict[str, Callable[[], Agent]] = {
+        "random": RandomAgent,
+        "questions-only": lambda: QuestionsOnlyAgent(task_set.release),
+        "recent": RecentAgent,
+        "evidence": EvidenceAgent,
+        "rules": RulesAgent,
+    }
+    return AgentSpec(name, makers[name], reads_history=name not in ("random", "questions-only"))
 
 
 def model_agent(name: str, model: Model, settings: EvalSettings) -> AgentSpec:

@@ -5,12 +5,12 @@ from datetime import timedelta
 import polars as pl
 
 from personaworlds.schemas.tables.tasks import Family, Shape
-from personaworlds.schemas.vocabulary import Kind, Signal
+from personaworlds.schemas.vocabulary import Kind, Relation, Signal
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.catalogue import main_topics
 from personaworlds.transforms.tasks.as_of_index import AsOfIndex
 from personaworlds.transforms.tasks.cases import cite, letters, pick
-from personaworlds.transforms.tasks.context import TaskContext
+from personaworlds.transforms.tasks.context import TaskContext, is_like
 from personaworlds.transforms.tasks.histories import WARM_UP
 from personaworlds.transforms.tasks.task_type import task_type
 
@@ -96,6 +96,9 @@ def ai_directive(context: TaskContext) -> pl.DataFrame:
 
     index = _items_by_topic(context)
     others = context.unrelated(interests, directives, "user").join(cases, on=["case", "polarity"], how="semi")
+    # Were both dislikes put into words, neither would clearly come first.
+    spoken = context["evidence"].filter(relation=Relation.EXPRESSES)["claim_id"].implode()
+    others = others.filter(is_like | ~pl.col("claim_id").is_in(spoken))
     first = pick(_with_next_items(index, others), "alike", "claim")
 
     n = pl.min_horizontal(pl.col("items", "distractor_items").list.len())

@@ -44,7 +44,7 @@ def test_the_command_writes_its_tables_and_plot(simulated_out, tmp_path):
     assert STUDY.at(Location.of(tmp_path)).paths() == ["budgets.csv", "history.csv", "plot.svg", "types.csv"]
     recall = pl.read_csv(tmp_path / "budgets.csv").filter(about="recall", budget=1000)
     scores = dict(recall.select("memory", "score").rows())
-    assert min(scores["graph"], scores["retrieval"]) > scores["flat"] + 0.2
+    assert min(scores["graph"], scores["retrieval"]) > scores["flat"] == 0
 
 
 def test_a_release_without_its_types_is_refused(simulated_out, tmp_path):
