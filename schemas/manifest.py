@@ -5,6 +5,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from personaworlds.schemas.synthesis import Synthesis
+
 FORMAT = 1
 # A user with this many observed events is active. Fewer seldom show a taste.
 ACTIVE_EVENTS = 30
@@ -139,6 +141,8 @@ class Manifest(Record):
     privacy: dict[str, Any]
     tasks: dict[str, Any] = {}
     """The cohort's size, and by type its tasks and their audit, or why there are none."""
+    synthetic: Synthesis | None = Field(None, exclude_if=lambda value: value is None)
+    """Present if the people were drawn from a model of the log. `counts.rows_kept` is then the rows that it describes."""
     blind: Blind | None = Field(None, exclude_if=lambda value: value is None)
     checksums: dict[str, str]
     """SHA-256 of each Parquet file, by its path in the release."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from personaworlds.pipeline.cli.main import main
-from personaworlds.pipeline.stages import STAGES
+from personaworlds.pipeline.stages import stages_for
 
 KEY = "a-key-that-is-only-for-tests"
 PROGRAM = str(Path(sys.executable).parent / "personaworlds")
@@ -61,5 +61,5 @@ def parquet_bytes(version):
 
 
 def _run_stages(job, _how):
-    for stage in STAGES:
+    for stage in stages_for(job.settings):
         stage.run(job)

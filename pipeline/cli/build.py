@@ -27,7 +27,7 @@ from personaworlds.pipeline.release.versions import Version, newest
 from personaworlds.pipeline.runtime.driver import RunOptions
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.supervisor import default_workers, run_graph
-from personaworlds.pipeline.stages import STAGES, data
+from personaworlds.pipeline.stages import data, stages_for
 from personaworlds.pipeline.stages.manifest import checked_draft
 from personaworlds.pipeline.stages.prepare import check_before_writing, prepare_job
 from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE, LAST_RUN_FILE, Folders
@@ -142,7 +142,9 @@ def _start_run(job: Job, embedder: Embedder, folders: Folders, resume: bool) -> 
 def _run_options(job: Job, folders: Folders, runner: str | None, arguments: Namespace) -> RunOptions:
     workers = arguments.workers if runner else arguments.workers or default_workers()
     processes = runner is None and workers > 1 and job.plan.n_bytes > MIN_BYTES_FOR_PROCESSES
-    return RunOptions(STAGES, job.folder, folders.out, workers, processes, runner, tuple(arguments.beam_args))
+    return RunOptions(
+        stages_for(job.settings), job.folder, folders.out, workers, processes, runner, tuple(arguments.beam_args)
+    )
 
 
 def _report_gaps(job: Job) -> None:

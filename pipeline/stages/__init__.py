@@ -1,14 +1,30 @@
 """The whole build, in order. `prepare.py` runs before these stages and `manifest.py` after them, on the launcher."""
 
 from personaworlds.pipeline.runtime.stage import Stage
-from personaworlds.pipeline.stages import assign, checks, ingest, items, learn, tasks, tidy, words, worlds
+from personaworlds.pipeline.stages import (
+    assign,
+    audit,
+    checks,
+    ingest,
+    items,
+    learn,
+    synthesis,
+    tasks,
+    tidy,
+    words,
+    worlds,
+)
 from personaworlds.pipeline.stages import data as d
+from personaworlds.schemas.settings import Settings
+from personaworlds.schemas.synthesis import Synthesis
 from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.tables.tasks import ANSWERS, QUESTIONS
 from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
 from personaworlds.schemas.tables.topics import ITEM_TOPICS, TOPIC_TERMS, TOPICS
 from personaworlds.schemas.tables.twins import TWINS
 from personaworlds.transforms.engagements.shard import PopulationStats
+from personaworlds.transforms.synthesis.learning import RealUsers
+from personaworlds.transforms.synthesis.population import Population
 
 _SHARD = (d.TidyStats, PopulationStats, d.ENGAGEMENTS, d.SHARD_ITEMS, d.SHARD_ITEM_TOPICS)
 
@@ -21,10 +37,10 @@ STAGES: tuple[Stage, ...] = (
           reads=(d.IngestStats, d.ROWS),
           writes=(d.ENGAGEMENTS, d.ITEM_EVENTS, d.SAMPLED_ROWS, d.TidyStats)),
     Stage("items", "count the users of each item", d.n_shards, items.process, items.finalize,
-          reads=(d.TidyStats, d.ITEM_EVENTS, d.TEXTS, d.ITEM_ATTRIBUTES),
+          reads=(d.TidyStats, d.ITEM_EVENTS, d.TEXTS, d.ITEM_ATTRIBUTES, d.DRAWN_ITEMS),
           writes=(d.COUNTED_ITEMS, d.ITEM_TERMS, d.TERM_USERS, d.ItemStats)),
     Stage("learn", "remove private names and learn topics", d.n_shards, learn.process, learn.finalize,
-          reads=(d.TidyStats, d.ItemStats, d.COUNTED_ITEMS, d.ITEM_TERMS, d.SAMPLED_ROWS),
+          reads=(d.TidyStats, d.ItemStats, d.COUNTED_ITEMS, d.ITEM_TERMS, d.SAMPLED_ROWS, d.PublishableTopics),
           writes=(d.REDACTED_ITEMS, d.TOPIC_SAMPLE, d.LearnedTopics, d.UnusedOverrides, TOPIC_OVERRIDES)),
     Stage("assign", "assign items to topics", d.n_shards, assign.process, assign.finalize,
           reads=(d.TidyStats, d.LearnedTopics, d.REDACTED_ITEMS, d.ITEM_EVENTS, d.SAMPLED_ROWS, TOPIC_OVERRIDES),
@@ -44,3 +60,24 @@ STAGES: tuple[Stage, ...] = (
           reads=(d.TidyStats, d.WorldStats, *TABLES.values()),
           writes=(d.PROBE_MATCHES, d.CheckStats)),
 )
+
+# With the anonymous preset, these take the place of `tidy`, so every later stage sees synthetic people only.
+SYNTHESIS: tuple[Stage, ...] = (
+    Stage("sample", "drop duplicates and sample real users", tidy.n_partitions, synthesis.sample, synthesis.count_real,
+          reads=(d.IngestStats, d.ROWS),
+          writes=(d.REAL_ROWS, d.RealStats)),
+    Stage("model", "learn what people have in common", tidy.n_partitions, synthesis.describe_items, synthesis.fit,
+          reads=(d.IngestStats, d.REAL_ROWS, d.TEXTS, d.ITEM_ATTRIBUTES),
+          writes=(d.REAL_TEXTS, d.REAL_ATTRIBUTES, Population, d.PublishableTopics, RealUsers)),
+    Stage("draw", "draw synthetic people", synthesis.n_draws, synthesis.draw, tidy.finalize,
+          reads=(d.RealStats, Population),
+          writes=(d.ENGAGEMENTS, d.ITEM_EVENTS, d.SAMPLED_ROWS, d.DRAWN_ITEMS, d.TidyStats)),
+)
+AUDIT = Stage("audit", "attack the release and measure its fidelity", words.one_part, audit.process, None,
+              reads=(*_SHARD, RealUsers, audit.CLAIMS, TOPICS),
+              writes=(Synthesis,))
+# fmt: on
+
+
+def stages_for(settings: Settings) -> tuple[Stage, ...]:
+    return (STAGES[0], *SYNTHESIS, *STAGES[2:], AUDIT) if settings.privacy.is_synthetic else STAGES

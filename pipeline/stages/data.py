@@ -20,6 +20,10 @@ ROWS = Spill("rows", "Pseudonymized and scrubbed rows of the log, by user.")
 TEXTS = Spill("texts", "Items' texts, less contact details, by item.")
 ITEM_ATTRIBUTES = Spill("item_attributes", "Items' categories and embeddings, if the settings name any, by item.")
 BAD_ROWS = Spill("bad_rows", "The file, line and reason of each row that could not be read.")
+REAL_ROWS = Spill("real_rows", "The engagements of the users from whom a population is modelled, by item.")
+REAL_TEXTS = Spill("real_texts", "The texts of those users' items.")
+REAL_ATTRIBUTES = Spill("real_attributes", "The categories and embeddings of those items.")
+DRAWN_ITEMS = Spill("drawn_items", "The texts and attributes of the synthetic people's items, by item.")
 ENGAGEMENTS = Spill("engagements", "Rows without duplicates, at their shifted times, by user.")
 SAMPLED_ROWS = Spill("sampled_rows", "The engagements of a sample of the users, by item.")
 ITEM_EVENTS = Spill("item_events", "Who engaged with each item on which day, by item.")
@@ -52,6 +56,20 @@ class IngestStats(NamedTuple):
     marked_rows: int = 0
     span: tuple[datetime, ...] = ()
     """The first and the last time as read, if any row was kept."""
+
+
+class RealStats(NamedTuple):
+    """The size of a log that is modelled and not published, without duplicates."""
+
+    rows: int
+    users: int
+    dropped: Mapping[str, int]
+
+
+class PublishableTopics(NamedTuple):
+    """The topic model of the items and tags that many real users share, as its tables."""
+
+    tables: dict[str, pl.DataFrame]
 
 
 class TidyStats(NamedTuple):

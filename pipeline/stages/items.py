@@ -24,11 +24,14 @@ class ItemsPart(NamedTuple):
 
 
 def process(job: Job, part: int) -> ItemsPart:
-    events, texts = (job.gather(spill, part, data.n_shards(job)) for spill in (data.ITEM_EVENTS, data.TEXTS))
+    described, attributes = (
+        (data.DRAWN_ITEMS,) * 2 if job.settings.privacy.is_synthetic else (data.TEXTS, data.ITEM_ATTRIBUTES)
+    )
+    events, texts = (job.gather(spill, part, data.n_shards(job)) for spill in (data.ITEM_EVENTS, described))
     items = catalogue.count_items(events, texts)
     if job.plan.attributes:
         # A file at a time, so that the vectors of items without an engagement are never all in memory.
-        files = job.gather_by_file(data.ITEM_ATTRIBUTES, part, data.n_shards(job))
+        files = job.gather_by_file(attributes, part, data.n_shards(job))
         items = with_attributes(items, pl.concat(rows.join(items, on="item_id", how="semi") for rows in files))
     items = unpacked(items)
     job.write(data.COUNTED_ITEMS, part, items)

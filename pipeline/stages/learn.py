@@ -37,18 +37,20 @@ def process(job: Job, part: int) -> LearnPart:
     kept = catalogue.kept(items)
     # The sample is the smallest ids, which are hashes. Twice a part's even share, and a margin, covers those it has.
     job.write(data.TOPIC_SAMPLE, part, kept.head(2 * SAMPLE_SIZE // data.n_shards(job) + 100))
-    usage = usage_of(_reused_model(job.topics_from), kept) if job.topics_from and job.prunes_topics else Usage()
+    usage = usage_of(reused_model(job.topics_from), kept) if job.topics_from and job.prunes_topics else Usage()
     return LearnPart(len(kept), usage)
 
 
 def finalize(job: Job, parts: list[LearnPart]) -> None:
     if job.topics_from:
-        model = _reused_model(job.topics_from)
+        model = reused_model(job.topics_from)
         earlier = _reused_overrides(job.topics_from, model)
         if job.prunes_topics:
             model, earlier = prune(model, earlier, Usage.union(part.usage for part in parts))
+    elif job.settings.privacy.is_synthetic:
+        model, earlier = TopicModel.from_tables(job.get(data.PublishableTopics).tables), None
     else:
-        model, earlier = _learned_model(job, sum(part.n_items for part in parts)), None
+        model, earlier = learned_model(job, _sample(job, sum(part.n_items for part in parts))), None
     topics, record, warnings = override_topics(job.overrides, model.topics, earlier)
     tables = replace(model, topics=topics).tables()
     if job.topics_from:
@@ -58,20 +60,23 @@ def finalize(job: Job, parts: list[LearnPart]) -> None:
     job.put(data.LearnedTopics(tables))
 
 
-def _learned_model(job: Job, n_items: int) -> TopicModel:
-    sample = LogSample(
+def _sample(job: Job, n_items: int) -> LogSample:
+    return LogSample(
         items=job.gather(data.TOPIC_SAMPLE).sort("item_id").head(SAMPLE_SIZE),
         events=unpacked(job.gather(data.SAMPLED_ROWS).select("user_id", "item_id")),
         n_items=n_items,
         languages=list(job.get(data.ItemStats).languages),
     )
+
+
+def learned_model(job: Job, sample: LogSample) -> TopicModel:
     # The last bits of a matrix product depend on how many threads share it.
     threadpool_limits(1)
     embedder = pickle.loads(job.embedder.read_bytes())
     return learn_topics(sample, embedder, load_taxonomy(job.taxonomy), job.settings.topics)
 
 
-def _reused_model(release: Location) -> TopicModel:
+def reused_model(release: Location) -> TopicModel:
     return TopicModel.from_tables({table.name: parquet.read_part(release, table, 0) for table in MODEL_TABLES})
 
 

@@ -16,6 +16,7 @@ from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.checks import scope_of
 from personaworlds.pipeline.stages.learn import MODEL_TABLES
 from personaworlds.schemas.manifest import Counts, Coverage, Fingerprints, Manifest, TableEntry
+from personaworlds.schemas.synthesis import Synthesis
 from personaworlds.schemas.tables import TABLES
 from personaworlds.transforms.engagements.shard import PopulationStats
 from personaworlds.transforms.topics import Embedder
@@ -41,6 +42,9 @@ def checked_draft(job: Job, embedder: Embedder) -> StoredRelease:
 def _manifest(job: Job, embedder: Embedder, shard_results: list[ShardResult]) -> Manifest:
     rows = table_rows(shard_results)
     ingest, tidy = job.get(data.IngestStats), job.get(data.TidyStats)
+    kept, dropped = job.get(PopulationStats).n_events, [tidy.dropped, job.get(data.DroppedWithItems).dropped]
+    if is_synthetic := job.settings.privacy.is_synthetic:
+        kept, dropped = job.get(data.RealStats).rows, [job.get(data.RealStats).dropped]
     return Manifest(
         version="0.0.0",
         created_at=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -54,8 +58,8 @@ def _manifest(job: Job, embedder: Embedder, shard_results: list[ShardResult]) ->
         fingerprints=_fingerprints(job, embedder),
         counts=Counts(
             rows_in=ingest.rows_in,
-            rows_kept=job.get(PopulationStats).n_events,
-            dropped=data.sum_counts([ingest.dropped, tidy.dropped, job.get(data.DroppedWithItems).dropped]),
+            rows_kept=kept,
+            dropped=data.sum_counts([ingest.dropped, *dropped]),
             users=job.get(data.WorldStats).users,
             tombstones=len(job.tombstones.marks),
         ),
@@ -73,6 +77,7 @@ def _manifest(job: Job, embedder: Embedder, shard_results: list[ShardResult]) ->
         },
         checks=[],
         privacy=job.get(data.CheckStats).privacy,
+        synthetic=job.get(Synthesis) if is_synthetic else None,
         tasks=job.get(data.TaskAudit).report,
         checksums=dict(sorted(entry for shard in shard_results for entry in shard.checksums.items())),
     )

@@ -41,10 +41,15 @@ def process(job: Job, part: int) -> TidyPart:
     rows = job.gather(data.ROWS, part, n_partitions(job))
     ingested = job.get(data.IngestStats)
     rows, dropped = anonymize.deduplicate_and_shift(rows, job.key.read(), job.settings, ingested.dates_only)
+    return spill(job, part, rows, ingested.rows_in - sum(ingested.dropped.values()), dropped)
+
+
+def spill(job: Job, part: int, rows: pl.DataFrame, n_rows: int, dropped: Counter[str]) -> TidyPart:
+    """Hands some whole histories, of a log with about `n_rows`, to the later stages."""
     job.write(data.ENGAGEMENTS, part, rows, shard_of_packed("user_id", data.n_buckets(job)))
     events, by_item = catalogue.user_item_events(rows), shard_of_packed("item_id", data.n_buckets(job))
     job.write(data.ITEM_EVENTS, part, events, by_item)
-    job.write(data.SAMPLED_ROWS, part, sample_users(rows, ingested.rows_in - sum(ingested.dropped.values())), by_item)
+    job.write(data.SAMPLED_ROWS, part, sample_users(rows, n_rows), by_item)
     users = rows["user_id"].unique().bin.encode("hex")
     bespoke_users = users.bottom_k(job.settings.writer.bespoke_users).to_list()
     return TidyPart(

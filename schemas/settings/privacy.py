@@ -1,11 +1,12 @@
 """What is hidden, and how."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from personaworlds.schemas.settings.section import Section
 
+MIN_SYNTHETIC_CROWD = 5
 PRESETS: dict[str, dict[str, Any]] = {
     "standard": {},
     "public": {"crowd": 1, "max_shift_minutes": 0},
@@ -17,14 +18,16 @@ PRESETS: dict[str, dict[str, Any]] = {
         "motives": False,
         "time_step": "week",
     },
+    "anonymous": {"crowd": 10, "user_text": "drop", "max_shift_minutes": 0},
 }
 
 
 class PrivacySettings(Section):
     """What is hidden, and how."""
 
-    preset: Literal["standard", "public", "strict"] = "standard"
-    """Other defaults for the settings below; one that you give wins. `public` also uses a published key."""
+    preset: Literal["standard", "public", "strict", "anonymous"] = "standard"
+    """Other defaults for the settings below; one that you give wins. `public` also uses a published key, and
+    `anonymous` publishes synthetic people in place of the log's."""
     key_uri: str | None = Field(None, json_schema_extra={"private": True})
     """The file that holds the key, used when `PERSONAWORLDS_KEY` is unset."""
     crowd: int = Field(5, ge=1)
@@ -53,6 +56,22 @@ class PrivacySettings(Section):
     """Times are rounded down to the start of this, in UTC, after they move."""
     max_unique_share: float | None = Field(None, ge=0, le=1)
     """Fail the build when a greater share of users is unique given two known (item, day) pairs."""
+    max_membership_auc: float = Field(0.55, ge=0, le=1)
+    """Fail an `anonymous` build whose audit finds a membership AUC surely above this."""
+    max_extra_revealed: float = Field(0.03, ge=-1, le=1)
+    """Likewise for how much more of a member's history than of a stranger's the release reveals."""
+    max_near_copies: float = Field(0.01, ge=-1, le=1)
+    """Likewise for how much larger a share of its people than of the held-out users is a near copy of a real one."""
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.preset == "anonymous"
+
+    @model_validator(mode="after")
+    def _require_a_crowd(self) -> Self:
+        if self.is_synthetic and self.crowd < MIN_SYNTHETIC_CROWD:
+            raise ValueError(f"the anonymous preset needs privacy.crowd to be {MIN_SYNTHETIC_CROWD} or more")
+        return self
 
     @field_validator("remove_names", "keep_names")
     @classmethod

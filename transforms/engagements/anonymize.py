@@ -18,7 +18,7 @@ from personaworlds.transforms.privacy.user_text import scrub_user_text
 
 def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Returns the engagements and their items' texts, with packed pseudonyms for ids and no contact details."""
-    item_ids, texts = anonymize_items(rows, key, settings.privacy)
+    item_ids, texts = anonymize_items(rows, key, settings.privacy, from_log=True)
     engagements = {
         "user_id": packed_pseudonyms(rows["user_id"], "user", key),
         "ts": rows["ts"].cast(TIME),
@@ -29,10 +29,14 @@ def anonymize(rows: pl.DataFrame, key: bytes, settings: Settings) -> tuple[pl.Da
         # A hash of the raw text, so that two messages that differ only in what was scrubbed are not duplicates.
         "user_text_hash": packed_pseudonyms(rows["user_text"], "item", b"typed:" + key),
     }
+    if settings.privacy.is_synthetic:
+        engagements["text_key"] = _text_keys(rows["object_text"])
     return pl.DataFrame(engagements), texts
 
 
-def anonymize_items(rows: pl.DataFrame, key: bytes, privacy: PrivacySettings) -> tuple[pl.Series, pl.DataFrame]:
+def anonymize_items(
+    rows: pl.DataFrame, key: bytes, privacy: PrivacySettings, from_log: bool = False
+) -> tuple[pl.Series, pl.DataFrame]:
     """Each row's packed `item_id`, and each item's texts, scrubbed once however many rows repeat them."""
     raw_ids, indices = dictionary_encode(rows["object_id"].cast(pl.String))
     item_ids = pseudonyms_of_distinct(raw_ids, "item", key).gather(indices)
@@ -41,7 +45,14 @@ def anonymize_items(rows: pl.DataFrame, key: bytes, privacy: PrivacySettings) ->
     first = texts[indices.arg_unique().sort()]
     others = texts.filter(texts["text"].ne_missing(first["text"].gather(indices))).unique()
     texts = pl.concat([first, others]).filter(pl.col("text") != "")
+    if privacy.is_synthetic:
+        texts = texts.with_columns(text_key=_text_keys(texts["text"]) if from_log else pl.lit(None, pl.UInt64))
     return item_ids, texts.with_columns(text=scrub_item_text(texts["text"], privacy))
+
+
+def _text_keys(texts: pl.Series) -> pl.Series:
+    """Joins a row to its version of an item's text, whose users can then be counted. It serves within one run only."""
+    return texts.cast(pl.String).hash()
 
 
 def is_dates_only(engagements: pl.DataFrame) -> bool:

@@ -12,6 +12,7 @@ from personaworlds.pipeline.release.validation.shard import EXAMPLES, FILE_CHECK
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.errors import CheckFailure
 from personaworlds.schemas.manifest import CheckResult, Manifest
+from personaworlds.schemas.synthesis import Audit
 from personaworlds.storage.location import Location
 
 RELEASE_CHECKS = {
@@ -44,6 +45,9 @@ def merge_results(
         descriptions["uniqueness_ceiling"] = "Few enough users are unique given two known (item, day) pairs."
         excess = f"{share:.1%} are; privacy.max_unique_share is {ceiling:g}"
         offenders["uniqueness_ceiling"] = [excess] if share > ceiling else []
+    if manifest.synthetic:
+        for name, (text, excess) in _ceilings(manifest.synthetic.audit, manifest.settings["privacy"]).items():
+            descriptions[name], offenders[name] = text, excess
     details = {name: "\n".join(keys[:EXAMPLES]) for name, keys in offenders.items()}
     results = [
         CheckResult(name=name, description=text, passed=not offenders[name], detail=details[name])
@@ -52,6 +56,34 @@ def merge_results(
     ]
     binding = bool(manifest.settings.get("checks", {}).get("binding"))
     return results + check_distributions(shards, manifest.counts.users, binding)
+
+
+def _ceilings(audit: Audit, privacy: dict[str, float]) -> dict[str, tuple[str, list[str]]]:
+    """By check, its description and what exceeds it. An attack fails a build when its whole interval is too high."""
+    copies = round(audit.published_to_nearest.near_copies - audit.held_out_to_nearest.near_copies, 3)
+    found = {
+        "membership_auc": (
+            "The release does not tell who was in the log.",
+            audit.membership_auc,
+            audit.membership_auc.low,
+        ),
+        "extra_revealed": (
+            "It reveals no more of a member than of a stranger.",
+            audit.extra_revealed,
+            audit.extra_revealed.low,
+        ),
+        "near_copies": ("Its people are near copies of real ones no more often than strangers are.", copies, copies),
+    }
+    return {
+        f"{name}_ceiling": (
+            text,
+            [
+                f"{figure} is above privacy.max_{name}, {privacy[f'max_{name}']:g}. Raise privacy.crowd, or use a larger log"
+            ]
+            * (least > privacy[f"max_{name}"]),
+        )
+        for name, (text, figure, least) in found.items()
+    }
 
 
 def table_rows(shards: Sequence[ShardResult]) -> Counter[str]:
@@ -88,8 +120,8 @@ def _count_mismatches(manifest: Manifest, shards: Sequence[ShardResult]) -> Iter
     dropped, observed = sum(counts.dropped.values()), sum(shard.observed for shard in shards)
     if counts.rows_in != counts.rows_kept + dropped:
         yield f"{counts.rows_in} rows in, but {counts.rows_kept} kept and {dropped} dropped"
-    if counts.rows_kept != observed:
-        yield f"{counts.rows_kept} rows kept, but {observed} observed events"
+    if (expected := manifest.synthetic.rows if manifest.synthetic else counts.rows_kept) != observed:
+        yield f"{expected} rows {'drawn' if manifest.synthetic else 'kept'}, but {observed} observed events"
     if counts.users != rows["users"]:
         yield f"{counts.users} users counted, but {rows['users']} written"
     for name in shards[0].rows:
