@@ -142,10 +142,14 @@ class Manifest(Record):
     tasks: dict[str, Any] = {}
     """The cohort's size, and by type its tasks and their audit, or why there are none."""
     synthetic: Synthesis | None = Field(None, exclude_if=lambda value: value is None)
-    """Present if the people were drawn from a model of the log. `counts.rows_kept` is then the rows that it describes."""
+    """Present if the people were drawn from a model of the log. `counts.rows_kept` is then the log's size."""
     blind: Blind | None = Field(None, exclude_if=lambda value: value is None)
     checksums: dict[str, str]
     """SHA-256 of each Parquet file, by its path in the release."""
+
+    @property
+    def observed_events(self) -> int:
+        return self.synthetic.rows if self.synthetic else self.counts.rows_kept
 
     def to_bytes(self) -> bytes:
         return self.model_dump_json(indent=2).encode() + b"\n"

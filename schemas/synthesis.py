@@ -2,7 +2,18 @@
 
 from pydantic import BaseModel, Field
 
-NOTICE = "These histories are synthetic. They were drawn from a model of a whole log, and no person here stands for a real one."
+NOTICE = "These histories are synthetic: they were drawn from a model of a whole log, and none is anybody's own."
+MEASURES = {
+    "rows_per_user": "Engagements per user",
+    "signals": "Signals",
+    "rows_per_session": "Engagements per session",
+    "session_hours": "Hour of a session's start, UTC",
+    "interests_per_user": "Interest claims per user",
+    "polarities": "Likes and dislikes",
+    "dynamics": "Dynamics of the interests",
+    "topic_shares": "Each common topic's share",
+    "topic_pairs": "Correlation of each pair of topics",
+}
 
 
 class Estimate(BaseModel):
@@ -34,6 +45,8 @@ class Audit(BaseModel):
     known_items: int
     membership_auc: Estimate
     extra_revealed: Estimate
+    near_copies: Estimate
+    """The share of near copies among the published people, less that among the held-out users."""
     published_to_nearest: Distances
     held_out_to_nearest: Distances
 

@@ -14,7 +14,8 @@ from personaworlds.pipeline.release.validation.results import RELEASE_CHECKS
 from personaworlds.pipeline.release.validation.shard import FILE_CHECKS
 from personaworlds.pipeline.runtime.job import Data, name_of
 from personaworlds.pipeline.runtime.spill import Spill
-from personaworlds.pipeline.stages import STAGES
+from personaworlds.pipeline.runtime.stage import Stage
+from personaworlds.pipeline.stages import AUDIT, STAGES, SYNTHESIS
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
 from personaworlds.schemas.settings import Settings
@@ -93,12 +94,19 @@ def _stages() -> Iterator[str]:
         "also has the small values, whose names are in `CamelCase`."
     )
     yield "\n".join(["```mermaid", "flowchart TD", *_edges(), "```"])
-    rows = ([f"`{stage.name}`", stage.title, _listed(stage.reads), _listed(stage.writes)] for stage in STAGES)
-    yield markdown_table(("Stage", "Does", "Reads", "Writes"), rows)
+    yield _stage_table(STAGES)
+    yield "With the [anonymous preset](anonymous.md), the first three of these replace `tidy`, and the last comes last."
+    yield _stage_table([*SYNTHESIS, AUDIT])
     yield "## Intermediate data\n\nIt is kept under `runs/` in the work folder until the release is published."
-    written = (data for stage in STAGES for data in stage.writes if not isinstance(data, Table))
+    stages = (*STAGES, *SYNTHESIS, AUDIT)
+    written = dict.fromkeys(data for stage in stages for data in stage.writes if not isinstance(data, Table))
     rows = ([f"`{name_of(d)}`", d.description if isinstance(d, Spill) else d.__doc__ or ""] for d in written)
     yield markdown_table(("Name", "Holds"), rows)
+
+
+def _stage_table(stages: Sequence[Stage]) -> str:
+    rows = ([f"`{stage.name}`", stage.title, _listed(stage.reads), _listed(stage.writes)] for stage in stages)
+    return markdown_table(("Stage", "Does", "Reads", "Writes"), rows)
 
 
 def _edges() -> Iterator[str]:
@@ -107,7 +115,7 @@ def _edges() -> Iterator[str]:
     for stage in STAGES:
         sources = defaultdict(list)
         for data in stage.reads:
-            if not isinstance(data, type):
+            if not isinstance(data, type) and name_of(data) in writers:
                 sources[writers[name_of(data)]].append(data)
         yield from (f'    {source} -- "{_listed(read, quote="")}" --> {stage.name}' for source, read in sources.items())
         writers |= {name_of(data): stage.name for data in stage.writes}

@@ -1,8 +1,9 @@
 """A study's panels as one SVG picture, with the same bytes for the same data."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import cycle
+from typing import TypeVar
 
 import matplotlib
 import numpy as np
@@ -11,6 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from personaworlds.studies.interface import Panel
+
+T = TypeVar("T")
 
 PANELS_PER_ROW = 2
 PANEL_INCHES = (6.4, 4.0)
@@ -26,11 +29,17 @@ STYLE = {
 
 
 def svg(panels: Sequence[Panel], per_row: int = PANELS_PER_ROW, inches: tuple[float, float] = PANEL_INCHES) -> bytes:
+    return drawn_as_svg(panels, _draw, per_row, inches)
+
+
+def drawn_as_svg(
+    panels: Sequence[T], draw: Callable[[Axes, T], None], per_row: int, inches: tuple[float, float]
+) -> bytes:
     across, down = min(len(panels), per_row), -(-len(panels) // per_row)
     with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
         figure = Figure((inches[0] * across, inches[1] * down), layout="constrained")
         for place, panel in enumerate(panels, 1):
-            _draw(figure.add_subplot(down, across, place), panel)
+            draw(figure.add_subplot(down, across, place), panel)
         buffer = io.BytesIO()
         figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
     return buffer.getvalue()

@@ -49,6 +49,9 @@ def run(arguments: Namespace) -> None:
         last = newest(folders.out)
         if last is None:
             raise InputError(f"{folders.out} has no published version. Name a build's --out folder.")
+        if last.manifest.synthetic:
+            _keep_out_of_later_builds(request, last, folders, arguments.purge)
+            return
         known_tables(last.manifest)
         OUT.at(folders.out).require_room([LATEST])
         users, found = request.pseudonyms_in(last).drop_nulls(), request.search(folders.out)
@@ -60,6 +63,22 @@ def run(arguments: Namespace) -> None:
             purge(found.holding, folders)
     _report_older_versions(found, arguments.purge)
     print("Reports, exports and evaluation results made earlier still hold them. Delete those, or make them again.")
+
+
+def _keep_out_of_later_builds(request: ForgetRequest, last: StoredRelease, folders: Folders, clear: bool) -> None:
+    """For a synthetic release, which has nobody to take out."""
+    if request.raw_ids.is_in(last.files.user_ids().implode()).any():
+        raise InputError("That is the id of a synthetic person, who stands for nobody. Give the log's own id.")
+    _save_tombstones(Tombstones.load(folders.work, at_least=last.manifest.counts.tombstones), request, folders)
+    if clear:
+        purge([], folders)
+    print(
+        f"There is nobody to remove: the people of version {last.manifest.version} are synthetic, so it stays as it is.",
+        f"Later builds will learn nothing from {counted(len(request.raw_ids), 'user')}. The release cannot tell "
+        "whether the log has those ids, so check them.",
+        f"Keep {Tombstones.file(folders.work)}: later builds need it.",
+        sep="\n",
+    )
 
 
 def _add_tombstones(
@@ -74,7 +93,11 @@ def _add_tombstones(
         warn(f"No user was found for {len(unknown):,} of the ids. Later builds will leave those out all the same.")
     if len(earlier.marks) - covered.sum() > last.manifest.counts.tombstones:
         warn("An earlier `forget` of other users did not finish. Run it again, or `build`, to take them out too.")
-    if covered.all():
+    return _save_tombstones(earlier, request, folders)
+
+
+def _save_tombstones(earlier: Tombstones, request: ForgetRequest, folders: Folders) -> Tombstones:
+    if earlier.cover(request.raw_ids).all():
         return earlier
     if discard_staged(folders):
         say("The staged release is discarded, as it may hold these users. Run `build --stage` again.")

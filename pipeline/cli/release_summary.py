@@ -15,11 +15,12 @@ def summary(manifest: Manifest) -> list[str]:
     counts, rows = manifest.counts, {name: entry.rows for name, entry in manifest.tables.items()}
     dropped = ", ".join(f"{count:,} {reason}" for reason, count in counts.dropped.items())
     missed = sum(not check.passed for check in manifest.checks)
+    synthetic, observed = manifest.synthetic, manifest.observed_events
     lines = {
         "Rows in": f"{counts.rows_in:,}",
         "Dropped": f"{counts.rows_in - counts.rows_kept:,}" + (f" ({dropped})" if dropped else ""),
-        "Users": f"{counts.users:,}",
-        "Events": f"{counts.rows_kept:,} observed, {rows['events'] - counts.rows_kept:,} generated",
+        "Users": f"{counts.users:,}" + (", all synthetic" if synthetic else ""),
+        "Events": f"{observed:,} {'synthetic' if synthetic else 'observed'}, {rows['events'] - observed:,} generated",
         "Topics": f"{rows['topics']:,} (embedder: {manifest.embedder})",
         "Claims": f"{rows['claims']:,}, citing {counted(rows['evidence'], 'event')}",
         **(coverage_lines(manifest.coverage) if manifest.coverage else {}),
@@ -31,7 +32,10 @@ def summary(manifest: Manifest) -> list[str]:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(writer.fallbacks.items()))
         lines["Model"] = f"{counted(writer.calls, 'call')}, {tokens}, {counted(writer.cache_hits, 'cache hit')}"
         lines["Lines"] = f"{writer.lines:,} by the model" + (f"; fell back on {reasons}" if reasons else "")
-    return table_lines(list(lines.items()), indent="  ")
+    if synthetic:
+        lines["Membership AUC"] = f"{synthetic.audit.membership_auc}; 0.5 is a guess"
+        lines["Extra revealed"] = str(synthetic.audit.extra_revealed)
+    return [*table_lines(list(lines.items()), indent="  "), *([synthetic.notice] if synthetic else [])]
 
 
 def _tasks(manifest: Manifest) -> str:

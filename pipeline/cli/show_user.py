@@ -10,6 +10,7 @@ from personaworlds.console import counted, one_line, table_lines
 from personaworlds.reader.as_of import END_OF_TIME
 from personaworlds.reader.release import Release, files_of
 from personaworlds.reader.world import World
+from personaworlds.schemas.synthesis import NOTICE
 from personaworlds.schemas.vocabulary import Kind, Origin, Relation
 from personaworlds.transforms.event_text import MINUTE, event_content, timeline
 
@@ -37,7 +38,11 @@ def _heading(release: Release, world: World, events: pl.DataFrame) -> Iterator[s
     yield f"{one_line(name)} (invented name), user {world.user_id}{when}"
     observed = (events["origin"] == Origin.OBSERVED).sum()
     place = f"; in {one_line(world.stays['city'][-1])}" if len(world.stays) else ""
-    yield f"{observed:,} observed and {len(events) - observed:,} generated events{place}"
+    is_synthetic = "synthetic" in release.manifest
+    kind = "synthetic" if is_synthetic else "observed"
+    yield f"{observed:,} {kind} and {len(events) - observed:,} generated events{place}"
+    if is_synthetic:
+        yield NOTICE
 
 
 def _claims(release: Release, world: World, events: pl.DataFrame) -> Iterator[str]:

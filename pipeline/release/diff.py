@@ -79,7 +79,7 @@ def _user_changes(old: StoredRelease, new: StoredRelease, matches: dict[int, int
         shown.append(_first_of_each_change(changes.filter(pl.col("change") != "kept"), examples))
     return {
         "users": {**users, "kept": new.manifest.counts.users - users["added"]},
-        "observed_events": {**events, "kept": new.manifest.counts.rows_kept - events["added"]},
+        "observed_events": {**events, "kept": new.manifest.observed_events - events["added"]},
         "claims": {change: claims[change] for change in CLAIM_CHANGES},
         "claim_examples": _first_of_each_change(pl.concat(shown), examples).to_dicts(),
     }

@@ -47,6 +47,8 @@ def start_export(release: Release, users: pl.Series, name: str, out: Location) -
     require_writable(out)
     earlier.delete()  # Its users would mix with the new ones, even those forgotten since.
     record = {"format": name, "version": release.version, "source": release.manifest["source"], "users": list(users)}
+    if "synthetic" in release.manifest:
+        record["notice"] = release.manifest["synthetic"]["notice"]
     (out / EXPORT_RECORD).write_bytes(json.dumps(record, indent=1).encode() + b"\n")
 
 

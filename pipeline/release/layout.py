@@ -13,6 +13,7 @@ DOCUMENTS = {
     "README.md": contains(rb"(?s)\A---\n.*\n- personaworlds\n"),
     "croissant.json": contains(rb'"world/users/'),
     "views.sql": begins(rb"-- For plain DuckDB\. "),
+    "fidelity.svg": contains(rb"(?s)<svg .*>Synthetic people<"),
 }
 
 

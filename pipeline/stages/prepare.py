@@ -33,6 +33,12 @@ def check_before_writing(
     check_spacy_model(settings.privacy)
     _overrides(settings)
     last = newest(folders.out)
+    if last and bool(last.manifest.synthetic) != settings.privacy.is_synthetic:
+        theirs, ours = ("synthetic", "the log's own") if last.manifest.synthetic else ("the log's own", "synthetic")
+        raise InputError(
+            f"{folders.out} holds {theirs} histories, and this build would put {ours} ones beside them. "
+            "Check privacy.preset, or name another --out."
+        )
     may_make_key = local and folders.out.is_local and folders.work.is_local
     key = find_key(settings.privacy, folders.work if may_make_key else None)
     if key is None and not may_make_key:
@@ -64,6 +70,11 @@ def prepare_job(
         _require_same_embedder(embedder, last, "or pass --allow-new-embedder")
     topic_source = StoredRelease.read(settings.topics.from_) if settings.topics.from_ else None
     if topic_source:
+        if settings.privacy.is_synthetic and not topic_source.manifest.synthetic:
+            raise InputError(
+                f"topics.from names {topic_source.folder}, whose topics may come from a few users' items. "
+                "The anonymous preset reuses only the topics of an anonymous release."
+            )
         _require_same_embedder(embedder, topic_source, "as topics.from needs it")
         files = topic_source.files
         files.require_sound(

@@ -1,4 +1,4 @@
--- No ranked item was met before the question. In the feed, gains are real signals, and no directive bears on them.
+-- No ranked item was met before the question. In the feed, gains are observed signals, and no directive bears on them.
 WITH ranked AS (
     SELECT user_id, task_id, type, asked_at, unnest(option_item_ids) AS item_id, unnest(gains) AS gain
     FROM questions JOIN answers USING (user_id, task_id) WHERE shape = 'rank'

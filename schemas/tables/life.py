@@ -89,7 +89,7 @@ MESSAGES = Table(
         Column("turn", INTEGER, "Counts from 0 within the event."),
         Column("speaker", TEXT, "`user`, `assistant` or a contact's id."),
         Column("text", TEXT, "The words."),
-        Column("origin", TEXT, "`observed` is what the user really typed, scrubbed.", vocabulary=Origin),
+        Column("origin", TEXT, "`observed` is what the user typed, scrubbed.", vocabulary=Origin),
         Column(
             "writer",
             TEXT,

@@ -40,19 +40,27 @@ def audit(real: Histories, published: pl.DataFrame) -> Audit:
     sizes = real.held_out["user_id"].value_counts()["count"].top_k(MIN_TARGETS)
     least = int(np.clip(sizes.to_numpy().min(), 2, TARGET_ITEMS))
     known = least * KNOWN // TARGET_ITEMS
-    world = _matrix(published, things, 1, MOST_PUBLISHED)
-    inside, outside = (_matrix(rows, things, least, MOST_TARGETS) for rows in (real.members, real.held_out))
+    world = user_matrix(published, things, 1, MOST_PUBLISHED)
+    inside, outside = (user_matrix(rows, things, least, MOST_TARGETS) for rows in (real.members, real.held_out))
     rarity = np.log(1 + world.shape[0] / (1 + world.sum(axis=0)))
 
-    # By trial and user. A member's value is the share of the held-out users whom they outscore, and the other way round.
+    # By trial and user: the share of the other side's users whom a member outscores, or a held-out user loses to.
     wins, losses, revealed = [], [], []
     for trial in range(TRIALS):
-        a, b = (_best_match(_some(people, known, trial), world, rarity) for people in (inside, outside))
+        a, b = (_best_match(some_known(people, known, trial), world, rarity) for people in (inside, outside))
         beats = (a[:, None] > b) + (a[:, None] == b) / 2
         wins.append(beats.mean(axis=1))
         losses.append(beats.mean(axis=0))
         revealed.append([_revealed(people, max(known // 2, 1), trial, world, rarity) for people in (inside, outside)])
     of_members, of_others = (np.mean(side, axis=0) for side in zip(*revealed, strict=True))
+
+    # Distances go by the things that the release has.
+    shown = sparse.diags_array((world.sum(axis=0) > 0).astype(np.float64))
+    members = user_matrix(real.members, things, 1, MOST_PUBLISHED) @ shown
+    near = [
+        _nearest(people, members) for people in (user_matrix(published, things, least, MOST_TARGETS), outside @ shown)
+    ]
+    copies = [(distances <= NEAR_COPY).astype(np.float64) for distances in near]
     return Audit(
         members=inside.shape[0],
         held_out=outside.shape[0],
@@ -60,16 +68,13 @@ def audit(real: Histories, published: pl.DataFrame) -> Audit:
         known_items=known,
         membership_auc=_estimate(np.mean(wins), np.mean(wins, axis=0), np.mean(losses, axis=0)),
         extra_revealed=_estimate(of_members.mean() - of_others.mean(), of_members, of_others),
-        **_nearest(
-            _matrix(real.members, things, 1, MOST_PUBLISHED),
-            outside,
-            _matrix(published, things, least, MOST_TARGETS),
-            world,
-        ),
+        near_copies=_estimate(copies[0].mean() - copies[1].mean(), *copies),
+        published_to_nearest=_percentiles(near[0]),
+        held_out_to_nearest=_percentiles(near[1]),
     )
 
 
-def _matrix(rows: pl.DataFrame, things: pl.Series, least: int, most_users: int) -> sparse.csr_array:
+def user_matrix(rows: pl.DataFrame, things: pl.Series, least: int, most_users: int) -> sparse.csr_array:
     """Users by things, for some users with at least so many."""
     rows = rows.filter(pl.len().over("user_id") >= least).with_columns(user=pl.col("user_id").rank("dense") - 1)
     rows = rows.filter(pl.col("user") < most_users)
@@ -79,7 +84,7 @@ def _matrix(rows: pl.DataFrame, things: pl.Series, least: int, most_users: int) 
     return matrix
 
 
-def _some(people: sparse.csr_array, n: int, trial: int) -> sparse.csr_array:
+def some_known(people: sparse.csr_array, n: int, trial: int) -> sparse.csr_array:
     row, column = people.nonzero()
     order = np.lexsort((keyed_random.bits("known", row, column, n, trial), row))
     kept = order[np.arange(len(row)) - people.indptr[row] < n]
@@ -97,7 +102,7 @@ def _best_match(known: sparse.csr_array, world: sparse.csr_array, rarity: FloatA
 
 def _revealed(people: sparse.csr_array, n: int, trial: int, world: sparse.csr_array, rarity: FloatArray) -> FloatArray:
     """The share of each person's other things that the best-fitting published person has."""
-    known = _some(people, n, trial)
+    known = some_known(people, n, trial)
     match = world[(_overlap(known, world, rarity) / np.sqrt(world.sum(axis=1))).argmax(axis=1)]
     return ((people - known) * match).sum(axis=1) / (people - known).sum(axis=1)
 
@@ -108,21 +113,16 @@ def _estimate(value: float, first: FloatArray, second: FloatArray) -> Estimate:
     return Estimate(value=round(float(value), 3), low=round(value - margin, 3), high=round(value + margin, 3))
 
 
-def _nearest(
-    members: sparse.csr_array, outside: sparse.csr_array, targets: sparse.csr_array, world: sparse.csr_array
-) -> dict[str, Distances]:
-    """Jaccard distances to the nearest member, over the things that the release has."""
-    shown = sparse.diags_array((world.sum(axis=0) > 0).astype(np.float64))
-    members = members @ shown
+def _nearest(people: sparse.csr_array, members: sparse.csr_array) -> FloatArray:
+    """Each person's Jaccard distance to the nearest member."""
+    both = (people @ members.T).toarray()
+    either = people.sum(axis=1)[:, None] + members.sum(axis=1) - both
+    return 1 - (both / either.clip(1)).max(axis=1) if people.shape[0] else np.ones(1)
 
-    def of(people: sparse.csr_array) -> Distances:
-        both = (people @ members.T).toarray()
-        either = people.sum(axis=1)[:, None] + members.sum(axis=1) - both
-        nearest = 1 - (both / either.clip(1)).max(axis=1) if people.shape[0] else np.ones(1)
-        p1, p5, median = np.quantile(nearest, QUANTILES).round(3)
-        return Distances(p1=p1, p5=p5, median=median, near_copies=round(float((nearest <= NEAR_COPY).mean()), 3))
 
-    return {"published_to_nearest": of(targets), "held_out_to_nearest": of(outside @ shown)}
+def _percentiles(distances: FloatArray) -> Distances:
+    p1, p5, median = np.quantile(distances, QUANTILES).round(3)
+    return Distances(p1=p1, p5=p5, median=median, near_copies=round(float((distances <= NEAR_COPY).mean()), 3))
 
 
 def things_met(rows: pl.DataFrame, items: pl.DataFrame, by_tags: bool) -> pl.DataFrame:

@@ -1,12 +1,13 @@
 """Compares synthetic people with the real ones, in figures that each rest on many users."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from personaworlds.schemas.synthesis import Comparison
+from personaworlds.schemas.synthesis import MEASURES, Comparison
 from personaworlds.schemas.vocabulary import Kind
 from personaworlds.transforms.engagements.shard import Shard
 
@@ -50,7 +51,7 @@ class Profile:
 
 
 def _binned(rows: pl.DataFrame, starts: tuple[int, ...]) -> pl.DataFrame:
-    ends = [*(f" to {end - 1}" * (end - start > 1) for start, end in zip(starts, starts[1:], strict=False)), " or more"]
+    ends = [*(f" to {end - 1}" * (end - start > 1) for start, end in pairwise(starts)), " or more"]
     order = np.searchsorted(starts, rows["len"], side="right") - 1
     labels = pl.Series([f"{start}{end}" for start, end in zip(starts, ends, strict=True)])
     return rows.select("user", order=order, label=labels.gather(order))
@@ -70,13 +71,10 @@ def compare(real: Profile, synthetic: Profile, labels: pl.Series, crowd: int) ->
         synthetic.shares, on=["measure", "order", "label"], how="full", coalesce=True
     )
     found = {}
-    for (measure,), rows in sorted(
-        both.fill_null(0).sort("order", "label").partition_by("measure", as_dict=True).items()
-    ):
-        distance = (rows["share"] - rows["share_right"]).abs().sum() / 2
-        found[measure] = _comparison(
-            rows["label"], rows["share"], rows["share_right"], distance=round(distance, DIGITS)
-        )
+    for measure in MEASURES:
+        if len(rows := both.fill_null(0).filter(measure=measure).sort("order", "label")):
+            distance = round(float((rows["share"] - rows["share_right"]).abs().sum() / 2), DIGITS)
+            found[measure] = _comparison(rows["label"], rows["share"], rows["share_right"], distance=distance)
 
     users = real.topics.group_by("topic_id").len().filter(pl.col("len") >= crowd)
     common = users.sort("len", "topic_id", descending=True)["topic_id"].head(TOPICS).to_numpy()

@@ -2,6 +2,7 @@
 
 from personaworlds.pipeline.release.documents.card import dataset_card
 from personaworlds.pipeline.release.documents.croissant import croissant
+from personaworlds.pipeline.release.documents.synthetic import PLOT
 from personaworlds.reader.sql import macros
 from personaworlds.schemas.manifest import Manifest
 
@@ -14,11 +15,17 @@ FOLDER = "coalesce(getvariable('release') || '/', '')"
 
 
 def documents(manifest: Manifest) -> dict[str, str]:
-    return {
+    texts = {
         "README.md": dataset_card(manifest),
         "croissant.json": croissant(manifest),
         "views.sql": views_sql(manifest),
     }
+    if manifest.synthetic:
+        # Imported here, so that other releases do not wait for matplotlib.
+        from personaworlds.pipeline.release.documents.fidelity_plot import fidelity_plot
+
+        texts[PLOT] = fidelity_plot(manifest.synthetic.fidelity)
+    return texts
 
 
 def views_sql(manifest: Manifest) -> str:

@@ -11,11 +11,13 @@ import yaml
 from personaworlds.console import counted, one_line
 from personaworlds.pipeline.release.documents.markdown import column_reference, markdown_table
 from personaworlds.pipeline.release.documents.source import Source, link
+from personaworlds.pipeline.release.documents.synthetic import synthetic_section
 from personaworlds.pipeline.release.parquet import ROW_GROUP, checksum
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.schemas.manifest import Blind, CheckResult, Manifest
 from personaworlds.schemas.package_data import read_text
 from personaworlds.schemas.settings.privacy import PrivacySettings
+from personaworlds.schemas.synthesis import NOTICE
 from personaworlds.schemas.table import Table
 
 FOLDERS = ("world", "tasks", "truth")
@@ -23,14 +25,32 @@ MAIN_TABLE = "events"
 SIZES = ("1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T")
 # Markdown's and HTML's markup, and the dollar that opens a formula on GitHub. A table's cells escape their own bars.
 MARKUP = re.compile(r"[\\`*_\[\]<>&#~$]")
+# Only a synthetic release has an audit, whose table shows these.
+AUDIT_CEILINGS = ("max_membership_auc", "max_extra_revealed", "max_near_copies")
+PSEUDONYMIZED = {
+    "synthetic": "",
+    "origin": "from an engagement log",
+    "kept": "Kept, each as one observed event",
+    "observed_means": "The user, item, time and signal of each event whose `origin` is `observed`, and the text of "
+    "items and messages so marked, all after the privacy steps below",
+}
+SYNTHETIC = {
+    "synthetic": f"> **{NOTICE}**\n\n",
+    "origin": "drawn from that model",
+    "kept": "Kept for the model, and not published",
+    "observed_means": "Nothing of any person. Here `observed` marks the synthetic engagements, and where a column's "
+    "description speaks of the log, it means those. An item is one that many users share, or is made of shared tags",
+}
 
 
 def dataset_card(manifest: Manifest) -> str:
     source, tables, counts = Source.of(manifest), described_tables(manifest), manifest.counts
     dropped = [(f"Dropped as `{reason}`", count) for reason, count in counts.dropped.items()]
-    funnel = [("Read", counts.rows_in), *dropped, ("Kept, each as one observed event", counts.rows_kept)]
+    wording, observed = SYNTHETIC if manifest.synthetic else PSEUDONYMIZED, manifest.observed_events
+    funnel = [("Read", counts.rows_in), *dropped, (wording["kept"], counts.rows_kept)]
     contents = [(f"`{t.folder}/{t.name}`", f"{manifest.tables[t.name].rows:,}", t.description) for t in tables]
     body = Template(read_text(__package__, "card.md")).substitute(
+        wording,
         title=escaped(source.title),
         ban=f"> **Warning.** {escaped(source.sharing_ban)}\n\n" if source.sharing_ban else "",
         blind=_blind_notice(manifest.blind) if manifest.blind else "",
@@ -38,16 +58,14 @@ def dataset_card(manifest: Manifest) -> str:
         date=manifest.created_at[:10],
         program=manifest.software["personaworlds"],
         users=counted(counts.users, "user"),
-        observed=counted(counts.rows_kept, "event"),
-        generated=f"{manifest.tables[MAIN_TABLE].rows - counts.rows_kept:,}",
+        observed=counted(observed, "event"),
+        generated=f"{manifest.tables[MAIN_TABLE].rows - observed:,}",
         claims=counted(manifest.tables["claims"].rows, "claim"),
         source="\n\n".join(_source(source)),
         croissant_gaps=_croissant_gaps(source),
         funnel=markdown_table(("Rows of the log", "Count"), ((step, f"{count:,}") for step, count in funnel)),
         tables=markdown_table(("Table", "Rows", "Holds"), contents),
-        ids=_ids(manifest),
-        protections=markdown_table(("Setting", "Value", "Meaning"), _protections(manifest)),
-        privacy_report="\n\n".join(_privacy_report(manifest.privacy)),
+        privacy=_privacy(manifest).rstrip(),
         checks=markdown_table(("Check", "Result", "What must hold"), map(_check_row, manifest.checks)),
         fdr=f"{manifest.settings['claims']['fdr']:g}",
         embedder=escaped(manifest.embedder),
@@ -85,7 +103,7 @@ def _front_matter(manifest: Manifest, source: Source, tables: list[Table]) -> di
     return {
         "pretty_name": source.title,
         **terms,
-        "tags": ["personalization", "memory", "personaworlds"],
+        "tags": ["personalization", "memory", "personaworlds", *(["synthetic"] if manifest.synthetic else [])],
         "annotations_creators": ["machine-generated"],
         "size_categories": [_size_category(manifest.tables[MAIN_TABLE].rows)],
         # `datasets` cannot load a table without rows.
@@ -147,6 +165,15 @@ def _croissant_gaps(source: Source) -> str:
     return f" It lacks what Croissant requires and the settings did not give: {missing}." if missing else ""
 
 
+def _privacy(manifest: Manifest) -> str:
+    protections = markdown_table(("Setting", "Value", "Meaning"), _protections(manifest))
+    if manifest.synthetic:
+        return synthetic_section(manifest.synthetic, manifest.settings["privacy"], protections)
+    return Template(read_text(__package__, "pseudonymized.md")).substitute(
+        ids=_ids(manifest), protections=protections, report="\n\n".join(_privacy_report(manifest.privacy))
+    )
+
+
 def _ids(manifest: Manifest) -> str:
     if manifest.settings["privacy"]["preset"] == "public":
         return "Its ids are hashed with a published key, so **anyone with the log can match them to the log's own**."
@@ -156,7 +183,7 @@ def _ids(manifest: Manifest) -> str:
 def _protections(manifest: Manifest) -> Iterator[tuple[str, str, str]]:
     for name, field in PrivacySettings.model_fields.items():
         value = manifest.settings["privacy"].get(name)
-        if value not in (None, []) and name not in ("preset", "key_uri"):
+        if value not in (None, []) and name not in ("preset", "key_uri", *AUDIT_CEILINGS):
             yield f"`privacy.{name}`", escaped(str(value).lower()), field.description or ""
 
 
@@ -186,7 +213,7 @@ def _check_row(check: CheckResult) -> tuple[str, str, str]:
 def _more_limits(manifest: Manifest) -> Iterator[str]:
     if manifest.dates_only:
         yield "Observed events have dates but no times of day, so their order within a day means nothing."
-    if manifest.counts.tombstones:
+    if manifest.counts.tombstones and not manifest.synthetic:
         yield (
             f"{counted(manifest.counts.tombstones, 'user')} asked to be left out. Unless this version was built anew "
             "since, the topics and the privacy figures still count them."

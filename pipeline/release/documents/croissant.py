@@ -26,13 +26,14 @@ Node = dict[str, Any]
 
 def croissant(manifest: Manifest) -> str:
     source, tables = Source.of(manifest), described_tables(manifest)
+    kind = "synthetic" if manifest.synthetic else "pseudonymized"
     dataset = {
         "@context": json.loads(read_text(__package__, "croissant-context.json")),
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.1",
         "name": source.title,
         "description": (
-            f"The pseudonymized engagement histories of {counted(manifest.counts.users, 'user')}, with generated "
+            f"The {kind} engagement histories of {counted(manifest.counts.users, 'user')}, with generated "
             "lives around them and claims that cite their evidence. README.md says what is observed and what invented."
         ),
         "version": manifest.version,

@@ -4,6 +4,7 @@ from typing import Any
 
 from personaworlds.reader.release import Release
 from personaworlds.schemas.platforms import FEEDS, PLATFORMS, manner_column
+from personaworlds.schemas.synthesis import MEASURES
 
 TOPICS_SHOWN = 14
 FROM_MANIFEST = ("version", "created_at", "source", "counts", "checks", "privacy", "embedder")
@@ -43,5 +44,7 @@ def overview(release: Release) -> dict[str, Any]:
         **{name: manifest[name] for name in FROM_MANIFEST},
         **charts,
         "rows": {name: entry["rows"] for name, entry in manifest["tables"].items()},
+        "synthetic": manifest.get("synthetic"),
+        "measures": MEASURES,
         "public_key": manifest["settings"]["privacy"]["preset"] == "public",
     }

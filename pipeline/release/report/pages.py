@@ -13,7 +13,7 @@ from personaworlds.schemas.package_data import read_text
 SIGNATURE = b"<!doctype html>\n<!-- Written by `personaworlds report`, which replaces it. -->\n"
 # Browsers refuse imports from file://, so a page's scripts are joined into one, in this order.
 SCRIPTS = {
-    "overview": ("dom", "format", "overview"),
+    "overview": ("dom", "format", "bars", "synthetic", "overview"),
     "user": ("dom", "format", "world", "axis", "lanes", "strength", "claims", "event_list", "calendar", "user"),
 }
 

@@ -28,6 +28,7 @@ def write_site(release: Release, users: list[str], out: Location, *, sampled: bo
     labels = dict(release.polars("topics").select("topic_id", "label").iter_rows())
     totals, listings = overview(release), {}
     about = {"version": release.version, "dates_only": release.manifest["dates_only"]}
+    about["notice"] = release.manifest.get("synthetic", {}).get("notice")
     shared = {"platform_records": platform_records(release)}
     for user_id, world in user_tables(release, users):
         listings[user_id] = {"user_id": user_id, **listing(world, labels)}

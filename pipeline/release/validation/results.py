@@ -15,6 +15,11 @@ from personaworlds.schemas.manifest import CheckResult, Manifest
 from personaworlds.schemas.synthesis import Audit
 from personaworlds.storage.location import Location
 
+AUDIT_CHECKS = {
+    "membership_auc_ceiling": "A synthetic release does not tell who was in the log.",
+    "extra_revealed_ceiling": "A synthetic release reveals no more of a member's history than of a stranger's.",
+    "near_copies_ceiling": "Synthetic people are near copies of the log's users no more often than strangers are.",
+}
 RELEASE_CHECKS = {
     "row_accounting": "Rows in = kept + dropped, each kept row is one observed event, and the counts match the files.",
     "checksums": "The Parquet files are exactly those in the manifest, with its SHA-256 sums.",
@@ -46,8 +51,8 @@ def merge_results(
         excess = f"{share:.1%} are; privacy.max_unique_share is {ceiling:g}"
         offenders["uniqueness_ceiling"] = [excess] if share > ceiling else []
     if manifest.synthetic:
-        for name, (text, excess) in _ceilings(manifest.synthetic.audit, manifest.settings["privacy"]).items():
-            descriptions[name], offenders[name] = text, excess
+        descriptions |= AUDIT_CHECKS
+        offenders |= _above_ceilings(manifest.synthetic.audit, manifest.settings["privacy"])
     details = {name: "\n".join(keys[:EXAMPLES]) for name, keys in offenders.items()}
     results = [
         CheckResult(name=name, description=text, passed=not offenders[name], detail=details[name])
@@ -58,31 +63,14 @@ def merge_results(
     return results + check_distributions(shards, manifest.counts.users, binding)
 
 
-def _ceilings(audit: Audit, privacy: dict[str, float]) -> dict[str, tuple[str, list[str]]]:
-    """By check, its description and what exceeds it. An attack fails a build when its whole interval is too high."""
-    copies = round(audit.published_to_nearest.near_copies - audit.held_out_to_nearest.near_copies, 3)
-    found = {
-        "membership_auc": (
-            "The release does not tell who was in the log.",
-            audit.membership_auc,
-            audit.membership_auc.low,
-        ),
-        "extra_revealed": (
-            "It reveals no more of a member than of a stranger.",
-            audit.extra_revealed,
-            audit.extra_revealed.low,
-        ),
-        "near_copies": ("Its people are near copies of real ones no more often than strangers are.", copies, copies),
-    }
+def _above_ceilings(audit: Audit, privacy: dict[str, float]) -> dict[str, list[str]]:
+    """An attack fails a build when its whole interval is too high, so that a small log does not fail by chance."""
+    estimates = {name: getattr(audit, name) for name in ("membership_auc", "extra_revealed", "near_copies")}
     return {
-        f"{name}_ceiling": (
-            text,
-            [
-                f"{figure} is above privacy.max_{name}, {privacy[f'max_{name}']:g}. Raise privacy.crowd, or use a larger log"
-            ]
-            * (least > privacy[f"max_{name}"]),
-        )
-        for name, (text, figure, least) in found.items()
+        f"{name}_ceiling": [f"{found} is above privacy.max_{name}, {ceiling:g}. Raise privacy.crowd, or use more users"]
+        if found.low > (ceiling := privacy[f"max_{name}"])
+        else []
+        for name, found in estimates.items()
     }
 
 
@@ -120,7 +108,7 @@ def _count_mismatches(manifest: Manifest, shards: Sequence[ShardResult]) -> Iter
     dropped, observed = sum(counts.dropped.values()), sum(shard.observed for shard in shards)
     if counts.rows_in != counts.rows_kept + dropped:
         yield f"{counts.rows_in} rows in, but {counts.rows_kept} kept and {dropped} dropped"
-    if (expected := manifest.synthetic.rows if manifest.synthetic else counts.rows_kept) != observed:
+    if (expected := manifest.observed_events) != observed:
         yield f"{expected} rows {'drawn' if manifest.synthetic else 'kept'}, but {observed} observed events"
     if counts.users != rows["users"]:
         yield f"{counts.users} users counted, but {rows['users']} written"

@@ -10,31 +10,17 @@ const DYNAMICS = {
   unknown: "too little history to tell",
 };
 
-/** Each row is `{ label, note, parts }`, and each part a count under its CSS class. */
-function bars(rows, most = Math.max(1, ...rows.map((row) => sum(Object.values(row.parts))))) {
-  if (!rows.length) return html("p.note", "None in this release.");
-  return rows.map(({ label, note, parts, figure }) => [
-    html("div.text", label, note && html("small", note)),
-    html("div.track", Object.entries(parts).map(([tone, count]) => count > 0 && bar(tone, count / most))),
-    html("div.number", figure ?? Object.values(parts).map(number).join(" + ")),
-  ]);
-}
+const OBSERVED = DATA.synthetic?.rows ?? DATA.counts.rows_kept;
+const OBSERVED_NAME = DATA.synthetic ? "synthetic engagements" : "observed events";
 
-function bar(tone, share) {
-  const node = html(`span.bar.${tone}`);
-  node.style.width = `${100 * share}%`;
-  return node;
-}
-
-const sum = (counts) => counts.reduce((total, count) => total + count, 0);
-
-function drawHeading({ source, counts, rows, version, created_at }) {
+function drawHeading({ source, counts, rows, version, created_at, synthetic }) {
   fill(byId("edition"), dotted("personaworlds", `version ${version}`, formatted(Date.parse(created_at) * 1000, DATE)));
-  fill(byId("title"), `${counted(counts.users, "world")} from ${source.name ?? "an engagement log"}`);
+  fill(byId("title"), `${counted(counts.users, synthetic ? "synthetic world" : "world")} from ${source.name ?? "an engagement log"}`);
   fill(byId("source"), dotted(source.credit, source.license ?? "No licence is recorded for the log.", source.url));
+  fill(byId("notice"), synthetic?.notice);
   const totals = {
-    "observed events": counts.rows_kept,
-    "invented events": rows.events - counts.rows_kept,
+    [OBSERVED_NAME]: OBSERVED,
+    "invented events": rows.events - OBSERVED,
     topics: rows.topics,
     claims: rows.claims,
     "citations of evidence": rows.evidence,
@@ -59,15 +45,18 @@ function drawUsers({ users, sampled, counts }) {
   fill(byId("users"), html("thead", head), html("tbody", body));
 }
 
-function drawCharts({ counts, rows, platforms, topics, dynamics }) {
-  const invented = rows.events - counts.rows_kept;
+function drawCharts({ counts, rows, platforms, topics, dynamics, synthetic }) {
+  const invented = rows.events - OBSERVED;
+  fill(byId("funnel-note"), synthetic
+    ? "No row of the log is published. Wherever this report says observed, it means the synthetic engagements."
+    : "Each row that is kept becomes exactly one observed event.");
   fill(byId("funnel"), bars([
     { label: "Rows in the log", parts: { observed: counts.rows_in } },
     ...Object.entries(counts.dropped).map(([reason, n]) => (
       { label: `Dropped: ${spaced(reason)}`, parts: { contradicts: n }, figure: `−${number(n)}` })),
-    { label: "Observed events", parts: { observed: counts.rows_kept } },
+    { label: capital(OBSERVED_NAME), parts: { observed: OBSERVED } },
     { label: "Invented events", parts: { invented }, figure: `+${number(invented)}` },
-    { label: "All events", parts: { observed: counts.rows_kept, invented }, figure: number(rows.events) },
+    { label: "All events", parts: { observed: OBSERVED, invented }, figure: number(rows.events) },
   ]));
   const order = [...PLATFORMS.keys()];
   platforms.sort((a, b) => order.indexOf(a.platform) - order.indexOf(b.platform));
@@ -117,4 +106,5 @@ function drawChecks({ checks }) {
     folded(passed.filter((check) => !check.binding), "expectations met"));
 }
 
-for (const draw of [drawHeading, drawUsers, drawCharts, drawPrivacy, drawChecks]) draw(DATA);
+const privacyParts = DATA.synthetic ? [drawAudit, drawFidelity] : [drawPrivacy];
+for (const draw of [drawHeading, drawUsers, drawCharts, ...privacyParts, drawChecks]) draw(DATA);

@@ -44,6 +44,8 @@ function drawControls(share) {
 function drawHeading() {
   fill(byId("edition"), " · ", dotted(`version ${DATA.version}`, `user ${DATA.user_id}`, `${user.split} split`));
   fill(byId("name"), user.name);
+  fill(byId("notice"), DATA.notice);
+  fill(byId("observed-from"), DATA.notice ? "drawn from a model of the log" : "from the log");
   fill(byId("profile"), "Invented name and life: ", dotted(profile.job, profile.home_city));
   const span = profile.last_ts - profile.first_ts;
   fill(byId("history"),
