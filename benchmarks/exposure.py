@@ -83,7 +83,7 @@ def attacks(release: Release, real: Histories) -> list[str]:
 
 def personas(release: Release) -> list[str]:
     counts = release.duckdb().sql(PERSONA_FIGURES).fetchall()[0]
-    return [f"{count / release.manifest.counts.users:.2f}" for count in counts]
+    return [f"{count / release.manifest['counts']['users']:.2f}" for count in counts]
 
 
 def main() -> None:
