@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from personaworlds.pipeline.config import fields
 from personaworlds.pipeline.release.documents.markdown import column_reference, markdown_table
-from personaworlds.pipeline.release.validation.results import RELEASE_CHECKS
+from personaworlds.pipeline.release.validation.results import AUDIT_CHECKS, RELEASE_CHECKS
 from personaworlds.pipeline.release.validation.shard import FILE_CHECKS
 from personaworlds.pipeline.runtime.job import Data, name_of
 from personaworlds.pipeline.runtime.spill import Spill
@@ -77,7 +77,7 @@ def _checks() -> Iterator[str]:
         "`personaworlds validate` runs those that a release's manifest lists. A failure names the check and a few "
         "offending keys. Most are DuckDB queries, in `schemas/checks/`."
     )
-    checks = FILE_CHECKS | {check.name: check.description for check in sql_checks()} | RELEASE_CHECKS
+    checks = FILE_CHECKS | {check.name: check.description for check in sql_checks()} | RELEASE_CHECKS | AUDIT_CHECKS
     yield markdown_table(("Check", "What must hold"), ([f"`{name}`", text] for name, text in checks.items()))
     yield (
         "## Expectations\n\nGreat Expectations checks these distributions over the whole release, once it has enough "

@@ -73,7 +73,7 @@ def _keep_out_of_later_builds(request: ForgetRequest, last: StoredRelease, folde
     if clear:
         purge([], folders)
     print(
-        f"There is nobody to remove: the people of version {last.manifest.version} are synthetic, so it stays as it is.",
+        f"There is nobody to remove: the people of version {last.manifest.version} are synthetic. It stays as it is.",
         f"Later builds will learn nothing from {counted(len(request.raw_ids), 'user')}. The release cannot tell "
         "whether the log has those ids, so check them.",
         f"Keep {Tombstones.file(folders.work)}: later builds need it.",

@@ -61,7 +61,7 @@ class PrivacySettings(Section):
     max_extra_revealed: float = Field(0.03, ge=-1, le=1)
     """Likewise for how much more of a member's history than of a stranger's the release reveals."""
     max_near_copies: float = Field(0.01, ge=-1, le=1)
-    """Likewise for how much larger a share of its people than of the held-out users is a near copy of a real one."""
+    """Likewise for how much more often than held-out users its people are near copies of the log's."""
 
     @property
     def is_synthetic(self) -> bool:

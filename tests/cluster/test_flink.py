@@ -12,7 +12,7 @@ import pytest
 
 from personaworlds.pipeline.remote.flink import WORKER
 from personaworlds.storage.location import Location
-from tests import builds
+from tests import builds, crowds
 from tests.cluster import servers
 from tests.cluster.releases import SHARDS, differences, upload
 from tests.needs import REPOSITORY
@@ -64,6 +64,16 @@ def test_same_bytes_as_the_local_runner(log, local_parquet, tmp_path):
     assert launcher.returncode == 0, messages
     assert differences(tmp_path / "out/1.0.0", local_parquet) == []
     assert survivors(family) == []
+
+
+def test_an_anonymous_build_gives_the_local_runners_bytes(tmp_path):
+    crowds.evening_viewers().write_parquet(tmp_path / "log.parquet")
+    settings = (*crowds.ANONYMOUS, *SHARDS)
+    builds.build(tmp_path / "log.parquet", tmp_path / "local", *settings)
+    arguments = ("build", tmp_path / "log.parquet", "--out", tmp_path / "out", *builds.OFFLINE, *settings, *FLINK)
+    result = builds.run_program(*arguments)
+    assert result.status == 0, result.err
+    assert differences(tmp_path / "out/1.0.0", builds.parquet_bytes(tmp_path / "local/1.0.0")) == []
 
 
 def test_ctrl_c_leaves_nothing_behind(log, tmp_path):

@@ -1,16 +1,17 @@
-"""How people's likes and dislikes run their course, pooled over the real users' claims, and new ones drawn from that."""
+"""How likes and dislikes run their course, pooled over the real users' claims, and new ones drawn from that."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from scipy.special import expit
 from sklearn.linear_model import Ridge
 
 from personaworlds.schemas.vocabulary import Dynamics, Kind, Relation
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.arrays import FloatArray, expand_ranges
+from personaworlds.transforms.arrays import FloatArray
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.random_choice import weighted_choice
@@ -28,8 +29,15 @@ AFFINITY = 2.0
 BATCH = 2000
 
 
+def stances_held(claims: pl.DataFrame) -> pl.DataFrame:
+    """By `user`, on how many topics they take each of the `STANCES`."""
+    by_topic = claims.filter(kind=Kind.INTEREST).group_by("user", pl.col("topic_ids").list.first())
+    stances = by_topic.agg(stance=pl.when(pl.len() > 1).then(pl.lit(TURN)).otherwise(pl.first("polarity")))
+    return stances.group_by("user").agg((pl.col("stance") == stance).sum().alias(stance) for stance in STANCES)
+
+
 def real_interests(real: Shard, found: Claims) -> tuple[pl.DataFrame, pl.Series]:
-    """A row for each user and claimed topic, with its `stance`, `pattern` and `COURSE`; and the `obs` that they cite."""
+    """A row per user and claimed topic, with its `stance`, `pattern` and `COURSE`; and the `obs` within them."""
     claims = found.claims.filter(kind=Kind.INTEREST).with_columns(topic_id=pl.col("topic_ids").list.first())
     rows = real.observed.select("obs", "user", "item", "positive", "explicit", n=pl.len().over("user"))
     rows = rows.with_columns(at=(pl.int_range(pl.len()).over("user") + 0.5) / pl.col("n"))
@@ -107,11 +115,23 @@ class Interests:
     """By stance, each topic's weight. Topics with fewer than `crowd` users share one."""
     taste_topics: FloatArray
     """Tastes by topics: the share of a taste's rows that are on the topic."""
-    topic_shares: FloatArray
+    mean_mix: FloatArray
+    related: sparse.csr_array
+    """Topics by topics: whether they are too close to stand for different tastes."""
+
+    @property
+    def topic_shares(self) -> FloatArray:
+        return self.mean_mix @ self.taste_topics
 
     @classmethod
     def fit(
-        cls, courses: pl.DataFrame, users: pl.DataFrame, taste_topics: FloatArray, mean_mix: FloatArray, crowd: int
+        cls,
+        courses: pl.DataFrame,
+        users: pl.DataFrame,
+        taste_topics: FloatArray,
+        mean_mix: FloatArray,
+        related: pl.DataFrame,
+        crowd: int,
     ) -> Self:
         """`users` has the features of each user, in order."""
         shares = mean_mix @ taste_topics
@@ -128,7 +148,8 @@ class Interests:
             # Among those, the commoner topics get more.
             pooled = np.sqrt(shares) * is_rare
             fans[stance] = np.where(is_rare, counts[is_rare].sum() * pooled / max(pooled.sum(), 1e-12), counts)
-        return cls(patterns, fans, taste_topics, shares)
+        pairs = sparse.csr_array((np.ones(len(related), bool), tuple(related.to_numpy().T)), shape=(len(shares),) * 2)
+        return cls(patterns, fans, taste_topics, mean_mix, pairs)
 
     def draw(self, people: pl.DataFrame, mixes: FloatArray) -> pl.DataFrame:
         """A row per interest: `person`, `topic_id`, `pattern`, `share`, `TIMES` and `RATES`."""
@@ -148,7 +169,7 @@ class Interests:
         return pl.concat(drawn, how="diagonal").sort("person", "topic_id")
 
     def _topics(self, people: pl.DataFrame, mixes: FloatArray) -> pl.DataFrame:
-        """Samples each person's topics without replacement, by the Gumbel trick."""
+        """Samples each person's topics by the Gumbel trick. No two are related, or they would make one claim."""
         keys, topics = people["key"].to_numpy(), np.arange(len(self.topic_shares))
         lift = (mixes @ self.taste_topics + 1e-12) / (self.topic_shares + 1e-12)
         noise = -np.log(1 - keyed_random.uniform("topic", keys[:, None], topics)) + 1e-300
@@ -156,13 +177,13 @@ class Interests:
         schema = {"person": pl.Int64, "topic_id": pl.Int64, "key": pl.UInt64, "stance": pl.String}
         chosen = [pl.DataFrame(schema=schema)]
         for stance, fans in self.fans.items():
-            own = weights * fans
             n = (people[stance].to_numpy() + keyed_random.uniform(stance, keys)).astype(np.int64)
-            row, nth = expand_ranges(np.zeros_like(n), np.minimum(n, (own > 0).sum(axis=1)))
-            topic = np.argsort(-own, axis=1, kind="stable")[row, nth]
-            weights[row, topic] = 0
-            columns = people["person"].gather(row), topic, keyed_random.bits("interest", keys[row], topic)
-            chosen.append(
-                pl.DataFrame(dict(zip(schema, columns, strict=False))).with_columns(stance=pl.lit(stance)).cast(schema)
-            )
+            for nth in range(n.max(initial=0)):
+                row = np.flatnonzero(n > nth)
+                own = weights[row] * fans
+                row, topic = row[own.max(axis=1) > 0], own.argmax(axis=1)[own.max(axis=1) > 0]
+                weights[row] *= ~self.related[topic].toarray()
+                columns = people["person"].gather(row), topic, keyed_random.bits("interest", keys[row], topic)
+                drawn = pl.DataFrame(dict(zip(schema, columns, strict=False)))
+                chosen.append(drawn.with_columns(stance=pl.lit(stance)).cast(schema))
         return pl.concat(chosen)

@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.special import ndtri
+from scipy.special import expit, logit, ndtri
 
 from personaworlds.schemas.vocabulary import Dynamics, Signal
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import FloatArray, IntArray, group_start, is_group_start
 from personaworlds.transforms.random_choice import weighted_choice, weighted_column
 from personaworlds.transforms.synthesis.copula import normal
-from personaworlds.transforms.synthesis.interests import RATES, TIMES
+from personaworlds.transforms.synthesis.interests import RATES, STANCES, TIMES
 from personaworlds.transforms.synthesis.population import Population
 from personaworlds.transforms.synthesis.rhythm import draw_times
 
@@ -26,7 +26,9 @@ def draw_histories(model: Population, keys: keyed_random.Bits) -> tuple[pl.DataF
     people = _draw_people(model, keys)
     mixes = people.select(pl.selectors.starts_with("taste ")).to_numpy() + 1e-9
     mixes /= mixes.sum(axis=1, keepdims=True)
-    rows = _with_interests(draw_times(people, model.calendar), model.interests.draw(people, mixes), model, mixes)
+    interests = model.interests.draw(people.with_columns(pl.col(STANCES) * (1 + max(model.emphasis, 0))), mixes)
+    mixes += min(model.emphasis, 0) * (mixes - model.interests.mean_mix)
+    rows = _with_interests(draw_times(people, model.calendar), interests, model, mixes)
     rows = _with_entries(rows, people, mixes, model)
     item_ids, items = model.entries.as_items(rows["entry"].to_numpy(), rows["item_key"].to_numpy())
     halves = (keyed_random.opaque_ids(half, people["key"].to_numpy()).str.head(10) for half in ("person", "their end"))
@@ -53,7 +55,7 @@ def _with_interests(rows: pl.DataFrame, interests: pl.DataFrame, model: Populati
     owner = interests["person"].to_numpy()
     # The person's tastes already put some rows on the topic.
     usual = (mixes[owner] * model.interests.taste_topics.T[interests["topic_id"]]).sum(axis=1)
-    share = interests["share"].to_numpy()
+    share = expit(logit(interests["share"].to_numpy()) + max(model.emphasis, 0))
     extra = np.maximum((share - usual) / (1 - usual).clip(0.05), share * 0.6)
     onset, pause, resume, end = interests.select(TIMES).to_numpy().T
     pauses = (interests["pattern"] == Dynamics.VARIED).to_numpy()

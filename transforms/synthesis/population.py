@@ -12,7 +12,7 @@ from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.synthesis.copula import Copula
 from personaworlds.transforms.synthesis.entries import Entries, item_entries
-from personaworlds.transforms.synthesis.interests import STANCES, Interests, real_interests
+from personaworlds.transforms.synthesis.interests import STANCES, Interests, real_interests, stances_held
 from personaworlds.transforms.synthesis.rhythm import Calendar, rhythm_features, session_starts
 from personaworlds.transforms.synthesis.tastes import fit_tastes
 
@@ -35,12 +35,18 @@ class Population:
     calendar: Calendar
     session_correlation: float
     """Of the latent liking of two rows in one session, as signals come in runs."""
+    emphasis: float = 0.0
+    """Above 0, people get this share more interests, and it is added to the log odds of each one's share of their rows.
+    Below, their tastes move this far towards the mean."""
 
 
 def fit_population(
-    real: Shard, claims: Claims, publishable: pl.DataFrame, tags: pl.DataFrame, crowd: int
+    real: Shard, claims: Claims, all_claims: pl.DataFrame, publishable: pl.DataFrame, tags: pl.DataFrame, crowd: int
 ) -> Population:
-    """`publishable` and `tags` are from `shared_items`, and `real.items` has their `published_id`."""
+    """`publishable` and `tags` are from `shared_items`, and `real.items` has their `published_id`.
+
+    `claims` are on the topics that can be published. `all_claims`, on any topic, say how many interests a user has.
+    """
     observed, mapped = real.observed, item_entries(real, publishable, tags, crowd)
     if (n_entries := mapped["entry"].n_unique()) < MIN_ENTRIES:
         raise InputError(
@@ -54,14 +60,15 @@ def fit_population(
     mixes, tastes = fit_tastes(counts, crowd)
 
     courses, in_interests = real_interests(real, claims)
-    held = courses.group_by("user").agg((pl.col("stance") == stance).sum().alias(stance) for stance in STANCES)
+    held = stances_held(all_claims)
     users = rhythm_features(observed, calendar).hstack(_signal_features(observed, in_interests))
     users = users.hstack(
         real.users.join(held, on="user", how="left", maintain_order="left").select(STANCES).fill_null(0)
     )
     sizes = users["log_rows"].exp().round().to_numpy()
     mean_mix = np.average(mixes, axis=0, weights=sizes.clip(max=100))
-    interests = Interests.fit(courses, users, (entries.topics @ tastes.T).T, mean_mix, crowd)
+    taste_topics = (entries.topics @ tastes.T).T
+    interests = Interests.fit(courses, users, taste_topics, mean_mix, real.population.related_topics, crowd)
 
     users = users.hstack(pl.DataFrame(mixes, [f"taste {number}" for number in range(len(tastes))], orient="row"))
     band = _bands(sizes)

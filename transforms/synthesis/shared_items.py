@@ -6,11 +6,14 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements import catalogue
 from personaworlds.transforms.engagements.item_attributes import with_attributes
 from personaworlds.transforms.privacy.keys import keyed_numbers, pseudonyms
-from personaworlds.transforms.text.tags import written_tags
+from personaworlds.transforms.text.tags import extract_tags, written_tags
+from personaworlds.transforms.topics import TopicModel, assign_topics
 
 # The bar for each thing lies between `crowd` and this many times it, by a secret draw. At one fixed bar, whether a
 # thing is published would tell whether its last user was in the log.
 HIGHEST_BAR = 1.5
+# A label that can be a tag. A longer one lists other topics.
+SHORT_LABEL = r"^\w+( \w+)?$"
 
 
 def shared(uses: pl.DataFrame, column: str, crowd: int, key: bytes) -> pl.Series:
@@ -45,6 +48,13 @@ def with_published_ids(items: pl.DataFrame, rows: pl.DataFrame, crowd: int, key:
     return items.with_columns(published_id=pl.when(is_own).then("item_id").otherwise("pooled")).drop("pooled")
 
 
+def with_ids_of(others: pl.DataFrame, items: pl.DataFrame) -> pl.DataFrame:
+    """Adds to other users' items the `published_id` that an attacker would take for theirs: by the id, or the text."""
+    pooled = items.filter(pl.col("published_id") != pl.col("item_id")).select("text", pooled="published_id").unique()
+    others = others.join(items.select("item_id", "published_id"), "item_id", "left").join(pooled, "text", "left")
+    return others.with_columns(published_id=pl.coalesce("published_id", "pooled")).drop("pooled")
+
+
 def with_shared_categories(items: pl.DataFrame, rows: pl.DataFrame, crowd: int, key: bytes) -> pl.DataFrame:
     if "categories" not in items:
         return items
@@ -67,6 +77,15 @@ def shared_tags(items: pl.DataFrame, rows: pl.DataFrame, crowd: int, key: bytes)
 def is_a_feed(items: pl.DataFrame) -> bool:
     """Whether most items are met by one user and have hashtags, so that new ones have to be made."""
     return 2 * len(items.filter(pl.col("text").str.contains(r"(^|\s)[#＃]\w"), n_users=1)) > len(items)
+
+
+def with_topics_as_tags(items: pl.DataFrame, topics: TopicModel) -> pl.DataFrame:
+    """Gives each rare item without tags a text of hashtags: the short labels of its topics."""
+    labels = topics.topics.select("topic_id", "label").filter(pl.col("label").str.contains(SHORT_LABEL))
+    bare = items.filter(pl.col("published_id").is_null(), pl.col("tags").list.len() == 0)
+    named = assign_topics(bare, topics).join(labels, on="topic_id").sort("item_id", "label")
+    texts = named.group_by("item_id").agg(text=("#" + pl.col("label")).str.join(" "))
+    return items.update(texts.with_columns(tags=extract_tags(texts["text"])), on="item_id")
 
 
 def publishable_items(items: pl.DataFrame, rows: pl.DataFrame, tags: pl.DataFrame) -> pl.DataFrame:

@@ -14,6 +14,9 @@ COUNTS_PER_TASTE, TASTES = 600, (4, 40)
 ITERATIONS = 80
 # A user with more items weighs as one with this many.
 MOST_WEIGHT = 100
+# An entry's split among the tastes is shrunk towards the usual one by this many users. Unshrunk, the split of a rare
+# entry tells what else its few users met.
+PRIOR_USERS = 5
 
 
 def fit_tastes(counts: sparse.csr_array, crowd: int) -> tuple[FloatArray, FloatArray]:
@@ -30,7 +33,10 @@ def fit_tastes(counts: sparse.csr_array, crowd: int) -> tuple[FloatArray, FloatA
         loads = model.fit_transform(weighted) * model.components_.sum(axis=1) + 1e-9
     effective_users = loads.sum(axis=0) ** 2 / (loads**2).sum(axis=0)
     kept = effective_users >= min(crowd, effective_users.max())
-    return _rows_to_one(loads[:, kept]), _rows_to_one(model.components_[kept] + 1e-12)
+    expected = _rows_to_one(model.components_[kept] + 1e-12) * loads[:, kept].sum(axis=0)[:, None]
+    usual, users = expected.sum(axis=1, keepdims=True) / expected.sum(), expected.sum(axis=0)
+    shrunk = (expected + PRIOR_USERS * usual) * users / (users + PRIOR_USERS)
+    return _rows_to_one(loads[:, kept]), _rows_to_one(shrunk)
 
 
 def _rows_to_one(weights: FloatArray) -> FloatArray:

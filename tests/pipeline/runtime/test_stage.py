@@ -6,8 +6,10 @@ import pytest
 from personaworlds.pipeline.runtime.job import Job, name_of
 from personaworlds.pipeline.runtime.spill import Spill
 from personaworlds.pipeline.runtime.stage import Stage
-from personaworlds.pipeline.stages import STAGES
+from personaworlds.pipeline.stages import stages_for
+from personaworlds.pipeline.stages.data import DRAWN_ITEMS, PublishableTopics
 from personaworlds.schemas.errors import Failure
+from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables import TABLES
 from personaworlds.storage.location import Location
 
@@ -52,8 +54,10 @@ def test_an_undeclared_read_or_write_fails(job, process, reads, name):
         Stage("sum", "", lambda _: 1, process, None, reads, writes=()).run(job)
 
 
-def test_each_stage_of_the_build_reads_only_what_an_earlier_one_wrote():
-    written = []
-    for stage in STAGES:
+@pytest.mark.parametrize("preset", ["standard", "anonymous"])
+def test_each_stage_of_the_build_reads_only_what_an_earlier_one_wrote(preset):
+    # What only the anonymous preset writes, only it reads.
+    written = [DRAWN_ITEMS, PublishableTopics] if preset == "standard" else []
+    for stage in stages_for(Settings.model_validate({"privacy": {"preset": preset}})):
         assert [name_of(data) for data in stage.reads if data not in written] == [], stage.name
         written += stage.writes
