@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 GENRES = ("Comedy", "Horror", "Western", "Musical", "Thriller", "Documentary", "Fantasy", "Mystery")
-N_FILMS, N_USERS, N_ROWS = 320, 200, 36
+N_FILMS, N_USERS, N_ROWS = 160, 300, 24
 START, DAY, HOUR = 1_700_006_400, 86_400, 3600
 COLUMNS = ["user_id", "object_id", "interaction_time", "interaction_type", "object_text", "user_text"]
 # With few tasks and a short life, a build takes seconds.

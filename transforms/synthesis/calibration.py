@@ -49,6 +49,8 @@ def calibrated(
     for emphasis in RAISED if at_last < 0 else LOWERED:
         if (found := excess(emphasis)) * at_last <= 0:
             return replace(model, emphasis=last + (emphasis - last) * at_last / (at_last - found))
+        if abs(found) >= abs(at_last):
+            break
         last, at_last = emphasis, found
     return replace(model, emphasis=last)
 

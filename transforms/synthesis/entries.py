@@ -106,7 +106,7 @@ class Entries:
         counts = counts.with_columns(column=pl.col("tag").rank("dense") - 1)
         names = counts["tag"].unique().sort()
         tag_counts = _matrix(counts, "entry", "column", (len(items), len(names)))
-        per_item = np.bincount(sizes["entry"], sizes["size"], len(items))
+        per_item = np.bincount(sizes["entry"], sizes["size"], len(items)).astype(np.float64)
         return cls(items, topics, _seasons(mean, square - mean**2), appeal, names, tag_counts, per_item)
 
     @property

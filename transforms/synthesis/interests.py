@@ -174,7 +174,7 @@ class Interests:
         lift = (mixes @ self.taste_topics + 1e-12) / (self.topic_shares + 1e-12)
         noise = -np.log(1 - keyed_random.uniform("topic", keys[:, None], topics)) + 1e-300
         weights = lift**AFFINITY / noise
-        schema = {"person": pl.Int64, "topic_id": pl.Int64, "key": pl.UInt64, "stance": pl.String}
+        schema = pl.Schema({"person": pl.Int64, "topic_id": pl.Int64, "key": pl.UInt64, "stance": pl.String})
         chosen = [pl.DataFrame(schema=schema)]
         for stance, fans in self.fans.items():
             n = (people[stance].to_numpy() + keyed_random.uniform(stance, keys)).astype(np.int64)

@@ -16,6 +16,8 @@ from personaworlds.transforms.synthesis.rhythm import draw_times
 
 # At no time do a person's interests fill more of their rows.
 MOST_ON_INTERESTS = 0.85
+# Whoever met more of the published items would run out of those to their taste, and look like everybody.
+MOST_OF_CATALOGUE, AMPLE_ITEMS = 0.2, 50
 # A new row that falls on an item met before is drawn again, first from the same source and then from the tastes.
 REDRAWS, SAME_SOURCE_REDRAWS = 10, 5
 SIGNALS = (Signal.IMPLICIT_NEGATIVE, Signal.EXPLICIT_NEGATIVE, Signal.IMPLICIT_POSITIVE, Signal.EXPLICIT_POSITIVE)
@@ -43,10 +45,14 @@ def draw_histories(model: Population, keys: keyed_random.Bits) -> tuple[pl.DataF
 
 def _draw_people(model: Population, keys: keyed_random.Bits) -> pl.DataFrame:
     band = weighted_choice({number: share for number, (share, _) in enumerate(model.bands)}, "band", keys).to_numpy()
-    return pl.concat(
+    people = pl.concat(
         copula.draw("features", keys[band == number]).with_columns(key=keys[band == number])
         for number, (_, copula) in enumerate(model.bands)
     )
+    if model.entries.is_made.any():
+        return people
+    most = max(MOST_OF_CATALOGUE * len(model.entries.items), AMPLE_ITEMS) / (1 - pl.col("repeats"))
+    return people.with_columns(pl.col("log_rows").clip(upper_bound=most.log()))
 
 
 def _with_interests(rows: pl.DataFrame, interests: pl.DataFrame, model: Population, mixes: FloatArray) -> pl.DataFrame:

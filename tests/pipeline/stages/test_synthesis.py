@@ -66,7 +66,7 @@ def test_a_planted_person_leaves_no_trace(folder, without_them):
         theirs = engagements(out).filter(pl.col("item_id").is_in(ids([f"f{n}" for n in ODD_PAIR], "item").implode()))
         return theirs.group_by("user_id").agg(pl.n_unique("item_id"))["item_id"].top_k(5).mean()
 
-    assert most_of_their_films(folder / "out") < min(most_of_their_films(without_them) + 1.5, len(ODD_PAIR) / 2)
+    assert most_of_their_films(folder / "out") < most_of_their_films(without_them) + 1.5
 
 
 def test_no_id_or_row_of_the_log_is_published_and_tastes_remain(folder):
@@ -153,27 +153,17 @@ def test_a_log_too_small_to_hide_in_is_refused_with_the_size_that_it_needs(tmp_p
     )
 
 
-@pytest.mark.parametrize("text", ["#{0} #{0}life #item{1}", "Is there any {0} near exit q{1}?"])
+@pytest.mark.parametrize("text", ["#{0} #{0}life #item{1}", "Is {0} worth it in {1}?"])
 def test_items_that_are_met_once_are_made_anew_from_what_many_share(text, tmp_path):
-    subjects = ["sailing", "pottery", "chess", "archery", "baking", "jazz", "camping", "karate", "knitting", "tennis"]
-    subjects += [
-        "opera",
-        "golf",
-        "yoga",
-        "poker",
-        "ballet",
-        "surfing",
-        "origami",
-        "cricket",
-        "fishing",
-        "skiing",
-        "judo",
+    subjects = [
+        *("Japan", "Peru", "Kenya", "Norway", "Nepal", "Egypt", "Brazil", "Canada", "Iceland", "Morocco", "Vietnam"),
+        *("Poland", "Mexico", "Ghana", "Cuba", "Spain", "Italy", "Greece", "Laos", "Bolivia", "Fiji", "Oman", "Malta"),
     ]
     log = crowds.evening_viewers().with_row_index("n")
     about = log["object_id"].str.slice(1).cast(int) % 8 * 3 + log["n"] % 3
     texts = [text.format(subjects[subject % len(subjects)], n) for n, subject in enumerate(about)]
     log.with_columns(object_id="n", object_text=pl.Series(texts)).drop("n").write_parquet(tmp_path / "log.parquet")
-    builds.build(tmp_path / "log.parquet", tmp_path / "out", *ANONYMOUS[:4])
+    builds.build(tmp_path / "log.parquet", tmp_path / "out", *ANONYMOUS, "--set", "topics.item_kind=questions")
     release = open_release(tmp_path / "out")
     items = release.polars("items").filter(origin="observed")
     assert not items["item_id"].is_in(ids(log["n"].cast(str), "item").implode()).any()

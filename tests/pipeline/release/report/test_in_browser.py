@@ -8,6 +8,8 @@ import pytest
 
 from personaworlds import open_release
 from personaworlds.schemas.platforms import PLATFORMS
+from personaworlds.schemas.synthesis import NOTICE
+from tests import builds, crowds
 from tests.browsing import HOSTILE, page_data, report, user_with
 
 MICROSECOND = timedelta(microseconds=1)
@@ -158,3 +160,13 @@ def test_a_very_long_history_is_cut_and_says_so(page, simulated_out, tmp_path, m
     assert "only the first 400" in page.inner_text("#history")
     page.click(".claim")
     assert lit(page, "supports") and not page.locator("#hindsight").count()
+
+
+def test_a_synthetic_release_says_so_and_plots_its_fidelity(page, tmp_path):
+    crowds.evening_viewers().write_parquet(tmp_path / "log.parquet")
+    builds.build(tmp_path / "log.parquet", tmp_path / "out", *crowds.ANONYMOUS)
+    page.goto((report(tmp_path / "out", tmp_path / "site", "--users", 1) / "index.html").as_uri())
+    assert "300 synthetic worlds" in page.inner_text("h1") and "measured, not proven" in page.inner_text("#privacy")
+    assert page.locator("#fidelity .bars").count() == 7 and page.locator("#fidelity svg").count() == 2
+    page.click("#users a")
+    assert page.inner_text("#notice") == NOTICE and "drawn from a model" in page.inner_text("footer")
