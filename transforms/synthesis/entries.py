@@ -122,7 +122,7 @@ class Entries:
         return entry
 
     def as_items(self, entry: IntArray, key: keyed_random.Bits) -> tuple[pl.Series, pl.DataFrame]:
-        """Each row's packed `item_id`, and the distinct items. A made item's id is a hash of its tags."""
+        """Each row's packed `item_id`, and the distinct items. An item is made for each distinct key."""
         made = np.flatnonzero(self.is_made[entry])
         ids, whole = self.items["item_id"].gather(entry), self.items[np.unique(entry)].drop_nulls("item_id")
         if not len(made):
@@ -140,16 +140,9 @@ class Entries:
             weights, entry[row] + len(self.items) * (nth >= OWN_TAGS), keyed_random.uniform("tag", key[row], nth)
         )
         chosen = pl.DataFrame({"row": row, "tag": tag}).unique(maintain_order=True)
-        chosen = chosen.with_columns(
-            text=("#" + self.tags).gather(chosen["tag"]),
-            hash=keyed_random.bits_expr("made", "tag", pl.int_range(pl.len()).over("row")) // 16,
-        )
-        items = chosen.group_by("row", maintain_order=True).agg(
-            pl.col("text").str.join(" "), pl.col("hash").bitwise_xor()
-        )
-        halves = (
-            keyed_random.opaque_ids(half, items["hash"].to_numpy()).str.head(10) for half in ("made item", "its end")
-        )
+        chosen = chosen.with_columns(text=("#" + self.tags).gather(chosen["tag"]))
+        items = chosen.group_by("row", maintain_order=True).agg(pl.col("text").str.join(" "))
+        halves = (keyed_random.opaque_ids(half, key).str.head(10) for half in ("made item", "its end"))
         return items.select("text", item_id=pl.concat_str(halves))
 
 

@@ -3,7 +3,7 @@
 const SCATTER_SIDE = 200;
 
 function drawAudit({ synthetic: { audit } }) {
-  const figure = ({ value, low, high }) => `${value.toFixed(2)} (${low.toFixed(2)} to ${high.toFixed(2)})`;
+  const figure = ({ value, low, high }) => `${value.toFixed(3)} (${low.toFixed(3)} to ${high.toFixed(3)})`;
   const rows = [
     [`Telling from ${audit.known_items} items who was in the log (AUC; 0.5 is a guess)`, figure(audit.membership_auc)],
     ["How much more of a member's history than of a stranger's it reveals", figure(audit.extra_revealed)],
