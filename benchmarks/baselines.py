@@ -1,4 +1,4 @@
-"""The baseline table of docs/baselines.md: `python -m benchmarks.baselines RELEASE... --out DIR`."""
+"""The baseline table of docs/baselines.md: `python -m benchmarks.baselines RELEASE... [--split NAME]`."""
 
 import argparse
 import contextlib
@@ -10,16 +10,16 @@ from personaworlds.harness.agents.registry import MODEL_FREE
 from personaworlds.harness.history import Row
 from personaworlds.pipeline.cli.main import main as personaworlds
 
-# `graph` has a study of its own.
-AGENTS = tuple(agent for agent in MODEL_FREE if agent != "graph")
+# `graph` has a study of its own, and `random` scores 0 by construction.
+AGENTS = tuple(agent for agent in MODEL_FREE if agent not in ("graph", "random"))
 
 
-def measure(release: str, out: Path) -> dict[str, Row]:
-    """Each agent's summary. `evidence` is also compared with `no-history`."""
+def measure(release: str, out: Path, split: str | None) -> dict[str, Row]:
+    """Each agent's summary."""
     summaries = {}
     for agent in AGENTS:
-        against = ["--against", str(out / "no-history")] if agent == "evidence" else []
-        command = ["eval", release, "--agent", agent, "--out", str(out / agent), "--restart", *against]
+        command = ["eval", release, "--agent", agent, "--out", str(out / agent), "--restart"]
+        command += ["--split", split] if split else []
         with contextlib.redirect_stdout(sys.stderr):
             if status := personaworlds(command):
                 sys.exit(status)
@@ -28,16 +28,17 @@ def measure(release: str, out: Path) -> dict[str, Row]:
 
 
 def table(summaries: dict[str, Row]) -> str:
-    lead, asked = summaries["evidence"]["comparison"]["difference"], summaries["oracle"]
-    rows = [["Type", "Tasks", *(f"`{agent}`" for agent in summaries), "`evidence` less `no-history`"]]
-    rows.append(["---"] * len(rows[0]))
+    """Only `rules`, and the overall figures, have intervals."""
+    asked = summaries["oracle"]
+    rows = [["Type", "Tasks", *(f"`{agent}`" for agent in summaries)], ["---"] * (2 + len(summaries))]
     for name, counts in asked["counts_by_type"].items():
-        scores = [_figure(summary["by_type"][name]) for summary in summaries.values()]
-        difference = _with_interval(lead["by_type"][name], lead["intervals"]["by_type"][name])
-        rows.append([f"`{name}`", f"{counts['tasks']:,}", *scores, difference])
-    overall = [_figure(summary["overall"]) for summary in summaries.values()]
-    difference = _with_interval(lead["overall"], lead["intervals"]["overall"])
-    rows.append(["**Overall**", f"{asked['counts']['tasks']:,}", *overall, difference])
+        scores = (
+            _with_interval(found["by_type"][name], found["intervals"]["by_type"][name] if agent == "rules" else None)
+            for agent, found in summaries.items()
+        )
+        rows.append([f"`{name}`", f"{counts['tasks']:,}", *scores])
+    overall = (_with_interval(found["overall"], found["intervals"]["overall"]) for found in summaries.values())
+    rows.append(["**Overall**", f"{asked['counts']['tasks']:,}", *overall])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -53,9 +54,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("releases", nargs="+", metavar="RELEASE")
     parser.add_argument("--out", type=Path, default=Path("out/baselines"))
+    parser.add_argument("--split")
     arguments = parser.parse_args()
     for number, release in enumerate(arguments.releases, 1):
-        print(f"{release}\n\n{table(measure(release, arguments.out / str(number)))}\n", flush=True)
+        summaries = measure(release, arguments.out / str(number), arguments.split)
+        print(f"{release}\n\n{table(summaries)}\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How far the tasks can be answered with no history: `python -m benchmarks.shortcuts [RELEASE]`.
 
-Without a release it builds one from a simulated feed that is large enough for 1,000 tasks of each type.
+Without a release it builds one from a simulated feed that is that of docs/baselines.md.
 """
 
 import sys
@@ -10,7 +10,7 @@ from pathlib import Path
 from personaworlds import open_release
 from personaworlds.pipeline.cli import main
 
-USERS, SEED = 1400, 11
+USERS, SEED = 2400, 12
 # The furthest from chance that any shortcut may be.
 LIMIT = 0.05
 

@@ -108,6 +108,10 @@ def _foils(context: TaskContext, shifted_to: pl.Series) -> pl.DataFrame:
     asked_for = context["directives"].filter(direction="more").select("claim_id").join(context.claim_topics, "claim_id")
     kept = claims.filter(~is_withheld).join(asked_for, on=["user", "topic_id"], how="anti")
     claims = pl.concat([kept, claims.filter(is_withheld)])
+    # Nor has one ended that drew a positive in the last few days.
+    supports = context.support_index
+    is_quiet = pl.lit(supports.count(claims) == supports.count(claims, "recent_start"))
+    claims = claims.filter(is_quiet | is_withheld | (pl.col("state") != State.FADED))
     requests = context["evidence"].filter(relation=Relation.RETRACTS).group_by("claim_id").agg(request=pl.min("seq"))
     claimed = claims.with_columns(foil_kind=kind).drop_nulls("foil_kind").join(requests, on="claim_id", how="left")
     claimed = claimed.filter((pl.col("foil_kind") != Foil.FORGOTTEN) | (pl.col("request") < pl.col("cutoff")))

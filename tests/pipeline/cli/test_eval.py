@@ -193,7 +193,9 @@ def test_runs_on_different_releases_are_neither_resumed_nor_compared(simulated_o
 def test_the_example_in_the_docs_runs(simulated_out, tmp_path, own_module):
     example = re.findall(r"```python\n(.*?)```", (needs.REPOSITORY / "docs/evaluation.md").read_text(), re.DOTALL)[0]
     own_module.write_text(example)
-    summary = run_eval(simulated_out, tmp_path / "run", "--agent", "my_agent:TagCounter", "--users", 10).summary
+    summary = run_eval(
+        simulated_out, tmp_path / "run", "--agent", "my_agent:TagCounter", "--types", "feed_ranking,find_post"
+    ).summary
     assert (
         len(example.splitlines()) <= 20 and summary["counts"]["error"] == 0 and summary["by_type"]["feed_ranking"] > 0
     )

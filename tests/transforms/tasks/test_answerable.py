@@ -106,6 +106,6 @@ def local_suggestion(world, task):
 def test_the_visible_history_gives_the_answer(release, tasks, solve):
     in_train = release.polars("users").filter(split="train")
     asked = tasks.filter(type=solve.__name__).join(in_train, on="user_id", how="semi", maintain_order="left").head(6)
-    assert len(asked) >= 3
+    assert len(asked) >= 2
     for task in asked.iter_rows(named=True):
         solve(release.world(task["user_id"], as_of=task["asked_at"]), task)

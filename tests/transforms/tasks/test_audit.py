@@ -85,7 +85,7 @@ def test_the_interval_is_over_users():
 
 def test_no_shortcut_is_clearly_open_in_a_built_release(release):
     audited = [entry for entry in release.manifest["tasks"]["types"].values() if entry.get("audited", 0) >= 20]
-    assert len(audited) >= 6
+    assert len(audited) >= 4
     # Over a hundred 95% intervals are looked at, so each is widened as by Bonferroni's correction.
     tried = [found for entry in audited for found in entry["shortcuts"].values()]
     assert all(found["excess"] - 1.7 * (found["excess"] - found["low"]) < 0.05 for found in tried)

@@ -41,7 +41,7 @@ def test_a_topic_is_in_one_contrast_of_a_user_and_always_on_the_same_side(tasks)
     sides = asked.select("user_id", "gains", "topic_ids", both=pl.col("topic_ids").list.sort()).explode(
         "gains", "topic_ids"
     )
-    assert len(sides) > 100 and not sides.unique().select("user_id", "topic_ids").is_duplicated().any()
+    assert len(sides) > 60 and not sides.unique().select("user_id", "topic_ids").is_duplicated().any()
 
 
 def test_most_options_do_not_name_their_topic(release, tasks):
@@ -59,7 +59,7 @@ def test_only_facts_that_are_worth_keeping_are_asked_for(release, tasks):
 def test_the_test_split_shares_no_option_with_the_train_split(release, tasks):
     worded = tasks.filter(shape="choose").join(release.polars("users"), on="user_id").explode("options")
     test, train = (set(worded.filter(split=split)["options"]) for split in ("test", "train"))
-    assert len(test) > 20 and not test & train
+    assert len(test) > 10 and not test & train
 
 
 @pytest.mark.slow

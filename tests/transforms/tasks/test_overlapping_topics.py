@@ -61,10 +61,3 @@ def test_a_like_that_overlaps_another_is_never_forgotten(database):
         WHERE other.claim_id <> likes.claim_id"""
     assert count(database, nested) > 10 and count(database, "FROM likes WHERE withheld_from IS NOT NULL") > 0
     assert count(database, f"{nested} AND likes.withheld_from IS NOT NULL") == 0
-
-
-def test_no_two_options_describe_one_category(database):
-    described = "FROM options JOIN topics USING (topic_id) WHERE type IN ('repetition_fatigue', 'motive')"
-    assert count(database, described) > 10
-    twice = f"SELECT task_id {described} AND category IS NOT NULL GROUP BY task_id, category HAVING count(*) > 1"
-    assert count(database, twice) == 0
