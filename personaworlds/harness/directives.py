@@ -11,6 +11,7 @@ from personaworlds.schemas.platforms import CHAT_PLATFORMS
 
 SENTENCE = re.compile(r"[^.!?]+")
 REFUSAL = re.compile(any_phrase("refusals"), re.IGNORECASE)
+COMPLAINT = re.compile(any_phrase("complaints"), re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ def find_directives(turns: Iterable[str], platform: str, item_text: str = "") ->
     found = []
     for text in turns:
         if text.lower().startswith("@ai"):
-            found.append(Directive(frozenset(terms(f"{text} {item_text}")), -1 if REFUSAL.search(text) else 1))
+            stance = -1 if REFUSAL.search(text) or COMPLAINT.search(text) else 1
+            found.append(Directive(frozenset(terms(f"{text} {item_text}")), stance))
         elif platform in CHAT_PLATFORMS:
             found += [Directive(frozenset(terms(part)), -1) for part in SENTENCE.findall(text) if REFUSAL.search(part)]
     return found
