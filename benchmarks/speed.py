@@ -28,11 +28,12 @@ class Case:
     spec: FeedSpec
     row_wise: bool = False
     heavy_user: bool = False
+    anonymous: bool = False
 
 
 CASES = {
     "1m": Case(FeedSpec(users=10_000, rows_per_user=100, items=20_000)),
-    "10m": Case(FeedSpec(users=100_000, rows_per_user=100, items=200_000), row_wise=True),
+    "10m": Case(FeedSpec(users=100_000, rows_per_user=100, items=200_000), row_wise=True, anonymous=True),
     "gistbench": Case(FeedSpec(users=1_000, rows_per_user=4_000, days=9, items=1_000_000)),
     "heavy": Case(FeedSpec(users=10_000, rows_per_user=100, items=200_000), heavy_user=True),
     "million": Case(FeedSpec(users=1_000_000, rows_per_user=100, items=5_000_000)),
@@ -118,14 +119,18 @@ def compare(name: str) -> float:
 
     floor = measure(sys.executable, "-c", FLOOR, log, scratch / "floor.parquet")
     report("DuckDB (floor)", floor)
-    build = measure(Path(sys.executable).with_name("personaworlds"), "build", log, "--out", scratch / "worlds")
-    report("personaworlds", build)
-    stages = re.findall(r"^\[\d+/\d+\] (\w+) .* ([\d.]+) s$", build.output, re.MULTILINE)
-    print("    " + ", ".join(f"{stage} {seconds} s" for stage, seconds in stages), flush=True)
+    seconds = {}
+    for preset in ("standard", "anonymous")[: 1 + case.anonymous]:
+        command = ("build", log, "--out", scratch / preset, "--set", f"privacy.preset={preset}")
+        build = measure(Path(sys.executable).with_name("personaworlds"), *command)
+        report(preset, build)
+        stages = re.findall(r"^\[\d+/\d+\] (\w+) .* ([\d.]+) s$", build.output, re.MULTILINE)
+        print("    " + ", ".join(f"{stage} {taken} s" for stage, taken in stages), flush=True)
+        seconds[preset] = build.seconds
     if case.row_wise:
         report("row-wise Beam", measure(sys.executable, "-c", ROW_WISE, log))
     shutil.rmtree(scratch)
-    return build.seconds
+    return seconds["standard"]
 
 
 def main(names: list[str]) -> None:

@@ -106,8 +106,8 @@ def parse_line(line: str) -> tuple[StanceMention, ...]:
         prefix, tags, day, supports, contradictions, mark = found.groups()
         precedence, stance = PREFIXES[prefix]
         validity = int(supports) / (int(supports) + int(contradictions)) if supports else PRIOR_VALIDITY
-        value = stance * validity * (MARK_DISCOUNT[NodeMark(mark)] if mark else 1)
-        is_directive = prefix in DIRECTIVE_PREFIX.values()
+        is_directive = prefix in DIRECTIVE_PREFIX.values()  # The user's own word needs no further support.
+        value = stance * (1 if is_directive else validity) * (MARK_DISCOUNT[NodeMark(mark)] if mark else 1)
         return (StanceMention(precedence, day, value, hashtags(tags), is_directive=is_directive),)
     return ()
 
@@ -116,8 +116,8 @@ def _parse_event(when: str, platform: str, signal: str | None, body: str) -> Ite
     if signal:
         yield StanceMention(Precedence.SIGNAL, when, SIGNAL_WEIGHTS[Signal(signal)], hashtags(body))
     for directive in find_directives(_user_turns(body), platform):
-        precedence, value = DIRECTIVE_PRECEDENCE[directive.stance], directive.stance * PRIOR_VALIDITY
-        yield StanceMention(precedence, when, value, hashtags(body), directive.terms, is_directive=True)
+        precedence = DIRECTIVE_PRECEDENCE[directive.stance]
+        yield StanceMention(precedence, when, directive.stance, hashtags(body), directive.terms, is_directive=True)
 
 
 def _user_turns(body: str) -> list[str]:
