@@ -25,14 +25,34 @@ PRIOR_USERS = 10
 OWN_TAGS = 2
 
 
-def draw_columns(weights: sparse.csr_array, row: IntArray, uniform: FloatArray) -> IntArray:
-    """For each uniform draw, a column of its `row`, in proportion to the weights. No such row may be empty."""
-    scaled = sparse.diags_array(1 / weights.sum(axis=1).clip(1e-300)) @ weights
-    scaled.sort_indices()
-    bounds = np.r_[0, scaled.data.cumsum()]
-    start, stop = scaled.indptr[row], scaled.indptr[row + 1]
-    found = np.searchsorted(bounds, bounds[start] + uniform * (bounds[stop] - bounds[start]), side="right") - 1
-    return scaled.indices[found.clip(start, stop - 1)].astype(np.int64)
+class ColumnSampler:
+    """Draws columns from the rows of a matrix, in proportion to their weights."""
+
+    def __init__(self, weights: sparse.csr_array) -> None:
+        scaled = sparse.diags_array(1 / weights.sum(axis=1).clip(1e-300)) @ weights
+        scaled.sort_indices()
+        self.starts, self.columns, self.bounds = scaled.indptr, scaled.indices, np.r_[0, scaled.data.cumsum()]
+
+    def draw(self, row: IntArray, uniform: FloatArray) -> IntArray:
+        """For each uniform draw, a column of its `row`. No such row may be empty."""
+        start, stop = self.starts[row], self.starts[row + 1]
+        low, high = self.bounds[start], self.bounds[stop]
+        found = np.searchsorted(self.bounds, low + uniform * (high - low), side="right") - 1
+        return self.columns[found.clip(start, stop - 1)].astype(np.int64)
+
+
+class SeasonalSampler:
+    """Draws an entry from each `source` row of the weights, among those that are current at its position."""
+
+    def __init__(self, weights: sparse.csr_array, seasons: FloatArray) -> None:
+        self.periods = [ColumnSampler(weights @ sparse.diags_array(season)) for season in seasons]
+
+    def draw(self, source: IntArray, position: FloatArray, uniform: FloatArray) -> IntArray:
+        period, entry = (position * PERIODS).astype(np.int64).clip(0, PERIODS - 1), np.zeros_like(source)
+        for number, sampler in enumerate(self.periods):
+            now = period == number
+            entry[now] = sampler.draw(source[now], uniform[now])
+        return entry
 
 
 def item_entries(real: Shard, publishable: pl.DataFrame, tags: pl.DataFrame, crowd: int) -> pl.DataFrame:
@@ -113,14 +133,6 @@ class Entries:
     def is_made(self) -> np.ndarray:
         return self.items["item_id"].is_null().to_numpy()
 
-    def draw(self, weights: sparse.csr_array, source: IntArray, position: FloatArray, uniform: FloatArray) -> IntArray:
-        """An entry from each `source` row of the weights, among those that are current at its position."""
-        period, entry = (position * PERIODS).astype(np.int64).clip(0, PERIODS - 1), np.zeros_like(source)
-        for number, season in enumerate(self.seasons):
-            now = period == number
-            entry[now] = draw_columns(weights @ sparse.diags_array(season), source[now], uniform[now])
-        return entry
-
     def as_items(self, entry: IntArray, key: keyed_random.Bits) -> tuple[pl.Series, pl.DataFrame]:
         """Each row's packed `item_id`, and the distinct items. An item is made for each distinct key."""
         made = np.flatnonzero(self.is_made[entry])
@@ -136,8 +148,8 @@ class Entries:
         row, nth = expand_ranges(np.zeros_like(sizes), sizes)
         own = self.tag_counts * self.tag_counts @ sparse.diags_array(1 / self.tag_counts.sum(axis=0))
         weights = sparse.vstack([own, self.tag_counts], format="csr")
-        tag = draw_columns(
-            weights, entry[row] + len(self.items) * (nth >= OWN_TAGS), keyed_random.uniform("tag", key[row], nth)
+        tag = ColumnSampler(weights).draw(
+            entry[row] + len(self.items) * (nth >= OWN_TAGS), keyed_random.uniform("tag", key[row], nth)
         )
         chosen = pl.DataFrame({"row": row, "tag": tag}).unique(maintain_order=True)
         chosen = chosen.with_columns(text=("#" + self.tags).gather(chosen["tag"]))

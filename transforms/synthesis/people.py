@@ -10,6 +10,7 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import FloatArray, IntArray, group_start, is_group_start
 from personaworlds.transforms.random_choice import weighted_choice, weighted_column
 from personaworlds.transforms.synthesis.copula import normal
+from personaworlds.transforms.synthesis.entries import SeasonalSampler
 from personaworlds.transforms.synthesis.interests import RATES, STANCES, TIMES
 from personaworlds.transforms.synthesis.population import Population
 from personaworlds.transforms.synthesis.rhythm import draw_times
@@ -93,6 +94,7 @@ def _with_entries(rows: pl.DataFrame, people: pl.DataFrame, mixes: FloatArray, m
     entries, person, key = model.entries, rows["person"].to_numpy(), rows["key"].to_numpy()
     popularity = sparse.diags_array(model.tastes.mean(axis=0))
     weights = sparse.vstack([sparse.csr_array(model.tastes), entries.topics @ popularity], format="csr")
+    sampler = SeasonalSampler(weights, entries.seasons)
     topic, position = rows["topic_id"].fill_null(-1).to_numpy(), rows["position"].to_numpy()
     row, first = np.arange(len(rows)), group_start(is_group_start(person))
     is_repeat = (keyed_random.uniform("repeats", key) < people["repeats"].to_numpy()[person]) & (row > first)
@@ -102,9 +104,7 @@ def _with_entries(rows: pl.DataFrame, people: pl.DataFrame, mixes: FloatArray, m
     for attempt in range(REDRAWS):
         taste = weighted_column(mixes, person[waiting], keyed_random.uniform("taste", key[waiting], attempt))
         source = np.where((topic[waiting] >= 0) & (attempt < SAME_SOURCE_REDRAWS), len(mixes.T) + topic[waiting], taste)
-        entry[waiting] = entries.draw(
-            weights, source, position[waiting], keyed_random.uniform("entry", key[waiting], attempt)
-        )
+        entry[waiting] = sampler.draw(source, position[waiting], keyed_random.uniform("entry", key[waiting], attempt))
         is_first = pl.Series(person[new] * len(entries.items) + entry[new]).is_first_distinct().to_numpy()
         waiting = new[~is_first & ~entries.is_made[entry[new]]]
 

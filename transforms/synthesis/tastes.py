@@ -12,7 +12,8 @@ from personaworlds.transforms.arrays import FloatArray
 
 # At most a taste for every so many counts, within bounds.
 COUNTS_PER_TASTE, TASTES = 600, (3, 40)
-ITERATIONS = 80
+# A large sample gets fewer iterations, so that about this many counts are visited in all.
+ITERATIONS, VISITS = (40, 80), 20_000_000
 # A user with more items weighs as one with this many.
 MOST_WEIGHT = 100
 # An entry's split among the tastes is shrunk towards the usual one by this many users. Unshrunk, the split of a rare
@@ -55,7 +56,8 @@ def _best_number(counts: sparse.csr_array, most: int, crowd: int) -> int:
 def _plsa(counts: sparse.csr_array, n_tastes: int, crowd: int) -> tuple[FloatArray, FloatArray]:
     """A taste that rests on fewer than `crowd` users is left out."""
     # NMF under the Kullback-Leibler divergence is pLSA.
-    model = NMF(n_tastes, init="nndsvda", solver="mu", beta_loss=1, max_iter=ITERATIONS, tol=0, random_state=0)
+    iterations = int(np.clip(VISITS / counts.nnz, *ITERATIONS))
+    model = NMF(n_tastes, init="nndsvda", solver="mu", beta_loss=1, max_iter=iterations, tol=0, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         loads = model.fit_transform(counts) * model.components_.sum(axis=1) + 1e-9
     effective_users = loads.sum(axis=0) ** 2 / (loads**2).sum(axis=0)

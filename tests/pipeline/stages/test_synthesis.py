@@ -78,6 +78,7 @@ def test_no_id_or_row_of_the_log_is_published_and_tastes_remain(folder):
     assert likes["user_id"].n_unique() > 0.8 * rows["user_id"].n_unique()
 
 
+@pytest.mark.slow
 def test_the_attacks_succeed_on_a_standard_release_and_fail_on_this_one(folder):
     builds.build(folder / "log.parquet", folder / "standard", *QUICK)
     log = crowds.evening_viewers(2 * crowds.N_USERS)
@@ -98,6 +99,7 @@ def test_the_attacks_succeed_on_a_standard_release_and_fail_on_this_one(folder):
     assert refused.status == 2 and "only the topics of an anonymous release" in refused.err
 
 
+@pytest.mark.slow
 def test_the_same_rows_in_any_order_and_files_give_the_same_bytes(folder, tmp_path):
     (tmp_path / "log").mkdir()
     for n, rows in enumerate(
@@ -123,6 +125,7 @@ def test_everything_says_that_it_is_synthetic(folder, tmp_path):
     assert builds.run("validate", out).status == 0
 
 
+@pytest.mark.slow
 def test_forget_removes_nobody_and_keeps_the_user_out_of_later_builds(folder, without_them, tmp_path):
     for name in ("out", "out.work"):
         shutil.copytree(folder / name, tmp_path / name)
@@ -133,6 +136,7 @@ def test_forget_removes_nobody_and_keeps_the_user_out_of_later_builds(folder, wi
     assert builds.parquet_bytes(tmp_path / "out/2.0.0") == builds.parquet_bytes(without_them / "1.0.0")
 
 
+@pytest.mark.slow
 def test_a_ceiling_fails_the_build(folder, tmp_path):
     lower = ("--set", "privacy.max_membership_auc=0.1")
     result = builds.run("build", folder / "log.parquet", "--out", tmp_path / "o", *builds.OFFLINE, *ANONYMOUS, *lower)
