@@ -123,7 +123,7 @@ def test_each_agent_answers_through_a_real_server(tiny, tmp_path, agent, monkeyp
     if agent == "mem0":  # Its own instructions are longer than the small model's whole context.
         load_mem0()
         monkeypatch.setattr(
-            "mem0.memory.main.ADDITIVE_EXTRACTION_PROMPT", "List one short fact about the user as JSON."
+            "mem0.memory.main.ADDITIVE_EXTRACTION_PROMPT", 'Reply with only this JSON: {"memory": []}'
         )
     flags = *with_model(url, agent), "--set", "model.options.temperature=0", "--set", "notes=1"
     # Without the penalty, the small model fills its replies with white space.
