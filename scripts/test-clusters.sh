@@ -43,4 +43,4 @@ fetch_job_server_and_model
 # Beam's job server listens on every interface, so where Linux allows it the tests get a network with only loopback.
 isolated=(unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' -)
 "${isolated[@]}" true 2> /dev/null || isolated=(env)
-exec "${isolated[@]}" "$python" -m pytest tests/cluster "$@"
+exec "${isolated[@]}" "$python" -m pytest tests/cluster --numprocesses 2 --dist loadfile "$@"

@@ -21,7 +21,7 @@ def run_inspect(release, folder, reply, **arguments):
     (log,) = inspect_ai.eval(
         "personaworlds/long_context",
         model=get_model("mockllm/model", custom_outputs=output, memoize=False),
-        task_args={"release": str(release), "users": 2, "limit": 40} | arguments,
+        task_args={"release": str(release), "users": 15, "limit": 70} | arguments,
         log_dir=str(folder),
         display="none",
     )
@@ -40,7 +40,7 @@ def test_its_scores_are_those_of_eval(simulated_out, tmp_path):
 
     log, metrics = run_inspect(simulated_out, tmp_path / "logs", reply)
     answers = [{"task_id": s.id} | first_option(json.loads(s.input[-1].text)) for s in log.samples]
-    results = score_file(simulated_out, tmp_path / "run", answers, "--users", 2, "--limit", 40).results
+    results = score_file(simulated_out, tmp_path / "run", answers, "--users", 15, "--limit", 70).results
     assert set(results["shape"]) == {"choose", "rank", "respond"} and results["corrected"].n_unique() > 2
     scores = {sample.id: sample.scores["answer_key"].value["corrected"] for sample in log.samples}
     assert scores == dict(results.select("task_id", "corrected").iter_rows())
