@@ -122,9 +122,7 @@ def test_each_agent_answers_through_a_real_server(tiny, tmp_path, agent, monkeyp
     url = needs.llama_url()
     if agent == "mem0":  # Its own instructions are longer than the small model's whole context.
         load_mem0()
-        monkeypatch.setattr(
-            "mem0.memory.main.ADDITIVE_EXTRACTION_PROMPT", 'Reply with only this JSON: {"memory": []}'
-        )
+        monkeypatch.setattr("mem0.memory.main.ADDITIVE_EXTRACTION_PROMPT", 'Reply with only this JSON: {"memory": []}')
     flags = *with_model(url, agent), "--set", "model.options.temperature=0", "--set", "notes=1"
     # Without the penalty, the small model fills its replies with white space.
     summary = run_eval(tiny, tmp_path, *flags, "--set", "model.options.repeat_penalty=1.5").summary
