@@ -1,10 +1,11 @@
-"""Settings from a TOML file and `--set` flags."""
+"""Settings from a TOML file and `--set` flags, or from a Python program."""
 
 import difflib
+import os
 import re
 import tomllib
 import typing
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -14,6 +15,8 @@ from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
 from personaworlds.storage.location import Location
 
+# No setting is deeper than three names, and the third may hold a dot: input.signals.4.5
+DEPTH = 3
 WITHHELD = "(withheld)"
 NAME_LISTS = ("remove_names", "keep_names")
 
@@ -31,9 +34,34 @@ def load_settings(config: str | None, assignments: Sequence[str]) -> Settings:
         for path, text in typed.items():
             if problem["type"] == "string_type" and problem["loc"][: len(path)] == path:
                 assign_setting(values, path, text)
+    return _validated(values, config, typed, "--set")
+
+
+def settings_from_python(config: str | os.PathLike[str] | None, given: Mapping[str, Any] | None) -> Settings:
+    """`given` has dotted or nested names and Python's values, which go over those of the file."""
+    if not isinstance(given, Mapping | None):
+        raise InputError("settings should be a dict, as in {'claims.fdr': 0.01}. Give a TOML file as config.")
+    file = config and os.fspath(config)
+    values, assigned = _read_file(file) if file else {}, dict(_flattened(given or {}))
+    for path, value in assigned.items():
+        assign_setting(values, path, value)
+    _read_name_lists(values.get("privacy"))
+    return _validated(values, file, assigned, "settings")
+
+
+def _flattened(given: Mapping[Any, Any], above: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for name, value in given.items():
+        path = (*above, *str(name).split(".", max(DEPTH - 1 - len(above), 0)))
+        if isinstance(value, Mapping) and len(path) < DEPTH:
+            yield from _flattened(value, path)
+        else:
+            yield path, os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _validated(values: dict[str, Any], config: str | None, given: Collection[tuple[str, ...]], flag: str) -> Settings:
     if problems := _problems(values):
-        first = {problem["loc"][:3]: problem for problem in reversed(problems)}
-        raise InputError("\n".join(_explain(problem, config, typed) for problem in reversed(first.values())))
+        first = {problem["loc"][:DEPTH]: problem for problem in reversed(problems)}
+        raise InputError("\n".join(_explain(problem, config, given, flag) for problem in reversed(first.values())))
     return Settings.model_validate(values)
 
 
@@ -107,8 +135,7 @@ def parse_assignment(assignment: str) -> tuple[tuple[str, ...], str]:
     name, equals, text = assignment.partition("=")
     if not equals or not name.strip():
         raise InputError(f"--set {assignment}: expected NAME=VALUE, as in --set claims.fdr=0.01.")
-    # No setting is deeper than three names, and the third may hold a dot: input.signals.4.5
-    return tuple(step.strip().strip("\"'") for step in name.split(".", 2)), text
+    return tuple(step.strip().strip("\"'") for step in name.split(".", DEPTH - 1)), text
 
 
 def toml_value(text: str) -> Any:
@@ -134,9 +161,9 @@ def _problems(values: dict[str, Any]) -> list[Any]:
     return []
 
 
-def _explain(problem: Any, config: str | None, typed: dict[tuple[str, ...], str]) -> str:
-    place = problem["loc"][:3]
-    origin = "--set" if config is None or any(path[: len(place)] == place for path in typed) else config
+def _explain(problem: Any, config: str | None, given: Collection[tuple[str, ...]], flag: str) -> str:
+    place = problem["loc"][:DEPTH]
+    origin = flag if config is None or any(path[: len(place)] == place for path in given) else config
     name = ".".join(map(str, place))
     if problem["type"] != "extra_forbidden":
         return f"{origin}: {name}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}."

@@ -5,7 +5,7 @@ import io
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest import mock
 
@@ -28,7 +28,7 @@ def run(*arguments, key=KEY):
     """The command line in this process, with the stages run one after another and no Beam. Takes no start-up time."""
     out, err = io.StringIO(), io.StringIO()
     with (
-        mock.patch("personaworlds.pipeline.cli.build.run_graph", _run_stages),
+        mock.patch("personaworlds.pipeline.building.launcher.run_graph", run_stages),
         mock.patch.dict(os.environ, environment(key), clear=True),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),
@@ -60,6 +60,7 @@ def parquet_bytes(version):
     return {str(file.relative_to(version)): file.read_bytes() for file in sorted(version.rglob("*.parquet"))}
 
 
-def _run_stages(job, _how):
+def run_stages(job, _how):
+    job = replace(job, shuffles=False)
     for stage in stages_for(job.settings):
         stage.run(job)

@@ -43,3 +43,9 @@ def small_log(once):
     """6 simulated users of about 150 rows, for tests that build several times."""
     spec = FeedSpec(users=6, seed=2, rows_per_user=150)
     return once("small", lambda at: simulate(spec).rows.write_csv(at / "log.csv")) / "log.csv"
+
+
+@pytest.fixture(scope="session")
+def small_out(once, small_log):
+    """The `--out` folder of that log, with version 1.0.0."""
+    return once("small-built", lambda at: builds.build(small_log, at / "out")) / "out"

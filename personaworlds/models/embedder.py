@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from personaworlds.console import say, warn
+from personaworlds.console import on_terminal, say, warn
 from personaworlds.models.sentence_model import SentenceModel
 from personaworlds.schemas.errors import Failure, InputError
 from personaworlds.schemas.settings.topics import DEFAULT_EMBEDDER, LEXICAL, TopicsSettings
@@ -132,4 +132,5 @@ def _saved(vectors: Vectors) -> bytes:
 
 
 if __name__ == "__main__":  # `make install` prepares the default ahead of the first build.
-    prepare_embedder(TopicsSettings(), warn)
+    with on_terminal():
+        prepare_embedder(TopicsSettings(), warn)

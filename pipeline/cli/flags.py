@@ -15,6 +15,14 @@ def add_release(command: ArgumentParser) -> None:
     command.add_argument("release", metavar="RELEASE", help=RELEASE_HELP)
 
 
+def add_log_flags(command: ArgumentParser) -> None:
+    flag = command.add_argument
+    flag("inputs", nargs="+", metavar="INPUT", help="files, folders or globs: CSV, TSV, JSON, Parquet, xlsx, zip")
+    flag("--items", metavar="FILE", help="a catalogue with each item's text")
+    flag("--config", metavar="FILE.toml", help="settings; see docs/settings.md")
+    flag("--set", action="append", default=[], metavar="a.b=VALUE", help="one setting, over the file's")
+
+
 def add_work(command: ArgumentParser) -> None:
     purpose = "the private folder for the key, spill, caches and reports (default: DIR.work)"
     command.add_argument("--work", metavar="DIR", help=purpose)

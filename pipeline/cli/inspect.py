@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import polars as pl
 
 from personaworlds.console import counted, one_line, say, table_lines, warn
-from personaworlds.pipeline.cli.log_reading import (
-    add_log_flags,
+from personaworlds.pipeline.building.log_reading import (
     date_range,
     listing_all_missing,
     warn_of_markers,
     warn_of_odd_dates,
 )
-from personaworlds.pipeline.cli.own_output import plan_without_own_output
+from personaworlds.pipeline.building.own_output import plan_without_own_output
+from personaworlds.pipeline.cli.flags import add_log_flags
 from personaworlds.pipeline.config import load_settings
 from personaworlds.pipeline.inputs import BAD_REASONS, InputPlan, check_bad_rows
 from personaworlds.pipeline.inputs.missing_settings import MissingSettings
@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
     if arguments.draft and Location.of(arguments.draft).exists():
         raise InputError(f"--draft {arguments.draft} exists, and is not replaced. Name a new file.")
     try:
-        with listing_all_missing(arguments, settings):
+        with listing_all_missing(arguments.inputs, arguments.items, settings):
             plan = plan_without_own_output(arguments.inputs, arguments.items, settings)
             found = survey(plan)
     except MissingSettings as missing:

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from personaworlds.console import say
-from personaworlds.schemas.errors import Failure, InputError
+from personaworlds.console import on_terminal, say
+from personaworlds.schemas.errors import Failure
 
 COMMANDS = {
     "inspect": "show how a log will be read, in seconds, and what settings it lacks",
@@ -33,6 +33,7 @@ COMMANDS = {
 INTERRUPTED = 130
 
 
+@on_terminal()
 def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
     name = argv[0] if argv else ""
@@ -76,6 +77,5 @@ def _parse(chosen: str, argv: list[str]) -> argparse.Namespace:
 
 def _as_failure(error: Exception, command: str) -> Failure:
     from personaworlds.pipeline.runtime.failures import as_failure
-    from personaworlds.reader.files import ReleaseError
 
-    return InputError(error) if isinstance(error, ReleaseError) else as_failure(error, f"`{command}`")
+    return as_failure(error, f"`{command}`")

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from pyarrow import fs
 
 from personaworlds.pipeline.inputs import containers, lakehouse
-from personaworlds.pipeline.inputs.files import FORMATS, File, reading
+from personaworlds.pipeline.inputs.files import FORMATS, File, Input, reading
 from personaworlds.pipeline.inputs.options import ReadOptions
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
@@ -22,7 +22,7 @@ NEVER_IN_A_TABLE = re.compile(r".*\.(csv|tsv|jsonl|ndjson|dat|xlsx|zip)(\.\w+)?"
 
 
 def find_files(
-    inputs: Sequence[str], options: ReadOptions, exclude: Container[Location] = ()
+    inputs: Sequence[Input], options: ReadOptions, exclude: Container[Location] = ()
 ) -> tuple[list[File], list[File]]:
     """The data files, each once and in order, and the other files seen in the named folders and archives."""
     search = _Search(options, exclude)
@@ -32,13 +32,13 @@ def find_files(
     if not data:
         names = sorted({file.name for file in search.seen})
         raise InputError(
-            f"{', '.join(inputs)} holds no file that {options.finder.section}.members or the path matches. "
+            f"{', '.join(map(str, inputs))} holds no file that {options.finder.section}.members or the path matches. "
             f"Its files are: {listed(names)}."
         )
     return sorted(data), [] if options.settings.members else sorted(search.seen - data - search.opened)
 
 
-def files_in(inputs: Sequence[str], options: ReadOptions, exclude: Container[Location] = ()) -> list[File]:
+def files_in(inputs: Sequence[Input], options: ReadOptions, exclude: Container[Location] = ()) -> list[File]:
     """Every file that the inputs name or hold, data or not, as far as they can be listed."""
     search = _Search(options, exclude)
     for name in inputs:
@@ -58,7 +58,9 @@ class _Search:
         self.seen: set[File] = set()
         self.opened: set[File] = set()
 
-    def expand(self, name: str) -> list[File]:
+    def expand(self, name: Input) -> list[File]:
+        if isinstance(name, File):
+            return [name]
         with reading(name):
             location, patterns = Location.of(name), self.options.settings.members
             inner = re.fullmatch(r"(.*?\.zip)/(.+)", location.path, re.IGNORECASE)

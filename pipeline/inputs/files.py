@@ -1,4 +1,4 @@
-"""An input file: a whole file, a member of a zip archive, or a sheet of a workbook."""
+"""An input file: a whole file, a member of a zip archive, a sheet of a workbook, or rows that a program gave."""
 
 import re
 import zlib
@@ -30,13 +30,21 @@ class File:
     sheet: str = ""
     partitions: tuple[tuple[str, str | None], ...] = field(default=(), compare=False)
     """The columns that a table's log keeps for this file."""
+    label: str = ""
+    """What to call rows that a program gave, which have no path of their own."""
+    content: bytes | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, label: str, number: int, content: bytes) -> "File":
+        """Text in memory. `number` tells it from others with the same label."""
+        return cls(Location(""), len(content), number, label=label, content=content)
 
     def __str__(self) -> str:
         return self.path + (f', sheet "{self.sheet}"' if self.sheet else "")
 
     @property
     def path(self) -> str:
-        return str(self.location / self.member if self.member else self.location)
+        return self.label or str(self.location / self.member if self.member else self.location)
 
     @property
     def name(self) -> str:
@@ -45,6 +53,8 @@ class File:
     @property
     def constants(self) -> dict[str, str | None]:
         """The columns that all rows share: the file's names, and those that Hive writes as `day=2024-05-01/`."""
+        if self.label:
+            return {}
         folders = self.path.split("/")[:-1]
         pairs = (map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)
         hive = {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
@@ -54,6 +64,8 @@ class File:
 
     def open(self) -> pa.NativeFile:
         """The file's bytes; a sheet's are CSV."""
+        if self.content is not None:
+            return pa.BufferReader(self.content)
         if self.sheet:
             return pa.BufferReader(sheets_of(replace(self, sheet="", size=0))[self.sheet])
         if self.member:
@@ -85,6 +97,10 @@ class File:
         for what in (what for magic, what in FORMATS["unsupported"].items() if head.startswith(magic)):
             raise InputError(f"{self} is {what}.")
         return False
+
+
+Input = str | File
+"""A path, a glob or a URI, or rows that a program gave."""
 
 
 def _compression(raw: pa.NativeFile) -> str | None:

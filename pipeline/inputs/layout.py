@@ -27,6 +27,8 @@ class FileLayout:
 def sniff(file: File, options: ReadOptions) -> FileLayout:
     if file.is_parquet():
         return FileLayout("parquet", TextFile(file, "utf-8"))
+    if file.content is not None:
+        return FileLayout("jsonl", TextFile(file, "utf-8"))
     if not (encoding := "utf-8" if file.sheet else options.settings.encoding or detect_encoding(file)):
         raise InputError(
             f"{file} is not CSV, JSON or Parquet in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8, or set "

@@ -9,7 +9,7 @@ import polars as pl
 
 from personaworlds.pipeline.config import without_expressions
 from personaworlds.pipeline.inputs.discovery import files_in, find_files, is_match, listed
-from personaworlds.pipeline.inputs.files import File
+from personaworlds.pipeline.inputs.files import File, Input
 from personaworlds.pipeline.inputs.inference import infer_settings
 from personaworlds.pipeline.inputs.options import ReadOptions
 from personaworlds.pipeline.inputs.presets import PRESETS, export_among, with_preset
@@ -53,6 +53,8 @@ class InputPlan:
     fingerprint: str
     """A hash of each file's path, size and modification time."""
     n_bytes: int
+    text_bytes: int
+    """An estimate of the log's size as text."""
     source: SourceSettings
     options: ReadOptions
     rules: LogRules
@@ -80,7 +82,7 @@ class InputPlan:
 
 
 def plan_inputs(
-    inputs: Sequence[str], items: str | None, settings: Settings, exclude: Container[Location] = ()
+    inputs: Sequence[Input], items: Input | None, settings: Settings, exclude: Container[Location] = ()
 ) -> InputPlan:
     """Files in `exclude` are passed over. A refused input is tried as a known export, if it is named as one."""
     try:
@@ -91,14 +93,14 @@ def plan_inputs(
         if (export := export_among(files)) is None or given.preset not in (None, export):
             raise
         if not any(is_match(file.path, name) for file in files for name in PRESETS[export]["input"]["members"]):
-            raise InputError(f"{', '.join(inputs)} cannot be read. {PRESETS[export]['advice']}") from None
+            raise InputError(f"{', '.join(map(str, inputs))} cannot be read. {PRESETS[export]['advice']}") from None
         if given.preset or given.columns != type(given.columns)():
             raise
     as_export = settings.model_copy(update={"input": given.model_copy(update={"preset": export})})
     return _plan(inputs, items, as_export, exclude)
 
 
-def _plan(inputs: Sequence[str], items: str | None, settings: Settings, exclude: Container[Location]) -> InputPlan:
+def _plan(inputs: Sequence[Input], items: Input | None, settings: Settings, exclude: Container[Location]) -> InputPlan:
     preset = PRESETS.get(settings.input.preset or "", {})
     log_settings = with_preset(settings.input, preset.get("input", {}))
     item_settings = with_preset(settings.items, preset.get("items", {}))
@@ -109,7 +111,7 @@ def _plan(inputs: Sequence[str], items: str | None, settings: Settings, exclude:
         raise InputError(f"items.columns.{column} needs a catalogue. Give --items, or set input.columns.{column}.")
 
     files, item_files, notes = _files(inputs, items, options, item_options, exclude)
-    splits, item_splits = make_splits(files, options), make_splits(item_files, item_options)
+    (splits, text_bytes), (item_splits, _) = make_splits(files, options), make_splits(item_files, item_options)
     log = InputSample.of(splits, options)
     columns = resolve_columns(log, REQUIRED if items else (*REQUIRED, "object_text"))
     catalogue = InputSample.of(item_splits, item_options) if items else None
@@ -141,8 +143,9 @@ def _plan(inputs: Sequence[str], items: str | None, settings: Settings, exclude:
             "item_columns": without_expressions(_headers(catalogue), item_columns.computed) if catalogue else None,
             **rules.settings.model_dump(mode="json", include={"time_format", "day_first", "ratings"}),
         },
-        fingerprint=hashlib.sha256(repr((files, item_files)).encode(errors="replace")).hexdigest(),
+        fingerprint=_fingerprint(files, item_files),
         n_bytes=sum(file.size for file in files + item_files),
+        text_bytes=text_bytes,
         source=SourceSettings(**PRESETS[known]["source"]) if known else SourceSettings(),
         options=options,
         rules=rules,
@@ -152,6 +155,12 @@ def _plan(inputs: Sequence[str], items: str | None, settings: Settings, exclude:
         item_mapping=_headers(catalogue) if catalogue else {},
         row_pattern=RowPattern.of(first_rows, log.records[0].header, finder),
     )
+
+
+def _fingerprint(*groups: list[File]) -> str:
+    """A table's temporary path is left out, as it is new each time."""
+    named = [sorted(replace(file, location=Location("")) if file.label else file for file in each) for each in groups]
+    return hashlib.sha256(repr(named).encode(errors="replace")).hexdigest()
 
 
 def _dimensions(sample: InputSample, columns: ColumnMapping) -> int | None:
@@ -195,8 +204,8 @@ def _is_out_of_ten(log: InputSample) -> bool:
 
 
 def _files(
-    inputs: Sequence[str],
-    items: str | None,
+    inputs: Sequence[Input],
+    items: Input | None,
     options: ReadOptions,
     item_options: ReadOptions,
     exclude: Container[Location],

@@ -39,10 +39,11 @@ InputSplit = tuple[Piece, ...]
 """One worker's unit of work: a range of a large file, or several small files."""
 
 
-def make_splits(files: Sequence[File], options: ReadOptions) -> tuple[InputSplit, ...]:
+def make_splits(files: Sequence[File], options: ReadOptions) -> tuple[tuple[InputSplit, ...], int]:
+    """The splits, and their estimated size in bytes of text."""
     bundles: list[list[Piece]] = []
-    room = -1
-    for piece, weight in (weighed for file in files for weighed in _pieces(file, options)):
+    room, pieces = -1, [weighed for file in files for weighed in _pieces(file, options)]
+    for piece, weight in pieces:
         if weight > room:
             bundles.append([])
             room = SPLIT_BYTES
@@ -50,7 +51,7 @@ def make_splits(files: Sequence[File], options: ReadOptions) -> tuple[InputSplit
             piece = replace(piece, start=bundles[-1].pop().start)
         bundles[-1].append(piece)
         room -= weight
-    return tuple(map(tuple, bundles))
+    return tuple(map(tuple, bundles)), sum(weight for _, weight in pieces)
 
 
 def _pieces(file: File, options: ReadOptions) -> list[tuple[Piece, int]]:

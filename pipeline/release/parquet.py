@@ -31,8 +31,7 @@ def write_part(release: Location, table: Table, part: int, frame: pl.DataFrame) 
 
 
 def read_part(release: Location, table: Table, part: int, **options: Any) -> pl.DataFrame:
-    with (release / table.file(part)).open() as file:
-        return pl.DataFrame(pq.read_table(file, **options))
+    return pl.DataFrame(pq.read_table(pa.BufferReader((release / table.file(part)).read_bytes()), **options))
 
 
 def checksum(content: bytes) -> str:

@@ -23,6 +23,10 @@ class Version(NamedTuple):
             raise InputError(f"--version {text}: a version is three numbers, such as 1.0.0.")
         return cls(*map(int, match.groups()))
 
+    @classmethod
+    def parse_optional(cls, text: str | None) -> "Version | None":
+        return None if text is None else cls.parse(str(text))
+
     def __str__(self) -> str:
         return ".".join(map(str, self))
 

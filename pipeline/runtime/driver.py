@@ -8,6 +8,7 @@ import sys
 import threading
 from dataclasses import dataclass
 from types import FrameType
+from typing import Any
 
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.stage import Stage
@@ -46,13 +47,19 @@ def _die_with_launcher() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def _add_graph(pipeline: Any, run: RunOptions) -> None:
+    import apache_beam as beam
+
+    from personaworlds.pipeline.runtime.graph import Run, run_stages
+
+    run_stages(pipeline | "start" >> beam.Create([0]), run.stages, Run.of(run.folder), Job.load(run.folder).shuffles)
+
+
 def _run_here(run: RunOptions) -> None:
     import apache_beam as beam
     from apache_beam.options.pipeline_options import PipelineOptions
     from apache_beam.runners.portability.fn_api_runner import FnApiRunner
     from apache_beam.transforms.environments import SubprocessSDKEnvironment
-
-    from personaworlds.pipeline.runtime.graph import build_graph
 
     environment = None
     if run.processes:
@@ -63,7 +70,7 @@ def _run_here(run: RunOptions) -> None:
     mode = "in_memory" if run.processes or run.workers == 1 else "multi_threading"
     options = PipelineOptions([f"--direct_num_workers={run.workers}", f"--direct_running_mode={mode}", *run.beam_args])
     pipeline = beam.Pipeline(FnApiRunner(default_environment=environment), options)
-    build_graph(pipeline, run.stages, run.folder)
+    _add_graph(pipeline, run)
     pipeline.run()
 
 
@@ -78,12 +85,11 @@ def _run_remotely(run: RunOptions, runner: str) -> None:
     import apache_beam as beam
 
     from personaworlds.pipeline.remote import remote_options
-    from personaworlds.pipeline.runtime.graph import build_graph
 
     job = Job.load(run.folder)
     options = remote_options(runner, run.beam_args, run.workers, run.out, job.work, job.settings)
     pipeline = beam.Pipeline(options=options)
-    build_graph(pipeline, run.stages, run.folder)
+    _add_graph(pipeline, run)
     result = pipeline.run()
 
     def cancel(_signal: int, _frame: FrameType | None) -> None:

@@ -4,6 +4,7 @@ import errno
 import json
 from contextlib import suppress
 
+from personaworlds.reader.files import ReleaseError
 from personaworlds.schemas.errors import CheckFailure, Failure, InputError
 from personaworlds.storage.location import Location
 from personaworlds.storage.ownership import FolderError
@@ -18,7 +19,7 @@ def as_failure(error: Exception, place: str, quote: bool = True) -> Failure:
         return error
     if getattr(error, "errno", None) == errno.ENOSPC or any(sign in str(error) for sign in DISK_FULL_SIGNS):
         return Failure(DISK_FULL)
-    if isinstance(error, FolderError):
+    if isinstance(error, FolderError | ReleaseError):
         return InputError(error)
     if isinstance(error, MemoryError):
         return Failure(f"Memory ran out in {place}. Use fewer --workers or more output.shards. {RESUME}")

@@ -1,19 +1,20 @@
 """One build as its workers see it: its settings, and the data that its stages pass on in the run's folder."""
 
 import pickle
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import polars as pl
 
 from personaworlds.pipeline.inputs import InputPlan
 from personaworlds.pipeline.release import parquet
-from personaworlds.pipeline.runtime.spill import Spill, read_buckets, write_buckets
+from personaworlds.pipeline.runtime.spill import Bucket, BucketRows, Spill, shuffled_files_of
 from personaworlds.pipeline.workdir.keys import KeySource
 from personaworlds.pipeline.workdir.tombstones import Tombstones
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.table import Table
+from personaworlds.storage.buckets import into_buckets, read_buckets, to_bytes, write_buckets
 from personaworlds.storage.location import Location
 from personaworlds.transforms.topics.overrides import Override
 
@@ -32,7 +33,8 @@ class Job:
     folder: Location
     work: Location
     settings: Settings
-    plan: InputPlan
+    inputs: InputPlan | None
+    """None until the input is planned, which for a `PCollection` happens inside the job."""
     key: KeySource
     tombstones: Tombstones
     taxonomy: str | None
@@ -40,16 +42,34 @@ class Job:
     overrides: tuple[Override, ...] = ()
     prunes_topics: bool = False
     """Whether the reused topics may come from users who were forgotten since."""
+    shuffles: bool = False
+    """Whether rows reach their readers through the runner's shuffle."""
     readable: tuple[Data, ...] | None = None
     writable: tuple[Data, ...] | None = None
     """What the running stage has declared that it reads and writes. None, on the launcher, allows anything."""
+    send: Callable[[BucketRows], None] | None = None
+    """Hands rows of the running part to the runner's shuffle."""
+    fetched: dict[Location, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The values and listings that this process has read. None of them changes once it is complete."""
 
     def save(self) -> None:
-        (self.folder / "job.pickle").write_bytes(pickle.dumps(self))
+        (self.folder / "job.pickle").write_bytes(pickle.dumps(replace(self, fetched={})))
 
     @staticmethod
     def load(folder: Location) -> "Job":
         return pickle.loads((folder / "job.pickle").read_bytes())
+
+    def fits_saved_work(self) -> bool:
+        """Whether an unfinished run of this job left its spill in the form that this one reads."""
+        try:
+            return Job.load(self.folder).shuffles == self.shuffles
+        except FileNotFoundError:
+            return False
+
+    @property
+    def plan(self) -> InputPlan:
+        assert self.inputs is not None
+        return self.inputs
 
     @property
     def release(self) -> Location:
@@ -57,29 +77,41 @@ class Job:
         return self.folder / "release"
 
     @property
+    def spill(self) -> Location:
+        return self.folder / "spill"
+
+    @property
     def embedder(self) -> Location:
         return self.folder / "embedder"
 
     def put(self, value: object) -> None:
-        self._path(type(value), self.writable).write_bytes(pickle.dumps(value))
+        path, content = self._path(type(value), self.writable), pickle.dumps(value)
+        path.write_bytes(content)
+        self.fetched[path] = content
 
     def get(self, kind: type[Value]) -> Value:
-        return pickle.loads(self._path(kind, self.readable).read_bytes())
+        return pickle.loads(self._fetch(self._path(kind, self.readable), Location.read_bytes))
 
-    def write(self, spill: Spill, part: int | str, frame: pl.DataFrame, bucket: pl.Expr | None = None) -> None:
-        write_buckets(self._path(spill, self.writable) / f"{part}.arrow", frame, bucket)
+    def write(self, spill: Spill, part: int | str, frame: pl.DataFrame, n_buckets: int = 1) -> None:
+        """`n_buckets` is best the number of readers, but any number gives each reader its rows."""
+        file, buckets = self._path(spill, self.writable) / f"{part}.arrow", into_buckets(frame, spill.key, n_buckets)
+        if self.send is None or spill.per_part:
+            write_buckets(file, buckets, n_buckets)
+            return
+        for number, rows in buckets.items():
+            self.send(BucketRows(Bucket(spill.name, number, n_buckets), to_bytes(rows)))
 
     def read(self, spill: Spill, part: int) -> pl.DataFrame:
         """The rows that one part wrote."""
         return read_buckets([self._path(spill, self.readable) / f"{part}.arrow"])
 
     def gather(self, spill: Spill, part: int = 0, parts: int = 1) -> pl.DataFrame:
-        """The rows in the buckets `b` with `b % parts == part`, whoever wrote them: the reading side of a shuffle."""
-        return read_buckets(self._files(spill), part, parts)
+        """The rows whose key falls to one of `parts` readers, whoever wrote them."""
+        return read_buckets(self._files(spill, part, parts), spill.key, part, parts)
 
     def gather_by_file(self, spill: Spill, part: int, parts: int) -> Iterator[pl.DataFrame]:
         """The same rows as `gather`, a file at a time."""
-        return (read_buckets([file], part, parts) for file in self._files(spill))
+        return (read_buckets([file], spill.key, part, parts) for file in self._files(spill, part, parts))
 
     def write_table(self, table: Table, part: int, frame: pl.DataFrame) -> None:
         _require_declared(table, self.writable)
@@ -89,12 +121,19 @@ class Job:
         _require_declared(table, self.readable)
         return parquet.read_part(self.release, table, part, **options)
 
-    def _files(self, spill: Spill) -> list[Location]:
-        return [file for file in self._path(spill, self.readable).files() if file.name.endswith(".arrow")]
+    def _files(self, spill: Spill, part: int, parts: int) -> list[Location]:
+        listed = self._fetch(self._path(spill, self.readable), Location.files)
+        files = [file for file in listed if file.name.endswith(".arrow")]
+        return shuffled_files_of(files, part, parts) if self.shuffles else files
+
+    def _fetch(self, location: Location, fetch: Callable[[Location], Value]) -> Value:
+        if location not in self.fetched:
+            self.fetched[location] = fetch(location)
+        return self.fetched[location]
 
     def _path(self, data: Spill | type, declared: tuple[Data, ...] | None) -> Location:
         _require_declared(data, declared)
-        return self.folder / "spill" / name_of(data)
+        return self.spill / name_of(data)
 
 
 def _require_declared(data: Data, declared: tuple[Data, ...] | None) -> None:

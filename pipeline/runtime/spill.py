@@ -1,57 +1,56 @@
-"""How rows travel between stages: Arrow files, each with one record batch per bucket, so Beam shuffles nothing."""
+"""The rows that one stage hands to a later one, and the two ways in which they reach their readers.
 
-import json
+Either way they lie in the run's folder in between. On a workstation each writer leaves a file with all of its buckets,
+and each reader opens every such file. Where opening a file is a request, the buckets go through the runner's shuffle
+into a file for each bucket, and a reader opens only its own.
+"""
+
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-import polars as pl
 import pyarrow as pa
 
+from personaworlds.storage.buckets import from_bytes, overlaps, write_buckets
 from personaworlds.storage.location import Location
-
-COMPRESSION = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
 @dataclass(frozen=True)
 class Spill:
-    """A set of intermediate rows, with a file for each part that wrote some."""
+    """A set of intermediate rows."""
 
     name: str
     description: str
+    key: str | None = None
+    """The column by which the rows are dealt to their readers. Without one, a reader takes them all."""
+    per_part: bool = False
+    """If so, each part's rows are read by the part with the same number, and need no shuffle."""
 
 
-def write_buckets(file: Location, frame: pl.DataFrame, bucket: pl.Expr | None = None) -> None:
-    buckets = frame.with_columns(_bucket=pl.lit(0) if bucket is None else bucket)["_bucket"]
-    sizes = np.bincount(buckets.to_numpy())
-    filled = sizes.nonzero()[0]
-    if len(filled) > 1:
-        frame = frame[buckets.shrink_dtype().to_numpy().argsort(kind="stable")]
-    rows = _arrow(frame.rechunk())
-    schema = rows.schema.with_metadata({"buckets": json.dumps(filled.tolist())})
-    with file.writing() as stream, pa.ipc.new_file(stream, schema, options=COMPRESSION) as writer:
-        start = 0
-        for size in sizes[filled]:
-            writer.write_table(rows.slice(start, size))
-            start += size
+class Bucket(NamedTuple):
+    """The key of the runner's shuffle."""
+
+    spill: str
+    number: int
+    n_buckets: int
 
 
-def read_buckets(files: Iterable[Location], part: int = 0, parts: int = 1) -> pl.DataFrame:
-    """The rows of every bucket `b` with `b % parts == part`, in no particular order."""
-    return pl.DataFrame(pa.concat_tables(_batches(file, part, parts) for file in files).combine_chunks())
+class BucketRows(NamedTuple):
+    """One writer's rows of one bucket, as an Arrow stream."""
+
+    bucket: Bucket
+    content: bytes
 
 
-def _arrow(frame: pl.DataFrame) -> pa.Table:
-    """The frame for Arrow. Binary ids stay views; text is copied, or each bucket would carry all buckets' buffers."""
-    rows = frame.select(pl.exclude(pl.Binary)).to_arrow(compat_level=pl.CompatLevel.oldest())
-    for ids in frame.select(pl.col(pl.Binary)):
-        rows = rows.append_column(ids.name, ids.to_arrow(compat_level=pl.CompatLevel.newest()))
-    return rows.select(frame.columns).combine_chunks()
+def write_shuffled(folder: Location, bucket: Bucket, contents: Iterable[bytes]) -> None:
+    """Writes what all writers had for one bucket."""
+    rows = pa.concat_tables(map(from_bytes, contents))
+    file = folder / f"{bucket.spill}/{bucket.number}-{bucket.n_buckets}.arrow"
+    write_buckets(file, {bucket.number: rows}, bucket.n_buckets)
 
 
-def _batches(location: Location, part: int, parts: int) -> pa.Table:
-    with location.open() as stream:
-        file = pa.ipc.open_file(stream, options=pa.ipc.IpcReadOptions(use_threads=False))
-        buckets = json.loads(file.schema.metadata[b"buckets"])
-        wanted = [file.get_batch(index) for index, bucket in enumerate(buckets) if bucket % parts == part]
-        return pa.Table.from_batches(wanted, file.schema).replace_schema_metadata()
+def shuffled_files_of(files: list[Location], part: int, parts: int) -> list[Location]:
+    """Those of `write_shuffled`'s files that one reader needs. If it has no rows, any file gives it the schema."""
+    buckets = (file.name.removesuffix(".arrow").split("-") for file in files)
+    needed = [overlaps(int(number), int(n_buckets), part, parts) for number, n_buckets in buckets]
+    return [file for file, is_needed in zip(files, needed, strict=True) if is_needed] or files[:1]

@@ -19,7 +19,7 @@ from personaworlds.pipeline.workdir.folders import RUNNER_LOG_FILE
 from personaworlds.pipeline.workdir.layout import RUNNER_LOG_HEADING, WORK
 from personaworlds.schemas.errors import Failure
 
-POLL_SECONDS, REMOTE_POLL_SECONDS = 0.1, 2.0
+POLL_SECONDS, REMOTE_POLL_SECONDS = 0.05, 2.0
 # Time for a cluster to accept that its job is cancelled.
 CANCEL_SECONDS = 20
 LOG_LINES = 2_000
@@ -65,9 +65,9 @@ def _supervise(job: Job, run: RunOptions, environment: dict[str, str]) -> None:
         pickle.dump(run, driver.stdin)
         driver.stdin.flush()
         while driver.poll() is None and not (run.runner is None and progress.finished):
-            if run.runner is None and failure_file(job.folder).exists():  # A cluster may still succeed on a retry.
+            if run.runner is None and _has_failed(job):  # A cluster may still succeed on a retry.
                 break
-            progress.update()
+            progress.poll()
             with suppress(subprocess.TimeoutExpired):
                 driver.wait(POLL_SECONDS if job.folder.is_local else REMOTE_POLL_SECONDS)
     finally:
@@ -77,6 +77,12 @@ def _supervise(job: Job, run: RunOptions, environment: dict[str, str]) -> None:
     progress.update()
     if not progress.finished:
         raise recorded_failure(job.folder) or _runner_failure(job, b"".join(output.copy()))
+
+
+def _has_failed(job: Job) -> bool:
+    with suppress(OSError):
+        return failure_file(job.folder).exists()
+    return False
 
 
 def _environment(run: RunOptions, scratch: str) -> dict[str, str]:

@@ -53,7 +53,7 @@ def process(job: Job, part: int) -> AssignPart:
         job.write(spill, part, packed(frame).join(sampled, on="item_id", how="semi"))
     wanted = events.select("item_id", shard=shard_of_packed("user_id", data.n_shards(job))).unique()
     for spill, frame in ((data.SHARD_ITEMS, items), (data.SHARD_ITEM_TOPICS, item_topics)):
-        job.write(spill, part, wanted.join(packed(frame), on="item_id"), pl.col("shard"))
+        job.write(spill, part, wanted.join(packed(frame), on="item_id"), data.n_shards(job))
     return AssignPart(int(items["n_events"].sum()), int(items["n_positive"].sum()), catalogue.dropped_rows(screened))
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from personaworlds.pipeline.config import publishable
+from personaworlds.pipeline.release.validation.lookup import rows_of_cited
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.pipeline.release.validation.shard import ShardResult, check_shard
 from personaworlds.pipeline.runtime.job import Job
@@ -25,8 +26,21 @@ def scope_of(job: Job) -> Scope:
     return Scope(tidy.shards, publishable(job.settings), tidy.dates_only, TABLES)
 
 
+def n_lookups(job: Job) -> int:
+    return data.n_shards(job) if data.n_shards(job) > 1 else 0
+
+
+def look_up(job: Job, part: int) -> None:
+    shards = data.n_shards(job)
+    cited = job.gather(data.CITED_ITEMS, part, shards)
+    for name, rows in rows_of_cited(job.release, part, scope_of(job), cited).items():
+        job.write(data.LOOKED_UP[name], part, rows, shards)
+
+
 def process(job: Job, part: int) -> ChecksPart:
-    result, tables = check_shard(job.release, part, scope_of(job))
+    spills = data.LOOKED_UP if n_lookups(job) else {}
+    others = {name: job.gather(spill, part, data.n_shards(job)) for name, spill in spills.items()}
+    result, tables = check_shard(job.release, part, scope_of(job), others)
     if "schemas" in result.offenders:
         return ChecksPart(result, {})
     events = tables["events"].select("user_id", "item_id", "ts", "origin").filter(origin=Origin.OBSERVED)

@@ -13,34 +13,38 @@ from personaworlds.pipeline.runtime.spill import Spill
 from personaworlds.schemas.manifest import WriterCounts
 from personaworlds.transforms.arrays import IntArray
 
-# Rows are spilled before their number is known, so into as many buckets as there can be shards.
-MAX_SHARDS = 256
-
-ROWS = Spill("rows", "Pseudonymized and scrubbed rows of the log, by user.")
-TEXTS = Spill("texts", "Items' texts, less contact details, by item.")
-ITEM_ATTRIBUTES = Spill("item_attributes", "Items' categories and embeddings, if the settings name any, by item.")
+ROWS = Spill("rows", "Pseudonymized and scrubbed rows of the log.", "user_id")
+TEXTS = Spill("texts", "Items' texts, less contact details.", "item_id")
+ITEM_ATTRIBUTES = Spill("item_attributes", "Items' categories and embeddings, if the settings name any.", "item_id")
 BAD_ROWS = Spill("bad_rows", "The file, line and reason of each row that could not be read.")
-REAL_ROWS = Spill("real_rows", "The engagements of the users from whom a population is modelled, by item.")
+REAL_ROWS = Spill("real_rows", "The engagements of the users from whom a population is modelled.", "item_id")
 REAL_TEXTS = Spill("real_texts", "The texts of those users' items.")
 REAL_ATTRIBUTES = Spill("real_attributes", "The categories and embeddings of those items.")
-DRAWN_ITEMS = Spill("drawn_items", "The texts and attributes of the synthetic people's items, by item.")
-ENGAGEMENTS = Spill("engagements", "Rows without duplicates, at their shifted times, by user.")
-SAMPLED_ROWS = Spill("sampled_rows", "The engagements of a sample of the users, by item.")
-ITEM_EVENTS = Spill("item_events", "Who engaged with each item on which day, by item.")
-COUNTED_ITEMS = Spill("counted_items", "Each item with one text and its counts.")
-ITEM_TERMS = Spill("item_terms", "The names and tags in each item's text that are kept only if enough users saw them.")
-TERM_USERS = Spill("term_users", "Some users who saw each of those terms, by term.")
-REDACTED_ITEMS = Spill("redacted_items", "Items without the terms that too few users saw.")
+DRAWN_ITEMS = Spill("drawn_items", "The texts and attributes of the synthetic people's items.", "item_id")
+ENGAGEMENTS = Spill("engagements", "Rows without duplicates, at their shifted times.", "user_id")
+SAMPLED_ROWS = Spill("sampled_rows", "The engagements of a sample of the users.", "item_id")
+ITEM_EVENTS = Spill("item_events", "Who engaged with each item on which day.", "item_id")
+COUNTED_ITEMS = Spill("counted_items", "Each item with one text and its counts.", per_part=True)
+ITEM_TERMS = Spill(
+    "item_terms", "The names and tags in each item's text that are kept only if enough users saw them.", per_part=True
+)
+TERM_USERS = Spill("term_users", "Some users who saw each of those terms.", "slice")
+REDACTED_ITEMS = Spill("redacted_items", "Items without the terms that too few users saw.", per_part=True)
 TOPIC_SAMPLE = Spill("topic_sample", "The items from which topics are learned.")
-KEPT_ITEMS = Spill("kept_items", "The observed items that are published.")
+KEPT_ITEMS = Spill("kept_items", "The observed items that are published.", per_part=True)
 TOPIC_COUNTS = Spill("topic_counts", "Items, events and positives per topic.")
 PERIOD_COUNTS = Spill("period_counts", "Each topic's audience in each period.")
 SAMPLED_ITEMS = Spill("sampled_items", "The items that the sampled users saw.")
 SAMPLED_ITEM_TOPICS = Spill("sampled_item_topics", "The topics of those items.")
 TRENDING = Spill("trending", "Each part's most liked items of each day.")
-SHARD_ITEMS = Spill("shard_items", "Each item, for every shard whose users saw it.")
-SHARD_ITEM_TOPICS = Spill("shard_item_topics", "The topics of those items.")
-BESPOKE_LINES = Spill("bespoke_lines", "A language model's wording for chosen users, by user.")
+SHARD_ITEMS = Spill("shard_items", "Each item, for every shard whose users saw it.", "shard")
+SHARD_ITEM_TOPICS = Spill("shard_item_topics", "The topics of those items.", "shard")
+BESPOKE_LINES = Spill("bespoke_lines", "A language model's wording for chosen users.", "user_id")
+CITED_ITEMS = Spill("cited_items", "The items in other parts that each shard's written events point at.", "item_id")
+LOOKED_UP = {
+    name: Spill(f"looked_up_{name}", f"The rows of `{name}` for those items, as they were written.", "shard")
+    for name in ("items", "item_topics")
+}
 PROBES = Spill("probes", "A few (item, day) pairs of sampled users, for the uniqueness report.")
 PROBE_MATCHES = Spill("probe_matches", "How many of each shard's users fit each probe.")
 AUDIT_SAMPLE = Spill("audit_sample", "The tasks that are audited for shortcuts.")
@@ -155,10 +159,6 @@ class CheckStats(NamedTuple):
 
 def n_shards(job: Job) -> int:
     return job.get(TidyStats).shards
-
-
-def n_buckets(job: Job) -> int:
-    return job.settings.output.shards or MAX_SHARDS
 
 
 def sum_counts(counts: Iterable[Mapping[str, int]]) -> dict[str, int]:

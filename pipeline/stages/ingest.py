@@ -6,9 +6,9 @@ from itertools import pairwise
 import polars as pl
 
 from personaworlds.pipeline.inputs import BAD_REASONS, Batch, check_bad_rows, read_items, read_split
-from personaworlds.pipeline.release.shards import shard_of_packed
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages.sizing import n_buckets
 from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE
 from personaworlds.pipeline.workdir.layout import WORK
 from personaworlds.transforms.engagements import anonymize
@@ -48,7 +48,7 @@ def _read_log(job: Job, part: int) -> Iterator[data.IngestStats]:
     for number, batch in enumerate(_rebatched(read_split(job.plan.splits[part], job.plan))):
         rows = job.tombstones.without_forgotten(batch.rows)
         anonymous, texts = _anonymized(rows, key, job)
-        job.write(data.ROWS, f"{part}-{number}", anonymous, shard_of_packed("user_id", data.n_buckets(job)))
+        job.write(data.ROWS, f"{part}-{number}", anonymous, n_buckets(job))
         _spill_texts(job, f"{part}-{number}", texts, batch.bad)
         _spill_attributes(job, f"{part}-{number}", rows, key)
         dropped = data.sum_counts([batch.dropped, {"forgotten": len(batch.rows) - len(rows)}])
@@ -86,7 +86,7 @@ def _rebatched(batches: Iterable[Batch]) -> Iterator[Batch]:
 
 
 def _spill_texts(job: Job, name: str, texts: pl.DataFrame, bad: pl.DataFrame) -> None:
-    job.write(data.TEXTS, name, texts, shard_of_packed("item_id", data.n_buckets(job)))
+    job.write(data.TEXTS, name, texts, n_buckets(job))
     if len(bad):
         job.write(data.BAD_ROWS, name, bad)
 
@@ -94,7 +94,7 @@ def _spill_texts(job: Job, name: str, texts: pl.DataFrame, bad: pl.DataFrame) ->
 def _spill_attributes(job: Job, name: str, rows: pl.DataFrame, key: bytes) -> None:
     if any(column in rows for column in job.plan.attributes):
         attributes = anonymize_attributes(rows, key, job.plan.attributes)
-        job.write(data.ITEM_ATTRIBUTES, name, attributes, shard_of_packed("item_id", data.n_buckets(job)))
+        job.write(data.ITEM_ATTRIBUTES, name, attributes, n_buckets(job))
 
 
 def _total(parts: list[data.IngestStats]) -> data.IngestStats:

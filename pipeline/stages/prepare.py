@@ -8,7 +8,6 @@ from personaworlds.console import say, warn
 from personaworlds.models.embedder import prepare_embedder
 from personaworlds.models.endpoint import api_key
 from personaworlds.pipeline.config import read_user_file
-from personaworlds.pipeline.inputs import InputPlan
 from personaworlds.pipeline.program import program_files
 from personaworlds.pipeline.release.versions import StoredRelease, newest
 from personaworlds.pipeline.runtime.job import Job
@@ -60,7 +59,12 @@ def check_before_writing(
 
 
 def prepare_job(
-    settings: Settings, plan: InputPlan, folders: Folders, local: bool, allow_new_key: bool, allow_new_embedder: bool
+    settings: Settings,
+    input_fingerprint: str,
+    folders: Folders,
+    local: bool,
+    allow_new_key: bool,
+    allow_new_embedder: bool,
 ) -> tuple[Job, Embedder]:
     key, tombstones, taxonomy = check_before_writing(settings, folders, local, allow_new_key)
     if settings.writer.model and local and not folders.replies.exists():
@@ -87,7 +91,13 @@ def prepare_job(
 
     no_effect_on_rows: dict[str, Any] = {"checks": True, "source": True, "privacy": {"key_uri"}, "writer": CONNECTION}
     overrides = _overrides(settings)
-    inputs = (plan.fingerprint, tombstones.marks, taxonomy, overrides, topic_source and topic_source.manifest.checksums)
+    inputs = (
+        input_fingerprint,
+        tombstones.marks,
+        taxonomy,
+        overrides,
+        topic_source and topic_source.manifest.checksums,
+    )
     how = (settings.model_dump_json(exclude=no_effect_on_rows), key.fingerprint, embedder.fingerprint, prunes_topics)
     # Work left by another version of the program is not resumed.
     program = hashlib.sha256(b"".join(content for _, content in program_files())).hexdigest()
@@ -97,7 +107,7 @@ def prepare_job(
         folders.runs / fingerprint,
         folders.work,
         settings,
-        plan,
+        None,
         key,
         tombstones,
         taxonomy,

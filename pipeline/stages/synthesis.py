@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from personaworlds.pipeline.release.shards import shard_of_packed
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data, learn, tidy
+from personaworlds.pipeline.stages.sizing import n_buckets
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.deduplicate import deduplicate
 from personaworlds.transforms.privacy.keys import keyed_numbers
@@ -34,7 +34,7 @@ def sample(job: Job, part: int) -> SamplePart:
     rows = job.gather(data.ROWS, part, tidy.n_partitions(job))
     rows, dropped = deduplicate(rows, job.settings.input.max_rows_per_user)
     drawn = bounded_sample(rows, SAMPLE_ROWS / max(ingested.rows_in - sum(ingested.dropped.values()), 1))
-    job.write(data.REAL_ROWS, part, drawn.drop("user_text_hash"), shard_of_packed("item_id", data.n_buckets(job)))
+    job.write(data.REAL_ROWS, part, drawn.drop("user_text_hash"), n_buckets(job))
     return SamplePart(len(rows), rows["user_id"].n_unique(), dropped)
 
 
@@ -82,5 +82,5 @@ def draw(job: Job, part: int) -> tidy.TidyPart:
         model, keyed_random.bits("person", secret, np.arange(part, n_people(job), n_draws(job)))
     )
     rows = move_times(rows, key, job.settings.privacy, model.calendar.dates_only).unique()
-    job.write(data.DRAWN_ITEMS, part, items, shard_of_packed("item_id", data.n_buckets(job)))
+    job.write(data.DRAWN_ITEMS, part, items, n_buckets(job))
     return tidy.spill(job, part, rows, job.get(data.RealStats).rows, Counter())

@@ -5,21 +5,14 @@ from typing import NamedTuple
 
 import polars as pl
 
-from personaworlds.pipeline.release.shards import shard_of_packed
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages.sizing import n_buckets, shards_for
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements import anonymize, catalogue
 from personaworlds.transforms.engagements.periods import period_starts
 from personaworlds.transforms.engagements.user_sample import sample_users
 from personaworlds.transforms.tasks.cohort import select_cohort
-
-# A shard's weight is its rows plus `USER_WEIGHT` per user. This much needs under 2 GB, and repays a shard's fixed cost.
-SHARD_WEIGHT = 800_000
-# Even a user with one row gets a small life, which costs about as much as this many rows.
-USER_WEIGHT = 20
-# A medium log is cut finer, so that a workstation's cores all have work. A shard costs a second however small.
-SMALL_SHARD_WEIGHT, SMALL_SHARDS = 350_000, 8
 
 
 class TidyPart(NamedTuple):
@@ -34,7 +27,7 @@ class TidyPart(NamedTuple):
 
 
 def n_partitions(job: Job) -> int:
-    return _shards_for(job, job.get(data.IngestStats).rows_in)
+    return shards_for(job, job.get(data.IngestStats).rows_in)
 
 
 def process(job: Job, part: int) -> TidyPart:
@@ -46,10 +39,10 @@ def process(job: Job, part: int) -> TidyPart:
 
 def spill(job: Job, part: int, rows: pl.DataFrame, n_rows: int, dropped: Counter[str]) -> TidyPart:
     """Hands some whole histories, of a log with about `n_rows`, to the later stages."""
-    job.write(data.ENGAGEMENTS, part, rows, shard_of_packed("user_id", data.n_buckets(job)))
-    events, by_item = catalogue.user_item_events(rows), shard_of_packed("item_id", data.n_buckets(job))
-    job.write(data.ITEM_EVENTS, part, events, by_item)
-    job.write(data.SAMPLED_ROWS, part, sample_users(rows, n_rows), by_item)
+    job.write(data.ENGAGEMENTS, part, rows, n_buckets(job))
+    events = catalogue.user_item_events(rows)
+    job.write(data.ITEM_EVENTS, part, events, n_buckets(job))
+    job.write(data.SAMPLED_ROWS, part, sample_users(rows, n_rows), n_buckets(job))
     users = rows["user_id"].unique().bin.encode("hex")
     bespoke_users = users.bottom_k(job.settings.writer.bespoke_users).to_list()
     return TidyPart(
@@ -68,7 +61,7 @@ def finalize(job: Job, parts: list[TidyPart]) -> None:
     rows, users = sum(part.rows for part in parts), sum(part.users for part in parts)
     bespoke_users = sorted(user for part in parts for user in part.bespoke_users)
     stats = data.TidyStats(
-        shards=_shards_for(job, rows + USER_WEIGHT * users),
+        shards=shards_for(job, rows, users),
         users=users,
         dropped=data.sum_counts(part.dropped for part in parts),
         dates_only=all(part.dates_only for part in parts),
@@ -82,14 +75,6 @@ def finalize(job: Job, parts: list[TidyPart]) -> None:
 
 def _long_lived(job: Job, users: pl.DataFrame) -> pl.DataFrame:
     return select_cohort(users, job.settings.tasks) if job.settings.tasks.history_tokens else users.clear()
-
-
-def _shards_for(job: Job, weight: int) -> int:
-    wanted = max(weight / SHARD_WEIGHT, min(weight / SMALL_SHARD_WEIGHT, SMALL_SHARDS))
-    shards = 1
-    while shards < min(wanted, data.MAX_SHARDS):
-        shards *= 2
-    return job.settings.output.shards or shards
 
 
 def _digest(rows: pl.DataFrame) -> int:

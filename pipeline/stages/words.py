@@ -32,8 +32,6 @@ def one_part(job: Job) -> int:
 def process(job: Job, part: int) -> None:
     """Spends the model's budget on topic names, which all else uses, then on bespoke users, then on the phrasebook."""
     writer = job.settings.writer
-    if writer.model is None:
-        return
     warnings: list[str] = []
     model = Model(writer, ReplyCache(job.work / "cache" / "replies"), warnings.append)
     filler, population = SlotFiller(model), job.get(PopulationStats)
@@ -51,7 +49,7 @@ def process(job: Job, part: int) -> None:
     model.finish()
 
     job.write_table(TOPICS, 0, conform(population.topics, TOPICS))
-    job.write(data.BESPOKE_LINES, part, bespoke, shard_of("user_id", data.n_shards(job)))
+    job.write(data.BESPOKE_LINES, part, bespoke, data.n_shards(job))
     usage = WriterCounts(
         **vars(model.usage),
         uncached_calls=model.uncached_calls,

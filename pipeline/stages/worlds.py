@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from personaworlds.pipeline.release.validation.lookup import cited_items
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data, task_cohort
 from personaworlds.pipeline.stages.data import n_shards
@@ -37,6 +38,7 @@ def process(job: Job, part: int) -> WorldsPart:
     tables = world_tables(shard, job.read(data.KEPT_ITEMS, part), job.settings)
     for name, frame in tables.items():
         job.write_table(TABLES[name], part, frame)
+    job.write(data.CITED_ITEMS, part, cited_items(tables, part, n_shards(job)), n_shards(job))
     observed = tables["events"].filter(origin=Origin.OBSERVED)
     job.write(data.PROBES, part, pick_probes(observed, shard.population.n_users))
     with_topic = shard.items["item_id"].gather(shard.item_topics["item"].unique())

@@ -22,7 +22,7 @@ class Folders:
     work: Location
 
     @classmethod
-    def of(cls, out: str, work: str | None) -> "Folders":
+    def of(cls, out: str | os.PathLike[str], work: str | os.PathLike[str] | None) -> "Folders":
         public = Location.of(out)
         if work is None and not public.is_local:
             raise InputError(f"{public} is remote, so name a private folder for spill and caches with --work.")

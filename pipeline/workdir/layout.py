@@ -29,6 +29,9 @@ _RUN = "[0-9a-f]{16}"
 _PICKLE = begins(rb"\x80[\x04\x05]")
 _OLD_STAGE = "(ingest|tidy|items|learn|assign|words|worlds|tasks|checks)"
 
+# One folder of a run's spill, or of its parts' done markers.
+SPILL = Layout({r"\d+(-\d+)?\.arrow": by_name, r"\d+": by_name})
+
 RUNS = Layout(
     {
         # The done markers go first, so that a run that is half deleted is not resumed.

@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from personaworlds.pipeline.stages.manifest import checked_draft
+from personaworlds.pipeline.runtime.stage import Stage
 from personaworlds.transforms.simulation import FeedSpec, simulate
 from personaworlds.transforms.text.placeholders import KINDS
 from tests import builds
@@ -116,14 +116,15 @@ def test_nothing_published_or_printed_holds_a_secret(log):
 def test_the_spill_holds_no_raw_id_or_contact_detail(log, tmp_path, monkeypatch):
     spills = []
 
-    def look_before_it_is_deleted(job, embedder):
+    def look_before_it_is_deleted(stage, job, results):
         spills.append(contents(tmp_path / "out.work"))
-        return checked_draft(job, embedder)
+        run_finalize(stage, job, results)
 
-    monkeypatch.setattr("personaworlds.pipeline.cli.build.checked_draft", look_before_it_is_deleted)
+    run_finalize = Stage.run_finalize
+    monkeypatch.setattr(Stage, "run_finalize", look_before_it_is_deleted)
     builds.build(log, tmp_path / "out", key=KEY)
-    assert found([ITEM_MARKER, TYPED_MARKER, "bad-rows"], spills[0]) == [ITEM_MARKER, TYPED_MARKER, "bad-rows"]
-    assert found(SECRETS, spills[0] + contents(tmp_path / "out.work")) == []
+    assert found([ITEM_MARKER, TYPED_MARKER, "bad-rows"], spills[1]) == [ITEM_MARKER, TYPED_MARKER, "bad-rows"]
+    assert found(SECRETS, "".join(spills) + contents(tmp_path / "out.work")) == []
 
 
 def test_a_raw_id_in_an_expression_is_not_published(log, tmp_path):

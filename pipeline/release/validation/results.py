@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from personaworlds.console import warn
 from personaworlds.pipeline.release.parquet import checksum
 from personaworlds.pipeline.release.validation.distributions import check_distributions
+from personaworlds.pipeline.release.validation.lookup import looked_up
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.pipeline.release.validation.shard import EXAMPLES, FILE_CHECKS, ShardResult, check_shard
 from personaworlds.schemas.checks import sql_checks
@@ -31,9 +32,12 @@ SHARDS_AT_ONCE = 2
 def validate(release: Location, manifest: Manifest) -> list[CheckResult]:
     """Reruns the checks that the manifest lists on every shard's files, and returns a result for each check."""
     scope = Scope.of(manifest)
-    with ThreadPoolExecutor(SHARDS_AT_ONCE) as pool:
-        shards = list(pool.map(lambda part: check_shard(release, part, scope)[0], range(scope.shards)))
-    return merge_results(release, manifest, scope, shards)
+    return merge_results(release, manifest, scope, check_shards(release, scope))
+
+
+def check_shards(release: Location, scope: Scope) -> list[ShardResult]:
+    with looked_up(release, scope) as others, ThreadPoolExecutor(SHARDS_AT_ONCE) as pool:
+        return list(pool.map(lambda part: check_shard(release, part, scope, others(part))[0], range(scope.shards)))
 
 
 def merge_results(

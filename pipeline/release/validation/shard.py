@@ -12,6 +12,7 @@ from personaworlds.pipeline.release.parquet import checksum
 from personaworlds.pipeline.release.validation import structure
 from personaworlds.pipeline.release.validation.contact_scan import contact_details
 from personaworlds.pipeline.release.validation.database import shard_databases, shard_frames
+from personaworlds.pipeline.release.validation.lookup import Frames
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
@@ -42,8 +43,8 @@ class ShardResult:
     """For each expectation, rows of a label and its share's numerator and denominator."""
 
 
-def check_shard(release: Location, part: int, scope: Scope) -> tuple[ShardResult, dict[str, pl.DataFrame]]:
-    """Runs the checks on one shard's files. Returns what they found, and the tables as they were read."""
+def check_shard(release: Location, part: int, scope: Scope, others: Frames) -> tuple[ShardResult, Frames]:
+    """Checks one shard's files, given the items looked up for it. Returns the findings, and the tables as read."""
     result, tables, offenders = ShardResult(), {}, defaultdict(list)
     for table in scope.tables.values():
         own = part < table.parts(scope.shards)
@@ -68,7 +69,7 @@ def check_shard(release: Location, part: int, scope: Scope) -> tuple[ShardResult
                 if table.per_user and not frame["user_id"].is_sorted():
                     offenders["sorted_by_user"].append(table.file(part))
         complete = {name: TABLES[name].with_defaults(rows) for name, rows in tables.items()}
-        views, numbered = shard_frames(release, part, scope, complete)
+        views, numbered = shard_frames(scope, complete, others)
         for rule in structure.RULES:
             if scope.applies(rule.__name__):
                 offenders[rule.__name__] += structure.offending_keys(rule, scope.tables, views, numbered, EXAMPLES)

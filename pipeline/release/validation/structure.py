@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 import polars as pl
 import pyarrow as pa
 
-from personaworlds.pipeline.release.validation.database import Frames
+from personaworlds.pipeline.release.validation.lookup import Frames
 from personaworlds.schemas.table import Table
 
 Tables = Mapping[str, Table]

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from personaworlds.pipeline.cli.own_output import OwnOutput
+from personaworlds.pipeline.building.own_output import OwnOutput
 from personaworlds.storage.location import Location
 from tests import builds, releases
 from tests.builds import OFFLINE, run

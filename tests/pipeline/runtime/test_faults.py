@@ -6,12 +6,13 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 import psutil
 import pytest
 
 from personaworlds import open_release
-from personaworlds.pipeline.stages import STAGES
+from personaworlds.pipeline.stages import stages_for
 from personaworlds.pipeline.workdir.folders import Folders
 from tests import builds, needs
 
@@ -113,12 +114,12 @@ def test_after_a_kill_at_any_moment_readers_see_a_whole_release(small_log, first
 @pytest.mark.slow
 def test_work_that_runs_twice_changes_nothing(small_log, second_bytes, tmp_path, monkeypatch):
     def twice_without_markers(job, _how):
-        for stage in STAGES:
-            for _ in range(2):
-                shutil.rmtree(stage.markers(job).path, ignore_errors=True)
-                stage.run(job)
+        for stage in stages_for(job.settings):
+            replace(stage, used_up=()).run(job)
+            shutil.rmtree(stage.markers(job).path)
+            stage.run(job)
 
-    monkeypatch.setattr(builds, "_run_stages", twice_without_markers)
+    monkeypatch.setattr(builds, "run_stages", twice_without_markers)
     builds.build(small_log, tmp_path / "out", *SECOND)
     assert builds.parquet_bytes(tmp_path / "out/1.0.0") == second_bytes
 

@@ -7,9 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from personaworlds.pipeline.release.validation.distributions import check_distributions
-from personaworlds.pipeline.release.validation.results import RELEASE_CHECKS, merge_results
+from personaworlds.pipeline.release.validation.results import RELEASE_CHECKS, check_shards, merge_results
 from personaworlds.pipeline.release.validation.scope import Scope
-from personaworlds.pipeline.release.validation.shard import FILE_CHECKS, check_shard
+from personaworlds.pipeline.release.validation.shard import FILE_CHECKS
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.checks import sql_checks
 from personaworlds.schemas.expectations import expectations
@@ -26,7 +26,7 @@ MANY_USERS = 10**6
 def inspect(folder, *names):
     release = StoredRelease.read(folder)
     scope = replace(Scope.of(release.manifest), listed=frozenset(names))
-    return release, scope, [check_shard(release.folder, part, scope)[0] for part in range(scope.shards)]
+    return release, scope, check_shards(release.folder, scope)
 
 
 def damaged(simulated_out, tmp_path, name):

@@ -6,7 +6,7 @@ from functools import cache
 from personaworlds.console import counted, say
 from personaworlds.harness.run_folder import RUN_FILES
 from personaworlds.models.reply_cache import REPLIES
-from personaworlds.pipeline.inputs import InputPlan, plan_inputs
+from personaworlds.pipeline.inputs import Input, InputPlan, plan_inputs
 from personaworlds.pipeline.inputs.simulated import TRUTH
 from personaworlds.pipeline.release.export import EXPORT
 from personaworlds.pipeline.release.layout import OUT, RELEASE
@@ -23,7 +23,7 @@ OUTPUTS = (RELEASE, OUT, WORK, RUNS, REPLIES, RUN_FILES, STUDY, PLOTS, EXPORT, S
 
 
 def plan_without_own_output(
-    inputs: Sequence[str], items: str | None, settings: Settings, written_to: Sequence[Location] = ()
+    inputs: Sequence[Input], items: Input | None, settings: Settings, written_to: Sequence[Location] = ()
 ) -> InputPlan:
     """`written_to` are the command's own folders, in which not even a table that is named is read."""
     own = OwnOutput(inputs, items, written_to)
@@ -36,7 +36,7 @@ def plan_without_own_output(
 class OwnOutput:
     """Contains the files that any command wrote, but for a table of another release that is the whole of an input."""
 
-    def __init__(self, inputs: Sequence[str], items: str | None, written_to: Sequence[Location]) -> None:
+    def __init__(self, inputs: Sequence[Input], items: Input | None, written_to: Sequence[Location]) -> None:
         self._inputs, self._written_to = [inputs, [items]] if items else [inputs], written_to
         self._own_files = cache(Layout.at)
         self.found: set[Location] = set()
@@ -55,4 +55,7 @@ class OwnOutput:
     def _is_named(self, table: Location) -> bool:
         if any(is_inside(table, folder) for folder in self._written_to):
             return False
-        return any(all(is_inside(Location.of(name), table) for name in names) for names in self._inputs)
+        return any(
+            all(isinstance(name, str) and is_inside(Location.of(name), table) for name in names)
+            for names in self._inputs
+        )

@@ -1,13 +1,12 @@
-"""What `build` and `inspect` share: the flags that name a log, and what is said about reading it."""
+"""What `build` and `inspect` share: what is said about reading a log."""
 
-from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from personaworlds.console import counted, warn
-from personaworlds.pipeline.cli.own_output import OwnOutput
-from personaworlds.pipeline.inputs import plan_inputs
+from personaworlds.pipeline.building.own_output import OwnOutput
+from personaworlds.pipeline.inputs import Input, plan_inputs
 from personaworlds.pipeline.inputs.missing_settings import all_missing
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
@@ -19,24 +18,16 @@ LONGEST_SPAN_YEARS = 30
 CLOCK_SLACK = timedelta(days=2)
 
 
-def add_log_flags(command: ArgumentParser) -> None:
-    flag = command.add_argument
-    flag("inputs", nargs="+", metavar="INPUT", help="files, folders or globs: CSV, TSV, JSON, Parquet, xlsx, zip")
-    flag("--items", metavar="FILE", help="a catalogue with each item's text")
-    flag("--config", metavar="FILE.toml", help="settings; see docs/settings.md")
-    flag("--set", action="append", default=[], metavar="a.b=VALUE", help="one setting, over the file's")
-
-
 @contextmanager
 def listing_all_missing(
-    arguments: Namespace, settings: Settings, written_to: Sequence[Location] = ()
+    inputs: Sequence[Input], items: Input | None, settings: Settings, written_to: Sequence[Location] = ()
 ) -> Iterator[None]:
     """If the input is refused and lacks settings, the error lists all of those."""
     try:
         yield
     except InputError as error:
-        own = OwnOutput(arguments.inputs, arguments.items, written_to)
-        missing = all_missing(lambda tried: plan_inputs(arguments.inputs, arguments.items, tried, own), settings)
+        own = OwnOutput(inputs, items, written_to)
+        missing = all_missing(lambda tried: plan_inputs(inputs, items, tried, own), settings)
         raise missing or error from None
 
 

@@ -1,4 +1,4 @@
-"""What `build` prints about a language model: an estimate of its cost beforehand, and warnings afterwards."""
+"""What a build says about a language model: an estimate of its cost beforehand, and warnings afterwards."""
 
 from personaworlds.console import counted, one_line, table_lines, warn
 from personaworlds.pipeline.release.versions import StoredRelease, newest

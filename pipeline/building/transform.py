@@ -1,0 +1,165 @@
+"""`personaworlds.BuildWorlds`: the whole build inside somebody else's Beam pipeline."""
+
+import os
+import pickle
+import uuid
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import apache_beam as beam
+
+from personaworlds.console import say
+from personaworlds.pipeline.building.conclusion import as_record, conclude, published_by
+from personaworlds.pipeline.building.function import Path, typed_errors
+from personaworlds.pipeline.building.launcher import job_for, start_run
+from personaworlds.pipeline.building.log_reading import listing_all_missing
+from personaworlds.pipeline.building.request import Request
+from personaworlds.pipeline.config import settings_from_python
+from personaworlds.pipeline.inputs import Input, plan_inputs
+from personaworlds.pipeline.inputs.files import File
+from personaworlds.pipeline.inputs.presets import with_implied
+from personaworlds.pipeline.inputs.splits import Piece
+from personaworlds.pipeline.release.publishing.publish import PublishResult
+from personaworlds.pipeline.release.versions import Version, used_versions
+from personaworlds.pipeline.runtime.graph import RESULTS, ROWS, Run, finish_stage, outputs, run_stages
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.runtime.row_batches import Batch, RowSample, SampleRows, ToJsonLines
+from personaworlds.pipeline.runtime.stage import Stage
+from personaworlds.pipeline.stages import stages_for
+from personaworlds.pipeline.workdir.folders import Folders
+from personaworlds.pipeline.workdir.layout import RUNS
+from personaworlds.pipeline.workdir.tombstones import Tombstones
+from personaworlds.schemas.errors import Failure, InputError
+
+LOG, CATALOGUE, ITEM_SPLIT = "A batch of the rows", "A batch of the items", "the number of a split"
+# Their workers are on this machine, so a key may be made up in a local work folder.
+LOCAL_RUNNERS = ("SwitchingDirectRunner", "BundleBasedDirectRunner", "FnApiRunner", "PrismRunner")
+
+
+@dataclass(eq=False)
+class BuildWorlds(beam.PTransform):
+    """Builds, checks and publishes a release from a bounded `PCollection` of rows.
+
+    A row is a dict, a named tuple or a `beam.Row`. `items` is a second such collection, or a path. The keywords are
+    those of `personaworlds.build`. The result has one element, a dict that says what was published.
+
+    Applying it checks the arguments, and puts the settings and the embedder in the work folder. All else happens in the
+    job, so the launcher may exit once that is submitted. Apply it anew for each job.
+    """
+
+    out: Path
+    items: Any = field(default=None, kw_only=True)
+    settings: Mapping[str, Any] | None = field(default=None, kw_only=True)
+    config: Path | None = field(default=None, kw_only=True)
+    work: Path | None = field(default=None, kw_only=True)
+    version: str | None = field(default=None, kw_only=True)
+    stage: bool = field(default=False, kw_only=True)
+    allow_new_key: bool = field(default=False, kw_only=True)
+    allow_new_embedder: bool = field(default=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__init__()
+
+    def expand(self, rows: beam.PCollection) -> beam.PCollection:
+        with typed_errors():
+            job, request = self._prepare(rows)
+        run, (ingest, *later) = Run.of(job.folder), stages_for(job.settings)
+        collections = {LOG: rows} | ({CATALOGUE: self.items} if isinstance(self.items, beam.PCollection) else {})
+        catalogue = os.fspath(self.items) if isinstance(self.items, str | os.PathLike) else None
+        batches = [each | f"batch {name}" >> ToJsonLines(name) for name, each in collections.items()]
+        batches = batches | "join batches" >> beam.Flatten()
+        versions = used_versions(request.folders.out)
+
+        planned = batches | "sample" >> SampleRows() | "plan" >> beam.Map(_plan, run, catalogue, len(collections))
+        item_splits = planned | "list splits" >> beam.FlatMap(_item_splits) | "spread" >> beam.Reshuffle()
+        parts = (batches, item_splits) | "join parts" >> beam.Flatten()
+        read = beam.FlatMap(_ingest, ingest, run, beam.pvalue.AsList(planned)).with_outputs(ROWS, main=RESULTS)
+        ingested = finish_stage(parts | ingest.name >> read, ingest, run, shuffles=True)
+        done = run_stages(ingested, later, run, shuffles=True)
+        # A retry of the last step must not repeat the one before it, whose files it deletes.
+        return done | "checkpoint" >> beam.Reshuffle() | "publish" >> beam.Map(_publish, run, request, versions)
+
+    def _prepare(self, rows: beam.PCollection) -> tuple[Job, Request]:
+        if not isinstance(self.items, beam.PCollection | str | os.PathLike | None):
+            raise InputError(f"items should be a PCollection or a path, not {type(self.items).__name__}.")
+        if not all(each.is_bounded for each in (rows, self.items) if isinstance(each, beam.PCollection)):
+            raise InputError("A build is a batch job, and this PCollection is unbounded. Read a bounded source.")
+        settings = settings_from_python(self.config, self.settings)
+        settings = with_implied(settings, settings.input.preset)
+        folders, version = Folders.of(self.out, self.work), Version.parse_optional(self.version)
+        request = Request(folders, version, self.stage, self.allow_new_key, self.allow_new_embedder)
+        request.require_room()
+        request.require_writable(settings)
+        with folders.locked():
+            local = type(rows.pipeline.runner).__name__ in LOCAL_RUNNERS
+            # The rows are not known yet, so no earlier run is resumed.
+            job, embedder = job_for(settings, uuid.uuid4().hex, request, local)
+            job = replace(job, shuffles=True)
+            start_run(job, embedder, folders, resume=False)
+        return job, request
+
+
+def _plan(samples: dict[str, RowSample], run: Run, catalogue: str | None, n_collections: int) -> int:
+    """Decides how the rows are read, and saves the job with that plan. Returns the catalogue's number of splits."""
+    with typed_errors():
+        try:
+            job = Job.load(run.folder)
+        except FileNotFoundError:
+            raise InputError(
+                f"{run.folder} is gone: this pipeline has run already, or another build took its place, or the workers "
+                "do not see the launcher's work folder. Apply BuildWorlds anew, with a folder that all can reach."
+            ) from None
+        for name in (name for name in (LOG, CATALOGUE)[:n_collections] if name not in samples):
+            raise InputError(f"The PCollection of {name.split()[-1]} is empty. Check its source.")
+        fingerprint = repr(sorted((name, sample.n_bytes, sample.checksum) for name, sample in samples.items()))
+        if job.inputs is not None:  # The runner repeats this step, or the pipeline is run again after a failure.
+            if job.plan.fingerprint != fingerprint:
+                raise InputError("This pipeline was started before, with other rows. Apply BuildWorlds anew.")
+            return len(job.plan.item_splits)
+        files = {name: [File.of(name, *each) for each in enumerate(sample.batches)] for name, sample in samples.items()}
+        items: Input | None = (
+            File.of(CATALOGUE, 0, b"".join(samples[CATALOGUE].batches)) if n_collections > 1 else catalogue
+        )
+        with listing_all_missing(files[LOG], items, job.settings):
+            plan = plan_inputs(files[LOG], items, job.settings)
+        for note in plan.notes:
+            say(note)
+        # The saved plan names the log in messages, and holds none of its rows.
+        plan = replace(
+            plan,
+            splits=((Piece(File.of("The PCollection", 0, b"")),),),
+            item_splits=plan.item_splits if catalogue else (),
+            text_bytes=samples[LOG].n_bytes,
+            fingerprint=fingerprint,
+        )
+        replace(job, inputs=plan).save()
+        return len(plan.item_splits)
+
+
+def _item_splits(n_splits: int) -> Iterator[Batch]:
+    return ((ITEM_SPLIT, str(number).encode()) for number in range(n_splits))
+
+
+def _ingest(part: Batch, stage: Stage, run: Run, _planned: object) -> Iterator[Any]:
+    """Runs the stage on a plan with one split: a batch, or a split of the catalogue's files."""
+    (name, content), plan = part, run.job.plan
+    split = plan.item_splits[int(content)] if name == ITEM_SPLIT else (Piece(File.of(name, 0, content)),)
+    is_log = name == LOG
+    plan = replace(plan, splits=(split,) * is_log, item_splits=(split,) * (not is_log))
+    return outputs(stage.run_part(replace(run.job, inputs=plan), 0, resumable=False))
+
+
+def _publish(_: object, run: Run, request: Request, versions: list[Version]) -> dict[str, Any]:
+    """It may run twice, as any step may. So the run's folder goes only once a record names its version."""
+    folders = request.folders
+    with typed_errors(), folders.locked():
+        if (outcome := published_by(run.folder, request)) is None:
+            job = run.job
+            if Tombstones.load(folders.work, at_least=0).marks != job.tombstones.marks:
+                raise Failure("Users were forgotten while this job ran, so nothing was published. Run it again.")
+            outcome = conclude(job, pickle.loads(job.embedder.read_bytes()), request)
+        if published_by(run.folder, request):
+            RUNS.at(folders.runs).delete_with_folder(lambda path: path.startswith(run.folder.name))
+    is_new = Version.parse(outcome.release.manifest.version) not in versions
+    return as_record(PublishResult(outcome.release, is_new), folders)
