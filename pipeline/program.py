@@ -1,9 +1,16 @@
 """The source and data files of the running program."""
 
+import hashlib
 import os
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
+
+
+@cache
+def program_digest() -> str:
+    return hashlib.sha256(b"".join(content for _, content in program_files())).hexdigest()
 
 
 def program_files() -> Iterator[tuple[str, bytes]]:
@@ -11,7 +18,6 @@ def program_files() -> Iterator[tuple[str, bytes]]:
     root = Path(str(files("personaworlds")))
     # In a checkout, three of the packages are links.
     for folder, _, names in sorted(os.walk(root, followlinks=True)):
-        for file in (Path(folder, name) for name in sorted(names)):
-            path = file.relative_to(root.parent)
-            if not any(part.startswith((".", "__pycache__")) for part in path.parts):
-                yield path.as_posix(), file.read_bytes()
+        path = Path(folder).relative_to(root.parent)
+        if not any(part.startswith((".", "__pycache__")) for part in path.parts):
+            yield from ((f"{path}/{name}", Path(folder, name).read_bytes()) for name in sorted(names) if name[0] != ".")

@@ -16,7 +16,7 @@ from personaworlds.pipeline.release.publishing.publish import PublishResult, upd
 from personaworlds.pipeline.release.validation.distributions import loading_ahead
 from personaworlds.pipeline.runtime.driver import RunOptions
 from personaworlds.pipeline.runtime.job import Job
-from personaworlds.pipeline.runtime.supervisor import default_workers, run_graph
+from personaworlds.pipeline.runtime.supervisor import default_workers, run_graph, run_in_process
 from personaworlds.pipeline.stages import stages_for
 from personaworlds.pipeline.stages.prepare import check_before_writing, prepare_job
 from personaworlds.pipeline.workdir.folders import Folders
@@ -27,6 +27,8 @@ from personaworlds.storage.location import Location
 from personaworlds.transforms.topics import Embedder
 
 LOCAL_RUNNERS = ("local", "direct", "directrunner", "fnapirunner")
+# Starting Beam would double the time of a build with less input than this.
+MIN_BYTES_FOR_BEAM = 2**19
 # Worker processes take seconds to start, which only an input of about this size repays.
 MIN_BYTES_FOR_PROCESSES = 32 * 2**20
 # A smaller input seldom gives a release whose distributions are checked.
@@ -115,7 +117,11 @@ class Launcher:
             listing_all_missing(self.inputs, self.items, self.settings, [folders.out, folders.work]),
             loading_ahead(wanted=self.plan.n_bytes > MIN_BYTES_TO_LOAD_AHEAD),
         ):
-            run_graph(job, run)
+            is_tiny = self.plan.n_bytes < MIN_BYTES_FOR_BEAM
+            if is_tiny and how.runner == "local" and not how.beam_args and not job.shuffles:
+                run_in_process(job, run.stages)
+            else:
+                run_graph(job, run)
 
 
 def job_for(settings: Settings, input_fingerprint: str, request: Request, local: bool) -> tuple[Job, Embedder]:

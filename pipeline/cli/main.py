@@ -1,11 +1,13 @@
 """The list of commands, and the entry point. Only the chosen command's module is imported, so `--help` is instant."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from types import ModuleType
 
 from personaworlds.console import on_terminal, say
 from personaworlds.schemas.errors import Failure
@@ -69,10 +71,19 @@ def _parse(chosen: str, argv: list[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name == chosen:
-            module = importlib.import_module(f"{__package__}.{name}")
+            module = _import_command(name)
             module.add_flags(command)
             command.set_defaults(run=module.run)
     return top.parse_args(argv, argparse.Namespace(beam_args=beam_args))
+
+
+def _import_command(name: str) -> ModuleType:
+    """Imports make many objects and no garbage, so collecting it meanwhile would take a fifth of their time."""
+    gc.disable()
+    try:
+        return importlib.import_module(f"{__package__}.{name}")
+    finally:
+        gc.enable()
 
 
 def _as_failure(error: Exception, command: str) -> Failure:

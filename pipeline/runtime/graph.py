@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import apache_beam as beam
 from apache_beam.metrics import Metrics
 
+from personaworlds.pipeline.runtime.derived_data import keep_on_disk
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.spill import Bucket, BucketRows, write_shuffled
 from personaworlds.pipeline.runtime.stage import PartResult, Stage
@@ -39,6 +40,7 @@ class Run(NamedTuple):
 
 @lru_cache(maxsize=2)
 def _load(run: Run) -> Job:
+    keep_on_disk()
     return Job.load(run.folder)
 
 

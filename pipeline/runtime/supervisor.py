@@ -7,14 +7,18 @@ import subprocess
 import tempfile
 import threading
 from collections import deque
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 
 import psutil
+from threadpoolctl import threadpool_limits
 
+from personaworlds.pipeline.runtime.derived_data import keep_on_disk
 from personaworlds.pipeline.runtime.driver import PYTHON, RunOptions
 from personaworlds.pipeline.runtime.failures import DISK_FULL, DISK_FULL_SIGNS, RESUME, failure_file, recorded_failure
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.progress import Progress
+from personaworlds.pipeline.runtime.stage import Stage
 from personaworlds.pipeline.workdir.folders import RUNNER_LOG_FILE
 from personaworlds.pipeline.workdir.layout import RUNNER_LOG_HEADING, WORK
 from personaworlds.schemas.errors import Failure
@@ -46,6 +50,22 @@ def run_graph(job: Job, run: RunOptions) -> None:
     # Runners leave temporary files when they are ended, so they get a folder that goes with them.
     with tempfile.TemporaryDirectory(prefix="personaworlds-", ignore_cleanup_errors=True) as scratch:
         _supervise(job, run, _environment(run, scratch))
+
+
+def run_in_process(job: Job, stages: Sequence[Stage]) -> None:
+    """The same stages without Beam, for a log that is built in less time than a runner takes to start."""
+    failure_file(job.folder).delete()
+    keep_on_disk()
+    progress = Progress(job, stages)
+    # Stages limit the BLAS threads, which the caller gets back afterwards.
+    with closing(progress), threadpool_limits(1):
+        for stage in stages[progress.done :]:
+            progress.update()
+            try:
+                stage.run(job)
+            except Failure as failure:
+                raise recorded_failure(job.folder) or failure from None
+        progress.update()
 
 
 def _supervise(job: Job, run: RunOptions, environment: dict[str, str]) -> None:

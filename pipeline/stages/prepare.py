@@ -8,7 +8,7 @@ from personaworlds.console import say, warn
 from personaworlds.models.embedder import prepare_embedder
 from personaworlds.models.endpoint import api_key
 from personaworlds.pipeline.config import read_user_file
-from personaworlds.pipeline.program import program_files
+from personaworlds.pipeline.program import program_digest
 from personaworlds.pipeline.release.versions import StoredRelease, newest
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.workdir.folders import Folders, is_inside
@@ -100,8 +100,7 @@ def prepare_job(
     )
     how = (settings.model_dump_json(exclude=no_effect_on_rows), key.fingerprint, embedder.fingerprint, prunes_topics)
     # Work left by another version of the program is not resumed.
-    program = hashlib.sha256(b"".join(content for _, content in program_files())).hexdigest()
-    fingerprint = hashlib.sha256(repr((inputs, how, program)).encode()).hexdigest()[:16]
+    fingerprint = hashlib.sha256(repr((inputs, how, program_digest())).encode()).hexdigest()[:16]
     topics_from = topic_source.folder if topic_source else None
     job = Job(
         folders.runs / fingerprint,

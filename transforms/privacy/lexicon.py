@@ -8,7 +8,7 @@ from functools import cache
 
 import polars as pl
 
-from personaworlds.schemas.package_data import read_text
+from personaworlds.schemas.package_data import derived, read_text
 
 # These Faker locales list only common names, so a word in them is a likely name even when it has another meaning.
 COMMON_NAME_LOCALES = ("en_US", "en_GB")
@@ -31,7 +31,7 @@ def word_lists(file_name: str) -> dict[str, list[str]]:
     return {heading: words.split() for heading, words in zip(parts[::2], parts[1::2], strict=True)}
 
 
-@cache
+@derived
 def lexicon() -> pl.DataFrame:
     """`word` (folded, sorted), `usage`, `rank` (1 for the commonest word, or null), and the flags of `listed_names`."""
     classes = _usages("classes.txt")
@@ -64,7 +64,7 @@ def _fill_unknown(entries: pl.DataFrame) -> pl.DataFrame:
     return entries.with_columns(pl.col("usage").fill_null("unknown"), pl.col(pl.Boolean).fill_null(False))
 
 
-@cache
+@derived
 def listed_names() -> pl.DataFrame:
     """`word`, `given`, `family`, `common_given`, `common_family`, `english`: the names in all of Faker's locales."""
     from faker.providers import person

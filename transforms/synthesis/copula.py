@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 import polars as pl
 from scipy.special import ndtr, ndtri
-from scipy.stats import rankdata
 
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import FloatArray
@@ -38,6 +37,8 @@ class Copula:
     def fit(cls, rows: pl.DataFrame, crowd: int) -> Self:
         """No value that is drawn lies beyond those of the `crowd` most extreme rows."""
         values = rows.cast(pl.Float64).to_numpy()
+        from scipy.stats import rankdata
+
         scores = ndtri(rankdata(values, axis=0) / (len(values) + 1))
         scores = (scores - scores.mean(axis=0)) / scores.std(axis=0).clip(1e-9)
         correlation = (1 - RIDGE) * scores.T @ scores / len(values)

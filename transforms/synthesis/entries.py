@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.stats import beta
+from scipy.special import betainc
 
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import FloatArray, IntArray, expand_ranges
@@ -167,4 +167,4 @@ def _seasons(mean: FloatArray, variance: FloatArray) -> FloatArray:
     mean = mean.clip(0.5 / PERIODS, 1 - 0.5 / PERIODS)
     size = (mean * (1 - mean) / variance.clip(1 / PERIODS**2 / 4) - 1).clip(0.5)
     edges = np.linspace(0, 1, PERIODS + 1)[:, None]
-    return np.diff(beta.cdf(edges, mean * size, (1 - mean) * size), axis=0) * PERIODS + 1e-6
+    return np.diff(betainc(mean * size, (1 - mean) * size, edges), axis=0) * PERIODS + 1e-6

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 from scipy.special import expit
-from sklearn.linear_model import Ridge
 
 from personaworlds.schemas.vocabulary import Dynamics, Kind, Relation
 from personaworlds.transforms import keyed_random
@@ -96,6 +95,8 @@ class Pattern:
     @classmethod
     def fit(cls, courses: pl.DataFrame, share: float, crowd: int) -> Self:
         given, course = courses.select(GIVEN).to_numpy(), courses.select(COURSE).to_numpy()
+        from sklearn.linear_model import Ridge
+
         slopes = Ridge(alpha=1).fit(given, course).coef_
         return cls(share, slopes, Copula.fit(pl.DataFrame(course - given @ slopes.T, list(COURSE)), crowd // 2))
 

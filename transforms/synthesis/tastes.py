@@ -4,8 +4,6 @@ import warnings
 
 import numpy as np
 from scipy import sparse
-from sklearn.decomposition import NMF
-from sklearn.exceptions import ConvergenceWarning
 
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import FloatArray
@@ -55,6 +53,9 @@ def _best_number(counts: sparse.csr_array, most: int, crowd: int) -> int:
 
 def _plsa(counts: sparse.csr_array, n_tastes: int, crowd: int) -> tuple[FloatArray, FloatArray]:
     """A taste that rests on fewer than `crowd` users is left out."""
+    from sklearn.decomposition import NMF
+    from sklearn.exceptions import ConvergenceWarning
+
     # NMF under the Kullback-Leibler divergence is pLSA.
     iterations = int(np.clip(VISITS / counts.nnz, *ITERATIONS))
     model = NMF(n_tastes, init="nndsvda", solver="mu", beta_loss=1, max_iter=iterations, tol=0, random_state=0)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from personaworlds.schemas.package_data import read_text
+from personaworlds.schemas.package_data import derived, read_text
 from personaworlds.transforms.text.placeholders import PLACEHOLDER
 from personaworlds.transforms.text.tags import HASH_SIGNS
 
@@ -72,10 +72,15 @@ def function_words(languages: Iterable[str]) -> frozenset[str]:
 
 def _looks_english(words: list[str]) -> bool:
     """Whether most of the letters are in common English words, which the model often misses in a product's name."""
+    common = _common_english()
+    return sum(len(word) for word in words if word in common) * 2 >= sum(map(len, words))
+
+
+@derived
+def _common_english() -> frozenset[str]:
     from wordfreq import get_frequency_dict
 
-    common = get_frequency_dict(ENGLISH, "small")
-    return sum(len(word) for word in words if word in common) * 2 >= sum(map(len, words))
+    return frozenset(get_frequency_dict(ENGLISH, "small"))
 
 
 @cache

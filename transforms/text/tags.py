@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from personaworlds.schemas.package_data import derived
 from personaworlds.transforms.text.segmenter import SHORTEST_RUN, Segmenter, split_at_boundaries
 
 WIDE_HASH_SIGN = "＃"
@@ -123,7 +124,7 @@ def _split_runs(runs: pl.Series, cautious: bool) -> pl.DataFrame:
     return spans.select("word", piece=pl.col("word").str.slice(pl.col("start"), pl.col("length")))
 
 
-@cache
+@derived
 def _vocabulary() -> pl.DataFrame:
     """English `word`s with their `length` and rarity in `centibels`, which is -100 * log10(frequency)."""
     from wordfreq import get_frequency_list

@@ -27,7 +27,7 @@ def fold(name: str) -> str:
 def mentions(expression: str, header: str) -> bool:
     """Whether an expression may refer to this header, outside its string literals."""
     code = re.sub(r"""("[^"]*")|'[^']*'""", r"\1", expression)
-    return bool(header) and re.search(rf"(?<!\w){re.escape(header)}(?![\w(])", code, re.IGNORECASE) is not None
+    return bool(header and code) and re.search(rf"(?<!\w){re.escape(header)}(?![\w(])", code, re.IGNORECASE) is not None
 
 
 def matching_headers(name: str, headers: Collection[str]) -> list[str]:

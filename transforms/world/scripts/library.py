@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any
 
 import polars as pl
 
+from personaworlds.schemas.package_data import derived
 from personaworlds.schemas.tables.storylines import Source
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.topics.taxonomy import load_taxonomy
@@ -72,7 +72,7 @@ def category_numbers(names: pl.Expr) -> pl.Expr:
     return names.cast(pl.Enum(CATEGORIES), strict=False).to_physical().cast(pl.Int64)
 
 
-@cache
+@derived
 def load() -> Library:
     root = files(__package__).joinpath("library")
     return compile_library({wording: list(_read(root.joinpath(wording))) for wording in WORDINGS})
