@@ -103,6 +103,8 @@ class CheckResult(Record):
     binding: bool = True
     """False for a distribution that only warns."""
     detail: str = ""
+    gx_results: list[dict[str, Any]] = Field([], exclude_if=lambda value: not value)
+    """For an expectation, what Great Expectations found of each bound, in its own JSON form."""
 
 
 class Blind(Record):

@@ -85,6 +85,18 @@ def _checks() -> Iterator[str]:
     )
     rows = ([f"`{e.name}`", e.description, f"{e.low:g} to {e.high:g}", str(e.min_users)] for e in expectations())
     yield markdown_table(("Expectation", "What should hold", "Bounds", "From users"), rows)
+    yield (
+        "### The suite and its results\n\nEach release keeps them in Great Expectations' own JSON, and `report` shows "
+        "them as Data Docs, which load nothing from the network. The batch has a column for each expectation and a "
+        "row for each group, such as a feed. The results give each column's observed minimum and maximum, and hold no "
+        "row, path or time. `forget` runs the suite again. It is empty if the release has too few users for any "
+        "expectation. Blind copies lack both files, as do releases from before they were kept.\n\n"
+        "```python\nimport json\nfrom pathlib import Path\n\nimport great_expectations as gx\n"
+        "from great_expectations.core import ExpectationSuiteValidationResultSchema\n\n"
+        'folder = Path("out/worlds/1.0.0/expectations")\n'
+        'suite = gx.ExpectationSuite(**json.loads((folder / "suite.json").read_text()))\n'
+        'results = ExpectationSuiteValidationResultSchema().loads((folder / "results.json").read_text())\n```'
+    )
 
 
 def _stages() -> Iterator[str]:

@@ -8,6 +8,7 @@ from personaworlds.harness.run_folder import RUN_FILES
 from personaworlds.models.reply_cache import REPLIES
 from personaworlds.pipeline.inputs import InputPlan, plan_inputs
 from personaworlds.pipeline.inputs.simulated import TRUTH
+from personaworlds.pipeline.release.data_docs import DATA_DOCS
 from personaworlds.pipeline.release.export import EXPORT
 from personaworlds.pipeline.release.layout import OUT, RELEASE
 from personaworlds.pipeline.release.report.site import SITE
@@ -19,7 +20,7 @@ from personaworlds.storage.location import Location
 from personaworlds.storage.ownership import Layout
 from personaworlds.studies.outputs import PLOTS, STUDY
 
-OUTPUTS = (RELEASE, OUT, WORK, RUNS, REPLIES, RUN_FILES, STUDY, PLOTS, EXPORT, SITE, TRUTH, DRAFTS)
+OUTPUTS = (RELEASE, OUT, WORK, RUNS, REPLIES, RUN_FILES, STUDY, PLOTS, EXPORT, SITE, DATA_DOCS, TRUTH, DRAFTS)
 
 
 def plan_without_own_output(

@@ -14,6 +14,8 @@ DOCUMENTS = {
     "croissant.json": contains(rb'"world/users/'),
     "views.sql": begins(rb"-- For plain DuckDB\. "),
     "fidelity.svg": contains(rb"(?s)<svg .*>Synthetic people<"),
+    "expectations/suite.json": begins(rb'\{\s*"name": "personaworlds",'),
+    "expectations/results.json": begins(rb'\{\s*"suite_name": "personaworlds",'),
 }
 
 

@@ -2,6 +2,7 @@
 
 from personaworlds.pipeline.release.documents.card import dataset_card
 from personaworlds.pipeline.release.documents.croissant import croissant
+from personaworlds.pipeline.release.documents.expectation_suite import suite_files
 from personaworlds.pipeline.release.documents.synthetic import PLOT
 from personaworlds.reader.sql import macros
 from personaworlds.schemas.manifest import Manifest
@@ -19,6 +20,7 @@ def documents(manifest: Manifest) -> dict[str, str]:
         "README.md": dataset_card(manifest),
         "croissant.json": croissant(manifest),
         "views.sql": views_sql(manifest),
+        **({} if manifest.blind else suite_files(manifest.checks)),
     }
     if manifest.synthetic:
         # Imported here, so that other releases do not wait for matplotlib.

@@ -2,6 +2,7 @@
 
 from personaworlds.console import counted, say
 from personaworlds.pipeline.release.documents import documents
+from personaworlds.pipeline.release.documents.expectation_suite import RESULTS, SUITE
 from personaworlds.pipeline.release.layout import RELEASE
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.errors import Failure
@@ -34,4 +35,6 @@ def mend(release: StoredRelease, draft: StoredRelease) -> None:
 def _lost_documents(release: StoredRelease) -> dict[str, str]:
     """Those that are missing or empty. One that differs may be the owner's edit, or an earlier program's wording."""
     written = documents(release.manifest)
+    if not any(check.gx_results for check in release.manifest.checks):  # An earlier program kept no suite.
+        written = {name: content for name, content in written.items() if name not in (SUITE, RESULTS)}
     return {name: content for name, content in written.items() if not (release.folder / name).info().size}

@@ -1,66 +1,77 @@
 """Great Expectations checks a release's distributions, from a few rows of sums."""
 
-import os
-import threading
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
-import polars as pl
-
+from personaworlds.pipeline.release.validation import gx_process
 from personaworlds.pipeline.release.validation.shard import EXAMPLES, ShardResult
+from personaworlds.schemas.errors import Failure
 from personaworlds.schemas.expectations import Expectation, expectations
 from personaworlds.schemas.manifest import CheckResult
 
+Json = dict[str, Any]
+
 
 def check_distributions(shard_results: Sequence[ShardResult], users: int, binding: bool) -> list[CheckResult]:
-    results = []
-    for expectation in expectations():
-        rows = [row for shard in shard_results for row in shard.shares.get(expectation.name, ())]
-        shares = (
-            pl.DataFrame(rows, schema={"label": pl.String, "part": pl.Float64, "whole": pl.Float64}, orient="row")
-            .group_by("label")
-            .agg(pl.col("part", "whole").sum())
-            .filter(pl.col("whole") > 0)
-            .select("label", share=pl.col("part") / pl.col("whole"))
-            .sort("label")
+    """Runs one suite on one batch, which has a column of shares for each expectation that applies."""
+    shares = {e: found for e in expectations() if users >= e.min_users and (found := _shares(e, shard_results))}
+    if not shares:
+        return []
+    suite = {"name": "release", "expectations": [bound for e in shares for bound in _bounds(e, binding)]}
+    columns = {e.name: list(found.values()) for e, found in shares.items()}
+    by_column = defaultdict(list)
+    for result in gx_process.call("validate", suite=suite, columns=columns)["results"]:
+        arguments = result["expectation_config"]["kwargs"]
+        if "observed_value" not in result["result"]:
+            raise Failure(f"Great Expectations could not check {arguments['column']}. Install the tested version.")
+        del arguments["batch_id"]
+        by_column[arguments["column"]].append(result)
+    return [
+        CheckResult(
+            name=e.name,
+            description=e.description,
+            passed=all(result["success"] for result in by_column[e.name]),
+            binding=binding,
+            detail=_misses(e, found),
+            gx_results=by_column[e.name],
         )
-        if users >= expectation.min_users and len(shares):
-            missed = _outside(shares, expectation)
-            bounds = f"expected {expectation.low:g} to {expectation.high:g}"
-            detail = "\n".join(f"{label}: {share:.3g}, {bounds}" for label, share in missed.head(EXAMPLES).iter_rows())
-            about: dict[str, Any] = {"name": expectation.name, "description": expectation.description}
-            results.append(CheckResult(**about, passed=missed.is_empty(), binding=binding, detail=detail))
-    return results
-
-
-@cache
-def great_expectations() -> tuple[Any, Any]:
-    """The library and a batch definition that takes any frame. Loading takes seconds, so a small release never does."""
-    os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations as gx
-    from great_expectations.data_context.types.base import ProgressBarsConfig
-
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    asset = context.data_sources.add_pandas("release").add_dataframe_asset("shares")
-    return gx, asset.add_batch_definition_whole_dataframe("all")
+        for e, found in shares.items()
+    ]
 
 
 @contextmanager
 def loading_ahead(wanted: bool) -> Iterator[None]:
-    """Loads the library in the background, while the launcher only waits for the graph."""
-    loader = threading.Thread(target=great_expectations if wanted else None, daemon=True)
-    loader.start()
+    if wanted:
+        gx_process.preload()
     yield
-    loader.join()
 
 
-def _outside(shares: pl.DataFrame, expectation: Expectation) -> pl.DataFrame:
-    gx, definition = great_expectations()
-    batch = definition.get_batch(batch_parameters={"dataframe": shares.select("share").to_pandas()})
-    within = gx.expectations.ExpectColumnValuesToBeBetween(
-        column="share", min_value=expectation.low, max_value=expectation.high
-    )
-    return shares[batch.validate(within, result_format="COMPLETE").result["unexpected_index_list"]]
+def _shares(expectation: Expectation, shard_results: Sequence[ShardResult]) -> dict[str, float]:
+    parts, wholes = defaultdict(list), defaultdict(list)
+    for shard in shard_results:
+        for label, part, whole in shard.shares.get(expectation.name, ()):
+            parts[label].append(part)
+            wholes[label].append(whole)
+    return {label: math.fsum(parts[label]) / math.fsum(wholes[label]) for label in sorted(parts) if any(wholes[label])}
+
+
+def _bounds(expectation: Expectation, binding: bool) -> Iterator[Json]:
+    """Expectations of the extremes, since those report an observed value and quote no row."""
+    low, high = expectation.low, expectation.high
+    bounds = [("min", low, f"The lowest value is at least {low:g}.")] if low else []
+    for extreme, bound, words in [*bounds, ("max", high, f"The highest value is at most {high:g}.")]:
+        yield {
+            "type": f"expect_column_{extreme}_to_be_between",
+            "kwargs": {"column": expectation.name, f"{extreme}_value": bound},
+            "description": f"{expectation.description} {words}",
+            "severity": "critical" if binding else "warning",
+        }
+
+
+def _misses(expectation: Expectation, shares: dict[str, float]) -> str:
+    low, high = expectation.low, expectation.high
+    missed = [(label, share) for label, share in shares.items() if not low <= share <= high]
+    return "\n".join(f"{label}: {share:.3g}, expected {low:g} to {high:g}" for label, share in missed[:EXAMPLES])
