@@ -20,7 +20,7 @@ from personaworlds.transforms.simulation import FeedSpec, simulate
 
 FEEDS = Path("out/bench")
 SAMPLE_SECONDS = 0.25
-HEAVY_ROWS = 2_000_000
+HEAVY_ROWS, SMALL_ROWS = 2_000_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,24 @@ class Case:
     row_wise: bool = False
     heavy_user: bool = False
     anonymous: bool = False
+    many_tags: bool = False
+    """Each item has six to twelve tags, and the rows are in order of time, as a service would log them."""
+    runs: int = 1
+    """The median is reported."""
 
 
+TEN_MILLION = FeedSpec(users=100_000, rows_per_user=100, items=200_000)
 CASES = {
+    "1k": Case(FeedSpec(users=10, rows_per_user=100, seed=1), runs=5),
     "1m": Case(FeedSpec(users=10_000, rows_per_user=100, items=20_000)),
-    "10m": Case(FeedSpec(users=100_000, rows_per_user=100, items=200_000), row_wise=True, anonymous=True),
+    "10m": Case(TEN_MILLION, runs=3),
+    "10m-tags": Case(TEN_MILLION, many_tags=True, runs=3),
+    "10m-others": Case(TEN_MILLION, row_wise=True, anonymous=True),
     "gistbench": Case(FeedSpec(users=1_000, rows_per_user=4_000, days=9, items=1_000_000)),
     "heavy": Case(FeedSpec(users=10_000, rows_per_user=100, items=200_000), heavy_user=True),
     "million": Case(FeedSpec(users=1_000_000, rows_per_user=100, items=5_000_000)),
 }
-USUAL = ("1m", "10m", "gistbench", "heavy")
+USUAL = ("1k", "1m", "10m", "10m-tags", "gistbench", "heavy")
 
 FLOOR = """
 import duckdb, sys
@@ -99,8 +107,20 @@ def feed(name: str, case: Case) -> Path:
             rows = simulate(crowd).rows.sort("user_id").head(HEAVY_ROWS).with_columns(user_id=pl.lit("sim-heavy-user"))
             with partial.open("ab") as stream:
                 rows.write_csv(stream, include_header=False)
+        if case.many_tags:
+            with_many_tags(pl.read_csv(partial)).sort("interaction_time", maintain_order=True).write_csv(partial)
         partial.rename(file)
     return file
+
+
+def with_many_tags(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each item borrows tags from two items like it, and then from unrelated ones."""
+    items = rows.select("object_id", "object_text").unique("object_id").sort("object_text", "object_id")
+    own = pl.col("object_text").str.extract_all(r"#[^#]*[^# ]")
+    borrowed = [own.shift(1), own.shift(-1), *(own.shuffle(seed) for seed in range(8))]
+    tags = pl.concat_list(own, *(each.fill_null([]) for each in borrowed)).list.unique(maintain_order=True)
+    items = items.with_columns(object_text=tags.list.head(6 + pl.int_range(pl.len()) % 7).list.join(" "))
+    return rows.drop("object_text").join(items, on="object_id", maintain_order="left").select(rows.columns)
 
 
 def compare(name: str) -> float:
@@ -117,20 +137,34 @@ def compare(name: str) -> float:
         figures = f"{run.seconds:8.1f} s {rows / run.seconds:12,.0f} rows/s {run.peak_bytes / 1e9:6.2f} GB"
         print(f"  {title:<16}{figures} {run.seconds / floor.seconds:6.1f} x floor", flush=True)
 
-    floor = measure(sys.executable, "-c", FLOOR, log, scratch / "floor.parquet")
-    report("DuckDB (floor)", floor)
-    seconds = {}
-    for preset in ("standard", "anonymous")[: 1 + case.anonymous]:
+    def build(preset: str) -> Measure:
+        for folder in (preset, f"{preset}.work"):
+            shutil.rmtree(scratch / folder, ignore_errors=True)
         command = ("build", log, "--out", scratch / preset, "--set", f"privacy.preset={preset}")
-        build = measure(Path(sys.executable).with_name("personaworlds"), *command)
-        report(preset, build)
-        stages = re.findall(r"^\[\d+/\d+\] (\w+) .* ([\d.]+) s$", build.output, re.MULTILINE)
+        return measure(Path(sys.executable).with_name("personaworlds"), *command)
+
+    # For a small log, the floor is the time that it takes to start any Beam program.
+    floor_script = FLOOR if rows > SMALL_ROWS else "import apache_beam"
+    presets = ("standard", "anonymous")[: 1 + case.anonymous]
+    rounds = [
+        [measure(sys.executable, "-c", floor_script, log, scratch / "floor.parquet"), *map(build, presets)]
+        for _ in range(case.runs)
+    ]
+    floor, *builds = (sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in zip(*rounds, strict=True))
+    report("floor", floor)
+    for preset, median in zip(presets, builds, strict=True):
+        report(preset, median)
+        stages = re.findall(r"^\[\d+/\d+\] (\w+) .* ([\d.]+) s$", median.output, re.MULTILINE)
         print("    " + ", ".join(f"{stage} {taken} s" for stage, taken in stages), flush=True)
-        seconds[preset] = build.seconds
+    if case.runs > 1:
+        pairs = (
+            f"{run.seconds:.1f} s and {run.peak_bytes / 1e9:.2f} GB over {low.seconds:.1f} s" for low, run, *_ in rounds
+        )
+        print("    " + "; ".join(pairs), flush=True)
     if case.row_wise:
         report("row-wise Beam", measure(sys.executable, "-c", ROW_WISE, log))
     shutil.rmtree(scratch)
-    return seconds["standard"]
+    return builds[0].seconds
 
 
 def main(names: list[str]) -> None:

@@ -68,12 +68,11 @@ class BuildWorlds(beam.PTransform):
         collections = {LOG: rows} | ({CATALOGUE: self.items} if isinstance(self.items, beam.PCollection) else {})
         catalogue = os.fspath(self.items) if isinstance(self.items, str | os.PathLike) else None
         batches = [each | f"batch {name}" >> ToJsonLines(name) for name, each in collections.items()]
-        batches = batches | "join batches" >> beam.Flatten()
         versions = used_versions(request.folders.out)
 
         planned = batches | "sample" >> SampleRows() | "plan" >> beam.Map(_plan, run, catalogue, len(collections))
         item_splits = planned | "list splits" >> beam.FlatMap(_item_splits) | "spread" >> beam.Reshuffle()
-        parts = (batches, item_splits) | "join parts" >> beam.Flatten()
+        parts = (*batches, item_splits) | "join parts" >> beam.Flatten()
         read = beam.FlatMap(_ingest, ingest, run, beam.pvalue.AsList(planned)).with_outputs(ROWS, main=RESULTS)
         ingested = finish_stage(parts | ingest.name >> read, ingest, run, shuffles=True)
         done = run_stages(ingested, later, run, shuffles=True)

@@ -37,10 +37,10 @@ FLINK_DEFAULTS = (
     # The submission environment is a list of packages which no worker of ours reads, and making it runs pip.
     "--experiments=disable_logging_submission_environment",
 )
-# Flink's smallest network buffer, which is ample for part numbers.
+# Flink's smallest network buffer. Most shuffles carry only part numbers.
 BUFFER_KB = 4
-# The graph has two shuffles for each stage; this leaves room for more stages.
-SHUFFLES = 24
+# The graph has three shuffles for each stage; this leaves room for more stages.
+SHUFFLES = 48
 
 
 class ConfigurationOptions(PipelineOptions):

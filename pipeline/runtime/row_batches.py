@@ -1,7 +1,7 @@
 """Turns a `PCollection` of rows into batches of JSON Lines, which are then read as a file would be."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from typing import Any, NamedTuple
@@ -38,10 +38,11 @@ class ToJsonLines(beam.PTransform):
 
 
 class SampleRows(beam.PTransform):
-    """Gives one element, which has the `RowSample` of each collection with rows."""
+    """From some collections of batches, gives one element with the `RowSample` of each that has rows."""
 
-    def expand(self, batches: beam.PCollection) -> beam.PCollection:
-        return batches | beam.MapTuple(_sample) | beam.CombineGlobally(_merge)
+    def expand(self, collections: Sequence[beam.PCollection]) -> beam.PCollection:
+        samples = [batches | f"thin {number}" >> beam.MapTuple(_sample) for number, batches in enumerate(collections)]
+        return samples | beam.Flatten() | beam.CombineGlobally(_merge)
 
 
 class _Batches(beam.DoFn):

@@ -11,7 +11,7 @@ class OutputSettings(Section):
     """How the release is laid out."""
 
     shards: int | None = Field(None, ge=1, le=4096)
-    """Files per table. Unset, it is the power of two, up to 256, that keeps each under about 800,000 rows."""
+    """Files per table. Unset, it is the power of two that keeps each under about 800,000 rows."""
 
 
 class ChecksSettings(Section):

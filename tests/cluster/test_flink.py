@@ -7,10 +7,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from unittest import mock
 
+import polars as pl
 import psutil
 import pytest
 
 from personaworlds.pipeline.remote.flink import WORKER
+from personaworlds.pipeline.remote.job_server import job_server_jar
 from personaworlds.storage.location import Location
 from tests import builds, crowds
 from tests.cluster import servers
@@ -125,6 +127,29 @@ def test_a_cluster_on_s3_outlives_dead_workers(cluster, s3, log, local_parquet):
     assert launcher.returncode == 0, messages
     assert servers.fetch(f"{newest_job(address)}/exceptions")["exceptionHistory"]["entries"], "no worker was missed"
     assert differences(s3("out/1.0.0"), local_parquet) == []
+
+
+def test_the_transform_publishes_after_its_launcher_is_gone(cluster, s3, log, local_parquet, tmp_path, monkeypatch):
+    address, task_managers = cluster
+    upload(log, s3)
+    pl.read_csv(log).write_parquet(tmp_path / "log.parquet", row_group_size=5000)
+    worker = json.dumps({"command": str(Path(builds.PROGRAM).with_name(WORKER))})
+    command = [
+        *(sys.executable, Path(__file__).with_name("own_pipeline.py"), tmp_path / "log.parquet"),
+        *(s3("out"), s3("work"), s3("secrets/key"), "--runner=FlinkRunner", f"--flink_master={address}"),
+        *("--flink_version=2.0", f"--flink_job_server_jar={job_server_jar()}", "--parallelism=2"),
+        *("--environment_type=PROCESS", f"--environment_config={worker}", "--environment_cache_millis=60000"),
+        "--experiments=disable_logging_submission_environment",
+    ]
+    monkeypatch.delenv("PERSONAWORLDS_KEY", raising=False)
+    with servers.running(command, tmp_path / "launcher.log") as launcher:
+        servers.wait_for(lambda: servers.fetch(f"{address}/overview")["jobs-running"], launcher)
+    assert not Location.of(s3("out/LATEST")).exists()
+    servers.wait_for(lambda: not servers.fetch(f"{address}/overview")["jobs-running"], task_managers[0])
+    job = newest_job(address)
+    assert servers.fetch(job)["state"] == "FINISHED", servers.fetch(f"{job}/exceptions")
+    assert differences(s3("out/1.0.0"), local_parquet) == []
+    assert Location.of(s3("out/LATEST")).exists() and Location.of(s3("work/runs")).files() == []
 
 
 def test_ctrl_c_cancels_the_clusters_job(cluster, s3, log):

@@ -33,7 +33,7 @@ def translate():
     settings = Settings(privacy={"key_uri": "gs://secrets/key"})
     beam_args = ["--project=made-up", "--region=europe-west1", "--dry_run=True"]
     pipeline = beam.Pipeline(options=remote_options("dataflow", beam_args, 8, out, work, settings))
-    graph.build_graph(pipeline, STAGES, work / "runs/0")
+    graph.run_stages(pipeline | beam.Create([0]), STAGES, graph.Run.of(work / "runs/0"), shuffles=True)
     job = pipeline.run().job
 
     components = job.proto_pipeline.components

@@ -5,8 +5,10 @@ They run on frames: as queries, there would be over a hundred, each slower to pl
 
 from collections.abc import Callable, Iterator, Mapping
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from personaworlds.pipeline.release.validation.lookup import Frames
 from personaworlds.schemas.table import Table
@@ -48,11 +50,32 @@ def references(table: Table, rows: pl.DataFrame, tables: Tables, frames: Frames)
         ids = rows.select(*scope, _id=column.name).with_row_index("row")
         ids = (ids.explode("_id") if pa.types.is_list(column.type) else ids).drop_nulls("_id")
         there = frames[target.name].select(*scope, _id=target_column)
-        if len(missing := ids.join(there, on=[*scope, "_id"], how="anti")):
+        if len(missing := _not_in(ids, there)):
             yield (
                 f"column={table.name}.{column.name}",
                 pl.int_range(len(rows), eager=True).is_in(missing["row"].to_list()),
             )
+
+
+def _not_in(ids: pl.DataFrame, there: pl.DataFrame) -> pl.DataFrame:
+    """An anti join. Small whole numbers are packed into one and searched for, which is several times quicker."""
+    keys, known = _packed(ids.select(there.columns)), _packed(there)
+    if keys is None or known is None:
+        return ids.join(there, on=there.columns, how="anti")
+    known = np.sort(known)
+    return ids.filter(known[np.searchsorted(known, keys).clip(max=len(known) - 1)] != keys)
+
+
+def _packed(keys: pl.DataFrame) -> NDArray[np.uint64] | None:
+    """One or two columns as one, if they have rows and all of their values fit in 32 bits."""
+    packed = np.zeros(len(keys), np.uint64)
+    for column in keys:
+        if not column.dtype.is_integer() or column.has_nulls() or column.is_empty():
+            return None
+        if (values := column.to_numpy()).min() < 0 or int(values.max()) >= 2**32:
+            return None
+        packed = packed << np.uint64(32) | values.astype(np.uint64)
+    return packed
 
 
 RULES: tuple[Callable[[Table, pl.DataFrame, Tables, Frames], Faults], ...] = (
