@@ -41,7 +41,7 @@ def settings_from_python(config: str | os.PathLike[str] | None, given: Mapping[s
     """`given` has dotted or nested names and Python's values, which go over those of the file."""
     if not isinstance(given, Mapping | None):
         raise InputError("settings should be a dict, as in {'claims.fdr': 0.01}. Give a TOML file as config.")
-    file = config and os.fspath(config)
+    file = os.fspath(config) if config else None
     values, assigned = _read_file(file) if file else {}, dict(_flattened(given or {}))
     for path, value in assigned.items():
         assign_setting(values, path, value)

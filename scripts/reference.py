@@ -109,7 +109,10 @@ def _stages() -> Iterator[str]:
     yield _stage_table(STAGES)
     yield "With the [anonymous preset](anonymous.md), the first three of these replace `tidy`, and the last comes last."
     yield _stage_table([*SYNTHESIS, AUDIT])
-    yield "## Intermediate data\n\nIt is kept under `runs/` in the work folder: rows until their last reader is done, and values until the release is published."
+    yield (
+        "## Intermediate data\n\nIt is kept under `runs/` in the work folder: rows until their last reader is done, "
+        "and values until the release is published."
+    )
     stages = (*STAGES, *SYNTHESIS, AUDIT)
     written = dict.fromkeys(data for stage in stages for data in stage.writes if not isinstance(data, Table))
     rows = ([f"`{name_of(d)}`", d.description if isinstance(d, Spill) else d.__doc__ or ""] for d in written)

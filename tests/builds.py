@@ -29,6 +29,7 @@ def run(*arguments, key=KEY):
     out, err = io.StringIO(), io.StringIO()
     with (
         mock.patch("personaworlds.pipeline.building.launcher.run_graph", run_stages),
+        mock.patch("personaworlds.pipeline.building.launcher.run_in_process", run_stages),
         mock.patch.dict(os.environ, environment(key), clear=True),
         contextlib.redirect_stdout(out),
         contextlib.redirect_stderr(err),

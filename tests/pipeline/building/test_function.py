@@ -18,9 +18,8 @@ OFFLINE = {"topics.embedder": "lexical"}
 
 
 @pytest.fixture(autouse=True)
-def in_this_process(monkeypatch):
+def key(monkeypatch):
     monkeypatch.setenv("PERSONAWORLDS_KEY", builds.KEY)
-    monkeypatch.setattr("personaworlds.pipeline.building.launcher.run_graph", builds.run_stages)
 
 
 @pytest.fixture(scope="module")

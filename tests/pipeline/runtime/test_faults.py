@@ -35,7 +35,7 @@ def second_bytes(small_log, tmp_path_factory):
 
 
 def start(log, out, *arguments):
-    command = [builds.PROGRAM, "build", log, "--out", out, *SECOND, *arguments]
+    command = [builds.PROGRAM, "build", log, "--out", out, *SECOND, "--runner", "direct", *arguments]
     return psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=builds.environment())
 
 

@@ -1,12 +1,20 @@
+import apache_beam as beam
 import polars as pl
 import pytest
+from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from polars.testing import assert_frame_equal
 
 from personaworlds import open_release
 from personaworlds.models.embedder import prepare_embedder
 from personaworlds.pipeline.config import load_settings
 from personaworlds.pipeline.inputs import plan_inputs, read_split
+from personaworlds.pipeline.runtime.graph import Run, run_stages
+from personaworlds.pipeline.runtime.job import Job
+from personaworlds.pipeline.runtime.spill import Spill
+from personaworlds.pipeline.runtime.stage import Stage
+from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables import TABLES
+from personaworlds.storage.location import Location
 from personaworlds.transforms.in_memory import whole_log_as_shard
 from personaworlds.transforms.world.tables import conform, world_tables
 from tests import builds
@@ -47,3 +55,33 @@ def test_shuffled_split_files_on_two_workers_give_the_same_bytes(simulated_log, 
     result = builds.run_program("build", "a.parquet", "b.jsonl", "c.csv", *arguments, cwd=tmp_path)
     assert result.status == 0, result.err
     assert builds.parquet_bytes(tmp_path / "out/1.0.0") == builds.parquet_bytes(simulated_out / "1.0.0")
+
+
+NUMBERS = Spill("numbers", "", key="n")
+
+
+def n_parts(job):
+    return job.settings.output.shards
+
+
+def deal(job, part):
+    job.write(NUMBERS, part, pl.DataFrame({"n": range(100 * part, 100 * (part + 1))}), n_parts(job))
+
+
+def collect(job, part):
+    assert sorted(job.gather(NUMBERS, part, n_parts(job))["n"]) == list(range(part, 100 * n_parts(job), n_parts(job)))
+
+
+@pytest.mark.parametrize(("shuffles", "opened"), [(True, 16), (False, 16 * 16)])
+def test_through_the_runners_shuffle_each_reader_opens_one_file(tmp_path, monkeypatch, shuffles, opened):
+    files, open_file = [], Location.open
+    monkeypatch.setattr(Location, "open", lambda file: files.append(file.name) or open_file(file))
+    job = Job(Location.of(tmp_path), None, Settings(output={"shards": 16}), *[None] * 5, shuffles=shuffles)
+    job.save()
+    stages = [
+        Stage("deal", "", n_parts, deal, None, (), (NUMBERS,)),
+        Stage("collect", "", n_parts, collect, None, (NUMBERS,), ()),
+    ]
+    with beam.Pipeline(FnApiRunner()) as pipeline:
+        run_stages(pipeline | beam.Create([0]), stages, Run.of(job.folder), shuffles)
+    assert sum(name.endswith(".arrow") for name in files) == opened

@@ -1,11 +1,11 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 import pytest
 
 from personaworlds.pipeline.runtime.job import Job, name_of
-from personaworlds.pipeline.runtime.spill import Spill
-from personaworlds.pipeline.runtime.stage import Stage
+from personaworlds.pipeline.runtime.spill import BucketRows, Spill
+from personaworlds.pipeline.runtime.stage import PartResult, Stage, with_clean_up
 from personaworlds.pipeline.stages import stages_for
 from personaworlds.pipeline.stages.data import DRAWN_ITEMS, PublishableTopics
 from personaworlds.schemas.errors import Failure
@@ -61,3 +61,27 @@ def test_each_stage_of_the_build_reads_only_what_an_earlier_one_wrote(preset):
     for stage in stages_for(Settings.model_validate({"privacy": {"preset": preset}})):
         assert [name_of(data) for data in stage.reads if data not in written] == [], stage.name
         written += stage.writes
+
+
+def test_spill_is_deleted_by_the_last_stage_that_uses_it(job):
+    writing, reading, later = with_clean_up(
+        [
+            Stage("write", "", lambda _: 2, write_number, None, reads=(), writes=(NUMBERS,)),
+            Stage("read", "", lambda _: 1, lambda *_: 0, add_up, reads=(NUMBERS,), writes=(Total,)),
+            Stage("later", "", lambda _: 1, lambda job, _: job.get(Total), None, reads=(Total,), writes=()),
+        ]
+    )
+    writing.run(job)
+    assert len((job.spill / "numbers").files()) == 2
+    reading.run(job)
+    assert job.spill.files() == [job.spill / "Total"]
+    for stage in (writing, reading, later):  # As when the build is resumed.
+        stage.run(job)
+    assert job.get(Total) == Total(3)
+
+
+def test_a_resumed_part_sends_its_rows_to_the_shuffle_again_without_being_run(job):
+    job = replace(job, shuffles=True)
+    first = list(Stage("write", "", lambda _: 1, write_number, None, (), (NUMBERS,)).run_part(job, 0))
+    assert [type(message) for message in first] == [BucketRows, PartResult] and job.spill.files() == []
+    assert list(Stage("write", "", lambda _: 1, pytest.fail, None, (), (NUMBERS,)).run_part(job, 0)) == first
