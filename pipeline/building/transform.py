@@ -16,7 +16,7 @@ from personaworlds.pipeline.building.launcher import job_for, start_run
 from personaworlds.pipeline.building.log_reading import listing_all_missing
 from personaworlds.pipeline.building.request import Request
 from personaworlds.pipeline.config import settings_from_python
-from personaworlds.pipeline.inputs import Input, plan_inputs
+from personaworlds.pipeline.inputs import InputPlan, plan_inputs
 from personaworlds.pipeline.inputs.files import File
 from personaworlds.pipeline.inputs.presets import with_implied
 from personaworlds.pipeline.inputs.splits import Piece
@@ -31,6 +31,7 @@ from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.pipeline.workdir.layout import RUNS
 from personaworlds.pipeline.workdir.tombstones import Tombstones
 from personaworlds.schemas.errors import Failure, InputError
+from personaworlds.schemas.settings import Settings
 
 LOG, CATALOGUE, ITEM_SPLIT = "A batch of the rows", "A batch of the items", "the number of a split"
 # Their workers are on this machine, so a key may be made up in a local work folder.
@@ -65,16 +66,24 @@ class BuildWorlds(beam.PTransform):
         with typed_errors():
             job, request = self._prepare(rows)
         run, (ingest, *later) = Run.of(job.folder), stages_for(job.settings)
-        collections = {LOG: rows} | ({CATALOGUE: self.items} if isinstance(self.items, beam.PCollection) else {})
-        catalogue = os.fspath(self.items) if isinstance(self.items, str | os.PathLike) else None
-        batches = [each | f"batch {name}" >> ToJsonLines(name) for name, each in collections.items()]
+        batches = [rows | "batch rows" >> ToJsonLines(LOG)]
+        if isinstance(self.items, beam.PCollection):
+            batches.append(self.items | "batch items" >> ToJsonLines(CATALOGUE))
+            items = beam.pvalue.AsSingleton(batches[1] | "sample items" >> SampleRows())
+        else:
+            items = self.items and os.fspath(self.items)
         versions = used_versions(request.folders.out)
 
-        planned = batches | "sample" >> SampleRows() | "plan" >> beam.Map(_plan, run, catalogue, len(collections))
-        item_splits = planned | "list splits" >> beam.FlatMap(_item_splits) | "spread" >> beam.Reshuffle()
-        parts = (*batches, item_splits) | "join parts" >> beam.Flatten()
-        read = beam.FlatMap(_ingest, ingest, run, beam.pvalue.AsList(planned)).with_outputs(ROWS, main=RESULTS)
-        ingested = finish_stage(parts | ingest.name >> read, ingest, run, shuffles=True)
+        planned = batches[0] | "sample rows" >> SampleRows() | "plan" >> beam.Map(_plan, items, run)
+        if isinstance(items, str):
+            batches.append(planned | "list splits" >> beam.FlatMap(_item_splits) | "spread" >> beam.Reshuffle())
+        # Flink's fuser refuses a `Flatten` of these before the step that reads them.
+        parts = [
+            each
+            | label >> beam.FlatMap(_ingest, ingest, run, beam.pvalue.AsList(planned)).with_outputs(ROWS, main=RESULTS)
+            for label, each in zip(("ingest rows", "ingest items"), batches, strict=False)
+        ]
+        ingested = finish_stage(parts, ingest, run, shuffles=True)
         done = run_stages(ingested, later, run, shuffles=True)
         # A retry of the last step must not repeat the one before it, whose files it deletes.
         return done | "checkpoint" >> beam.Reshuffle() | "publish" >> beam.Map(_publish, run, request, versions)
@@ -99,41 +108,47 @@ class BuildWorlds(beam.PTransform):
         return job, request
 
 
-def _plan(samples: dict[str, RowSample], run: Run, catalogue: str | None, n_collections: int) -> int:
+def _plan(rows: RowSample, items: RowSample | str | None, run: Run) -> int:
     """Decides how the rows are read, and saves the job with that plan. Returns the catalogue's number of splits."""
+    fingerprint = repr([(each.n_bytes, each.checksum) for each in (rows, items) if isinstance(each, RowSample)])
     with typed_errors():
-        try:
-            job = Job.load(run.folder)
-        except FileNotFoundError:
-            raise InputError(
-                f"{run.folder} is gone: this pipeline has run already, or another build took its place, or the workers "
-                "do not see the launcher's work folder. Apply BuildWorlds anew, with a folder that all can reach."
-            ) from None
-        for name in (name for name in (LOG, CATALOGUE)[:n_collections] if name not in samples):
-            raise InputError(f"The PCollection of {name.split()[-1]} is empty. Check its source.")
-        fingerprint = repr(sorted((name, sample.n_bytes, sample.checksum) for name, sample in samples.items()))
-        if job.inputs is not None:  # The runner repeats this step, or the pipeline is run again after a failure.
-            if job.plan.fingerprint != fingerprint:
-                raise InputError("This pipeline was started before, with other rows. Apply BuildWorlds anew.")
-            return len(job.plan.item_splits)
-        files = {name: [File.of(name, *each) for each in enumerate(sample.batches)] for name, sample in samples.items()}
-        items: Input | None = (
-            File.of(CATALOGUE, 0, b"".join(samples[CATALOGUE].batches)) if n_collections > 1 else catalogue
-        )
-        with listing_all_missing(files[LOG], items, job.settings):
-            plan = plan_inputs(files[LOG], items, job.settings)
-        for note in plan.notes:
-            say(note)
-        # The saved plan names the log in messages, and holds none of its rows.
-        plan = replace(
-            plan,
-            splits=((Piece(File.of("The PCollection", 0, b"")),),),
-            item_splits=plan.item_splits if catalogue else (),
-            text_bytes=samples[LOG].n_bytes,
-            fingerprint=fingerprint,
-        )
-        replace(job, inputs=plan).save()
-        return len(plan.item_splits)
+        job = _prepared_job(run)
+        if job.inputs is None:
+            job = replace(job, inputs=replace(_plan_from_samples(rows, items, job.settings), fingerprint=fingerprint))
+            job.save()
+    # The runner may repeat this step, and a pipeline may be run again after a failure.
+    if job.plan.fingerprint != fingerprint:
+        raise InputError("This pipeline was started before, with other rows. Apply BuildWorlds anew.")
+    return len(job.plan.item_splits)
+
+
+def _prepared_job(run: Run) -> Job:
+    try:
+        return Job.load(run.folder)
+    except FileNotFoundError:
+        raise InputError(
+            f"{run.folder} is gone: this pipeline has run already, or another build took its place, or the workers "
+            "do not see the launcher's work folder. Apply BuildWorlds anew, with a folder that all can reach."
+        ) from None
+
+
+def _plan_from_samples(rows: RowSample, items: RowSample | str | None, settings: Settings) -> InputPlan:
+    for name, sample in (("rows", rows), ("items", items)):
+        if isinstance(sample, RowSample) and not sample.n_bytes:
+            raise InputError(f"The PCollection of {name} is empty. Check its source.")
+    files = [File.of(LOG, number, batch) for number, batch in enumerate(rows.batches)]
+    catalogue = File.of(CATALOGUE, 0, b"".join(items.batches)) if isinstance(items, RowSample) else items
+    with listing_all_missing(files, catalogue, settings):
+        plan = plan_inputs(files, catalogue, settings)
+    for note in plan.notes:
+        say(note)
+    # The plan is saved, so it keeps a name for the log and none of its rows.
+    return replace(
+        plan,
+        splits=((Piece(File.of("The PCollection", 0, b"")),),),
+        item_splits=plan.item_splits if isinstance(items, str) else (),
+        text_bytes=rows.n_bytes,
+    )
 
 
 def _item_splits(n_splits: int) -> Iterator[Batch]:

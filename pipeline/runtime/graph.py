@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import apache_beam as beam
 from apache_beam.metrics import Metrics
+from apache_beam.pvalue import DoOutputsTuple
 
 from personaworlds.pipeline.runtime.derived_data import keep_on_disk
 from personaworlds.pipeline.runtime.job import Job
@@ -66,18 +67,22 @@ class RunStage(beam.PTransform):
             | "spread" >> beam.GroupByKey()
             | "process" >> beam.FlatMap(_run_part, self.stage, self.run).with_outputs(ROWS, main=RESULTS)
         )
-        return finish_stage(parts, self.stage, self.run, self.shuffles)
+        return finish_stage([parts], self.stage, self.run, self.shuffles)
 
 
-def finish_stage(parts: beam.pvalue.DoOutputsTuple, stage: Stage, run: Run, shuffles: bool) -> beam.PCollection:
+def finish_stage(parts: Sequence[DoOutputsTuple], stage: Stage, run: Run, shuffles: bool) -> beam.PCollection:
     """Takes the `outputs` of a stage's parts: shuffles their rows into a file for each bucket, then finalizes."""
-    awaited, rows = parts[RESULTS], parts[ROWS]
-    awaited.element_type, rows.element_type = AWAITED, BUCKET_ROWS
+    awaited, rows = [each[RESULTS] for each in parts], [each[ROWS] for each in parts]
+    for results, batches in zip(awaited, rows, strict=True):
+        results.element_type, batches.element_type = AWAITED, BUCKET_ROWS
     if shuffles:
         write = beam.Map(_write_bucket, stage, run).with_output_types(AWAITED)
-        written = rows | "shuffle" >> beam.GroupByKey() | "write buckets" >> write
-        awaited = (awaited, written) | "join" >> beam.Flatten()
-    return awaited | "wait" >> beam.GroupByKey() | "finalize" >> beam.Map(_finalize, stage, run)
+        awaited.append(_joined(rows, "join rows") | "shuffle" >> beam.GroupByKey() | "write buckets" >> write)
+    return _joined(awaited, "join") | "wait" >> beam.GroupByKey() | "finalize" >> beam.Map(_finalize, stage, run)
+
+
+def _joined(collections: list[beam.PCollection], label: str) -> beam.PCollection:
+    return collections[0] if len(collections) == 1 else collections | label >> beam.Flatten()
 
 
 def outputs(messages: Iterable[BucketRows | PartResult]) -> Iterator[Any]:

@@ -1,7 +1,7 @@
 """Turns a `PCollection` of rows into batches of JSON Lines, which are then read as a file would be."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC
 from typing import Any, NamedTuple
@@ -38,11 +38,10 @@ class ToJsonLines(beam.PTransform):
 
 
 class SampleRows(beam.PTransform):
-    """From some collections of batches, gives one element with the `RowSample` of each that has rows."""
+    """From batches to one `RowSample`."""
 
-    def expand(self, collections: Sequence[beam.PCollection]) -> beam.PCollection:
-        samples = [batches | f"thin {number}" >> beam.MapTuple(_sample) for number, batches in enumerate(collections)]
-        return samples | beam.Flatten() | beam.CombineGlobally(_merge)
+    def expand(self, batches: beam.PCollection) -> beam.PCollection:
+        return batches | beam.MapTuple(_sample) | beam.CombineGlobally(_merge)
 
 
 class _Batches(beam.DoFn):
@@ -105,15 +104,14 @@ def _is_json(value: Any) -> bool:
     return True
 
 
-def _sample(name: str, lines: bytes) -> dict[str, RowSample]:
+def _sample(_name: str, lines: bytes) -> RowSample:
     step, rows = -(-len(lines) // SAMPLE_BYTES), lines.splitlines(keepends=True)
-    return {name: RowSample(len(lines), sum(map(zlib.crc32, rows)), [b"".join(rows[::step])])}
+    return RowSample(len(lines), sum(map(zlib.crc32, rows)), [b"".join(rows[::step])])
 
 
-def _merge(samples: Iterable[dict[str, RowSample]]) -> dict[str, RowSample]:
-    merged: dict[str, RowSample] = {}
-    for name, sample in (entry for each in samples for entry in each.items()):
-        n_bytes, checksum, batches = merged.get(name, RowSample(0, 0, []))
-        largest = sorted(batches + sample.batches, key=lambda batch: (len(batch), batch))[-SAMPLED_BATCHES:]
-        merged[name] = RowSample(n_bytes + sample.n_bytes, checksum + sample.checksum, largest)
+def _merge(samples: Iterable[RowSample]) -> RowSample:
+    merged = RowSample(0, 0, [])
+    for sample in samples:
+        largest = sorted(merged.batches + sample.batches, key=lambda batch: (len(batch), batch))[-SAMPLED_BATCHES:]
+        merged = RowSample(merged.n_bytes + sample.n_bytes, merged.checksum + sample.checksum, largest)
     return merged
