@@ -1,5 +1,6 @@
 # A Beam worker with personaworlds, for Dataflow or Flink. See docs/clusters.md.
-# Both versions must be those of the machine that starts the build.
+# Both versions must be those of the machine that starts the build, and the platform that of the workers:
+#   docker build --platform linux/amd64 --build-arg PYTHON=3.12 --tag IMAGE .
 ARG PYTHON=3.11
 ARG BEAM=2.77.0
 
@@ -12,6 +13,8 @@ COPY . /source
 RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[dataflow]" "apache-beam==${BEAM}" \
     && rm -r /source
 
-# Beam starts a worker process for each core.
-ENV POLARS_MAX_THREADS=1 OPENBLAS_NUM_THREADS=1
+# As in pipeline/worker_limits.py.
+ENV POLARS_MAX_THREADS=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+    MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=1073741824 \
+    _RJEM_MALLOC_CONF=dirty_decay_ms:60000,muzzy_decay_ms:0 MIMALLOC_PURGE_DELAY=60000
 ENTRYPOINT ["/opt/apache/beam/boot"]

@@ -1,7 +1,8 @@
-# Each target does its own set-up. Needs Python 3.11 or later.
+# Each target does its own set-up. Needs Python 3.11 to 3.14.
 PYTHON ?= python3
 OUT ?= out/worlds
 BIN := .venv/bin
+CONSTRAINTS := .venv/constraints.txt
 INSPECT := .tools/inspect
 SIMULATED := out/simulated.csv
 
@@ -13,14 +14,14 @@ export INPUT ITEMS OUT CONFIG
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@mkdir -p .venv && $(PYTHON) scripts/platform_constraints.py > $(CONSTRAINTS)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/pip install --quiet --constraint $(CONSTRAINTS) --editable .
 	$(BIN)/python -m personaworlds.models.embedder
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint $(CONSTRAINTS) --editable '.[dev]'
 	touch $@
 
 $(SIMULATED): | .venv/installed

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from threading import Lock
 from typing import Any
@@ -19,6 +20,7 @@ from personaworlds.models.workarounds import (
 )
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings.writer import ModelSettings
+from personaworlds.storage.location import Location
 from personaworlds.transforms.writing.llm.protocol import CallError, Json, Reply, ToolCall
 
 # The client insists on a key, and would otherwise send OpenAI's to whatever server is named.
@@ -31,8 +33,18 @@ VENDOR_WORKAROUNDS: dict[str | None, tuple[Workaround, ...]] = {
 FINISHES = {"length": CallError.CUT_OFF, "content_filter": CallError.REFUSED}
 
 
+def key_variable(settings: ModelSettings) -> str | None:
+    return settings.api_key_env or _vendor_variable(settings)
+
+
 def api_key(settings: ModelSettings) -> str:
-    variable = settings.api_key_env or _vendor_variable(settings)
+    if settings.api_key_uri:
+        with suppress(OSError, ValueError):
+            if key := Location.of(settings.api_key_uri).read_bytes().decode("utf-8-sig").strip():
+                return key
+        # The value is not repeated: it may be the key itself, pasted in the wrong place.
+        raise InputError("api_key_uri does not name a file that can be read and holds a key. Give that file's path.")
+    variable = key_variable(settings)
     if variable is None:
         return NO_KEY if settings.base_url else os.environ.get("OPENAI_API_KEY") or NO_KEY
     if not os.environ.get(variable, "").strip():

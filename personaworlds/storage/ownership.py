@@ -8,6 +8,7 @@ the folders of earlier versions. A symbolic link is never ours, nor is anything 
 import os
 import re
 import tempfile
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,13 +20,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow.fs import FileType
 
-from personaworlds.storage.location import PARTIAL_NAME, Location, partial_name
+from personaworlds.storage.location import PARTIAL_NAME, REQUESTS_AT_ONCE, Location, entries_among, partial_name
 
 Proof = Callable[[Location], bool]
 """Whether a file's content shows that the program wrote it."""
 
 HEAD_BYTES = 4096
-REQUESTS_AT_ONCE = 16
 
 
 class FolderError(OSError):
@@ -137,12 +137,13 @@ class OwnFiles:
         entries = [entry for entry in self._entries() if which(entry.path)]
         order = [PARTIAL_NAME, *self.layout.proofs]
         doomed = sorted(self._own(entries), key=lambda entry: order.index(str(entry.pattern)))
-        with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
-            for _, group in groupby(doomed, key=lambda entry: entry.pattern):
-                list(pool.map(self.folder.fs.delete_file, [(self.folder / entry.path).path for entry in group]))
+        for _, group in groupby(doomed, key=lambda entry: entry.pattern):
+            self.folder.delete_files([entry.path for entry in group])
         emptied = {entry.path.partition("/")[0] for entry in doomed}
         for entry in reversed(entries):
-            if entry.kind == FileType.Directory and not entry.pattern and entry.path.partition("/")[0] in emptied:
+            top, slash, _ = entry.path.partition("/")
+            is_emptied = entry.kind == FileType.Directory and not entry.pattern and top in emptied
+            if is_emptied and (self.folder.is_local or not slash):  # In a store, the folders below go with it.
                 (self.folder / entry.path).delete_if_empty()
         return [entry.path for entry in doomed]
 
@@ -159,7 +160,7 @@ class OwnFiles:
     def _obstacles(self, paths: Iterable[str]) -> Iterator[str]:
         wanted = set(paths)
         folders = {path[: slash.start()] for path in wanted for slash in re.finditer("/", path)}
-        if self.folder.info().type == FileType.File:
+        if self.folder.is_file():
             yield f"{self.folder} is a file, where a folder is needed"
             return
         entries = list(self._entries())
@@ -182,11 +183,16 @@ class OwnFiles:
     def _entries(self) -> Iterator[_Entry]:
         return self._walk("", self.layout.proofs)
 
-    def _walk(self, above: str, patterns: Collection[str]) -> Iterator[_Entry]:
-        """Parents before their children. Only the folders that the layout names are entered."""
-        depth = above.count("/")
+    def _walk(self, above: str, patterns: Collection[str], files: list[Location] | None = None) -> Iterator[_Entry]:
+        """Parents before their children. Only the folders that the layout names are entered.
+
+        In a store, one listing of each such folder gives the `files` for all the levels below it.
+        """
+        depth, here = above.count("/"), self.folder / above.rstrip("/") if above else self.folder
         steps = {pattern: pattern.split("/")[depth:] for pattern in patterns}
-        for name, kind in (self.folder / above.rstrip("/") if above else self.folder).entries():
+        if above and files is None and not here.is_local:
+            files = here.files()
+        for name, kind in here.entries() if files is None else entries_among(here, files):
             fitting = [pattern for pattern, rest in steps.items() if re.fullmatch(rest[0], name)]
             deeper = [pattern for pattern in fitting if len(steps[pattern]) > 1]
             as_file = next((pattern for pattern in fitting if pattern not in deeper), None)
@@ -195,7 +201,13 @@ class OwnFiles:
             elif fitting:
                 yield _Entry(above + name, kind, as_file)
             if deeper and kind == FileType.Directory:
-                yield from self._walk(f"{above}{name}/", deeper)
+                yield from self._walk(f"{above}{name}/", deeper, files and _below(here / name, files))
+
+
+def _below(folder: Location, files: list[Location]) -> list[Location]:
+    """Of these sorted files. `0` is the character after `/`."""
+    start, end = (bisect_left(files, folder.path + mark, key=lambda file: file.path) for mark in "/0")
+    return files[start:end]
 
 
 def require_writable(folder: Location, flag: str = "--out") -> None:

@@ -1,5 +1,6 @@
 """An input file: a whole file, a member of a zip archive, or a sheet of a workbook."""
 
+import io
 import re
 import zlib
 from collections.abc import Iterator
@@ -15,9 +16,11 @@ from python_calamine import CalamineError
 from personaworlds.pipeline.inputs.workbooks import sheets_as_csv
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.package_data import read_toml
-from personaworlds.storage.location import Location
+from personaworlds.storage.location import SMALL_FILE_BYTES, Location
 
 FORMATS = read_toml(__package__, "formats.toml")
+# In a store each read is a request, and decompressors and `readline` ask for 64 KB or less.
+READ_AHEAD = 8 << 20
 UNREADABLE = (OSError, EOFError, UnicodeError, NotImplementedError, pa.ArrowInvalid, BadZipFile, zlib.error)
 
 
@@ -60,15 +63,15 @@ class File:
             return pa.PythonFile(archive_at(self.location, self.modified).open(self.member), "r")
         return self.location.open()
 
-    def unpacked(self, start: int = 0, end: int | None = None) -> pa.NativeFile:
+    def unpacked(self, start: int = 0, end: int | None = None, read_ahead: int = READ_AHEAD) -> pa.NativeFile:
         """The bytes, decompressed. Only a file that `is_plain` has ranges."""
-        raw = self.open()
+        raw, buffer_size = self.open(), None if self.location.is_local else read_ahead
         if end is not None:
-            return raw.get_stream(start, max(min(end, self.size) - start, 0))
-        return pa.input_stream(raw, _compression(raw))
+            return pa.input_stream(raw.get_stream(start, max(min(end, self.size) - start, 0)), None, buffer_size)
+        return pa.input_stream(raw, _compression(raw), buffer_size)
 
     def head(self, size: int) -> bytes:
-        with self.unpacked() as stream:
+        with self.unpacked(read_ahead=size) as stream:
             return stream.read(size)
 
     def is_plain(self) -> bool:
@@ -97,7 +100,7 @@ def _compression(raw: pa.NativeFile) -> str | None:
 def archive_at(location: Location, modified: int) -> ZipFile:
     """Kept open, as listing an archive anew for each of its members would take quadratic time."""
     try:
-        return ZipFile(location.open())
+        return ZipFile(location.open() if location.is_local else io.BufferedReader(location.open(), SMALL_FILE_BYTES))
     except (BadZipFile, pa.ArrowInvalid):
         raise InputError(f"{location} is a zip archive or an Excel workbook that is cut short. Get it again.") from None
 

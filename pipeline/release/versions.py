@@ -56,12 +56,12 @@ def used_versions(out: Location) -> list[Version]:
     return sorted(
         Version.parse(folder.name)
         for folder in out.children()
-        if VERSION.fullmatch(folder.name) and ((folder / MANIFEST).exists() or (folder / WITHDRAWN).exists())
+        if VERSION.fullmatch(folder.name) and ((folder / MANIFEST).is_file() or (folder / WITHDRAWN).is_file())
     )
 
 
 def published_versions(out: Location) -> list[Version]:
-    return [version for version in used_versions(out) if not (out / f"{version}/{WITHDRAWN}").exists()]
+    return [version for version in used_versions(out) if not (out / f"{version}/{WITHDRAWN}").is_file()]
 
 
 def newest(out: Location) -> StoredRelease | None:
@@ -73,7 +73,11 @@ def require_outside_releases(target: Location, flag: str = "--out") -> None:
     """Fails if `target` is in a version or a folder of versions, where `forget --purge` could not vouch for it."""
     folder = target.resolved
     while folder.path != "/":
-        is_version = (folder / MANIFEST).exists() and (folder / "views.sql").exists()
-        if is_version or ((folder / LATEST).exists() and used_versions(folder)):
+        try:
+            is_version = (folder / MANIFEST).is_file() and (folder / "views.sql").is_file()
+            holds_releases = is_version or ((folder / LATEST).is_file() and used_versions(folder))
+        except PermissionError:  # A policy may allow only one prefix of a bucket.
+            holds_releases = False
+        if holds_releases:
             raise InputError(f"{flag} {target} is inside {folder}, which holds only releases. Name a path outside it.")
         folder = folder.parent

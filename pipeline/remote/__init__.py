@@ -5,7 +5,7 @@ import io
 import uuid
 from collections.abc import Sequence
 
-from apache_beam.options.pipeline_options import GoogleCloudOptions, PipelineOptions, StandardOptions
+from apache_beam.options.pipeline_options import GoogleCloudOptions, PipelineOptions, SetupOptions, StandardOptions
 from apache_beam.runners.runner import create_runner
 
 from personaworlds.pipeline.remote.dataflow import configure_dataflow
@@ -13,6 +13,8 @@ from personaworlds.pipeline.remote.flink import FLINK_DEFAULTS, configure_flink
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
 from personaworlds.storage.location import Location
+
+WORKER_PLUGIN = "personaworlds.pipeline.worker_plugin"
 
 
 def remote_options(
@@ -23,6 +25,7 @@ def remote_options(
     work: Location,
     settings: Settings,
     inputs: Sequence[Location] = (),
+    input_bytes: int = 0,
 ) -> PipelineOptions:
     """Beam's options from `beam_args` and our defaults. It starts no job, so it may be called just to check them."""
     name = runner.lower().removesuffix("runner")
@@ -31,11 +34,15 @@ def remote_options(
     # Unique, as it is what a cluster's job is found by.
     named = options.view_as(GoogleCloudOptions)
     named.job_name = f"{named.job_name or 'personaworlds'}-{uuid.uuid4().hex[:8]}"
+    setup = options.view_as(SetupOptions)
+    setup.beam_plugins = [WORKER_PLUGIN, *(setup.beam_plugins or [])]
+    # Workers need nothing from it, and loading it would import polars before the plugin has set its limits.
+    setup.save_main_session = bool(setup.save_main_session)
     places = [("--work", work), *(("the input", place) for place in inputs)]
     if name == "flink":
         configure_flink(options, workers, places)
     elif name == "dataflow":
-        configure_dataflow(options, workers, [("--out", out), *places], work, settings.privacy)
+        configure_dataflow(options, workers, [("--out", out), *places], work, settings, input_bytes)
     else:
         _check_known(runner)
     return options

@@ -13,11 +13,11 @@ from personaworlds.pipeline.program import program_files
 NAME = "personaworlds"
 
 
-def write_wheel(folder: Path) -> Path:
-    version = metadata.version(NAME)
+def write_wheel(folder: Path, with_dependencies: bool = True) -> Path:
+    version, pins = metadata.version(NAME), _pins() if with_dependencies else ()
     about = f"{NAME}-{version}.dist-info"
     contents = dict(program_files())
-    contents[f"{about}/METADATA"] = _lines("Metadata-Version: 2.1", f"Name: {NAME}", f"Version: {version}", *_pins())
+    contents[f"{about}/METADATA"] = _lines("Metadata-Version: 2.1", f"Name: {NAME}", f"Version: {version}", *pins)
     contents[f"{about}/WHEEL"] = _lines(
         "Wheel-Version: 1.0", f"Generator: {NAME}", "Root-Is-Purelib: true", "Tag: py3-none-any"
     )

@@ -9,12 +9,16 @@ from apache_beam.portability.api import beam_provision_api_pb2, beam_provision_a
 from apache_beam.runners.worker import sdk_worker_main
 from google.protobuf import json_format, text_format
 
+from personaworlds.pipeline.worker_limits import has_limits, limited_environment
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="A Beam worker for personaworlds. Flink starts it.")
     parser.add_argument("--id", required=True)
     parser.add_argument("--provision_endpoint", required=True)
     arguments, _ = parser.parse_known_args()
+    if not has_limits():  # On a cluster, whose task managers do not have the launcher's environment.
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], limited_environment())
     os.environ.update(_provision_environment(arguments.id, arguments.provision_endpoint))
     sdk_worker_main.main(sys.argv)
 

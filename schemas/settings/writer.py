@@ -6,7 +6,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from personaworlds.schemas.settings.section import Pseudonym, Section
 
-CONNECTION = {"base_url", "api_version", "api_key_env", "concurrency", "timeout_seconds", "retries"}
+CONNECTION = {"base_url", "api_version", "api_key_env", "api_key_uri", "concurrency", "timeout_seconds", "retries"}
 """The settings that say how a model is reached, and not what it is asked. They change no row."""
 
 
@@ -23,6 +23,8 @@ class ModelSettings(Section):
     api_key_env: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$", json_schema_extra={"private": True})
     """The environment variable that holds the API key. Without one, OpenAI gets `OPENAI_API_KEY`, Azure gets
     `AZURE_OPENAI_API_KEY`, and any other server gets no key."""
+    api_key_uri: str | None = Field(None, min_length=1, json_schema_extra={"private": True})
+    """A file that holds the API key, used instead of any variable: on Dataflow, a file in a bucket."""
     options: dict[str, JsonValue] = Field({}, json_schema_extra={"private": True})
     """Further fields of every request, such as `temperature` or `reasoning_effort`."""
     reasoning_tokens: int = Field(0, ge=0)

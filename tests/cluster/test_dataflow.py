@@ -32,6 +32,8 @@ def test_every_stage_is_in_a_batch_job(translated):
     assert job["request"]["type"] == "JOB_TYPE_BATCH"
     assert job["options"]["temp_location"].startswith("gs://bucket/work/dataflow/")
     assert (job["options"]["num_workers"], job["options"]["autoscaling_algorithm"]) == (8, "NONE")
+    assert "personaworlds.pipeline.worker_plugin" in job["options"]["beam_plugins"]
+    assert not job["options"].get("save_main_session")
 
 
 def test_the_key_is_not_submitted(translated):

@@ -78,7 +78,7 @@ def test_s3_refuses_the_wrong_secret_in_one_message(s3, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "another-secret")
     refused = builds.run_program("show", s3("out"))
     assert refused.status in (2, 3)
-    assert "ACCESS_DENIED" in refused.err
+    assert "SignatureDoesNotMatch" in refused.err
     assert "Traceback" not in refused.err
 
 
