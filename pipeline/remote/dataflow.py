@@ -34,7 +34,8 @@ def configure_dataflow(
     settings: Settings,
     input_bytes: int,
 ) -> None:
-    cloud, pool, setup = (options.view_as(view) for view in (GoogleCloudOptions, WorkerOptions, SetupOptions))
+    cloud = options.view_as(GoogleCloudOptions)
+    pool, setup = options.view_as(WorkerOptions), options.view_as(SetupOptions)
     if work.scheme == "gs":
         cloud.temp_location = cloud.temp_location or str(work / "dataflow")
     faults = [*_worker_faults(places, settings, pool, setup), *_cloud_faults(cloud, work), *_library_faults()]

@@ -21,7 +21,9 @@ _in_use = threading.Lock()
 def preload() -> None:
     """Starts loading Great Expectations, and returns at once. Call it in the process that will check the release."""
     with _in_use:
-        _worker()
+        if _worker().poll() is not None:
+            _stop()
+            _worker()
 
 
 def call(function: Literal["validate", "render"], **arguments: Any) -> dict[str, Any]:

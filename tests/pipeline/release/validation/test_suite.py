@@ -7,13 +7,16 @@ import sys
 
 import pytest
 
+from personaworlds.pipeline.release.documents import documents
 from personaworlds.pipeline.release.documents.expectation_suite import RESULTS, SUITE, suite_files
+from personaworlds.pipeline.release.forgetting.rewrite import without_users
 from personaworlds.pipeline.release.publishing.mending import is_whole, mend
 from personaworlds.pipeline.release.validation import gx_process
 from personaworlds.pipeline.release.validation.distributions import check_distributions
 from personaworlds.pipeline.release.validation.shard import ShardResult
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.schemas.errors import Failure
+from personaworlds.storage.location import Location
 from tests import builds
 
 SHARDS = [
@@ -79,6 +82,14 @@ def test_a_release_keeps_its_own_figures_and_gets_them_back(simulated_out, tmp_p
     assert not is_whole(release)
     mend(release, sound)
     assert (release.folder / RESULTS).read_bytes() == kept
+
+
+def test_a_release_without_some_users_has_results_of_its_own(simulated_out, tmp_path):
+    old = StoredRelease.read(simulated_out)
+    new = without_users(old, old.files.user_ids().head(1), 1, Location.of(tmp_path / "draft"))
+    before, after = observed((old.folder / RESULTS).read_bytes()), observed(documents(new.manifest)[RESULTS])
+    assert after["implicit_share", "min"] != before["implicit_share", "min"]
+    assert ("feed_shares", "min") in before.keys() - after.keys()  # It needs 30 users.
 
 
 def test_a_release_from_before_suites_were_kept_is_whole(simulated_out, tmp_path):
