@@ -73,8 +73,7 @@ def _arrow(frame: pl.DataFrame) -> pa.Table:
 
 
 def _read(location: Location, key: str | None, part: int, parts: int) -> pa.Table:
-    # Each range of a remote file would be a request of its own.
-    with location.open() if location.is_local else pa.BufferReader(location.read_bytes()) as stream:
+    with location.open() as stream:
         file = pa.ipc.open_file(stream, options=ONE_THREAD)
         n_buckets, *buckets = json.loads(file.schema.metadata[b"buckets"])
         wanted = [file.get_batch(at) for at, bucket in enumerate(buckets) if overlaps(bucket, n_buckets, part, parts)]

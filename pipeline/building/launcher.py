@@ -13,7 +13,7 @@ from personaworlds.pipeline.building.request import Request
 from personaworlds.pipeline.inputs import Input, InputPlan
 from personaworlds.pipeline.inputs.presets import with_implied
 from personaworlds.pipeline.release.publishing.publish import PublishResult, update_latest
-from personaworlds.pipeline.release.validation.distributions import loading_ahead
+from personaworlds.pipeline.release.validation import gx_process
 from personaworlds.pipeline.runtime.driver import RunOptions
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.supervisor import default_workers, run_graph, run_in_process
@@ -32,7 +32,7 @@ MIN_BYTES_FOR_BEAM = 2**19
 # Worker processes take seconds to start, which only an input of about this size repays.
 MIN_BYTES_FOR_PROCESSES = 32 * 2**20
 # A smaller input seldom gives a release whose distributions are checked.
-MIN_BYTES_TO_LOAD_AHEAD = 200_000
+MIN_BYTES_TO_LOAD_AHEAD = 10_000
 # Beam's local runner keeps a shuffle in memory, where the rows take about a third of their size as text.
 MAX_BYTES_TO_SHUFFLE_LOCALLY = 4 * 2**30
 
@@ -113,10 +113,10 @@ class Launcher:
         run = RunOptions(
             stages_for(job.settings), job.folder, folders.out, workers, processes, how.cluster, how.beam_args
         )
-        with (
-            listing_all_missing(self.inputs, self.items, self.settings, [folders.out, folders.work]),
-            loading_ahead(wanted=self.plan.n_bytes > MIN_BYTES_TO_LOAD_AHEAD),
-        ):
+        # It loads beside the stages. A long build's would have ended by the time it is needed.
+        if self.plan.n_bytes > MIN_BYTES_TO_LOAD_AHEAD and not processes and not how.cluster:
+            gx_process.preload()
+        with listing_all_missing(self.inputs, self.items, self.settings, [folders.out, folders.work]):
             is_tiny = self.plan.n_bytes < MIN_BYTES_FOR_BEAM
             if is_tiny and how.runner == "local" and not how.beam_args and not job.shuffles:
                 run_in_process(job, run.stages)

@@ -123,13 +123,12 @@ def _plan(rows: RowSample, items: RowSample | str | None, run: Run) -> int:
 
 
 def _prepared_job(run: Run) -> Job:
-    try:
-        return Job.load(run.folder)
-    except FileNotFoundError:
+    if not Job.is_saved(run.folder):
         raise InputError(
             f"{run.folder} is gone: this pipeline has run already, or another build took its place, or the workers "
             "do not see the launcher's work folder. Apply BuildWorlds anew, with a folder that all can reach."
-        ) from None
+        )
+    return Job.load(run.folder)
 
 
 def _plan_from_samples(rows: RowSample, items: RowSample | str | None, settings: Settings) -> InputPlan:

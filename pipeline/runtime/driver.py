@@ -16,6 +16,8 @@ from personaworlds.storage.location import Location
 
 # Like the installed command, our child processes import nothing from the current folder.
 PYTHON = (sys.executable, "-P")
+# Begins a line of the driver's output that is meant for the user.
+NOTICE = "personaworlds: "
 
 
 @dataclass(frozen=True)
@@ -85,12 +87,15 @@ def _run_remotely(run: RunOptions, runner: str) -> None:
     import apache_beam as beam
 
     from personaworlds.pipeline.remote import remote_options
+    from personaworlds.pipeline.remote.dataflow import job_notice
 
     job = Job.load(run.folder)
-    options = remote_options(runner, run.beam_args, run.workers, run.out, job.work, job.settings)
+    options = remote_options(runner, run.beam_args, run.workers, run.out, job.work, job.settings, (), job.plan.n_bytes)
     pipeline = beam.Pipeline(options=options)
     _add_graph(pipeline, run)
     result = pipeline.run()
+    if notice := job_notice(result, options):
+        print(f"\n{NOTICE}{notice}", flush=True)
 
     def cancel(_signal: int, _frame: FrameType | None) -> None:
         result.cancel()

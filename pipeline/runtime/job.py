@@ -59,12 +59,13 @@ class Job:
     def load(folder: Location) -> "Job":
         return pickle.loads((folder / "job.pickle").read_bytes())
 
+    @staticmethod
+    def is_saved(folder: Location) -> bool:
+        return (folder / "job.pickle").is_file()
+
     def fits_saved_work(self) -> bool:
         """Whether an unfinished run of this job left its spill in the form that this one reads."""
-        try:
-            return Job.load(self.folder).shuffles == self.shuffles
-        except FileNotFoundError:
-            return False
+        return self.is_saved(self.folder) and Job.load(self.folder).shuffles == self.shuffles
 
     @property
     def plan(self) -> InputPlan:

@@ -5,7 +5,7 @@ import pickle
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import IO, Generic, NamedTuple, TypeVar
 
@@ -52,7 +52,10 @@ class Stage(Generic[PartStats]):
         with self.reporting_failure(job):
             if self.is_done(job):  # A runner that has lost a machine repeats old steps, whose input is deleted.
                 return
-            output = (resumable and _read_if_there(marker)) or self._process(job, part, marker if resumable else None)
+            if resumable and marker.is_file():
+                output: IO[bytes] = io.BytesIO(marker.read_bytes())
+            else:
+                output = self._process(job, part, marker if resumable else None)
         with output:
             while isinstance(message := pickle.load(output), BucketRows):
                 yield message
@@ -80,7 +83,7 @@ class Stage(Generic[PartStats]):
         return job.folder / "done" / self.name
 
     def is_done(self, job: Job) -> bool:
-        return _read_if_there(self.markers(job) / FINALIZED) is not None
+        return (self.markers(job) / FINALIZED).is_file()
 
     @contextmanager
     def reporting_failure(self, job: Job) -> Iterator[None]:
@@ -112,9 +115,3 @@ def with_clean_up(stages: Sequence[Stage]) -> tuple[Stage, ...]:
         replace(stage, used_up=tuple(spill for spill, name in last_user.items() if name == stage.name))
         for stage in stages
     )
-
-
-def _read_if_there(marker: Location) -> IO[bytes] | None:
-    with suppress(FileNotFoundError):
-        return io.BytesIO(marker.read_bytes())
-    return None

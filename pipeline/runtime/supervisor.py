@@ -7,20 +7,22 @@ import subprocess
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 
 import psutil
 from threadpoolctl import threadpool_limits
 
+from personaworlds.console import say
 from personaworlds.pipeline.runtime.derived_data import keep_on_disk
-from personaworlds.pipeline.runtime.driver import PYTHON, RunOptions
+from personaworlds.pipeline.runtime.driver import NOTICE, PYTHON, RunOptions
 from personaworlds.pipeline.runtime.failures import DISK_FULL, DISK_FULL_SIGNS, RESUME, failure_file, recorded_failure
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.progress import Progress
 from personaworlds.pipeline.runtime.stage import Stage
 from personaworlds.pipeline.workdir.folders import RUNNER_LOG_FILE
 from personaworlds.pipeline.workdir.layout import RUNNER_LOG_HEADING, WORK
+from personaworlds.pipeline.worker_limits import ALLOCATORS
 from personaworlds.schemas.errors import Failure
 
 POLL_SECONDS, REMOTE_POLL_SECONDS = 0.05, 2.0
@@ -28,13 +30,6 @@ POLL_SECONDS, REMOTE_POLL_SECONDS = 0.05, 2.0
 CANCEL_SECONDS = 20
 LOG_LINES = 2_000
 MEMORY_PER_WORKER = 2 * 2**30
-# One shard's frames are freed and made again for the next, so NumPy, polars and Arrow keep the pages a while.
-ALLOCATORS = {
-    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
-    "MALLOC_TRIM_THRESHOLD_": str(2**30),
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:60000,muzzy_decay_ms:0",
-    "MIMALLOC_PURGE_DELAY": "60000",
-}
 
 
 def cores() -> int:
@@ -79,7 +74,7 @@ def _supervise(job: Job, run: RunOptions, environment: dict[str, str]) -> None:
         start_new_session=True,
     )
     assert driver.stdin and driver.stdout
-    listener = threading.Thread(target=output.extend, args=(driver.stdout,), daemon=True)
+    listener = threading.Thread(target=_listen, args=(driver.stdout, output), daemon=True)
     try:
         listener.start()
         pickle.dump(run, driver.stdin)
@@ -99,9 +94,16 @@ def _supervise(job: Job, run: RunOptions, environment: dict[str, str]) -> None:
         raise recorded_failure(job.folder) or _runner_failure(job, b"".join(output.copy()))
 
 
+def _listen(lines: Iterable[bytes], output: deque[bytes]) -> None:
+    for line in lines:
+        output.append(line)
+        if line.startswith(NOTICE.encode()):
+            say(line.decode().removeprefix(NOTICE).strip())
+
+
 def _has_failed(job: Job) -> bool:
     with suppress(OSError):
-        return failure_file(job.folder).exists()
+        return failure_file(job.folder).is_file()
     return False
 
 

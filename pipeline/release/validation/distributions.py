@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 from personaworlds.pipeline.release.validation import gx_process
@@ -40,13 +39,6 @@ def check_distributions(shard_results: Sequence[ShardResult], users: int, bindin
         )
         for e, found in shares.items()
     ]
-
-
-@contextmanager
-def loading_ahead(wanted: bool) -> Iterator[None]:
-    if wanted:
-        gx_process.preload()
-    yield
 
 
 def _shares(expectation: Expectation, shard_results: Sequence[ShardResult]) -> dict[str, float]:
