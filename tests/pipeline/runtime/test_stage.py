@@ -58,7 +58,7 @@ def test_an_undeclared_read_or_write_fails(job, process, reads, name):
 def test_each_stage_of_the_build_reads_only_what_an_earlier_one_wrote(preset):
     # What only the anonymous preset writes, only it reads.
     written = [DRAWN_ITEMS, PublishableTopics] if preset == "standard" else []
-    for stage in stages_for(Settings.model_validate({"privacy": {"preset": preset}})):
+    for stage in stages_for(Settings.model_validate({"privacy": {"preset": preset}, "writer": {"model": "any"}})):
         assert [name_of(data) for data in stage.reads if data not in written] == [], stage.name
         written += stage.writes
 
