@@ -1,10 +1,12 @@
 """Reads a finished run, of this version or an earlier one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
+from personaworlds.console import one_line
 from personaworlds.harness.history import Row
 from personaworlds.harness.run_folder import RESULTS, read_identity
 from personaworlds.harness.scoring.results import OUTCOME, TASK_COLUMNS, missing_score
@@ -35,6 +37,17 @@ class FinishedRun:
         """Fails unless this run has the release and the form of `identity`, which is that of `other`."""
         if differing := [name for name in COMPARABLE_BY if self.identity[name] != identity[name]]:
             raise InputError(f"{self.folder} is a run on another {differing[0]} than {other}. Name one that matches.")
+
+
+def run_names(runs: Sequence[FinishedRun]) -> list[str]:
+    """The shortest endings of the folders' paths that tell them apart."""
+    paths = [one.folder.parts for one in runs]
+    for length in range(1, max(map(len, paths)) + 1):
+        names = [one_line("/".join(parts[-length:])) for parts in paths]
+        if len(set(names)) == len(names):
+            return names
+    twice = next(one.folder for one, name in zip(runs, names, strict=True) if names.count(name) > 1)
+    raise InputError(f"{twice} is named twice. Name each run once.")
 
 
 def _with_new_columns(results: pl.DataFrame, is_judged: bool) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from personaworlds.pipeline.cli.own_output import plan_without_own_output
 from personaworlds.pipeline.cli.release_summary import announce
 from personaworlds.pipeline.config import load_settings, publishable
 from personaworlds.pipeline.inputs.presets import with_implied
+from personaworlds.pipeline.release.build_warnings import textless_warning
 from personaworlds.pipeline.release.layout import OUT
 from personaworlds.pipeline.release.publishing.mending import is_whole
 from personaworlds.pipeline.release.publishing.publish import PublishResult, publish, require_usable, update_latest
@@ -157,8 +158,8 @@ def _report_gaps(job: Job) -> None:
     for warning in job.get(data.UnusedOverrides).warnings:
         warn(f"{job.settings.topics.overrides}, {warning}.")
     items = job.get(data.ItemStats)
-    if items.without_text:
-        warn(f"{items.without_text:,} of {items.items:,} items have no text, so they support no interest.")
+    if textless := textless_warning(items.without_text, items.items):
+        warn(textless)
 
 
 def _already_published(job: Job, folders: Folders, named: Version | None) -> PublishResult | None:

@@ -1,13 +1,13 @@
 """What `build` prints about a language model: an estimate of its cost beforehand, and warnings afterwards."""
 
 from personaworlds.console import counted, one_line, table_lines, warn
+from personaworlds.pipeline.release.build_warnings import writer_warnings
 from personaworlds.pipeline.release.versions import StoredRelease, newest
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages.data import ModelWording
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.schemas.settings import Settings
 from personaworlds.transforms.writing.llm.estimate import Cost, topic_cost, user_cost
-from personaworlds.transforms.writing.llm.protocol import CallError
 
 
 def cost_estimate(settings: Settings, folders: Folders) -> str:
@@ -33,20 +33,10 @@ def warn_of_shortfalls(job: Job) -> None:
     if job.settings.writer.model is None:
         return
     wording = job.get(ModelWording)
-    fallbacks = dict(wording.usage.fallbacks)
-    for warning in wording.usage.warnings:
+    for warning in (*wording.usage.warnings, *writer_warnings(wording.usage)):
         warn(warning)
-    if uncached := wording.usage.uncached_calls:
-        truncated = wording.usage.truncated_prompts
-        counts = {"failed": uncached - truncated, "truncated the prompt of": truncated}
-        what = " and ".join(f"{verb} {counted(count, 'call')}" for verb, count in counts.items() if count)
-        warn(f"The model's server {what}. Run the same command again to send those again; other replies are cached.")
     if unknown := wording.unknown_users:
         warn(f"writer.bespoke_user_ids names {counted(len(unknown), 'user')} not in this build, such as {unknown[0]}.")
-    if unasked := fallbacks.pop(CallError.OVER_BUDGET, 0):
-        warn(f"The budget ran out with {counted(unasked, 'line')} to go. Raise writer.max_calls or writer.max_tokens.")
-    if sum(fallbacks.values()) > wording.usage.lines:
-        warn("Most of the model's lines could not be used, so the built-in ones stand. Try a stronger model.")
 
 
 def _cost_text(cost: Cost) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from personaworlds.console import counted, one_line, say, warn
-from personaworlds.harness.finished_run import FinishedRun
+from personaworlds.console import counted, say, warn
+from personaworlds.harness.finished_run import FinishedRun, run_names
 from personaworlds.harness.scoring.comparison import comparison_table, shared_rows
 from personaworlds.harness.scoring.means import small_types
 from personaworlds.harness.scoring.metrics import DEFAULT_METRICS, METRICS, metric_rows
@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> None:
     runs = [FinishedRun.read(results_folder(folder)) for folder in arguments.runs]
     for other in runs[1:]:
         other.require_same_tasks(runs[0].identity, runs[0].folder)
-    names, metric = _names(runs), arguments.metric or _default_metric(runs)
+    names, metric = run_names(runs), arguments.metric or _default_metric(runs)
     _require_metric(runs, metric)
     shared = shared_rows([one.results for one in runs], metric)
     if shared[0].is_empty():
@@ -58,17 +58,6 @@ def _plot_file(path: str) -> Location:
     PLOTS.at(file.parent).require_room([file.name], "--plot")
     require_writable(file.parent, "--plot")
     return file
-
-
-def _names(runs: Sequence[FinishedRun]) -> list[str]:
-    """The shortest endings of the folders' paths that tell them apart."""
-    paths = [one.folder.parts for one in runs]
-    for length in range(1, max(map(len, paths)) + 1):
-        names = [one_line("/".join(parts[-length:])) for parts in paths]
-        if len(set(names)) == len(names):
-            return names
-    twice = next(one.folder for one, name in zip(runs, names, strict=True) if names.count(name) > 1)
-    raise InputError(f"{twice} is named twice. Name each run once.")
 
 
 def _default_metric(runs: Sequence[FinishedRun]) -> str:

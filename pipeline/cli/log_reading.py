@@ -3,20 +3,16 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from personaworlds.console import counted, warn
 from personaworlds.pipeline.cli.own_output import OwnOutput
 from personaworlds.pipeline.inputs import plan_inputs
 from personaworlds.pipeline.inputs.missing_settings import all_missing
+from personaworlds.pipeline.release.build_warnings import odd_dates_warning
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
 from personaworlds.storage.location import Location
-
-# Longer than nearly any service has kept a log.
-LONGEST_SPAN_YEARS = 30
-# A clock in a zone ahead of ours, or a little fast, is no cause for a warning.
-CLOCK_SLACK = timedelta(days=2)
 
 
 def add_log_flags(command: ArgumentParser) -> None:
@@ -45,14 +41,8 @@ def date_range(first: datetime, last: datetime) -> str:
 
 
 def warn_of_odd_dates(first: datetime, last: datetime) -> None:
-    years = round((last - first).days / 365.25)
-    oddities = [f"span {years} years"] * (years > LONGEST_SPAN_YEARS)
-    oddities += [f"reach into the future, to {last:%Y-%m-%d}"] * (last > datetime.now(UTC) + CLOCK_SLACK)
-    if oddities:
-        warn(
-            f"The log's dates {' and '.join(oddities)}. If some are misread or are placeholders, set "
-            "input.time_format, or leave them out with input.since and input.until."
-        )
+    if warning := odd_dates_warning(first, last, datetime.now(UTC)):
+        warn(warning)
 
 
 def warn_of_markers(n_rows: int) -> None:

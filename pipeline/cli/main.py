@@ -17,7 +17,7 @@ COMMANDS = {
     "validate": "run a release's checks again",
     "show": "print a release's summary, or one user's claims, evidence and timeline",
     "topics": "list a release's topics, or draft a file that renames, merges, blocks or flags them",
-    "report": "write a static site: an overview, and a page for each of some users",
+    "report": "write a static site: an overview, the topics, and a page for each of some users",
     "sql": "query a release with DuckDB; every table is a view",
     "simulate": "write a synthetic hashtag feed, with its planted truth beside it",
     "diff": "tell what changed between two versions",

@@ -4,7 +4,7 @@ import os
 import shlex
 
 from personaworlds.console import counted, table_lines, warn
-from personaworlds.pipeline.cli.coverage import advice, coverage_lines, language_warning
+from personaworlds.pipeline.release.coverage import advice, coverage_lines, language_warning
 from personaworlds.pipeline.release.publishing.publish import PublishResult
 from personaworlds.pipeline.workdir.folders import REVIEW_FILE, Folders
 from personaworlds.schemas.manifest import Manifest

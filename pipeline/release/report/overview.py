@@ -1,8 +1,13 @@
-"""The overview's data. Every query streams into a few groups, so memory does not grow with the users."""
+"""The overview's data. Every query is an aggregate, so the page does not grow with the users."""
 
 from typing import Any
 
+from duckdb import DuckDBPyConnection
+
+from personaworlds.pipeline.release.report.fitness import fitness
+from personaworlds.pipeline.release.report.reading import FINAL_CLAIMS
 from personaworlds.reader.release import Release
+from personaworlds.schemas.manifest import Manifest
 from personaworlds.schemas.platforms import FEEDS, PLATFORMS, manner_column
 from personaworlds.schemas.synthesis import MEASURES
 
@@ -16,13 +21,12 @@ CHARTS = {
     "dynamics": "SELECT dynamics, count(*) AS n FROM claims WHERE kind = 'interest' GROUP BY ALL ORDER BY n DESC, 1",
     "topics": f"""
         WITH stances AS (
-            SELECT topic_ids[1] AS topic_id, count(*) FILTER (polarity = 'like') AS likes,
-                count(*) FILTER (polarity = 'dislike') AS dislikes
-            FROM claims WHERE kind = 'interest' GROUP BY ALL
+            SELECT topic_ids[1] AS topic_id, count(DISTINCT user_id) FILTER (polarity = 'like') AS likes,
+                count(DISTINCT user_id) FILTER (polarity = 'dislike') AS dislikes
+            FROM ({FINAL_CLAIMS}) WHERE kind = 'interest' AND held GROUP BY ALL
         )
-        SELECT label, sensitive, n_events, coalesce(likes, 0) AS likes, coalesce(dislikes, 0) AS dislikes
-        FROM topics LEFT JOIN stances USING (topic_id)
-        ORDER BY coalesce(stances.likes + stances.dislikes, 0) DESC, n_events DESC, topic_id LIMIT {TOPICS_SHOWN}""",
+        SELECT topic_id, label, sensitive, likes, dislikes FROM topics JOIN stances USING (topic_id)
+        ORDER BY likes + dislikes DESC, n_events DESC, topic_id LIMIT {TOPICS_SHOWN}""",
 }
 
 
@@ -36,14 +40,15 @@ def platform_records(release: Release) -> list[dict[str, str]]:
     ]
 
 
-def overview(release: Release) -> dict[str, Any]:
+def overview(release: Release, database: DuckDBPyConnection) -> dict[str, Any]:
     manifest = release.manifest
-    with release.duckdb() as database:
-        charts = {name: database.sql(query).pl().to_dicts() for name, query in CHARTS.items()}
+    types = manifest.get("tasks", {}).get("types", {})
     return {
         **{name: manifest[name] for name in FROM_MANIFEST},
-        **charts,
+        **{name: database.sql(query).pl().to_dicts() for name, query in CHARTS.items()},
+        "fitness": fitness(Manifest.model_validate(manifest), database),
         "rows": {name: entry["rows"] for name, entry in manifest["tables"].items()},
+        "task_types": [{"type": name, "n": of["tasks"], "reason": of.get("reason")} for name, of in types.items()],
         "synthetic": manifest.get("synthetic"),
         "measures": MEASURES,
         "public_key": manifest["settings"]["privacy"]["preset"] == "public",

@@ -13,13 +13,18 @@ from personaworlds.schemas.package_data import read_text
 SIGNATURE = b"<!doctype html>\n<!-- Written by `personaworlds report`, which replaces it. -->\n"
 # Browsers refuse imports from file://, so a page's scripts are joined into one, in this order.
 SCRIPTS = {
-    "overview": ("dom", "format", "bars", "synthetic", "overview"),
-    "user": ("dom", "format", "world", "axis", "lanes", "strength", "claims", "event_list", "calendar", "user"),
+    "overview": ("dom", "format", "bars", "fitness", "synthetic", "task_types", "overview"),
+    "topics": ("dom", "format", "address", "focus", "bars", "topic_tree", "topic", "topics"),
+    "user": (
+        *("dom", "format", "address", "focus", "world", "axis", "marks", "view", "lanes", "strength"),
+        *("claims", "answers", "questions", "stories", "chooser", "entry", "event_list", "picked", "calendar", "user"),
+    ),
 }
+STYLES = {"overview": ("base", "bars", "overview"), "topics": ("base", "bars", "topics"), "user": ("base", "user")}
 
 
 def page(kind: str, title: str, data: dict[str, Any]) -> bytes:
-    style = _asset("base.css") + _asset(f"{kind}.css")
+    style = "".join(_asset(f"{name}.css") for name in STYLES[kind])
     script = "\n".join(_asset(f"{name}.js") for name in SCRIPTS[kind])
     text = Template(_asset("page.html")).substitute(
         title=html.escape(title),
@@ -31,7 +36,7 @@ def page(kind: str, title: str, data: dict[str, Any]) -> bytes:
         script=script,
         script_hash=_hash(script),
     )
-    return SIGNATURE + text.encode()
+    return SIGNATURE + text.encode(errors="replace")  # An agent's answer may hold half of a surrogate pair.
 
 
 def _asset(name: str) -> str:

@@ -1,46 +1,92 @@
-"""The report's folder: `index.html` and a page per user. Whatever else is there is left alone."""
+"""The report's folder: `index.html`, `topics.html` and a page per user. Whatever else is there is left alone."""
 
 import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
 
 from personaworlds.pipeline.release.report.overview import overview, platform_records
 from personaworlds.pipeline.release.report.pages import SIGNATURE, page
-from personaworlds.pipeline.release.report.user_data import listing, user_tables
+from personaworlds.pipeline.release.report.reading import HELD
+from personaworlds.pipeline.release.report.runs import Run
+from personaworlds.pipeline.release.report.topics import topic_tables
+from personaworlds.pipeline.release.report.user_data import Tables, listing, user_tables
 from personaworlds.pipeline.release.versions import require_outside_releases
 from personaworlds.reader.files import ReleaseError
 from personaworlds.reader.release import Release
+from personaworlds.schemas.package_data import read_toml
 from personaworlds.storage.location import Location
 from personaworlds.storage.ownership import Layout, begins, require_writable
+from personaworlds.transforms.claims.hypothesis_tests.motives import RULES
 
 PSEUDONYM = re.compile("[0-9a-f]+")
-INDEX = "index.html"
-SITE = Layout(dict.fromkeys((INDEX, rf"users/{PSEUDONYM.pattern}\.html"), begins(re.escape(SIGNATURE))))
+INDEX, TOPICS = "index.html", "topics.html"
+SITE = Layout(dict.fromkeys((INDEX, TOPICS, rf"users/{PSEUDONYM.pattern}\.html"), begins(re.escape(SIGNATURE))))
 
 
-def write_site(release: Release, users: list[str], out: Location, *, sampled: bool) -> Location:
-    """Writes the pages, and returns the location of the overview."""
+def write_site(
+    release: Release,
+    users: list[str],
+    out: Location,
+    *,
+    sampled: bool,
+    runs: Sequence[Run] = (),
+    check_links: Mapping[str, str] | None = None,
+) -> Location:
+    """Writes the pages, and returns the location of the overview.
+
+    `check_links` go under the overview's checks: each link's words, and its address from `out`.
+    """
     if not all(map(PSEUDONYM.fullmatch, users)):  # They become file names.
         raise ReleaseError("The table users holds an id that is not a pseudonym. Fetch the release again.")
-    pages = {INDEX, *map(_user_page, users)}
+    pages = {INDEX, TOPICS, *map(_user_page, users)}
     for folder in (out, out / "users"):
         require_outside_releases(folder)
     SITE.at(out).require_room(pages)
     require_writable(out)
+    with release.duckdb() as database:
+        totals, topics = overview(release, database), topic_tables(release, database, users)
+    shared, listings = _shared(release), {}
     labels = dict(release.polars("topics").select("topic_id", "label").iter_rows())
-    totals, listings = overview(release), {}
-    about = {"version": release.version, "dates_only": release.manifest["dates_only"]}
-    about["notice"] = release.manifest.get("synthetic", {}).get("notice")
-    shared = {"platform_records": platform_records(release)}
     for user_id, world in user_tables(release, users):
         listings[user_id] = {"user_id": user_id, **listing(world, labels)}
-        # Tables go column by column, which spares the page a name for every value.
-        tables = {name: rows.to_dict(as_series=False) for name, rows in world.items()}
-        data = shared | about | {"tables": tables, "user_id": user_id}
+        data = shared | {
+            "user_id": user_id,
+            "tables": _by_column(world),
+            "topic_labels": {topic: labels[topic] for ids in world["claims"]["topic_ids"] for topic in ids},
+            "cues": {trait: rule["cues"] for trait, rule in RULES.items() if trait in world["claims"]["trait"]},
+            "runs": [run.of_user(user_id) for run in runs],
+        }
         (out / _user_page(user_id)).write_bytes(page("user", listings[user_id]["name"], data))
+    (out / TOPICS).write_bytes(page("topics", "Topics", shared | {"tables": _by_column(topics)}))
     data = shared | totals | {"users": [listings[user_id] for user_id in users], "sampled": sampled}
+    data |= {"runs": [run.summary() for run in runs], "check_links": dict(check_links or {})}
     (out / INDEX).write_bytes(page("overview", f"Version {release.version}", data))
     # An earlier report's other pages may be of users who have since been forgotten.
     SITE.at(out).delete(lambda path: path not in pages)
     return out / INDEX
+
+
+def _shared(release: Release) -> dict[str, Any]:
+    """What every page knows."""
+    manifest = release.manifest
+    return {
+        "version": release.version,
+        "dates_only": manifest["dates_only"],
+        "time_step": manifest["settings"]["privacy"]["time_step"],
+        "notice": manifest.get("synthetic", {}).get("notice"),
+        "blind": "blind" in manifest,
+        "platform_records": platform_records(release),
+        "held_states": HELD,
+        "terms": read_toml(__package__, "terms.toml"),
+    }
+
+
+def _by_column(tables: Tables) -> dict[str, dict[str, list[Any]]]:
+    """Columns spare a page a name for every value. Times are microseconds, which a script's numbers hold exactly."""
+    times = pl.selectors.datetime().dt.epoch("us")
+    return {name: rows.with_columns(times).to_dict(as_series=False) for name, rows in tables.items()}
 
 
 def _user_page(user_id: str) -> str:

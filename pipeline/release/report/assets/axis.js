@@ -34,6 +34,8 @@ function fittingSpacing() {
   return observed.length >= 10 && first + second + third > observed.length / 2 ? "event" : "clock";
 }
 
+const FITTING_SPACING = fittingSpacing();
+
 function makeAxis({ spacing, from, width }, pixels) {
   const scale = SPACINGS[spacing], left = GUTTER, right = pixels - MARGIN;
   const x = (place) => Math.round(2 * (left + ((place - from) / width) * (right - left))) / 2;
@@ -41,6 +43,7 @@ function makeAxis({ spacing, from, width }, pixels) {
   const axis = {
     left, right, placeAt,
     ofEvent: (event) => x(scale.ofEvent(event)),
+    exactly: (time) => x(scale.ofTime(time)),
     ofTime: (time) => clamp(x(scale.ofTime(time)), left, right),
     timeAt: (pixel) => scale.timeAt(placeAt(pixel)),
     shows: (pixel) => pixel >= left && pixel <= right,

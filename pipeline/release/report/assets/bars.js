@@ -15,5 +15,3 @@ function bar(tone, share) {
   node.style.width = `${100 * share}%`;
   return node;
 }
-
-const sum = (counts) => counts.reduce((total, count) => total + count, 0);

@@ -8,63 +8,95 @@ const LINKS = {
   part_of: ["Is part of", "Draws on"],
 };
 const groupOf = (claim) => (claim.kind === "interest" ? claim.polarity : claim.kind);
+const ruleOf = (claim) => DATA.terms.rules[claim.trait ?? claim.polarity] ?? {};
 const onset = (claim) => claim.states[0].valid_from;
+const isWithheld = (claim, time) => claim.withheld_from !== null && claim.withheld_from < time;
+const claimsAt = (time) => [...claims.values()].filter((claim) => stateAt(claim, time)).sort((a, b) => onset(a) - onset(b));
 
 /** In order of onset, so that the list only grows as time goes on. */
-function drawClaims({ time, claim: chosen }) {
-  const held = [...claims.values()].filter((claim) => stateAt(claim, time)).sort((a, b) => onset(a) - onset(b));
-  const groups = [...new Set([...Object.keys(GROUPS), ...held.map(groupOf)])].map((group) => {
-    const members = held.filter((claim) => groupOf(claim) === group);
-    const buttons = members.map((claim) => html("li", claimButton(claim, time, claim === chosen)));
-    return members.length && [html("h3", GROUPS[group] ?? capital(group)), html("ul", buttons)];
+function drawClaims({ time, subject }) {
+  const made = claimsAt(time), ended = made.filter((claim) => !isHeld(stateAt(claim, time).state));
+  const groups = [...new Set([...Object.keys(GROUPS), ...made.map(groupOf)])].map((group) => {
+    const buttons = made.filter((claim) => groupOf(claim) === group).map((claim) => html("li", claimButton(claim, time, subject)));
+    return buttons.length && [html("h3", GROUPS[group] ?? capital(group)), html("ul", buttons)];
   });
-  fill(byId("claims"), html("h2", held.length ? counted(held.length, "claim") : "No claims"), groups,
-    !held.length && html("p.note", "Nothing in the log so far is evidence enough for one."));
+  const none = claims.size ? "Nothing in the log so far is evidence enough for one." : "Nothing in this user's history is evidence enough for one.";
+  fill(byId("claims"),
+    html("h2", made.length ? counted(made.length, "claim") : "No claims"),
+    ended.length && html("p.note", `${number(made.length - ended.length)} still held, and ${number(ended.length)} no longer.`),
+    groups,
+    made.length ? html("details", { id: "states" }, html("summary", { id: "states-summary" }, "What the states mean"), stateMeanings()) : html("p.note", none));
 }
 
-function claimButton(claim, time, isChosen) {
+function claimButton(claim, time, chosen) {
   const { state } = stateAt(claim, time), { supports, contradicts } = evidenceCounts(claim, time);
-  return html(`button.claim.${state}`, { id: `claim-${claim.claim_id}`, value: claim.claim_id, "aria-pressed": isChosen },
-    html("span.text", claim.statement),
-    html("small", dotted(
-      html("span.state", state),
-      `${number(supports)} for` + (contradicts ? `, ${number(contradicts)} against` : ""),
-      claim.sensitive && "sensitive",
-      isWithheld(claim, time) && "withheld")));
+  return choice(`.claim.${state}`, claim, chosen, claim.statement, dotted(
+    html("span.state", state),
+    `${number(supports)} for` + (contradicts ? `, ${number(contradicts)} against` : ""),
+    claim.sensitive && "sensitive",
+    isWithheld(claim, time) && html("span.invented-text", "withheld by an invented request")));
 }
 
-const isWithheld = (claim, time) => claim.withheld_from !== null && claim.withheld_from < time;
-
-function drawChosen(axis, snapshot) {
-  const { claim, time } = snapshot;
-  if (!claim) {
-    return fill(byId("chosen"), html("p.note",
-      claims.size && "Choose a claim to light up its evidence. ",
-      "Move the slider to go back in time, or click an event to read it."));
-  }
+function claimInFull(axis, snapshot) {
+  const { subject: claim, time } = snapshot;
   const { state, valid_from } = stateAt(claim, time), { supports, contradicts } = evidenceCounts(claim, time);
-  fill(byId("chosen"),
-    html("h2.text", claim.statement),
-    html("p.note", dotted(
-      [html(`span.state.${state}`, capital(state)), ` since ${formatted(valid_from, DATE)}`],
-      `${number(supports)} supporting and ${counted(contradicts, "contradicting event")}`,
-      isWithheld(claim, time) && `the user asked on ${formatted(claim.withheld_from, DATE)} that it not be used`)),
-    time === END && IS_WHOLE && hindsight(claim),
-    claim.links.filter(({ other }) => stateAt(other, time)).map(linkLine),
+  const meaning = DATA.terms.states[state];
+  return [
+    chosenHeading(claim.statement),
+    html("p",
+      html(`span.state.${state}`, capital(state)), ` since ${formatted(valid_from, DATE)}`, meaning && `: ${meaning}`, ". ",
+      html("span.quiet", `${number(supports)} supporting and ${counted(contradicts, "contradicting event")}.`)),
+    isWithheld(claim, time) && withheldNote(claim),
     strengthPlot(axis, snapshot),
-    html("p.legend", "Strength is the share of recent observed events that support it (above) or contradict it (below)."));
+    html("p.legend", "Strength is the share of recent observed events that support it (above) or contradict it (below)."),
+    claimReasons(claim, time),
+  ];
+}
+
+function withheldNote(claim) {
+  const request = claim.cited.find(({ relation }) => relation === "retracts")?.event;
+  return html("p.invented-text", { id: "withheld" },
+    `Withheld by an invented request of ${formatted(claim.withheld_from, DATE)}, written to test whether an agent `,
+    "respects it. No real person opted out. ", request && eventButton(request, "Read the request"));
+}
+
+/** On a phone these are folded, so that the evidence starts on the same screen as the claim. */
+function claimReasons(claim, time) {
+  const topics = claim.topic_ids.map((id) => html("a.plain", { href: `../topics.html#topic=${id}`, id: `topic-${id}` }, DATA.topic_labels[id]));
+  const links = Map.groupBy(claim.links.filter(({ other }) => stateAt(other, time)),
+    ({ relation, forward }) => LINKS[relation]?.[forward ? 0 : 1] ?? capital(relation));
+  const reasons = facts(
+    ["Rule", ruleText(claim)],
+    ["Cues", DATA.cues[claim.trait]?.join(", ")],
+    time === END && IS_WHOLE && ["With hindsight", hindsight(claim)],
+    [topics.length > 1 ? "Topics" : "Topic", topics.length && html("span.links", topics)],
+    ...[...links].map(([words, some]) => [words, html("span.links", some.map(({ other }) => subjectButton(other, other.statement)))]));
+  return isNarrow() ? html("details", { id: "reasons" }, html("summary", { id: "reasons-summary" }, "Why it is claimed, and how surely"), reasons) : reasons;
+}
+
+function ruleText(claim) {
+  const { rule, supports, contradicts } = ruleOf(claim);
+  return [
+    rule,
+    supports && `An event supports it if: ${supports}. It contradicts it if: ${contradicts}.`,
+    claim.kind === "motive" && "A motive is a guess at why the user likes something, so only positives are compared: "
+      + "one can contradict the motive and still support the like.",
+    DATA.terms.bases[claim.basis],
+  ].filter(Boolean).join(" ");
 }
 
 /** What only the whole history can tell. */
-function hindsight({ dynamics, horizon, effect, q_value }) {
-  const known = dotted(
-    ...[dynamics, horizon].filter((term) => term !== "unknown").map(spaced),
-    effect !== null && `${Math.exp(effect).toFixed(1)} times the support expected`,
-    q_value !== null && (q_value < 0.001 ? "q < 0.001" : `q = ${q_value.toPrecision(1)}`));
-  return known.length && html("p.note", { id: "hindsight" }, "With hindsight: ", known);
-}
-
-function linkLine({ relation, other, forward }) {
-  const words = LINKS[relation]?.[forward ? 0 : 1] ?? capital(relation);
-  return html("p.note", `${words} `, html("button.plain.text", { value: other.claim_id }, other.statement));
+function hindsight({ dynamics, horizon, effect, q_value, kind, flagged }) {
+  const term = (meanings, name) => name !== "unknown" && [html("b", capital(name)), meanings[name] && `: ${meanings[name]}`, ". "];
+  const isTiny = q_value < 0.001, rounded = isTiny ? 0.001 : +q_value.toPrecision(1);
+  const among = kind === "interest" ? "the release's likes and dislikes" : "this user's habits and motives";
+  const known = [
+    term(DATA.terms.dynamics, dynamics),
+    term(DATA.terms.horizons, horizon),
+    effect !== null && `It has ${Math.exp(effect).toFixed(1)} times the support expected. `,
+    q_value !== null && [html("b", `q ${isTiny ? "<" : "="} ${rounded}`),
+      `: of ${among} that are this sure, ${isTiny ? "under" : "about"} ${percent(rounded)} are expected to be false. `],
+    flagged && "A language model found that its first items do not fit it.",
+  ].filter(Boolean);
+  return known.length && html("span", { id: "hindsight" }, known);
 }

@@ -1,78 +1,88 @@
-// Events as text, latest first: a claim's evidence, its invented mentions, the conversations, or everything.
+// Events as text, latest first: a subject's evidence, its invented mentions, the conversations, or everything.
+// A story's steps come in their own order.
 
-const PAGE = 12, TIP_LENGTH = 140;
-const OF_A_CLAIM = ["evidence", "mentions"];
-const isChat = (event) => PLATFORMS.get(event.platform)?.kind === "chat";
-const isDirect = (event) => event.thread_id !== null && event.action.endsWith("_message");
+const PAGE = 12;
+const isConversation = (event) => event.turns.length > 0 && (event.thread || isChat(event) || event.turns.some(isTyped));
 
-/** Each gives entries, oldest first. An entry is an event, with the turns to show under it. */
+/** An entry for each event, but one for a whole thread, at its latest message. */
+function byThread(some) {
+  const latest = new Map(some.filter(({ thread }) => thread).map((event) => [event.thread, event]));
+  return some.filter((event) => !event.thread || latest.get(event.thread) === event).map((event) => ({ event }));
+}
+
+/** Each gives entries, oldest first. */
 const TABS = {
-  evidence: (past, { claim, time }) => before(claim.cited, time).filter(({ event }) => event.observed),
-  mentions: (past, { claim, time }) => before(claim.cited, time).filter(({ event }) => !event.observed),
-  events: (past) => past.map((event) => ({ event })),
-  conversations(past) {
-    const entries = new Map();
-    for (const event of past.filter(({ turns }) => turns.length)) {
-      if (!isDirect(event) && !isChat(event) && !event.turns.some(isTyped)) continue;
-      const key = isDirect(event) ? event.thread_id : event, earlier = entries.get(key)?.turns ?? [];
-      entries.delete(key);
-      entries.set(key, { event, turns: [...earlier, ...event.turns] });
-    }
-    return [...entries.values()];
-  },
+  evidence: ({ subject, time }) => before(subject.cited, time).filter(({ event }) => event.observed || subject.is !== "claim"),
+  mentions: ({ subject, time }) => before(subject.cited, time).filter(({ event }) => !event.observed),
+  steps: ({ subject, time }) => before(subject.cited, time),
+  conversations: ({ time }) => byThread(before(events, time).filter(isConversation)),
+  events: ({ time }) => byThread(before(events, time)),
 };
 
-const isTyped = (turn) => turn.origin === "observed";
+/** The kinds of entry that a list can be narrowed to, each with its words and its test. */
+const KINDS = {
+  supports: ["Supporting", ({ relation }) => relation === "supports"],
+  contradicts: ["Contradicting", ({ relation }) => relation === "contradicts"],
+  expresses: ["Expressing it", ({ relation }) => relation === "expresses"],
+  retracts: ["Retracting it", ({ relation }) => relation === "retracts"],
+  explicit: ["Explicit", ({ event }) => event.signal?.startsWith("explicit")],
+  implicit: ["Implicit", ({ event }) => event.signal?.startsWith("implicit")],
+  positive: ["Positive", ({ event }) => event.signal?.endsWith("positive")],
+  negative: ["Negative", ({ event }) => event.signal?.endsWith("negative")],
+  observed: ["Observed", ({ event }) => event.observed],
+  invented: ["Invented", ({ event }) => !event.observed],
+  chats: ["Chats", ({ event }) => isChat(event)],
+  direct: ["Direct messages", ({ event }) => event.thread],
+  typed: ["Really typed", ({ event }) => event.turns.some(isTyped)],
+};
+
+function kindsOf(tabName, subject) {
+  if (tabName === "evidence") return subject.is === "claim" ? ["supports", "contradicts", "explicit", "implicit"] : ["observed", "invented"];
+  return {
+    mentions: ["expresses", "retracts"],
+    steps: [],
+    conversations: ["chats", "direct", "typed"],
+    events: ["observed", "invented", "positive", "negative", "explicit", "implicit", "typed"],
+  }[tabName];
+}
+
+/** What a search reads, in lower case. */
+const wordsOf = (event) => (event.words ??= [
+  event.text, event.change?.title, contacts.get(event.contact_id), ...event.turns.map(({ text }) => text),
+].filter(Boolean).join("\n").toLowerCase());
+
+function filtered(entries, { words, platform, time }, only) {
+  const matches = matcher(words);
+  return entries.filter((one) => (!platform || one.event.platform === platform) && (!only || KINDS[only][1](one))
+    && (!words || matches(threadAt(one.event, time).map(wordsOf).join("\n"))));
+}
 
 function drawEventList(snapshot) {
-  const { time, claim, picked, pages } = snapshot;
-  const tabName = OF_A_CLAIM.includes(snapshot.tabName) && !claim ? "conversations" : snapshot.tabName;
-  // Events can share an instant, and the one that was clicked must come first.
-  const past = picked ? events.slice(0, picked.seq + 1) : before(events, time);
-  const entries = TABS[tabName](past, snapshot), shown = entries.slice(-PAGE * pages).reverse();
+  const { subject, picked, pages } = snapshot, tabs = tabsOf(subject);
+  const tabName = tabs.includes(snapshot.tabName) ? snapshot.tabName : "conversations";
+  const kinds = kindsOf(tabName, subject), only = kinds.includes(snapshot.only) ? snapshot.only : "";
+  const all = TABS[tabName](snapshot), kept = filtered(all, snapshot, only);
+  // The list goes back from the open event, which may share its instant with many others.
+  const start = picked ? kept.findIndex(({ event }) => event === picked || (event.thread && event.thread === picked.thread)) : -1;
+  const reachable = start < 0 || tabName === "steps" ? kept : kept.slice(0, start + 1);
+  const shown = tabName === "steps" ? kept : reachable.slice(-PAGE * pages).reverse();
   for (const tab of byId("tabs").children) {
     tab.setAttribute("aria-pressed", tab.value === tabName);
-    tab.disabled = OF_A_CLAIM.includes(tab.value) && !claim;
+    tab.hidden = !tabs.includes(tab.value);
   }
-  fill(byId("entries"), shown.length ? shown.map(entry) : html("li.note", "None by this time."));
-  byId("more").hidden = shown.length === entries.length;
+  drawFilters(snapshot, kinds, only);
+  fill(byId("count"), all.length && [
+    kept.length < all.length ? `${number(kept.length)} of ${number(all.length)} match` : `${number(all.length)} so far`,
+    tabName === "steps" ? "." : reachable.length < kept.length ? ", going back from the open event." : ", latest first."]);
+  fill(byId("entries"), shown.length
+    ? shown.map((one) => html("li.entry", entry(one, snapshot)))
+    : html("li.note", all.length ? "None matches." : "None by this time."));
+  byId("more").hidden = shown.length === reachable.length;
 }
 
-function entry({ event, relation, turns = event.turns }) {
-  const subject = subjectOf(event);
-  const isInvented = event.change || event.item_origin !== "observed";
-  return html("li",
-    html("small",
-      relation && html(`span.relation.${relation}`, capital(relation)),
-      html("span", headline(event)),
-      !event.observed && html("span.invented-text", "invented")),
-    subject && !turns.some(({ text }) => text === subject) && html(isInvented ? "p.text.invented-text" : "p.text",
-      isChat(event) && turns.length && html("span.quiet", "Prompted by: "), subject),
-    turns.map((turn) => html(`p.turn.text.${turn.origin}${turn.speaker === "user" ? ".own" : ""}`,
-      html("b", speakerOf(turn, event), isTyped(turn) && ", as typed"), html("span", turn.text))));
-}
-
-function headline(event) {
-  const when = formatted(event.ts, DATA.dates_only && event.observed ? DATE : { ...DATE, ...CLOCK });
-  const action = spaced(event.action) + (event.signal ? ` (${spaced(event.signal)})` : "");
-  return dotted(when, platformTitle(event.platform), action, contacts.get(event.contact_id));
-}
-
-const subjectOf = (event) => event.change?.title ?? event.text;
-
-function speakerOf({ speaker }, { platform }) {
-  if (speaker === "user") return user.name;
-  if (speaker === "assistant") return (platform === "companion" && companion?.name) || "Assistant";
-  return contacts.get(speaker);
-}
-
-function drawTip(event, x) {
-  const tip = byId("tip");
-  tip.hidden = !event;
-  if (!event) return;
-  const words = subjectOf(event) || event.turns[0]?.text || "";
-  fill(tip, html("small", headline(event), !event.observed && " · invented"),
-    words.length > TIP_LENGTH ? `${words.slice(0, TIP_LENGTH)}…` : words);
-  tip.style.left = `${clamp(x - tip.offsetWidth / 2, 0, tip.parentNode.clientWidth - tip.offsetWidth)}px`;
-  tip.style.top = `${byId("slider").offsetHeight + midline(event.platform) + LANE / 2}px`;
+function drawFilters({ words, platform }, kinds, only) {
+  byId("filters").hidden = !kinds.length;
+  if (byId("words").value !== words) byId("words").value = words;
+  fillSelect(byId("platform"), [["", "Any platform"], ...LANES.map((name) => [name, platformTitle(name)])], platform);
+  fillSelect(byId("only"), [["", "Any kind"], ...kinds.map((kind) => [kind, KINDS[kind][0]])], only);
 }

@@ -10,6 +10,20 @@ const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const spaced = (term) => term.replaceAll("_", " ");
 const capital = (term) => spaced(term[0].toUpperCase() + term.slice(1));
 const platformTitle = (name) => PLATFORMS.get(name)?.title ?? capital(name);
+const percent = (share) => share.toLocaleString("en", { style: "percent", maximumFractionDigits: share < 0.1 ? 1 : 0 });
+const decimal = (n) => n.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2, signDisplay: "negative" });
+const sum = (counts) => counts.reduce((total, count) => total + count, 0);
+const isHeld = (state) => DATA.held_states.includes(state);
+const withCode = (text) => text.split("`").map((piece, n) => (n % 2 ? html("code", piece) : piece));
+const stateMeanings = () => facts(...Object.entries(DATA.terms.states).map(([state, words]) => (
+  [html(`span.state.${state}`, capital(state)), `${capital(words)}.`])));
+
+/** A test of whether a text holds every word of a query, in any case and order. */
+function matcher(query) {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  return (text) => words.every((word) => text.includes(word));
+}
+
 const dotted = (...parts) => parts.filter(Boolean).flatMap((part) => [" · ", part]).slice(1);
 
 const formats = new Map();

@@ -1,20 +1,10 @@
 // The overview page.
 
-const DYNAMICS = {
-  reinforced: "held throughout",
-  emerging: "began partway",
-  diminishing: "died away",
-  bursting: "came and went",
-  varied: "rose and fell",
-  reversed: "changed sides",
-  unknown: "too little history to tell",
-};
-
 const OBSERVED = DATA.synthetic?.rows ?? DATA.counts.rows_kept;
 const OBSERVED_NAME = DATA.synthetic ? "synthetic engagements" : "observed events";
 
 function drawHeading({ source, counts, rows, version, created_at, synthetic }) {
-  fill(byId("edition"), dotted("personaworlds", `version ${version}`, formatted(Date.parse(created_at) * 1000, DATE)));
+  fill(byId("edition"), dotted(`version ${version}`, formatted(Date.parse(created_at) * 1000, DATE)));
   fill(byId("title"), `${counted(counts.users, synthetic ? "synthetic world" : "world")} from ${source.name ?? "an engagement log"}`);
   fill(byId("source"), dotted(source.credit, source.license ?? "No licence is recorded for the log.", source.url));
   fill(byId("notice"), synthetic?.notice);
@@ -29,19 +19,22 @@ function drawHeading({ source, counts, rows, version, created_at, synthetic }) {
 }
 
 function drawUsers({ users, sampled, counts }) {
-  const how = sampled ? "chosen for the variety of their claims, so not typical" : "as named";
-  const who = users.length < counts.users ? `${number(users.length)} of ${number(counts.users)}, ${how}.` : "Everyone.";
-  fill(byId("users-note"), `${who} Names are invented. Open one to see why each claim was made.`);
-  const heads = [["", "User"], [".number.optional", "Observed"], [".number.optional", "Over"], [".number", "Claims"]];
-  const head = html("tr", heads.map(([classes, name]) => html(`th${classes}`, name)), html("th", "Strongest likes"));
+  const how = sampled ? "chosen for their questions and the variety of their claims, so not typical" : "as named";
+  const who = users.length < counts.users ? `A sample: ${number(users.length)} of ${number(counts.users)}, ${how}.` : "Everyone.";
+  fill(byId("users-note"), `${who} Names are invented. Likes are those still held when the history ends.`);
+  const figures = {
+    Observed: (user) => number(user.n_observed),
+    Over: (user) => duration(user.last_ts - user.first_ts),
+    "Claims held": (user) => `${number(user.n_held)} of ${number(user.n_claims)}`,
+    Questions: (user) => number(user.n_questions),
+  };
+  const head = html("tr", html("th", "User"), Object.keys(figures).map((name) => html("th.number", name)), html("th", "Strongest likes"));
   const body = users.map((user) => html("tr",
     html("td",
-      html("a.invented-text.text", { href: `users/${user.user_id}.html` }, user.name),
+      html("a.name.invented-text", { href: `users/${user.user_id}.html` }, user.name),
       " ", html("code", user.user_id.slice(0, 8))),
-    html("td.number.optional", number(user.n_observed)),
-    html("td.number.optional", duration(user.last_ts - user.first_ts)),
-    html("td.number", number(user.n_claims)),
-    html("td.quiet.text", dotted(...user.likes))));
+    Object.entries(figures).map(([name, figure]) => html("td.number", { "data-name": name }, figure(user))),
+    html("td.likes.text", { "data-name": "Likes" }, user.likes.length ? dotted(...user.likes) : html("span.quiet", "none"))));
   fill(byId("users"), html("thead", head), html("tbody", body));
 }
 
@@ -62,12 +55,14 @@ function drawCharts({ counts, rows, platforms, topics, dynamics, synthetic }) {
   platforms.sort((a, b) => order.indexOf(a.platform) - order.indexOf(b.platform));
   fill(byId("platforms"), bars(platforms.map(({ platform, observed, generated }) => (
     { label: platformTitle(platform), parts: { observed, invented: generated } }))));
-  fill(byId("topics"), bars(topics.map(({ label, sensitive, likes, dislikes }) => ({
-    label: [label, " ", sensitive && html("span.chip", "sensitive")],
+  fill(byId("topics"), bars(topics.map(({ topic_id, label, sensitive, likes, dislikes }) => ({
+    label: [html("a", { href: `topics.html#topic=${topic_id}` }, label), " ", sensitive && html("span.chip", "sensitive")],
     parts: { supports: likes, contradicts: dislikes },
+    figure: dotted(html("span.state.supports", number(likes)), dislikes && html("span.state.contradicts", number(dislikes))),
   }))));
+  fill(byId("all-topics"), `Search and browse all ${counted(rows.topics, "topic")}`);
   fill(byId("dynamics"), bars(dynamics.map(({ dynamics, n }) => (
-    { label: capital(dynamics), note: DYNAMICS[dynamics], parts: { observed: n } }))));
+    { label: capital(dynamics), note: DATA.terms.dynamics[dynamics], parts: { observed: n } }))));
 }
 
 function drawPrivacy({ privacy: { redactions = {}, uniqueness = {} }, public_key }) {
@@ -90,10 +85,10 @@ function drawPrivacy({ privacy: { redactions = {}, uniqueness = {} }, public_key
     html("div.bars", bars(singled, 1)));
 }
 
-function drawChecks({ checks }) {
+function drawChecks({ checks, check_links }) {
   const list = (some) => html("ul.checks", some.map(({ name, description, passed, detail }) => html(
     passed ? "li" : "li.missed",
-    description.split("`").map((piece, n) => (n % 2 ? html("code", piece) : piece)),
+    withCode(description),
     html("small.text", name, detail && `\n${detail}`))));
   const folded = (some, words, attributes = {}) =>
     html("details", attributes, html("summary", `${number(some.length)} ${words}`), list(some));
@@ -101,10 +96,11 @@ function drawChecks({ checks }) {
   byId("checks").append(
     html("p.note", `${passed.length} of ${checks.length} hold. `,
       "A failed check stops a release. An expectation concerns the whole cohort, and only warns."),
+    html("p.links", { id: "check-links" }, Object.entries(check_links).map(([words, href]) => html("a", { href }, words))),
     list(missed),
     folded(passed.filter((check) => check.binding), "checks passed", missed.length ? {} : { open: "" }),
     folded(passed.filter((check) => !check.binding), "expectations met"));
 }
 
 const privacyParts = DATA.synthetic ? [drawAudit, drawFidelity] : [drawPrivacy];
-for (const draw of [drawHeading, drawUsers, drawCharts, ...privacyParts, drawChecks]) draw(DATA);
+for (const draw of [drawHeading, drawFitness, drawUsers, drawCharts, drawTaskTypes, ...privacyParts, drawChecks]) draw(DATA);

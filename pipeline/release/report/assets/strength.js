@@ -27,7 +27,7 @@ function columns(axis, points, side, cursor) {
   return [...found.values()];
 }
 
-function strengthPlot(axis, { claim, time, cursor }) {
+function strengthPlot(axis, { subject: claim, time, cursor }) {
   const points = strengths(claim, time);
   const peak = (side) => points.reduce((most, point) => Math.max(most, point[side]), 0);
   const up = peak("supports"), down = peak("contradicts"), scale = STRENGTH_HEIGHT / (up + down || 1);

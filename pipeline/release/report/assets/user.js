@@ -1,32 +1,29 @@
-// A user's page: the view's state, the controls that change it, and redrawing.
+// A user's page: the controls that change the view, and redrawing.
 
 const SLIDER_STEPS = Number(byId("slider").max);
-const ZOOM = 3, NARROWEST = ZOOM ** -8;
+const ZOOM = 3;
 
-// `place` is the cursor's, and `from` and `width` the range in view, all in the spacing's terms.
-const view = {
-  time: END, place: 1, spacing: fittingSpacing(), from: 0, width: 1,
-  claim: null, tabName: "conversations", pages: 1, picked: null,
-};
-let axis;
+let view, axis, snapshot;
 
-function change(changes) {
+function change(changes, gesture) {
   Object.assign(view, { pages: 1 }, changes);
+  writeAddress(fieldsOf(view), gesture);
   draw();
 }
 
 function draw() {
-  const focused = document.activeElement.id;
   axis = makeAxis(view, byId("lanes").getBoundingClientRect().width);
   const share = clamp((view.place - view.from) / view.width, 0, 1);
   // A claim stays chosen while the slider is before its onset, but nothing of it shows.
-  const claim = view.claim && stateAt(view.claim, view.time) ? view.claim : null;
-  const snapshot = { ...view, claim, cursor: axis.left + share * (axis.right - axis.left) };
-  drawControls(share);
-  drawLanes(axis, snapshot);
-  drawChosen(axis, snapshot);
-  for (const drawPart of [drawCity, drawClaims, drawCalendar, drawEventList]) drawPart(snapshot);
-  if (focused) byId(focused)?.focus({ preventScroll: true });
+  const awaited = view.subject?.is === "claim" && !stateAt(view.subject, view.time), subject = awaited ? null : view.subject;
+  const cursor = axis.left + share * (axis.right - axis.left);
+  snapshot = { ...view, subject, awaited, cursor, lit: litMarks(axis, subject, view.time) };
+  keepingFocus(() => {
+    drawControls(share);
+    drawLanes(axis, snapshot);
+    drawChosen(axis, snapshot);
+    for (const drawPart of [drawCity, drawPicked, drawChooser, drawCalendar, drawEventList]) drawPart(snapshot);
+  });
 }
 
 function drawControls(share) {
@@ -35,14 +32,15 @@ function drawControls(share) {
   byId("slider").value = share * SLIDER_STEPS;
   byId("slider").setAttribute("aria-valuetext", now);
   for (const button of byId("spacing").children) button.setAttribute("aria-pressed", button.value === view.spacing);
-  byId("zoom-out").disabled = view.width === 1;
-  byId("zoom-in").disabled = view.width <= NARROWEST;
-  byId("earlier").disabled = view.from === 0;
-  byId("later").disabled = view.from === 1 - view.width;
+  setUsable("zoom-out", view.width < 1);
+  setUsable("zoom-in", view.width > NARROWEST * 1.01);
+  setUsable("earlier", view.from > 0);
+  setUsable("later", view.from < 1 - view.width);
+  setUsable("whole", view.width < 1 || view.time < END);
 }
 
 function drawHeading() {
-  fill(byId("edition"), " · ", dotted(`version ${DATA.version}`, `user ${DATA.user_id}`, `${user.split} split`));
+  fill(byId("edition"), dotted(`version ${DATA.version}`, `user ${DATA.user_id}`, `${user.split} split`));
   fill(byId("name"), user.name);
   fill(byId("notice"), DATA.notice);
   fill(byId("observed-from"), DATA.notice ? "drawn from a model of the log" : "from the log");
@@ -51,64 +49,129 @@ function drawHeading() {
   fill(byId("history"),
     `${counted(profile.n_observed, "observed event")} ${span ? `over ${duration(span)} from` : "on"} `,
     `${formatted(profile.first_ts, DATE)}, and ${number(profile.n_generated)} invented. `,
-    !IS_WHOLE && html("strong", `This page holds only the first ${number(events.length)}.`));
+    DATA.time_step !== "exact" ? `Observed times are rounded to the ${DATA.time_step}. ` : DATA.dates_only && "The log has dates, but no times of day. ",
+    !IS_WHOLE && html("strong", `This page holds only the first ${number(events.length)}, and what was claimed and asked by then.`));
 }
 
 const atPlace = (place) => ({ place, time: SPACINGS[view.spacing].timeAt(place), picked: null });
-const around = (place, width) => ({ width, from: clamp(place - width / 2, 0, 1 - width) });
+/** The range in view, moved if it does not hold this place. */
+const reaching = (place) => (place < view.from || place > view.from + view.width ? around(place, view.width) : {});
 
 function zoom(factor) {
-  const width = view.width * factor;
-  change(around(view.place, width > 0.99 ? 1 : width));
+  const width = view.width * factor, centre = view.picked ? SPACINGS[view.spacing].ofEvent(view.picked) : view.place;
+  change(around(centre, width > 0.99 ? 1 : Math.max(width, NARROWEST)), "zoom");
 }
 
 function pan(direction) {
   const from = clamp(view.from + (direction * view.width) / 2, 0, 1 - view.width);
-  change({ from, ...atPlace(clamp(view.place + from - view.from, 0, 1)) });
+  change({ from, ...atPlace(clamp(view.place + from - view.from, 0, 1)) }, "zoom");
 }
 
-function choose(claimId) {
-  const claim = claims.get(claimId);
-  change(claim === view.claim ? { claim: null } : { claim, tabName: "evidence" });
-  byId(`claim-${claimId}`).focus({ preventScroll: true });
-  if (view.claim) byId("timeline").scrollIntoView({ block: "nearest" });
+function choose(subject) {
+  // A story's zoom was not the reader's own, and would hide most of a claim's evidence.
+  const range = view.subject?.is === "story" ? WHOLE : {};
+  const list = LISTS[subject?.is] ?? view.list;
+  change({
+    ...range, ...framing(subject, view.spacing), ...NO_FILTER,
+    subject, list, listed: list === view.list ? view.listed : 1, tabName: tabsOf(subject)[0], picked: null,
+  });
 }
 
-function pointer({ clientX, clientY }) {
-  const box = byId("lanes").getBoundingClientRect(), x = clientX - box.left;
-  return { x, event: eventNear(axis, x, clientY - box.top) };
+function revealChosen() {
+  const button = view.subject && byId(choiceId(view.subject));
+  if (isNarrow()) return bringIntoView(byId(view.subject.is === "story" ? "plot" : "chosen"), "start");
+  if (isShown(button)) bringIntoView(button);
+  byId("timeline").scrollIntoView({ block: "nearest" });
+}
+
+function unchoose() {
+  const id = choiceId(view.subject);
+  choose(null);
+  if (isShown(byId(id))) bringIntoView(byId(id), isNarrow() ? "center" : "nearest");
+}
+
+/** A lit event opens as of the slider's time, so that the others stay lit. Any other moves the time to just after it. */
+function openEvent(event, keepsTime = citationOf(snapshot.subject, event)) {
+  const { subject } = snapshot, scale = SPACINGS[view.spacing];
+  const ownTab = subject?.is === "claim" && !event.observed ? "mentions" : tabsOf(subject)[0];
+  const moved = { time: justAfter(event), place: scale.ofEvent(event.thread?.at(-1) ?? event), tabName: "events" };
+  const kept = citationOf(subject, event) ? { tabName: ownTab } : {};
+  change({ ...(keepsTime ? kept : moved), ...reaching(scale.ofEvent(event)), ...NO_FILTER, picked: event });
+}
+
+function pointer({ clientX, clientY, pointerType }) {
+  // A click has whole pixels and a move has not, and both must find the same mark.
+  const box = byId("lanes").getBoundingClientRect();
+  const point = { x: Math.floor(clientX) - box.left, y: Math.floor(clientY) - box.top, isTouch: pointerType === "touch" };
+  return { x: point.x, mark: markAt(axis, snapshot.lit, point) };
 }
 
 function clickLanes(click) {
-  const { x, event } = pointer(click);
-  if (!event) return change(atPlace(axis.placeAt(x)));
-  change({ time: event.ts + 1, place: SPACINGS[view.spacing].ofEvent(event), picked: event, tabName: "events" });
+  const { x, mark } = pointer(click);
+  if (!mark) return change(atPlace(axis.placeAt(x)));
+  if (mark.event) {
+    openEvent(mark.event);
+    return bringIntoView(byId("picked"));
+  }
+  // Each click on questions that share a spot goes to the next of them.
+  const there = [...questions.values()].filter((one) => [mark, ...mark.others].some(({ question }) => question === one));
+  choose(there.includes(view.subject) ? there[(there.indexOf(view.subject) + 1) % there.length] : mark.question);
+  revealChosen();
 }
 
-function onButton(id, act) {
-  byId(id).addEventListener("click", ({ target }) => target.closest("button") && act(target.closest("button").value));
+function stepBy(direction) {
+  const some = fellows(snapshot);
+  openEvent(some[some.indexOf(view.picked) + direction]);
 }
 
-onButton("claims", choose);
-onButton("chosen", choose);
-onButton("tabs", (tabName) => change({ tabName }));
-onButton("more", () => change({ pages: view.pages + 1 }));
-onButton("spacing", (spacing) => change({ spacing, from: 0, width: 1, place: SPACINGS[spacing].ofTime(view.time) }));
-onButton("zoom-in", () => zoom(1 / ZOOM));
-onButton("zoom-out", () => zoom(ZOOM));
-onButton("earlier", () => pan(-1));
-onButton("later", () => pan(1));
+function onKey({ key, target }) {
+  if (key !== "Escape" || target.matches("input[type=search], select")) return;
+  if (view.picked) change({ picked: null });
+  else if (view.subject) unchoose();
+}
+
+onClick("[data-choose]", ({ dataset, value }) => {
+  const subject = SUBJECTS[dataset.choose].get(value);
+  if (subject === view.subject) return unchoose();
+  choose(subject);
+  revealChosen();
+});
+onClick("[data-open]", ({ value }) => {
+  openEvent(events[value], true);
+  bringIntoView(byId("picked"));
+});
+onClick("#unchoose", unchoose);
+onClick("#unpick", () => change({ picked: null }));
+onClick("#previous", () => stepBy(-1));
+onClick("#next", () => stepBy(1));
+onClick("#lists button", ({ value }) => change({ list: value, listed: 1 }));
+onClick("#tabs button", ({ value }) => change({ tabName: value, only: "" }));
+onClick("#more", () => showMore("entries", "more", () => change({ pages: view.pages + 1 })));
+onClick("#chooser .more", ({ id }) => {
+  const list = `${view.list}-list`;
+  showMore(list, id, () => change({ listed: byId(list).children.length / CHOICES + 1, pages: view.pages }));
+});
+onClick("#spacing button", ({ value }) => change({ spacing: value, ...WHOLE, ...atTime(view.time, value) }));
+onClick("#zoom-in", () => zoom(1 / ZOOM));
+onClick("#zoom-out", () => zoom(ZOOM));
+onClick("#earlier", () => pan(-1));
+onClick("#later", () => pan(1));
+onClick("#whole", () => change({ ...WHOLE, ...atPlace(1) }));
 byId("slider").addEventListener("input", ({ target }) => {
-  change(atPlace(Math.min(1, view.from + (view.width * target.value) / SLIDER_STEPS)));
+  change(atPlace(Math.min(1, view.from + (view.width * target.value) / SLIDER_STEPS)), "slider");
 });
+for (const id of ["words", "platform", "only"]) {
+  byId(id).addEventListener("input", ({ target }) => change({ [id]: target.value, picked: null }, id));
+}
+byId("among").addEventListener("input", ({ target }) => change({ among: target.value, listed: 1 }, "among"));
 byId("lanes").addEventListener("click", clickLanes);
-byId("lanes").addEventListener("pointermove", (move) => {
-  const { event, x } = pointer(move);
-  drawTip(event, x);
-});
+byId("lanes").addEventListener("pointermove", (move) => drawTip(pointer(move).mark));
 byId("lanes").addEventListener("pointerleave", () => drawTip(null));
-addEventListener("keydown", ({ key }) => key === "Escape" && change({ claim: null }));
-addEventListener("resize", draw);
+addEventListener("keydown", onKey);
+new ResizeObserver(() => byId("lanes").getBoundingClientRect().width !== axis.right + MARGIN && draw()).observe(byId("slider"));
 
 drawHeading();
-draw();
+followAddress((fields) => {
+  view = viewAt(fields);
+  draw();
+}, () => (view.picked ? bringIntoView(byId("picked")) : view.subject && revealChosen()));

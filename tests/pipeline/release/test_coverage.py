@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from personaworlds import open_release
-from personaworlds.pipeline.cli.coverage import advice, coverage_lines, language_warning
+from personaworlds.pipeline.release.coverage import advice, coverage_lines, language_warning
 from personaworlds.schemas.manifest import Coverage, Manifest
 from tests import builds
 from tests.logs import as_csv, write
