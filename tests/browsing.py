@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cached_property
 
 from personaworlds import open_release
 from tests import builds
@@ -22,3 +23,61 @@ def page_data(file):
 
 def user_with(release, n_observed):
     return open_release(release).polars("profiles").filter(n_observed=n_observed)["user_id"].item()
+
+
+class Site:
+    """A report with its release. In `find`, the view `paged` has the users who have a page."""
+
+    def __init__(self, folder, out):
+        self.folder, self.release = folder, open_release(out)
+        self.index = page_data(folder / "index.html")
+        self.users = [user["user_id"] for user in self.index["users"]]
+
+    @cached_property
+    def database(self):
+        database = self.release.duckdb()
+        database.execute(f"CREATE VIEW paged AS SELECT unnest({self.users}) AS user_id")
+        return database
+
+    def find(self, query):
+        return self.database.sql(query).fetchall()
+
+    def open(self, page, name, fragment=""):
+        """Loads `index`, `topics` or a user's page afresh."""
+        file = self.folder / (f"users/{name}.html" if name in self.users else f"{name}.html")
+        if page.url.startswith(file.as_uri()):
+            page.goto((self.folder / "index.html").as_uri())
+        page.goto(file.as_uri() + (f"#{fragment}" if fragment else ""))
+
+
+def lit_marks(page, tone):
+    """The centres of the lit circles of one tone, in the lanes' pixels and in the order of their events."""
+    circles = re.findall(r"M(\S+) (\S+?)a(\S+) ", page.get_attribute(f"#lanes .lit.{tone}", "d"))
+    return [(float(x) + float(radius), float(y)) for x, y, radius in circles]
+
+
+def fits_the_window(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def in_sight(page, selector):
+    """Whether the element begins on the screen, with room for a line of it."""
+    return -1 <= page.locator(selector).first.bounding_box()["y"] <= page.viewport_size["height"] - 20
+
+
+SMALL_TARGETS = """all => all.filter((node) => node.checkVisibility())
+    .filter((node) => Math.min(node.offsetWidth, node.offsetHeight) < 44).map((node) => node.outerHTML)"""
+BROKEN_NAMES = """all => all.flatMap(({ firstChild: text }) => [...text.data.matchAll(/[^\\s-]+/g)].filter((word) => {
+    const range = new Range();
+    range.setStart(text, word.index);
+    range.setEnd(text, word.index + word[0].length);
+    return range.getClientRects().length > 1;
+}).map(([word]) => word))"""
+
+
+def require_sound(page):
+    """What holds of every view on a phone."""
+    assert not re.search(r"NaN|undefined|\bnull\b|\[object|Infinity", page.inner_html("main"))
+    assert fits_the_window(page) and page.evaluate("!document.images.length && !window.hacked")
+    assert page.eval_on_selector_all("a, button, select, input, summary", SMALL_TARGETS) == []
+    assert page.eval_on_selector_all("h1, a.name, span.name", BROKEN_NAMES) == [] or HOSTILE in page.inner_text("h1")

@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from tests import builds
+
 GENRES = ("Comedy", "Horror", "Western", "Musical", "Thriller", "Documentary", "Fantasy", "Mystery")
 N_FILMS, N_USERS, N_ROWS = 160, 300, 24
 START, DAY, HOUR = 1_700_006_400, 86_400, 3600
@@ -25,3 +27,13 @@ def evening_viewers(n_users=N_USERS):
             time = START + rng.integers(60) * DAY + 18 * HOUR + rng.integers(4 * HOUR)
             rows.append((f"u{user}", f"f{n}", time, "like", film(n), "loved the zeppelin" if user % 2 else None))
     return pl.DataFrame(rows, COLUMNS, orient="row")
+
+
+def anonymous_out(once):
+    """The `--out` folder of the evening viewers under the anonymous preset."""
+
+    def make(folder):
+        evening_viewers().write_parquet(folder / "log.parquet")
+        builds.build(folder / "log.parquet", folder / "out", *ANONYMOUS)
+
+    return once("evening-viewers", make) / "out"

@@ -42,5 +42,7 @@ def writer_warnings(usage: WriterCounts) -> list[str]:
             f"The budget ran out with {counted(unasked, 'line')} to go. Raise writer.max_calls or writer.max_tokens."
         )
     if sum(fallbacks.values()) > usage.lines:
-        warnings.append("Most of the model's lines could not be used, so the built-in ones stand. Try a stronger model.")
+        warnings.append(
+            "Most of the model's lines could not be used, so the built-in ones stand. Try a stronger model."
+        )
     return warnings

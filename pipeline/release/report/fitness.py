@@ -96,14 +96,14 @@ def _audit(manifest: Manifest) -> Finding:
 
 def _personas(manifest: Manifest, figures: dict[str, Any]) -> Finding:
     users, with_interest = figures["profiles"], figures["with_interest"]
-    facts = [
-        f"{with_interest:,} of {counted(users, 'user')} got at least one like or dislike, and {figures['holding']:,} "
-        "still held one when their history ended."
-    ]
+    facts = [f"{with_interest:,} of {counted(users, 'user')} got at least one like or dislike."]
+    if lapsed := with_interest - figures["holding"]:
+        facts.append(f"For {lapsed:,} of them, all had faded by the end of their history.")
     if manifest.blind:
         facts.append(f"This blind copy withholds the claims of {counted(manifest.counts.users - users, 'test user')}.")
     if manifest.coverage:
-        facts += [f"{heading}: {share}." for heading, share in coverage_lines(manifest.coverage).items()]
+        with_topic, with_stance = coverage_lines(manifest.coverage).values()
+        facts.append(f"There is a topic for {with_topic}, and a like or dislike for {with_stance}.")
     if untested := figures["untested"]:
         facts.append(f"The log was too small to test {counted(untested, 'claim')}.")
     share, remedies = with_interest / max(users, 1), advice(manifest)

@@ -48,10 +48,8 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def without_them(folder):
-    crowds.evening_viewers().write_parquet(folder / "others.parquet")
-    builds.build(folder / "others.parquet", folder / "others", *ANONYMOUS)
-    return folder / "others"
+def without_them(once):
+    return crowds.anonymous_out(once)
 
 
 def test_a_planted_person_leaves_no_trace(folder, without_them):

@@ -10,7 +10,7 @@ function runMark(run, { id }) {
   const answer = run.answers.get(id);
   if (!answer) return null;
   const marks = marksOf(answer), sign = marks === 1 ? "✓" : marks === 0 ? "✕" : decimal(marks);
-  return html(`span.mark.${toneOf(answer)}`, `${run.name}\u00a0${sign}`);
+  return html(`span.mark.${toneOf(answer)}`, `${run.name} ${sign}`);
 }
 
 const toneOf = (answer) => (marksOf(answer) === 1 ? "supports" : marksOf(answer) === 0 ? "contradicts" : "challenged");

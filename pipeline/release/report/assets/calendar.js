@@ -19,17 +19,18 @@ function drawCalendar({ time }) {
     html("h2", "Calendar"),
     html("p.note", "Invented, and in local time."),
     html("h3", "Now and ahead"),
-    html("ol", { id: "ahead" }, ahead.slice(0, ENTRIES_AHEAD).map(calendarEntry)),
+    html("ol", { id: "ahead" }, ahead.slice(0, ENTRIES_AHEAD).map((one) => calendarEntry(one, time))),
     !ahead.length && html("p.note", "Nothing is planned."),
     ahead.length > ENTRIES_AHEAD && html("p.note", `And ${number(ahead.length - ENTRIES_AHEAD)} more.`),
-    past.length && [html("h3", "Lately"), html("ol.quiet", past.slice(-ENTRIES_PAST).reverse().map(calendarEntry))]);
+    past.length && [html("h3", "Lately"), html("ol.quiet", past.slice(-ENTRIES_PAST).reverse().map((one) => calendarEntry(one, time)))]);
 }
 
-function calendarEntry({ title, starts_at, ends_at, city, attendees, op }) {
+function calendarEntry({ title, starts_at, ends_at, city, attendees, op }, now) {
   const local = (time, fields) => localTime(time, fields, zones.get(city));
+  const day = Math.abs(starts_at - now) > YEAR / 4 ? DATE : WEEKDAY;
   const when = ends_at - starts_at > DAY
-    ? `${local(starts_at, WEEKDAY)} to ${local(ends_at, WEEKDAY)}`
-    : `${local(starts_at, WEEKDAY)}, ${local(starts_at, CLOCK)}–${local(ends_at, CLOCK)}`;
+    ? `${local(starts_at, day)} to ${local(ends_at, day)}`
+    : `${local(starts_at, day)}, ${local(starts_at, CLOCK)}–${local(ends_at, CLOCK)}`;
   const company = attendees.length && `with ${attendees.map((id) => contacts.get(id)).join(", ")}`;
   return html("li", html("span.text", title), html("small", dotted(when, op === "updated" && "moved")),
     html("small.text", dotted(city, company)));

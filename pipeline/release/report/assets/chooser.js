@@ -30,12 +30,13 @@ function drawChoices(list, all, { subject, listed }, button) {
   fill(byId(`${list}-more`), `Show more (${number(all.length - shown.length)} left)`).hidden = shown.length === all.length;
 }
 
-const chosenHeading = (words) => html("div.titled", html("h2.text", words), html("button.pill", { id: "unchoose" }, "Close"));
+const chosenHeading = (words, below = "Evidence") => html("div.titled", html("h2.text", words), html("div.controls",
+  html("button.pill", { id: "to-reader", value: below.toLowerCase() }, `${below} ↓`), html("button.pill", { id: "unchoose" }, "Close")));
 
 function drawChosen(axis, snapshot) {
   const { subject, awaited } = snapshot;
   if (subject) return fill(byId("chosen"), IN_FULL[subject.is](axis, snapshot));
-  fill(byId("chosen"), html("p.note", awaited
-    ? "The chosen claim has not been made by this time. Move the slider on to see it."
-    : [claims.size && "Choose a claim to light up its evidence. ", "Move the slider to go back in time, or click an event to read it."]));
+  const hint = [claims.size && "Choose a claim to light up its evidence. ", "Move the slider to go back in time, or click an event to read it."];
+  const remedy = awaited && (stateAt(awaited, END) ? "Move the slider on to see it." : "It comes after the last event that this page holds.");
+  fill(byId("chosen"), html("p.note", awaited ? `The chosen claim has not been made by this time. ${remedy}` : hint));
 }

@@ -66,7 +66,7 @@ function claimReasons(claim, time) {
   const links = Map.groupBy(claim.links.filter(({ other }) => stateAt(other, time)),
     ({ relation, forward }) => LINKS[relation]?.[forward ? 0 : 1] ?? capital(relation));
   const reasons = facts(
-    ["Rule", ruleText(claim)],
+    ["Rule", ruleText(claim, evidenceCounts(claim, time))],
     ["Cues", DATA.cues[claim.trait]?.join(", ")],
     time === END && IS_WHOLE && ["With hindsight", hindsight(claim)],
     [topics.length > 1 ? "Topics" : "Topic", topics.length && html("span.links", topics)],
@@ -74,13 +74,14 @@ function claimReasons(claim, time) {
   return isNarrow() ? html("details", { id: "reasons" }, html("summary", { id: "reasons-summary" }, "Why it is claimed, and how surely"), reasons) : reasons;
 }
 
-function ruleText(claim) {
+function ruleText(claim, counts) {
   const { rule, supports, contradicts } = ruleOf(claim);
   return [
     rule,
-    supports && `An event supports it if: ${supports}. It contradicts it if: ${contradicts}.`,
+    supports && `For it: ${supports}. Against it: ${contradicts}.`,
     claim.kind === "motive" && "A motive is a guess at why the user likes something, so only positives are compared: "
       + "one can contradict the motive and still support the like.",
+    counts.contradicts > counts.supports && "Support is weighed against what is usual, so a claim can hold with more against it than for it.",
     DATA.terms.bases[claim.basis],
   ].filter(Boolean).join(" ");
 }

@@ -8,7 +8,7 @@ const threadAt = (event, time) => (event.thread ? before(event.thread, time) : [
 function entry({ event, relation, step, cause }, { subject, time, picked }) {
   const parts = threadAt(event, time), later = (event.thread?.length ?? 1) - parts.length;
   const reason = subject?.is === "claim" && ruleOf(subject)[relation];
-  const isMarked = (part) => parts.length > 1 && (part === picked || (relation && !step && part === event));
+  const isMarked = (part) => parts.length > 1 && (part === picked || (!step && citationOf(subject, part)));
   return [
     html("small",
       relation && html(`span.relation.${relation}`, step && `${step}. `, capital(relation), reason && `: ${reason}`),

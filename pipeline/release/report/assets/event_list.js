@@ -4,19 +4,21 @@
 const PAGE = 12;
 const isConversation = (event) => event.turns.length > 0 && (event.thread || isChat(event) || event.turns.some(isTyped));
 
-/** An entry for each event, but one for a whole thread, at its latest message. */
-function byThread(some) {
-  const latest = new Map(some.filter(({ thread }) => thread).map((event) => [event.thread, event]));
-  return some.filter((event) => !event.thread || latest.get(event.thread) === event).map((event) => ({ event }));
+/** One entry for a whole thread, at its latest message. */
+function byThread(entries) {
+  const latest = new Map(entries.filter(({ event }) => event.thread).map((one) => [one.event.thread, one]));
+  return entries.filter((one) => !one.event.thread || latest.get(one.event.thread) === one);
 }
+
+const plainEntries = (some) => byThread(some.map((event) => ({ event })));
 
 /** Each gives entries, oldest first. */
 const TABS = {
-  evidence: ({ subject, time }) => before(subject.cited, time).filter(({ event }) => event.observed || subject.is !== "claim"),
-  mentions: ({ subject, time }) => before(subject.cited, time).filter(({ event }) => !event.observed),
+  evidence: ({ subject, time }) => byThread(before(subject.cited, time).filter(({ event }) => event.observed || subject.is !== "claim")),
+  mentions: ({ subject, time }) => byThread(before(subject.cited, time).filter(({ event }) => !event.observed)),
   steps: ({ subject, time }) => before(subject.cited, time),
-  conversations: ({ time }) => byThread(before(events, time).filter(isConversation)),
-  events: ({ time }) => byThread(before(events, time)),
+  conversations: ({ time }) => plainEntries(before(events, time).filter(isConversation)),
+  events: ({ time }) => plainEntries(before(events, time)),
 };
 
 /** The kinds of entry that a list can be narrowed to, each with its words and its test. */
@@ -83,6 +85,6 @@ function drawEventList(snapshot) {
 function drawFilters({ words, platform }, kinds, only) {
   byId("filters").hidden = !kinds.length;
   if (byId("words").value !== words) byId("words").value = words;
-  fillSelect(byId("platform"), [["", "Any platform"], ...LANES.map((name) => [name, platformTitle(name)])], platform);
+  fillSelect(byId("platform"), [["", "Any lane"], ...LANES.map((name) => [name, platformTitle(name)])], platform);
   fillSelect(byId("only"), [["", "Any kind"], ...kinds.map((kind) => [kind, KINDS[kind][0]])], only);
 }

@@ -7,8 +7,8 @@ const CLOCK = { hour: "2-digit", minute: "2-digit" };
 
 const number = (n) => n.toLocaleString("en");
 const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
-const spaced = (term) => term.replaceAll("_", " ");
-const capital = (term) => spaced(term[0].toUpperCase() + term.slice(1));
+const spaced = (term) => term.replaceAll("_", " ").replace(/\b(ai|id|ip|iban|url)\b/g, (letters) => letters.toUpperCase());
+const capital = (term) => spaced(term).replace(/^./, (letter) => letter.toUpperCase());
 const platformTitle = (name) => PLATFORMS.get(name)?.title ?? capital(name);
 const percent = (share) => share.toLocaleString("en", { style: "percent", maximumFractionDigits: share < 0.1 ? 1 : 0 });
 const decimal = (n) => n.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2, signDisplay: "negative" });

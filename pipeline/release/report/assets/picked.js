@@ -24,8 +24,6 @@ function eventTip(event) {
   ];
 }
 
-const citationOf = (subject, event) => subject?.cited.find((cited) => cited.event === event);
-
 /** The events that Previous and Next go through: the lit ones if the open event is lit, and else those of its lane. */
 function fellows({ subject, picked, time }) {
   if (citationOf(subject, picked)) return before(subject.cited, time).map(({ event }) => event);

@@ -13,7 +13,7 @@ function storyInFull(_, { subject: story, time }) {
   const { kind, source, cited, claim_id, asks } = story, like = claims.get(claim_id);
   const later = cited.length - before(cited, time).length, span = cited.at(-1).ts - cited[0].ts;
   return [
-    chosenHeading(capital(kind)),
+    chosenHeading(capital(kind), "Steps"),
     html("p.invented-text", `An invented story that grows from ${DATA.terms.story_sources[source] ?? spaced(source)}: `,
       `${counted(cited.length, "step")}${span ? ` over ${duration(span)}` : ""}, on ${storyLanes(story).join(", ")}. `,
       later && `${counted(later, "step")} ${later === 1 ? "lies" : "lie"} after the slider's time.`),

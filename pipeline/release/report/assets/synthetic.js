@@ -29,7 +29,7 @@ function drawFidelity({ synthetic: { fidelity }, measures }) {
 }
 
 function pairedBars({ labels, real, synthetic }) {
-  const most = Math.max(...real, ...synthetic), percent = (share) => `${Math.round(100 * share)}%`;
+  const most = Math.max(...real, ...synthetic);
   return html("div.bars", labels.map((label, n) => [
     html("div.text", spaced(label)),
     html("div.pair", bar("observed", real[n] / most), bar("invented", synthetic[n] / most)),

@@ -51,9 +51,9 @@ function drawTree(view) {
   if (byId("words").value !== words) byId("words").value = words;
   fillSelect(byId("among"), [...TOPIC_FILTERS].map(([value, [name]]) => [value, name]), among);
   fillSelect(byId("order"), [...ORDERS].map(([value, [name]]) => [value, name]), order);
-  const broadest = kept.length < topics.size ? `The ${number(kept.length)} broadest, with the rest beneath them. ` : "";
+  const broadest = kept.length < topics.size ? `The ${number(kept.length)} broadest; unfold one for those within it. ` : "";
   fill(byId("count"), isTree ? broadest : `${number(kept.length)} of ${number(topics.size)} match. `,
-    kept.length && ["With the users who ", html("span.key.supports", "like"), " and ", html("span.key.contradicts", "dislike"), " each now."]);
+    kept.length && ["The figures are the users who ", html("span.key.supports", "like"), " and ", html("span.key.contradicts", "dislike"), " each when their history ends."]);
   fill(byId("tree"), shown.map((topic) => treeRow(topic, [], isTree, view)));
   fill(byId("more"), `Show more (${number(kept.length - shown.length)} left)`).hidden = shown.length === kept.length;
 }

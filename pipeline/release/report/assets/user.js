@@ -15,7 +15,8 @@ function draw() {
   axis = makeAxis(view, byId("lanes").getBoundingClientRect().width);
   const share = clamp((view.place - view.from) / view.width, 0, 1);
   // A claim stays chosen while the slider is before its onset, but nothing of it shows.
-  const awaited = view.subject?.is === "claim" && !stateAt(view.subject, view.time), subject = awaited ? null : view.subject;
+  const awaited = view.subject?.is === "claim" && !stateAt(view.subject, view.time) ? view.subject : null;
+  const subject = awaited ? null : view.subject;
   const cursor = axis.left + share * (axis.right - axis.left);
   snapshot = { ...view, subject, awaited, cursor, lit: litMarks(axis, subject, view.time) };
   keepingFocus(() => {
@@ -145,7 +146,14 @@ onClick("#unpick", () => change({ picked: null }));
 onClick("#previous", () => stepBy(-1));
 onClick("#next", () => stepBy(1));
 onClick("#lists button", ({ value }) => change({ list: value, listed: 1 }));
-onClick("#tabs button", ({ value }) => change({ tabName: value, only: "" }));
+onClick("#tabs button", ({ value }) => {
+  change({ tabName: value, only: "" });
+  if (byId("entries").getBoundingClientRect().top > innerHeight * 0.8) byId("reader").scrollIntoView({ block: "nearest" });
+});
+onClick("#to-reader", ({ value }) => {
+  change({ tabName: value, only: "" });
+  bringIntoView(byId("reader"), "start");
+});
 onClick("#more", () => showMore("entries", "more", () => change({ pages: view.pages + 1 })));
 onClick("#chooser .more", ({ id }) => {
   const list = `${view.list}-list`;

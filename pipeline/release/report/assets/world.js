@@ -43,7 +43,7 @@ for (const { claim_id, other_claim_id, relation } of rows("claim_links")) {
 
 const questions = new Map(rows("questions").map((asked) => [asked.task_id, { ...asked, is: "question", id: asked.task_id }]));
 for (const key of rows("answers")) {
-  const cited = key.evidence_seqs.toSorted((a, b) => a - b).map((seq) => citing(seq, "evidence"));
+  const cited = key.evidence_seqs.toSorted((a, b) => a - b).map((seq) => citing(seq, null));
   Object.assign(questions.get(key.task_id), key, { cited });
 }
 
@@ -61,6 +61,7 @@ const IS_WHOLE = events.length === profile.n_observed + profile.n_generated;
 
 /** The first time at which an event is past, and with it the rest of its thread. */
 const justAfter = (event) => (event.thread?.at(-1) ?? event).ts + 1;
+const citationOf = (subject, event) => subject?.cited.find((cited) => cited.event === event);
 const stateAt = (claim, time) => claim.states.findLast((state) => state.valid_from <= time);
 const stayAt = (time) => stays.findLast((stay) => stay.from_ts < time);
 

@@ -1,13 +1,16 @@
-"""A release of awkward users, and a browser that cannot reach the network."""
+"""Releases of each kind with their reports, and a browser that cannot reach the network."""
 
 import html
 import shutil
+from functools import cache
 
 import polars as pl
 import pytest
 
-from tests import builds, needs
-from tests.browsing import HOSTILE
+from personaworlds.transforms.simulation import FeedSpec, simulate
+from tests import builds, crowds, needs
+from tests.browsing import HOSTILE, Site, report
+from tests.evaluations import keys, run_eval, score_file
 
 OFFLINE = (
     "--disable-gpu",
@@ -46,6 +49,64 @@ def awkward_out(once):
         builds.build(folder / "log.csv", folder / "out", "--config", folder / "config.toml")
 
     return once("awkward", make) / "out"
+
+
+@pytest.fixture(scope="session")
+def runs(once, simulated_out):
+    """The oracle on three users, and a file of awkward answers to the first one's questions."""
+
+    def make(folder):
+        user_id = run_eval(simulated_out, folder / "oracle", "--agent", "oracle", "--users", 3).results["user_id"].min()
+        asked = keys(simulated_out).filter(user_id=user_id)
+        (chosen, best), (unfit, _) = asked.filter(shape="choose").select("task_id", "best").head(2).rows()
+        answers = [
+            {"task_id": chosen, "choice": int(best == 0)},
+            {"task_id": unfit, "choice": float("nan"), "ranking": "first", "cites": [None, {}]},
+            {
+                "task_id": asked.filter(shape="respond")["task_id"][0],
+                "text": HOSTILE + "\ud83d" + "x" * 5_000,
+                "cites": list(range(30)),
+            },
+        ]
+        score_file(simulated_out, folder / "mine", answers, "--users", 3)
+
+    return [once("report-runs", make) / name for name in ("oracle", "mine")]
+
+
+@pytest.fixture(scope="session")
+def sites(once, request):
+    """`sites(kind)` gives the report on a release of that kind, and makes both only when first asked."""
+    fixture = request.getfixturevalue
+
+    def built(name, spec, *settings):
+        def make(folder):
+            simulate(spec).rows.write_csv(folder / "log.csv")
+            builds.build(folder / "log.csv", folder / "out", "--set", "tasks.users=3", *settings)
+
+        return once(name, make) / "out"
+
+    def export_blind(folder):
+        result = builds.run("export", fixture("simulated_out"), "--format", "blind", "--out", folder / "copy")
+        assert result.status == 0, result.err
+
+    small = {"users": 12, "seed": 3, "rows_per_user": 400, "days": 120, "items": 600}
+    releases = {
+        "simulated": lambda: fixture("simulated_out"),
+        "awkward": lambda: fixture("awkward_out"),
+        "dates only": lambda: built("dates-only", FeedSpec(**small, dates_only=True)),
+        "strict": lambda: built("strict", FeedSpec(**small), "--set", "privacy.preset=strict"),
+        "anonymous": lambda: crowds.anonymous_out(once),
+        "blind": lambda: once("blind", export_blind) / "copy",
+        "format 1": lambda: needs.REPOSITORY / "tests/formats/1",
+    }
+
+    @cache
+    def site(kind):
+        out = releases[kind]()
+        flags = ("--users", 8, "--runs", *fixture("runs")) if kind == "simulated" else ("--users", 4)
+        return Site(once(f"report on {kind}", lambda folder: report(out, folder, *flags)), out)
+
+    return site
 
 
 @pytest.fixture(scope="module")

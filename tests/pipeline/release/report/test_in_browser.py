@@ -9,20 +9,19 @@ import pytest
 from personaworlds import open_release
 from personaworlds.schemas.platforms import PLATFORMS
 from personaworlds.schemas.synthesis import NOTICE
-from tests import builds, crowds
-from tests.browsing import HOSTILE, page_data, report, user_with
+from tests.browsing import HOSTILE, fits_the_window, page_data, report, user_with
 
 MICROSECOND = timedelta(microseconds=1)
 
 
-@pytest.fixture(scope="module")
-def site(simulated_out, tmp_path_factory):
-    return report(simulated_out, tmp_path_factory.mktemp("site"), "--users", 2)
+@pytest.fixture
+def site(sites):
+    return sites("simulated").folder
 
 
-@pytest.fixture(scope="module")
-def awkward_site(awkward_out, tmp_path_factory):
-    return report(awkward_out, tmp_path_factory.mktemp("awkward-site"))
+@pytest.fixture
+def awkward_site(sites):
+    return sites("awkward").folder
 
 
 @pytest.fixture
@@ -43,10 +42,6 @@ def visit(page, site, simulated_out):
 def lit(page, relation):
     marks = page.get_attribute(f"#lanes .lit.{relation}", "d")
     return len(re.findall("M", marks))
-
-
-def fits_the_window(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_the_overview_leads_to_users_and_back(page, site, simulated_out):
@@ -160,12 +155,14 @@ def test_a_very_long_history_is_cut_and_says_so(page, simulated_out, tmp_path, m
     assert "only the first 400" in page.inner_text("#history")
     page.click(".claim")
     assert lit(page, "supports") and not page.locator("#hindsight").count()
+    user_id, release = page.url.partition(".html")[0][-20:], open_release(simulated_out)
+    asked, end = release.polars("questions", user_id), release.polars("events", user_id)["ts"][399]
+    page.click("#lists [value=questions]")
+    assert 0 < int(page.inner_text("#questions h2").split()[0]) == (asked["asked_at"] <= end).sum() < len(asked)
 
 
-def test_a_synthetic_release_says_so_and_plots_its_fidelity(page, tmp_path):
-    crowds.evening_viewers().write_parquet(tmp_path / "log.parquet")
-    builds.build(tmp_path / "log.parquet", tmp_path / "out", *crowds.ANONYMOUS)
-    page.goto((report(tmp_path / "out", tmp_path / "site", "--users", 1) / "index.html").as_uri())
+def test_a_synthetic_release_says_so_and_plots_its_fidelity(page, sites):
+    sites("anonymous").open(page, "index")
     assert "300 synthetic worlds" in page.inner_text("h1") and "measured, not proven" in page.inner_text("#privacy")
     assert page.locator("#fidelity .bars").count() == 7 and page.locator("#fidelity svg").count() == 2
     page.click("#users a")

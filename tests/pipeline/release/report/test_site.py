@@ -1,14 +1,24 @@
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 import polars as pl
 import pytest
 
 from personaworlds import open_release
 from personaworlds.reader.release import files_of
+from personaworlds.schemas.tables.claims import Basis, Trait
+from personaworlds.schemas.tables.storylines import Source
+from personaworlds.schemas.vocabulary import Dynamics, Horizon, Polarity, State
 from tests import builds
 from tests.browsing import page_data, report, user_with
+
+IS_HELD = pl.col("state").is_in(["active", "challenged"])
+
+
+def final_states(release):
+    return release.polars("claim_states").filter(pl.col("valid_to").is_null())
 
 
 def contents(folder):
@@ -46,8 +56,50 @@ def test_the_overview_counts_the_whole_release(simulated_out, release, tmp_path)
     )
     interests = release.polars("claims").filter(kind="interest")
     assert {row["dynamics"]: row["n"] for row in data["dynamics"]} == dict(interests["dynamics"].value_counts().rows())
-    commonest = data["topics"][0]
-    assert commonest["likes"] + commonest["dislikes"] == interests["topic_ids"].list.first().unique_counts().max()
+    held = interests.join(final_states(release), on="claim_id").filter(IS_HELD)
+    counts = Counter(held.select(pl.col("topic_ids").list.first(), "polarity").rows())
+    for topic in data["topics"]:
+        assert (topic["likes"], topic["dislikes"]) == tuple(
+            counts[topic["topic_id"], side] for side in ("like", "dislike")
+        )
+    assert (
+        data["topics"][0]["likes"] + data["topics"][0]["dislikes"]
+        == held["topic_ids"].list.first().unique_counts().max()
+    )
+
+
+def test_users_with_questions_and_answers_come_first(sites, runs):
+    answered = set(pl.read_parquet(runs[0] / "results.parquet")["user_id"])
+    assert set(sites("simulated").users[:3]) == answered
+    site = sites("dates only")
+    asked = set(site.release.polars("questions")["user_id"])
+    assert 0 < len(asked) < len(site.users) and set(site.users[: len(asked)]) == asked
+
+
+def test_holders_are_bounded_and_every_stance_gets_a_turn(simulated_out, release, tmp_path, monkeypatch):
+    claims = release.polars("claims").explode("topic_ids").drop_nulls("topic_ids")
+    stances = set(claims.select("topic_ids", pl.coalesce("polarity", "kind")).rows())
+    user_id = claims["user_id"][0]
+    own = claims.filter(user_id=user_id)
+    monkeypatch.setattr("personaworlds.pipeline.release.report.topics.MAX_HOLDERS", len(stances) + len(own))
+    tables = page_data(report(simulated_out, tmp_path, "--user", user_id) / "topics.html")["tables"]
+    holders = pl.DataFrame(tables["holders"])
+    assert len(holders) == len(stances) + len(own) < len(claims) == sum(tables["counts"]["n"])
+    assert set(holders.select("topic_id", "stance").rows()) == stances
+    assert sorted(holders.filter("has_page")["claim_id"]) == sorted(own["claim_id"])
+
+
+def test_a_run_on_another_release_is_refused(awkward_out, runs, tmp_path):
+    for run, cause in ((runs[0], "another release"), (tmp_path / "none", "holds no finished run")):
+        result = builds.run("report", awkward_out, "--out", tmp_path, "--runs", run)
+        assert (result.status, contents(tmp_path)) == (2, {}) and cause in result.err
+
+
+def test_every_term_of_the_vocabulary_has_its_meaning(sites):
+    terms = sites("format 1").index["terms"]
+    groups = {"states": State, "dynamics": Dynamics, "horizons": Horizon, "bases": Basis, "story_sources": Source}
+    for group, vocabulary in (groups | {"rules": [*Trait, *Polarity]}).items():
+        assert set(terms[group]) == set(vocabulary)
 
 
 def test_named_users_replace_an_earlier_report_and_nothing_else(simulated_out, release, tmp_path):
@@ -57,14 +109,19 @@ def test_named_users_replace_an_earlier_report_and_nothing_else(simulated_out, r
     for name, content in mine.items():
         (tmp_path / name).write_bytes(content)
     found = contents(report(simulated_out, tmp_path, "--user", b[:8], "--user", a, "--user", b))
-    assert set(found) == {"index.html", f"users/{a}.html", f"users/{b}.html", *mine}
+    assert set(found) == {"index.html", "topics.html", f"users/{a}.html", f"users/{b}.html", *mine}
     assert {name: found[name] for name in mine} == mine
     assert [user["user_id"] for user in page_data(tmp_path / "index.html")["users"]] == [b, a]
 
 
 @pytest.mark.parametrize(
     ("taken", "out", "cause"),
-    [("index.html", ".", "not made by personaworlds"), ("users", ".", "is a file"), ("site", "site", "is a file")],
+    [
+        ("index.html", ".", "not made by personaworlds"),
+        ("topics.html", ".", "not made by personaworlds"),
+        ("users", ".", "is a file"),
+        ("site", "site", "is a file"),
+    ],
 )
 def test_someone_elses_file_is_never_replaced(simulated_out, tmp_path, taken, out, cause):
     (tmp_path / taken).write_text("mine")
