@@ -43,11 +43,10 @@ class Site:
         return self.database.sql(query).fetchall()
 
     def open(self, page, name, fragment=""):
-        """Loads `index`, `topics` or a user's page afresh."""
+        """Goes to the top of `index`, `topics` or a user's page."""
         file = self.folder / (f"users/{name}.html" if name in self.users else f"{name}.html")
-        if page.url.startswith(file.as_uri()):
-            page.goto((self.folder / "index.html").as_uri())
-        page.goto(file.as_uri() + (f"#{fragment}" if fragment else ""))
+        page.goto(f"{file.as_uri()}#{fragment}")
+        page.evaluate("scrollTo(0, 0)")
 
 
 def lit_marks(page, tone):
@@ -65,19 +64,28 @@ def in_sight(page, selector):
     return -1 <= page.locator(selector).first.bounding_box()["y"] <= page.viewport_size["height"] - 20
 
 
-SMALL_TARGETS = """all => all.filter((node) => node.checkVisibility())
-    .filter((node) => Math.min(node.offsetWidth, node.offsetHeight) < 44).map((node) => node.outerHTML)"""
-BROKEN_NAMES = """all => all.flatMap(({ firstChild: text }) => [...text.data.matchAll(/[^\\s-]+/g)].filter((word) => {
-    const range = new Range();
-    range.setStart(text, word.index);
-    range.setEnd(text, word.index + word[0].length);
-    return range.getClientRects().length > 1;
-}).map(([word]) => word))"""
+FAULTS = r"""() => {
+    const all = (selector) => [...document.querySelectorAll(selector)].filter((node) => node.checkVisibility());
+    const isSplit = (text, { index, 0: word }) => {
+        const range = new Range();
+        range.setStart(text, index);
+        range.setEnd(text, index + word.length);
+        return range.getClientRects().length > 1;
+    };
+    return {
+        "missing values": all("main > :not(#checks)").flatMap(
+            (node) => node.innerHTML.match(/.{0,40}(NaN|undefined|\bnull\b|\[object|Infinity)/g) ?? []),
+        "too wide": document.documentElement.scrollWidth > innerWidth,
+        "markup ran": document.images.length || window.hacked,
+        "small targets": all("a, button, select, input, summary")
+            .filter((node) => Math.min(node.offsetWidth, node.offsetHeight) < 44).map((node) => node.outerHTML),
+        "broken names": all("#name, a.name, span.name").flatMap(({ firstChild: text }) => (
+            [...text.data.matchAll(/[^\s-]+/g)].filter((word) => isSplit(text, word)).map(([word]) => word))),
+    };
+}"""
 
 
 def require_sound(page):
     """What holds of every view on a phone."""
-    assert not re.search(r"NaN|undefined|\bnull\b|\[object|Infinity", page.inner_html("main"))
-    assert fits_the_window(page) and page.evaluate("!document.images.length && !window.hacked")
-    assert page.eval_on_selector_all("a, button, select, input, summary", SMALL_TARGETS) == []
-    assert page.eval_on_selector_all("h1, a.name, span.name", BROKEN_NAMES) == [] or HOSTILE in page.inner_text("h1")
+    faults = {name: found for name, found in page.evaluate(FAULTS).items() if found}
+    assert not faults, faults

@@ -1,4 +1,4 @@
-"""Whether a release is fit to publish, in plain words: who can be identified, who got a persona, and what was warned."""
+"""Whether a release is fit to publish, in plain words: who is identifiable, who got a persona, and any warning."""
 
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -104,6 +104,8 @@ def _personas(manifest: Manifest, figures: dict[str, Any]) -> Finding:
     if manifest.coverage:
         with_topic, with_stance = coverage_lines(manifest.coverage).values()
         facts.append(f"There is a topic for {with_topic}, and a like or dislike for {with_stance}.")
+    if manifest.embedder == LEXICAL:  # The manifest does not say whether it was chosen, or the model was out of reach.
+        facts.append(f"Topics were learned without a model, by the {LEXICAL} embedder, {LEXICAL_LIMITS}")
     if untested := figures["untested"]:
         facts.append(f"The log was too small to test {counted(untested, 'claim')}.")
     share, remedies = with_interest / max(users, 1), advice(manifest)
@@ -121,7 +123,6 @@ def _warnings(manifest: Manifest, figures: dict[str, Any]) -> Finding:
         figures["profiles"] and odd_dates_warning(figures["first"], figures["last"], built),
         _bad_rows_warning(manifest),
         textless_warning(figures["without_text"], figures["items"]),
-        _embedder_warning(manifest),
         *(writer_warnings(manifest.writer) if manifest.writer else ()),
         *(
             f"An expectation was missed. {check.description} Found: {'; '.join(check.detail.splitlines())}."
@@ -139,12 +140,6 @@ def _bad_rows_warning(manifest: Manifest) -> str | None:
     bad = {reason: count for reason, count in manifest.counts.dropped.items() if reason in BAD_REASONS}
     reasons = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in bad.items())
     return f"{counted(sum(bad.values()), 'row')} could not be used: {reasons}." if bad else None
-
-
-def _embedder_warning(manifest: Manifest) -> str | None:
-    if manifest.embedder != LEXICAL or manifest.settings["topics"]["embedder"] == LEXICAL:
-        return None
-    return f"The embedding model could not be fetched, so the build used the {LEXICAL} embedder, {LEXICAL_LIMITS}"
 
 
 def _has_public_key(manifest: Manifest) -> bool:

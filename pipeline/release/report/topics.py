@@ -1,7 +1,5 @@
 """The data of the page of topics. Counts cover the whole release; items and holders are bounded samples."""
 
-from typing import Any
-
 import polars as pl
 from duckdb import DuckDBPyConnection
 

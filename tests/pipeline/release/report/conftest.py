@@ -20,6 +20,8 @@ OFFLINE = (
     "--disable-component-update",
     "--disable-sync",
 )
+# These make a page cheaper to draw.
+FRUGAL = ("--disable-software-rasterizer", "--disable-gpu-compositing", "--disable-smooth-scrolling")
 # Ingest strips the markup from an item's text. Escaped twice, it comes out whole.
 ESCAPED = html.escape(html.escape(HOSTILE))
 START, DAY = 1_000_000_000, 86_400
@@ -89,12 +91,14 @@ def sites(once, request):
         result = builds.run("export", fixture("simulated_out"), "--format", "blind", "--out", folder / "copy")
         assert result.status == 0, result.err
 
-    small = {"users": 12, "seed": 3, "rows_per_user": 400, "days": 120, "items": 600}
+    daily = FeedSpec(users=10, seed=3, rows_per_user=300, days=90, dates_only=True)
+    # Under `strict`, a taste shows only in shared items and over many weeks.
+    weekly = FeedSpec(users=24, seed=3, rows_per_user=300, days=300, items=600)
     releases = {
         "simulated": lambda: fixture("simulated_out"),
         "awkward": lambda: fixture("awkward_out"),
-        "dates only": lambda: built("dates-only", FeedSpec(**small, dates_only=True)),
-        "strict": lambda: built("strict", FeedSpec(**small), "--set", "privacy.preset=strict"),
+        "dates only": lambda: built("dates-only", daily),
+        "strict": lambda: built("strict", weekly, "--set", "privacy.preset=strict"),
         "anonymous": lambda: crowds.anonymous_out(once),
         "blind": lambda: once("blind", export_blind) / "copy",
         "format 1": lambda: needs.REPOSITORY / "tests/formats/1",
@@ -117,18 +121,30 @@ def browser():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+        yield playwright.chromium.launch(executable_path=program, args=(*OFFLINE, *FRUGAL))
+
+
+@pytest.fixture(scope="module")
+def window(browser):
+    """One for many tests, as opening a window costs more than most of them."""
+    return browser.new_page(offline=True, timezone_id="Asia/Tokyo")
 
 
 @pytest.fixture
-def page(browser):
+def page(window):
     """Fails the test if a script fails, the policy refuses something, or anything but a page on disk is asked for."""
-    context = browser.new_context(offline=True, timezone_id="Asia/Tokyo", viewport={"width": 1400, "height": 1000})
-    page, complaints, requests = context.new_page(), [], []
-    page.on("pageerror", lambda error: complaints.append(error.stack))
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("request", lambda request: requests.append((request.resource_type, request.url.partition("://")[0])))
-    yield page
-    context.close()
+    window.goto("about:blank")
+    window.set_viewport_size({"width": 1400, "height": 1000})
+    complaints, requests = [], []
+    listeners = {
+        "pageerror": lambda error: complaints.append(error.stack),
+        "console": lambda message: complaints.append(message.text),
+        "request": lambda request: requests.append((request.resource_type, request.url.partition("://")[0])),
+    }
+    for event, listener in listeners.items():
+        window.on(event, listener)
+    yield window
+    for event, listener in listeners.items():
+        window.remove_listener(event, listener)
     assert not complaints
     assert set(requests) == {("document", "file")}

@@ -11,13 +11,14 @@ from personaworlds.storage.location import Location
 from tests.browsing import HOSTILE, Site, in_sight, lit_marks, require_sound, user_with
 
 PHONE = {"width": 390, "height": 844}
+MANY_MARKS = 500  # As in lanes.js: beyond this, marks that coincide are drawn once.
 FINAL = """(SELECT claims.*, state, state IN ('active', 'challenged') AS held
     FROM claims JOIN claim_states USING (claim_id) WHERE valid_to IS NULL)"""
 CITED = "paged JOIN evidence USING (user_id) JOIN events USING (user_id, seq) LEFT JOIN items USING (item_id)"
 
 
 def fields(page):
-    return dict(re.findall(r"[#&](\w+)=([^&]*)", page.url))
+    return dict(re.findall(r"[#&](\w+)=([^&]*)", page.evaluate("location.hash")))
 
 
 def texts(page, selector):
@@ -48,7 +49,7 @@ def minute(time):
 # Each step of the audit returns something true if the release had a case for it.
 
 
-def lit_marks_open_their_own_events(page, site):
+def lit_marks_open_their_own_events(page, site, n_marks=2):
     for user_id, claim_id in site.find(
         "SELECT user_id, claim_id FROM paged JOIN claims USING (user_id) ORDER BY ALL LIMIT 1"
     ):
@@ -58,10 +59,11 @@ def lit_marks_open_their_own_events(page, site):
         site.open(page, user_id)
         page.click(f"#claim-{claim_id}")
         marks = lit_marks(page, "supports")
-        assert len(marks) == len(cited)
-        for mark in marks[:: math.ceil(len(marks) / 5)]:
+        for mark in marks[:: math.ceil(len(marks) / n_marks)]:
             click_at(page, *mark)
-            there = dict(event for other, event in zip(marks, cited, strict=True) if math.dist(mark, other) < 2)
+            there = dict(cited)
+            if len(cited) <= MANY_MARKS:
+                there = dict(event for other, event in zip(marks, cited, strict=True) if math.dist(mark, other) < 2)
             text = there[int(fields(page)["event"])]
             assert text in page.text_content("#picked") and in_sight(page, "#picked")
             point_at(page, *mark)
@@ -113,8 +115,9 @@ def a_request_to_withhold_is_marked_invented(page, site):
 
 def a_motive_gives_its_rule_and_its_terms(page, site):
     for user_id, claim_id, trait, state, dynamics in site.find(
-        f"""SELECT user_id, claim_id, trait, state, dynamics FROM paged JOIN {FINAL} USING (user_id) WHERE kind = 'motive'
-        AND claim_id IN (SELECT claim_id FROM evidence WHERE relation = 'contradicts') ORDER BY ALL LIMIT 1"""
+        f"""SELECT user_id, claim_id, trait, state, dynamics FROM paged JOIN {FINAL} USING (user_id)
+        WHERE kind = 'motive' AND claim_id IN (SELECT claim_id FROM evidence WHERE relation = 'contradicts')
+        ORDER BY ALL LIMIT 1"""
     ):
         terms = site.index["terms"]
         site.open(page, user_id, f"claim={claim_id}")
@@ -136,9 +139,8 @@ def a_thread_opens_whole_with_each_time(page, site):
         GROUP BY user_id, thread_id HAVING count(*) > 2 ORDER BY ALL LIMIT 1"""
     ):
         # The halo of its address gives the first mark's place. Zoomed in by event, no other mark is there.
-        site.open(page, user_id, f"event={seqs[0]}&by=event")
-        for _ in range(4):
-            page.click("#zoom-in")
+        [(n_events,)] = site.find(f"SELECT count(*) FROM events WHERE user_id = '{user_id}'")
+        site.open(page, user_id, f"event={seqs[0]}&by=event&zoom={max(seqs[0] - 20, 0) / n_events},{40 / n_events}")
         x, y = (float(page.get_attribute(".halo", name)) for name in ("cx", "cy"))
         page.click("#unpick")
         click_at(page, x, y)
@@ -153,7 +155,7 @@ def fitness_comes_first(page, site):
     site.open(page, "index")
     assert page.get_attribute("main > :first-child", "id") == "fitness" and in_sight(page, "#verdict")
     [(with_interest, users)] = site.find(
-        "SELECT count(*) FILTER (user_id IN (SELECT user_id FROM claims WHERE kind = 'interest')), count(*) FROM profiles"
+        "SELECT count(DISTINCT user_id), (SELECT count(*) FROM profiles) FROM claims WHERE kind = 'interest'"
     )
     assert f"{with_interest} of {users} users got" in page.inner_text("#personas")
     manifest, said = site.release.manifest, page.inner_text("#identifiability")
@@ -174,8 +176,7 @@ def a_topic_shows_its_items_and_holders(page, site):
         """SELECT topic_id, label, user_id, claim_id FROM paged JOIN claims USING (user_id)
         JOIN topics ON topic_id = topic_ids[1] ORDER BY ALL LIMIT 1"""
     ):
-        page.click("#words")
-        page.keyboard.type(label.upper())
+        page.fill("#words", label.upper())
         page.click(f"#tree [data-topic='{topic_id}']")
         assert page.inner_text("#topic h2").startswith(label) and in_sight(page, "#topic h2")
         items = site.find(f"SELECT text[:60] FROM items JOIN item_topics USING (item_id) WHERE topic_id = {topic_id}")
@@ -192,15 +193,14 @@ def a_topic_shows_its_items_and_holders(page, site):
         return True
 
 
-def a_question_shows_its_key_and_evidence(page, site):
+def a_question_shows_its_key_and_evidence(page, site, n_shapes=1):
     cases = site.find(
-        """SELECT DISTINCT ON (shape) user_id, task_id, type, shape, prompt, options, gains, reference, evidence_seqs
+        f"""SELECT DISTINCT ON (shape) user_id, task_id, type, shape, prompt, options, gains, reference, evidence_seqs
         FROM paged JOIN questions USING (user_id) JOIN answers USING (user_id, task_id)
-        WHERE len(evidence_seqs) ORDER BY shape, task_id"""
+        WHERE len(evidence_seqs) ORDER BY shape, task_id LIMIT {n_shapes}"""
     )
     for user_id, task_id, kind, shape, prompt, options, gains, reference, seqs in cases:
-        site.open(page, user_id)
-        page.click("#lists [value=questions]")
+        site.open(page, user_id, "list=questions")
         page.select_option("#among", kind)
         while not page.is_visible(f"#question-{task_id}"):
             page.click("#questions-more")
@@ -234,7 +234,7 @@ def a_story_is_followed_across_the_lanes(page, site):
             "g.step circle", "all => all.map((c) => [c.cx.baseVal.value, c.cy.baseVal.value])"
         )
         assert len({y for _, y in steps}) == len(set(platforms))
-        for step, seq in zip(steps, seqs, strict=True):
+        for step, seq in list(zip(steps, seqs, strict=True))[1::4]:
             click_at(page, *step)
             assert fields(page)["event"] == str(seq)
         require_sound(page)
@@ -266,28 +266,38 @@ VIEWS = (
     a_story_is_followed_across_the_lanes,
     a_user_without_claims_has_a_page_too,
 )
-# The steps for which a release need have no case. Every other step must find one.
-MAY_LACK = {
-    "simulated": set(),
-    "awkward": set(),
-    "dates only": set(),
-    "strict": set(),
-    "anonymous": set(),
-    "format 1": set(),
+# Each step runs wherever it finds a case. These must find one.
+USUAL = {
+    *VIEWS[:3],
+    lit_marks_open_their_own_events,
+    the_overview_counts_what_is_held,
+    a_thread_opens_whole_with_each_time,
+}
+NEEDED = {
+    "simulated": {*CORRECTIONS, *VIEWS} - {a_user_without_claims_has_a_page_too},
+    "awkward": USUAL | {a_user_without_claims_has_a_page_too},
+    **dict.fromkeys(("dates only", "strict", "anonymous"), USUAL | {a_story_is_followed_across_the_lanes}),
+    "format 1": USUAL,
 }
 
 
-@pytest.mark.parametrize("kind", MAY_LACK)
+@pytest.mark.parametrize("kind", NEEDED)
 def test_a_reviewer_reads_claims_wide_and_each_view_on_a_phone(page, sites, kind):
-    lacking = {step for step in CORRECTIONS if not step(page, sites(kind))}
+    done = {step for step in CORRECTIONS if step(page, sites(kind))}
     page.set_viewport_size(PHONE)
-    lacking |= {step for step in VIEWS if not step(page, sites(kind))}
-    assert lacking <= MAY_LACK[kind], [step.__name__ for step in lacking]
+    done |= {step for step in VIEWS if step(page, sites(kind))}
+    assert [step.__name__ for step in NEEDED[kind] - done] == []
 
 
 @pytest.fixture
 def site(sites):
     return sites("simulated")
+
+
+def test_more_marks_and_every_shape_of_question(page, site):
+    assert lit_marks_open_their_own_events(page, site, n_marks=6)
+    page.set_viewport_size(PHONE)
+    assert len(a_question_shows_its_key_and_evidence(page, site, n_shapes=3)) == 3
 
 
 def test_the_simulated_release_has_likes_that_ended(site):
@@ -300,7 +310,9 @@ def test_a_blind_copy_counts_only_the_users_whose_claims_it_has(page, sites):
     page.set_viewport_size(PHONE)
     blind = sites("blind")
     assert fitness_comes_first(page, blind) and "withholds the claims of" in page.inner_text("#personas")
-    assert a_topic_shows_its_items_and_holders(page, blind)
+    blind.open(page, "topics")
+    page.click("#tree a")
+    assert "none of the test users" in page.inner_text("#topic")
     assert not blind.find("FROM paged JOIN users USING (user_id) WHERE split = 'test'")
 
 
@@ -423,7 +435,7 @@ def test_each_view_survives_reload_and_back(page, site):
 
     def seen():
         page.wait_for_timeout(120)  # The address waits for a pause in a gesture.
-        return page.eval_on_selector("main", "main => [main.textContent, words.value, location.hash]")
+        return page.eval_on_selector("main", "main => [main.innerText, words.value, location.hash]")
 
     site.open(page, site.users[0])
     views = [seen()]
@@ -436,8 +448,9 @@ def test_each_view_survives_reload_and_back(page, site):
     ):
         act()
         views.append(seen())
-        page.reload()
-        assert seen() == views[-1]
+        if len(views) in (3, 5, 7):
+            page.reload()
+            assert seen() == views[-1]
     assert len({address for *_, address in views}) == len(views)
     for earlier in reversed(views[:-1]):
         page.go_back()

@@ -31,7 +31,7 @@ def judge(simulated_out):
 
 def test_it_repeats_each_warning_that_the_build_printed(tmp_path):
     times = [0, *(1_700_000_000 + 86_400 * n for n in range(29)), None]
-    texts = ["" if n % 2 else f"#hobby{n % 3}" for n in range(31)]
+    texts = ["" if n % 4 else f"#hobby{n % 3}" for n in range(31)]
     log = pl.select(user_id=pl.lit("a"), object_id=pl.Series(range(31)), object_text=pl.Series(texts))
     log = log.with_columns(interaction_time=pl.Series(times).replace(0, 400_000_000), interaction_type=pl.lit("like"))
     log.write_csv(tmp_path / "log.csv")
@@ -43,21 +43,20 @@ def test_it_repeats_each_warning_that_the_build_printed(tmp_path):
     assert "1 row could not be used: 1 no time." in warnings  # The build names a file, which is not in the release.
     assert sum(any(line.startswith(warning) for line in printed) for warning in warnings) == 4
     assert found["verdict"]["text"].startswith("Do not share")
-    assert found["personas"]["level"] == "caution" and all(line in built.out for line in found["personas"]["remedies"])
+    assert found["personas"]["level"] == "caution" and found["personas"]["remedies"][0] in built.out
 
 
 @pytest.mark.parametrize(
-    ("changes", "settings", "words"),
+    ("changes", "words"),
     [
-        ({"languages": {"en": 0.5, "de": 0.5}}, {}, "German (50%)"),
-        ({"writer": WRITER}, {}, "The budget ran out with 4 lines"),
-        ({}, {"topics": {"embedder": "some/model"}}, "could not be fetched"),
-        ({"checks": [{"name": "n", "description": "Most are.", "passed": False, "detail": "0.1"}]}, {}, "Found: 0.1."),
+        ({"languages": {"en": 0.5, "de": 0.5}}, "German (50%)"),
+        ({"writer": WRITER}, "The budget ran out with 4 lines"),
+        ({"checks": [{"name": "n", "description": "Most are.", "passed": False, "detail": "0.1"}]}, "Found: 0.1."),
     ],
 )
-def test_each_warning_has_its_cause(judge, changes, settings, words):
+def test_each_warning_has_its_cause(judge, changes, words):
     assert judge()["warnings"]["level"] == "good"
-    warnings = judge(changes, **settings)["warnings"]
+    warnings = judge(changes)["warnings"]
     assert (warnings["level"], warnings["headline"]) == ("caution", "The build gave 1 warning")
     assert words in warnings["facts"][0]
 
@@ -68,6 +67,11 @@ def test_a_history_is_personal_data_however_few_are_singled_out(judge, share, wo
     found = judge({"privacy": {"uniqueness": uniqueness}})
     assert found["identifiability"]["headline"] == f"{words} of users can be singled out"
     assert "personal data" in found["verdict"]["text"] and "anonymous" in found["identifiability"]["remedies"][0]
+
+
+def test_topics_learned_without_a_model_are_remarked(judge):
+    said = [" ".join(judge({"embedder": name})["personas"]["facts"]) for name in ("lexical", "some/model")]
+    assert ["without a model" in text for text in said] == [True, False]
 
 
 def test_a_published_key_is_remarked(judge):

@@ -150,15 +150,17 @@ def test_awkward_histories_draw_on_a_phone(page, awkward_out, awkward_site, n_ob
 
 
 def test_a_very_long_history_is_cut_and_says_so(page, simulated_out, tmp_path, monkeypatch):
-    monkeypatch.setattr("personaworlds.pipeline.release.report.user_data.MAX_EVENTS", 400)
-    page.goto(next(report(simulated_out, tmp_path, "--users", 1).glob("users/*")).as_uri())
-    assert "only the first 400" in page.inner_text("#history")
+    release = open_release(simulated_out)
+    user_id = release.polars("questions")["user_id"].mode().min()
+    asked, times = release.polars("questions", user_id)["asked_at"], release.polars("events", user_id)["ts"]
+    kept = (times < asked.median()).sum()
+    monkeypatch.setattr("personaworlds.pipeline.release.report.user_data.MAX_EVENTS", kept)
+    page.goto(next(report(simulated_out, tmp_path, "--user", user_id).glob("users/*")).as_uri())
+    assert f"only the first {kept:,}" in page.inner_text("#history")
     page.click(".claim")
     assert lit(page, "supports") and not page.locator("#hindsight").count()
-    user_id, release = page.url.partition(".html")[0][-20:], open_release(simulated_out)
-    asked, end = release.polars("questions", user_id), release.polars("events", user_id)["ts"][399]
     page.click("#lists [value=questions]")
-    assert 0 < int(page.inner_text("#questions h2").split()[0]) == (asked["asked_at"] <= end).sum() < len(asked)
+    assert 0 < int(page.inner_text("#questions h2").split()[0]) == (asked <= times[kept - 1]).sum() < len(asked)
 
 
 def test_a_synthetic_release_says_so_and_plots_its_fidelity(page, sites):
