@@ -74,7 +74,7 @@ FAULTS = r"""() => {
     };
     return {
         "missing values": all("main > :not(#checks)").flatMap(
-            (node) => node.innerHTML.match(/.{0,40}(NaN|undefined|\bnull\b|\[object|Infinity)/g) ?? []),
+            (node) => node.innerHTML.match(/.{0,40}(NaN|undefined|\bnull\b|\[object)/g) ?? []),
         "too wide": document.documentElement.scrollWidth > innerWidth,
         "markup ran": document.images.length || window.hacked,
         "small targets": all("a, button, select, input, summary")

@@ -125,7 +125,7 @@ def _warnings(manifest: Manifest, figures: dict[str, Any]) -> Finding:
         textless_warning(figures["without_text"], figures["items"]),
         *(writer_warnings(manifest.writer) if manifest.writer else ()),
         *(
-            f"An expectation was missed. {check.description} Found: {'; '.join(check.detail.splitlines())}."
+            f"Expected, but not so: “{check.description}” Found: {'; '.join(check.detail.splitlines())}."
             for check in manifest.checks
             if not check.passed
         ),

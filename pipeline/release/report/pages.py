@@ -17,7 +17,8 @@ SCRIPTS = {
     "topics": ("dom", "format", "address", "focus", "bars", "topic_tree", "topic", "topics"),
     "user": (
         *("dom", "format", "address", "focus", "world", "axis", "marks", "view", "lanes", "strength"),
-        *("claims", "answers", "questions", "stories", "chooser", "entry", "event_list", "picked", "calendar", "user"),
+        *("claims", "answers", "questions", "stories", "chooser", "entry", "event_list", "picked", "calendar"),
+        *("actions", "user"),
     ),
 }
 STYLES = {"overview": ("base", "bars", "overview"), "topics": ("base", "bars", "topics"), "user": ("base", "user")}

@@ -27,7 +27,7 @@ COMMONEST_STATEMENTS = f"""
 # Each stance has its own turn, or a topic's many likes would crowd out its few dislikes.
 HOLDERS = f"""
     WITH ranked AS (
-        SELECT *, list_contains($paged::TEXT[], user_id) AS has_page,
+        SELECT *, user_id IN (SELECT unnest($paged::TEXT[])) AS has_page,
             row_number() OVER (PARTITION BY topic_id, stance ORDER BY held DESC, effect DESC, claim_id) AS turn
         FROM ({TOPIC_CLAIMS})
     )

@@ -1,5 +1,6 @@
 // What each run of `eval` answered.
 
+const ANSWER_OPENING = 120;
 const runs = DATA.runs.map((run) => ({ ...run, answers: new Map(run.answers.map((answer) => [answer.task_id, answer])) }));
 
 const marksOf = ({ status, score, recall }) => ({ scored: score, retrieved: recall }[status] ?? 0);
@@ -27,10 +28,17 @@ function answerLine(run, question) {
       ["Error", error],
       ["Chose", chose],
       ["Ranked", ranking.map(lettered).join(", ")],
-      [run.form === "free" ? "Said, shown no options" : "Said", text],
+      [run.form === "free" ? "Said, shown no options" : "Said", text && folded(text, run)],
       ["Called", calls && html("code", calls)],
       ["Cited", cites.length && html("span.links", cites.map((seq) => citeButton(seq, question, run)),
         n_cites > cites.length && html("span.quiet", `and ${number(n_cites - cites.length)} more`))]));
+}
+
+/** A long answer would push the other agents' and the evidence out of sight. */
+function folded(text, run) {
+  const id = `said-${runs.indexOf(run)}`;
+  if (text.length <= 2 * ANSWER_OPENING) return text;
+  return html("details", { id }, html("summary", { id: `${id}-summary` }, `${text.slice(0, ANSWER_OPENING)}…`), text);
 }
 
 function outcome({ status, score, recall, leaked }) {

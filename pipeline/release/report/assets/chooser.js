@@ -13,7 +13,8 @@ const choice = (classes, subject, chosen, words, remarks) => html(`button.choice
 /** A link to a subject or an event from elsewhere on the page. Its id lets the focus find it after a redraw. */
 const subjectButton = (subject, words, from = "link") => html("button.plain.text",
   { id: `${from}-${choiceId(subject)}`, value: subject.id, "data-choose": subject.is }, words);
-const eventButton = ({ seq }, words, from = "link") => html("button.plain", { id: `${from}-event-${seq}`, value: seq, "data-open": "" }, words);
+const eventButton = ({ seq }, words, from = "link") => html("button.plain",
+  { id: `${from}-event-${seq}`, value: seq, "data-open": "" }, words);
 
 function drawChooser(snapshot) {
   for (const button of byId("lists").children) {
@@ -36,7 +37,9 @@ const chosenHeading = (words, below = "Evidence") => html("div.titled", html("h2
 function drawChosen(axis, snapshot) {
   const { subject, awaited } = snapshot;
   if (subject) return fill(byId("chosen"), IN_FULL[subject.is](axis, snapshot));
-  const hint = [claims.size && "Choose a claim to light up its evidence. ", "Move the slider to go back in time, or click an event to read it."];
-  const remedy = awaited && (stateAt(awaited, END) ? "Move the slider on to see it." : "It comes after the last event that this page holds.");
+  const hint = [claims.size && "Choose a claim to light up its evidence. ",
+    "Move the slider to go back in time, or click an event to read it."];
+  const remedy = awaited &&
+    (stateAt(awaited, END) ? "Move the slider on to see it." : "It comes after the last event that this page holds.");
   fill(byId("chosen"), html("p.note", awaited ? `The chosen claim has not been made by this time. ${remedy}` : hint));
 }

@@ -20,12 +20,16 @@ function drawClaims({ time, subject }) {
     const buttons = made.filter((claim) => groupOf(claim) === group).map((claim) => html("li", claimButton(claim, time, subject)));
     return buttons.length && [html("h3", GROUPS[group] ?? capital(group)), html("ul", buttons)];
   });
-  const none = claims.size ? "Nothing in the log so far is evidence enough for one." : "Nothing in this user's history is evidence enough for one.";
+  const none = claims.size
+    ? "Nothing in the log so far is evidence enough for one."
+    : "Nothing in this user's history is evidence enough for one.";
   fill(byId("claims"),
     html("h2", made.length ? counted(made.length, "claim") : "No claims"),
     ended.length && html("p.note", `${number(made.length - ended.length)} still held, and ${number(ended.length)} no longer.`),
     groups,
-    made.length ? html("details", { id: "states" }, html("summary", { id: "states-summary" }, "What the states mean"), stateMeanings()) : html("p.note", none));
+    made.length
+      ? html("details", { id: "states" }, html("summary", { id: "states-summary" }, "What the states mean"), stateMeanings())
+      : html("p.note", none));
 }
 
 function claimButton(claim, time, chosen) {
@@ -62,28 +66,29 @@ function withheldNote(claim) {
 
 /** On a phone these are folded, so that the evidence starts on the same screen as the claim. */
 function claimReasons(claim, time) {
-  const topics = claim.topic_ids.map((id) => html("a.plain", { href: `../topics.html#topic=${id}`, id: `topic-${id}` }, DATA.topic_labels[id]));
+  const topics = claim.topic_ids.map((id) =>
+    html("a.plain", { href: `../topics.html#topic=${id}`, id: `topic-${id}` }, DATA.topic_labels[id]));
   const links = Map.groupBy(claim.links.filter(({ other }) => stateAt(other, time)),
     ({ relation, forward }) => LINKS[relation]?.[forward ? 0 : 1] ?? capital(relation));
   const reasons = facts(
-    ["Rule", ruleText(claim, evidenceCounts(claim, time))],
+    ...ruleFacts(claim, evidenceCounts(claim, time)),
     ["Cues", DATA.cues[claim.trait]?.join(", ")],
     time === END && IS_WHOLE && ["With hindsight", hindsight(claim)],
     [topics.length > 1 ? "Topics" : "Topic", topics.length && html("span.links", topics)],
     ...[...links].map(([words, some]) => [words, html("span.links", some.map(({ other }) => subjectButton(other, other.statement)))]));
-  return isNarrow() ? html("details", { id: "reasons" }, html("summary", { id: "reasons-summary" }, "Why it is claimed, and how surely"), reasons) : reasons;
+  if (!isNarrow()) return reasons;
+  return html("details", { id: "reasons" }, html("summary", { id: "reasons-summary" }, "Why it is claimed, and how surely"), reasons);
 }
 
-function ruleText(claim, counts) {
-  const { rule, supports, contradicts } = ruleOf(claim);
+function ruleFacts(claim, counts) {
+  const { rule, supports, contradicts } = ruleOf(claim), sentences = (...some) => some.filter(Boolean).join(" ");
   return [
-    rule,
-    supports && `For it: ${supports}. Against it: ${contradicts}.`,
-    claim.kind === "motive" && "A motive is a guess at why the user likes something, so only positives are compared: "
-      + "one can contradict the motive and still support the like.",
-    counts.contradicts > counts.supports && "Support is weighed against what is usual, so a claim can hold with more against it than for it.",
-    DATA.terms.bases[claim.basis],
-  ].filter(Boolean).join(" ");
+    ["Rule", sentences(rule, DATA.terms.bases[claim.basis], counts.contradicts > counts.supports
+      && "Support is weighed against what is usual, so a claim can hold with more against it than for it.")],
+    ["For it", supports && `${capital(supports)}.`],
+    ["Against it", contradicts && sentences(`${capital(contradicts)}.`, claim.kind === "motive"
+      && "Only positives are compared, so a positive view can contradict the motive and still support the like.")],
+  ];
 }
 
 /** What only the whole history can tell. */

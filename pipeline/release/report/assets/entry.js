@@ -37,7 +37,8 @@ const bubble = (turn, event, isMarked) => html(
 
 function headline(event) {
   const action = spaced(event.action) + (event.signal ? ` (${spaced(event.signal)})` : "");
-  return dotted(timeOf(event), platformTitle(event.platform), action, contacts.get(event.contact_id), event.app && `logged in ${event.app}`);
+  return dotted(timeOf(event), platformTitle(event.platform), action, contacts.get(event.contact_id),
+    event.app && `logged in ${event.app}`);
 }
 
 const threadHeadline = ({ platform, contact_id }, count) => (

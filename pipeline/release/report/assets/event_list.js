@@ -39,7 +39,9 @@ const KINDS = {
 };
 
 function kindsOf(tabName, subject) {
-  if (tabName === "evidence") return subject.is === "claim" ? ["supports", "contradicts", "explicit", "implicit"] : ["observed", "invented"];
+  if (tabName === "evidence") return subject.is === "claim"
+    ? ["supports", "contradicts", "explicit", "implicit"]
+    : ["observed", "invented"];
   return {
     mentions: ["expresses", "retracts"],
     steps: [],

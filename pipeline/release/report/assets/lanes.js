@@ -53,7 +53,7 @@ function litPaths(lit) {
   for (const { x, y, event, relation } of lit) {
     if (!event.observed) paths.mentions.push(circle(x, y, 4.5));
     else if (relation === "contradicts") paths.contradicts.push(cross(x, y, 3));
-    else paths.supports.push(circle(x, y, 4));
+    else paths.supports.push(circle(x, y, 3.5));
   }
   const kept = (shapes) => (shapes.length > MANY_MARKS ? [...new Set(shapes)] : shapes);
   return Object.entries(paths).map(([tone, shapes]) => svg(`path.lit.${tone}`, { d: kept(shapes).join("") }));

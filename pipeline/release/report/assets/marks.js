@@ -54,7 +54,8 @@ function markAt(axis, lit, { x, y, isTouch }) {
     const found = nearest(marks, distance, reach);
     return found && { ...found, others: overlapping(marks, found).filter((mark) => mark !== found) };
   };
-  const direct = (mark) => Math.hypot(mark.x - x, mark.y - y);
+  // A dot is drawn over a cross at its spot.
+  const direct = (mark) => Math.hypot(mark.x - x, mark.y - y) + (mark.relation === "contradicts" ? 1 : 0);
   // A tick is tall and thin, so the pointer's height counts for less.
   const sideways = (mark) => Math.hypot(mark.x - x, (mark.y - y) / 3);
   const isClose = (event) => event.platform === platform && Math.abs(axis.ofEvent(event) - x) <= reach + OVERLAP;

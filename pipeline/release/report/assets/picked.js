@@ -9,7 +9,9 @@ function drawTip(mark) {
   if (!mark) return;
   const { event, question, others, x } = mark;
   fill(tip,
-    question ? [html("small", dotted(formatted(question.asked_at, DATE), spaced(question.type))), shortened(question.prompt)] : eventTip(event),
+    question
+      ? [html("small", dotted(formatted(question.asked_at, DATE), spaced(question.type))), shortened(question.prompt)]
+      : eventTip(event),
     others.length && html("span.note", `And ${number(others.length)} more at this spot`));
   tip.style.left = `${clamp(x - tip.offsetWidth / 2, 0, tip.parentNode.clientWidth - tip.offsetWidth)}px`;
   tip.style.top = `${byId("slider").offsetHeight + (event ? midline(event.platform) : mark.y) + LANE / 2}px`;

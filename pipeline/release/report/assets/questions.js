@@ -35,7 +35,9 @@ function questionInFull(_, { subject: question, time }) {
     options.length && html("ol", { id: "options" }, options.map((_, n) => optionLine(question, n))),
     html("div", { id: "key" }, facts(
       ...(options.length ? [] : openKey(question)),
-      ["Evidence", cited.length ? `${counted(cited.length, "event")}, lit up above and listed below.` : "The key cites no event, as when the point is that something never happened."],
+      ["Evidence", cited.length
+        ? `${counted(cited.length, "event")}, lit up above and listed below.`
+        : "The key cites no event, as when the point is that something never happened."],
       ["Rests on", grounds.length && html("span.links", grounds.map((claim) => subjectButton(claim, claim.statement)))],
       ["Pair", partner && subjectButton(partner, "Its look-alike, which has another answer")])),
     runs.length && [html("h3", "What each agent answered"), html("ul", { id: "answers" }, runs.map((run) => answerLine(run, question)))],

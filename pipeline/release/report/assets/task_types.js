@@ -16,7 +16,9 @@ function drawTaskTypes({ task_types, users, runs, rows }) {
       html("tr", html("td", "Questions in the run"), html("td"), runs.map(({ tasks }) => html("td.number", number(tasks))))));
   const columns = html("ul.types", asked.map(({ type, n }) => html("li", example(type), html("span.number", number(n)))));
   byId("tasks").append(html("div",
-    html("p.note", asked.length ? "What an agent under test is asked. A link opens one of that type, with its key and its evidence. " : "This release has none.",
+    html("p.note", asked.length
+      ? "What an agent under test is asked. A link opens one of that type, with its key and its evidence. "
+      : "This release has none.",
       asked.length && (runs.length
         ? "Each run's mean is over its own questions: 0 is guessing, and 1 is perfect. A run that only retrieves has none."
         : ["To see agents' answers too, pass runs of eval to ", html("code", "report --runs"), "."])),

@@ -8,7 +8,8 @@ function drawTopic(view) {
   const { topic } = view;
   document.body.classList.toggle("has-topic", topic !== null);
   if (!topic) return fill(byId("topic"), html("p.note", "Choose a topic to see its items, its claims and who holds them."));
-  const links = (some, from) => some.length && html("span.links", some.map((other) => topicLink(other, `${from}-${other.topic_id}`, view, other.label)));
+  const links = (some, from) => some.length && html("span.links",
+    some.map((other) => topicLink(other, `${from}-${other.topic_id}`, view, other.label)));
   const target = topics.get(topic.merged_into), samples = topic.samples.filter(Boolean);
   fill(byId("topic"),
     html("div.titled", html("h2.text", topic.label, " ", topic.sensitive && html("span.chip", "sensitive")),
@@ -54,7 +55,8 @@ function claimCounts({ counts, statements }) {
     html("div.bars", { id: "stances" }, bars(charted)),
     html("details", { id: "states" }, html("summary", { id: "states-summary" }, "What the states mean"), stateMeanings()),
     html("h3", isEvery ? "How they read" : "The commonest wordings"),
-    html("ul", { id: "statements" }, statements.map(({ statement, n }) => html("li", html("span.text", statement), html("span.number", number(n))))),
+    html("ul", { id: "statements" }, statements.map(({ statement, n }) =>
+      html("li", html("span.text", statement), html("span.number", number(n))))),
   ];
 }
 
@@ -78,7 +80,8 @@ function holderList({ topic, stance, holderPages }) {
 function holderLine({ user_id, name, has_page, claim_id, statement, state, effect }) {
   const words = [
     html("span", html("span.name.invented-text", name), " ", html("code", user_id.slice(0, 12))),
-    html("small.text", dotted(statement, html(`span.state.${state}`, state), effect !== null && `${Math.exp(effect).toFixed(1)} times the support expected`)),
+    html("small.text", dotted(statement, html(`span.state.${state}`, state),
+      effect !== null && `${Math.exp(effect).toFixed(1)} times the support expected`)),
   ];
   return html("li", has_page ? html("a", { href: `users/${user_id}.html#claim=${claim_id}` }, words) : html("div", words));
 }

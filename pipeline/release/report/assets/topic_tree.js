@@ -51,9 +51,12 @@ function drawTree(view) {
   if (byId("words").value !== words) byId("words").value = words;
   fillSelect(byId("among"), [...TOPIC_FILTERS].map(([value, [name]]) => [value, name]), among);
   fillSelect(byId("order"), [...ORDERS].map(([value, [name]]) => [value, name]), order);
-  const broadest = kept.length < topics.size ? `The ${number(kept.length)} broadest; unfold one for those within it. ` : "";
-  fill(byId("count"), isTree ? broadest : `${number(kept.length)} of ${number(topics.size)} match. `,
-    kept.length && ["The figures are the users who ", html("span.key.supports", "like"), " and ", html("span.key.contradicts", "dislike"), " each when their history ends."]);
+  const broadest = kept.length < topics.size
+    ? `The ${number(kept.length)} broadest; unfold one for those within it. ` : "";
+  fill(byId("count"),
+    !topics.size ? "The items' text gave none." : isTree ? broadest : `${number(kept.length)} of ${number(topics.size)} match. `,
+    kept.length && ["The figures are the users who ", html("span.key.supports", "like"), " and ", html("span.key.contradicts", "dislike"),
+      " each when their history ends."]);
   fill(byId("tree"), shown.map((topic) => treeRow(topic, [], isTree, view)));
   fill(byId("more"), `Show more (${number(kept.length - shown.length)} left)`).hidden = shown.length === kept.length;
 }
@@ -69,8 +72,8 @@ function treeRow(topic, above, isTree, view) {
       topicLink(topic, `row-${path}`, view,
         html("span.text", topic.label, " ", topic.sensitive && html("span.chip", "sensitive"),
           children.length && html("small", ` ${number(children.length)}\u00a0within`)),
-        html("span.number.supports", topic.likes && number(topic.likes)),
-        html("span.number.contradicts", topic.dislikes && number(topic.dislikes)))),
+        html("span.number.supports", { title: "Users who like it" }, topic.likes && number(topic.likes)),
+        html("span.number.contradicts", { title: "Users who dislike it" }, topic.dislikes && number(topic.dislikes)))),
     isOpen && html("ul", children.toSorted(ORDERS.get(view.order)[1]).map((child) => treeRow(child, way, isTree, view))));
 }
 

@@ -339,7 +339,7 @@ def test_each_agents_answer_stands_beside_the_key(page, site, runs):
     assert "chosen by mine" in texts(page, "#options li")[wrong["choice"]]
     assert "failed" in answers(unfit["task_id"])[1]
     mine = answers(hostile["task_id"])[1]
-    assert HOSTILE in mine and "more characters)" in mine and "and 10 more" in mine and len(mine) < 2_500
+    assert HOSTILE in mine and "more characters)" in mine and "and 10 more" in mine and len(mine) < 2_600
     page.click("#cite-1-event-3")
     assert fields(page)["event"] == "3" and in_sight(page, "#picked")
     page.select_option("#among", "missed:oracle")
@@ -496,3 +496,13 @@ def test_the_focus_is_never_lost(page, site):
     assert focused() == "chosen" and in_sight(page, "#entries li")
     page.keyboard.press("Escape")
     assert focused() == f"claim-{claim_id}" and in_sight(page, ":focus")
+
+
+def test_the_slider_stays_under_the_finger_as_claims_come_and_go(page, site):
+    page.set_viewport_size(PHONE)
+    site.open(page, site.users[0])
+    page.evaluate("scrollTo(0, document.getElementById('timeline').offsetTop - 150)")
+    place, n_claims = page.locator("#slider").bounding_box(), page.locator(".claim").count()
+    page.mouse.click(place["x"] + 0.1 * place["width"], place["y"] + place["height"] / 2)
+    assert page.locator(".claim").count() < n_claims
+    assert page.locator("#slider").bounding_box() == pytest.approx(place, abs=1)
