@@ -8,6 +8,8 @@ from personaworlds.pipeline.building.log_reading import date_range, warn_of_mark
 from personaworlds.pipeline.building.model_usage import warn_of_shortfalls
 from personaworlds.pipeline.building.request import Request
 from personaworlds.pipeline.config import publishable
+from personaworlds.pipeline.release.build_warnings import textless_warning
+from personaworlds.pipeline.release.coverage import language_warning
 from personaworlds.pipeline.release.publishing.mending import is_whole
 from personaworlds.pipeline.release.publishing.publish import PublishResult, publish
 from personaworlds.pipeline.release.publishing.staging import stage_for_review
@@ -82,8 +84,8 @@ def _report_gaps(job: Job) -> None:
     for warning in job.get(data.UnusedOverrides).warnings:
         warn(f"{job.settings.topics.overrides}, {warning}.")
     items = job.get(data.ItemStats)
-    if items.without_text:
-        warn(f"{items.without_text:,} of {items.items:,} items have no text, so they support no interest.")
+    for gap in filter(None, (textless_warning(items.without_text, items.items), language_warning(items.languages))):
+        warn(gap)
 
 
 def _run_record(job: Job, outcome: PublishResult) -> bytes:

@@ -3,8 +3,8 @@
 import os
 import shlex
 
-from personaworlds.console import counted, table_lines, warn
-from personaworlds.pipeline.cli.coverage import advice, coverage_lines, language_warning
+from personaworlds.console import counted, table_lines
+from personaworlds.pipeline.release.coverage import advice, coverage_lines
 from personaworlds.pipeline.release.publishing.publish import PublishResult
 from personaworlds.pipeline.workdir.folders import REVIEW_FILE, Folders
 from personaworlds.schemas.manifest import Manifest
@@ -64,8 +64,6 @@ def announce(outcome: PublishResult, folders: Folders, work_flag: str | None) ->
         )
     if remedies := advice(release.manifest):
         print("For fuller personas:", *(f"  {remedy}" for remedy in remedies), sep="\n")
-    if warning := language_warning(release.manifest.languages):
-        warn(warning)
     steps = [f"show {folder}", f"report {folder} --out report"]
     if staged:
         work = f" --work {shlex.quote(work_flag)}" if work_flag else ""

@@ -9,20 +9,19 @@ import pytest
 from personaworlds import open_release
 from personaworlds.schemas.platforms import PLATFORMS
 from personaworlds.schemas.synthesis import NOTICE
-from tests import builds, crowds
-from tests.browsing import HOSTILE, page_data, report, user_with
+from tests.browsing import HOSTILE, fits_the_window, page_data, report, user_with
 
 MICROSECOND = timedelta(microseconds=1)
 
 
-@pytest.fixture(scope="module")
-def site(simulated_out, tmp_path_factory):
-    return report(simulated_out, tmp_path_factory.mktemp("site"), "--users", 2)
+@pytest.fixture
+def site(sites):
+    return sites("simulated").folder
 
 
-@pytest.fixture(scope="module")
-def awkward_site(awkward_out, tmp_path_factory):
-    return report(awkward_out, tmp_path_factory.mktemp("awkward-site"))
+@pytest.fixture
+def awkward_site(sites):
+    return sites("awkward").folder
 
 
 @pytest.fixture
@@ -43,10 +42,6 @@ def visit(page, site, simulated_out):
 def lit(page, relation):
     marks = page.get_attribute(f"#lanes .lit.{relation}", "d")
     return len(re.findall("M", marks))
-
-
-def fits_the_window(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def test_the_overview_leads_to_users_and_back(page, site, simulated_out):
@@ -155,17 +150,21 @@ def test_awkward_histories_draw_on_a_phone(page, awkward_out, awkward_site, n_ob
 
 
 def test_a_very_long_history_is_cut_and_says_so(page, simulated_out, tmp_path, monkeypatch):
-    monkeypatch.setattr("personaworlds.pipeline.release.report.user_data.MAX_EVENTS", 400)
-    page.goto(next(report(simulated_out, tmp_path, "--users", 1).glob("users/*")).as_uri())
-    assert "only the first 400" in page.inner_text("#history")
+    release = open_release(simulated_out)
+    user_id = release.polars("questions")["user_id"].mode().min()
+    asked, times = release.polars("questions", user_id)["asked_at"], release.polars("events", user_id)["ts"]
+    kept = (times < asked.median()).sum()
+    monkeypatch.setattr("personaworlds.pipeline.release.report.user_data.MAX_EVENTS", kept)
+    page.goto(next(report(simulated_out, tmp_path, "--user", user_id).glob("users/*")).as_uri())
+    assert f"only the first {kept:,}" in page.inner_text("#history")
     page.click(".claim")
     assert lit(page, "supports") and not page.locator("#hindsight").count()
+    page.click("#lists [value=questions]")
+    assert 0 < int(page.inner_text("#questions h2").split()[0]) == (asked <= times[kept - 1]).sum() < len(asked)
 
 
-def test_a_synthetic_release_says_so_and_plots_its_fidelity(page, tmp_path):
-    crowds.evening_viewers().write_parquet(tmp_path / "log.parquet")
-    builds.build(tmp_path / "log.parquet", tmp_path / "out", *crowds.ANONYMOUS)
-    page.goto((report(tmp_path / "out", tmp_path / "site", "--users", 1) / "index.html").as_uri())
+def test_a_synthetic_release_says_so_and_plots_its_fidelity(page, sites):
+    sites("anonymous").open(page, "index")
     assert "300 synthetic worlds" in page.inner_text("h1") and "measured, not proven" in page.inner_text("#privacy")
     assert page.locator("#fidelity .bars").count() == 7 and page.locator("#fidelity svg").count() == 2
     page.click("#users a")
