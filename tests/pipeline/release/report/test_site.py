@@ -109,7 +109,8 @@ def test_named_users_replace_an_earlier_report_and_nothing_else(simulated_out, r
     for name, content in mine.items():
         (tmp_path / name).write_bytes(content)
     found = contents(report(simulated_out, tmp_path, "--user", b[:8], "--user", a, "--user", b))
-    assert set(found) == {"index.html", "topics.html", f"users/{a}.html", f"users/{b}.html", *mine}
+    shared = {"index.html", "topics.html", "data-docs/results.html", "data-docs/suite.html"}
+    assert set(found) == {*shared, f"users/{a}.html", f"users/{b}.html", *mine}
     assert {name: found[name] for name in mine} == mine
     assert [user["user_id"] for user in page_data(tmp_path / "index.html")["users"]] == [b, a]
 
