@@ -119,10 +119,19 @@ class Blind(Record):
         return f"personaworlds eval FULL_RELEASE --answers FILE --out DIR --split test --types {','.join(self.types)}"
 
 
+class Continued(Record):
+    """The version whose people, past and topics a build carried on."""
+
+    version: str
+    checksum: str
+    """A hash of that version's `checksums`."""
+
+
 class Manifest(Record):
     format: int = FORMAT
     version: str
     created_at: str
+    continues: Continued | None = Field(None, exclude_if=lambda value: value is None)
     shards: int
     software: dict[str, str]
     settings: dict[str, Any]

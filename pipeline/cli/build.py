@@ -52,6 +52,8 @@ def add_flags(command: ArgumentParser) -> None:
     flag("--out", required=True, metavar="DIR", help="the folder of versions; all of it may be published")
     add_work(command)
     flag("--version", metavar="X.Y.Z", help="name the version (default: it follows the data)")
+    flag("--continue", dest="continue_", action="store_true", help="carry on the latest version's people and topics")
+    flag("--allow-shrink", action="store_true", help="accept a log that lacks many of the last version's users or rows")
     flag("--stage", action="store_true", help="stop before publishing, in the work folder")
     flag("--fresh", action="store_true", help="read the input again, even if it looks unchanged; resume nothing")
     flag("--dry-run", action="store_true", help="say what would be done, and write nothing")
@@ -86,7 +88,7 @@ def run(arguments: Namespace) -> None:
     if not arguments.dry_run or (folders.out.is_local and folders.work.is_local):  # A store is tested by writing.
         _require_writable(folders, settings, arguments.stage)
     if arguments.dry_run:
-        check_before_writing(settings, folders, local, allow_new_key)
+        check_before_writing(settings, folders, local, allow_new_key, arguments.continue_)
         size = f"{plan.n_bytes / 1e6:,.1f} MB in {counted(len(plan.splits), 'split')}"
         print(f"Would read {size} and publish to {folders.out}. Nothing was written.")
         if settings.writer.model:
@@ -94,7 +96,11 @@ def run(arguments: Namespace) -> None:
         return
 
     with folders.locked():
-        job, embedder = prepare_job(settings, plan, folders, local, allow_new_key, arguments.allow_new_embedder)
+        job, embedder = prepare_job(
+            *(settings, plan, folders, local, allow_new_key, arguments.allow_new_embedder),
+            continue_=arguments.continue_,
+            allow_shrink=arguments.allow_shrink,
+        )
         outcome = None if arguments.fresh else _already_published(job, folders, named)
         if outcome is None:
             if settings.writer.model:

@@ -128,7 +128,8 @@ def _provenance(manifest: Manifest) -> Json:
     """How a version was made, by dotted name. Its `source` is that setting, as completed for a known data set."""
     provenance = manifest.model_dump(include=set(PROVENANCE))
     files = manifest.fingerprints.model_dump(include={"embedder", "taxonomy", "topics_from"})
-    return _flat(provenance.pop("settings") | provenance | {"fingerprints": files})
+    continued = manifest.continues and manifest.continues.version
+    return _flat(provenance.pop("settings") | provenance | {"continues": continued, "fingerprints": files})
 
 
 def _flat(values: Json, prefix: str = "") -> Json:

@@ -9,6 +9,7 @@ import polars as pl
 
 from personaworlds.pipeline.inputs import InputPlan
 from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.release.previous import PreviousVersion
 from personaworlds.pipeline.runtime.spill import Spill, read_buckets, write_buckets
 from personaworlds.pipeline.workdir.keys import KeySource
 from personaworlds.pipeline.workdir.tombstones import Tombstones
@@ -40,6 +41,8 @@ class Job:
     overrides: tuple[Override, ...] = ()
     prunes_topics: bool = False
     """Whether the reused topics may come from users who were forgotten since."""
+    previous: PreviousVersion | None = None
+    """The version that the log is compared with, and that `--continue` carries on."""
     readable: tuple[Data, ...] | None = None
     writable: tuple[Data, ...] | None = None
     """What the running stage has declared that it reads and writes. None, on the launcher, allows anything."""

@@ -16,6 +16,7 @@ from personaworlds.storage.location import Location
 from personaworlds.transforms.engagements import catalogue
 from personaworlds.transforms.privacy.packing import unpacked
 from personaworlds.transforms.topics import SAMPLE_SIZE, LogSample, TopicModel, learn_topics, load_taxonomy
+from personaworlds.transforms.topics.extension import with_new_topics
 from personaworlds.transforms.topics.overrides import override_topics
 from personaworlds.transforms.topics.pruning import Usage, prune, usage_of
 from personaworlds.transforms.topics.removed_names import require_no_removed_name
@@ -47,6 +48,8 @@ def finalize(job: Job, parts: list[LearnPart]) -> None:
         earlier = _reused_overrides(job.topics_from, model)
         if job.prunes_topics:
             model, earlier = prune(model, earlier, Usage.union(part.usage for part in parts))
+        if job.previous and job.previous.is_continued:
+            model = _with_new_subjects(job, model, earlier, sum(part.n_items for part in parts))
     elif job.settings.privacy.is_synthetic:
         model, earlier = TopicModel.from_tables(job.get(data.PublishableTopics).tables), None
     else:
@@ -58,6 +61,14 @@ def finalize(job: Job, parts: list[LearnPart]) -> None:
     job.write_table(TOPIC_OVERRIDES, 0, record)
     job.put(data.UnusedOverrides(warnings))
     job.put(data.LearnedTopics(tables))
+
+
+def _with_new_subjects(job: Job, model: TopicModel, record: pl.DataFrame, n_items: int) -> TopicModel:
+    sample, settings = _sample(job, n_items), job.settings
+    if len(model.topics):  # All topics are of one kind of item.
+        topics = settings.topics.model_copy(update={"item_kind": model.topics["item_kind"][0]})
+        job = replace(job, settings=settings.model_copy(update={"topics": topics}))
+    return with_new_topics(model, learned_model(job, sample), sample.items, record["learned_label"])
 
 
 def _sample(job: Job, n_items: int) -> LogSample:

@@ -8,6 +8,7 @@ from personaworlds.console import warn
 from personaworlds.pipeline.config import publishable
 from personaworlds.pipeline.release.documents.source import Source
 from personaworlds.pipeline.release.parquet import checksum
+from personaworlds.pipeline.release.previous import identity
 from personaworlds.pipeline.release.validation.results import merge_results, require_passed, table_rows
 from personaworlds.pipeline.release.validation.shard import ShardResult
 from personaworlds.pipeline.release.versions import StoredRelease
@@ -15,6 +16,7 @@ from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.checks import scope_of
 from personaworlds.pipeline.stages.learn import MODEL_TABLES
+from personaworlds.pipeline.stages.shrinkage import warn_of_loss
 from personaworlds.schemas.manifest import Counts, Coverage, Fingerprints, Manifest, TableEntry
 from personaworlds.schemas.synthesis import Synthesis
 from personaworlds.schemas.tables import TABLES
@@ -30,6 +32,7 @@ SOFTWARE = (
 
 
 def checked_draft(job: Job, embedder: Embedder) -> StoredRelease:
+    warn_of_loss(job)
     shard_results = job.get(data.CheckStats).shards
     manifest = _manifest(job, embedder, shard_results)
     manifest.checks = merge_results(job.release, manifest, scope_of(job), shard_results)
@@ -48,6 +51,7 @@ def _manifest(job: Job, embedder: Embedder, shard_results: list[ShardResult]) ->
     return Manifest(
         version="0.0.0",
         created_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        continues=identity(job.previous.release) if job.previous and job.previous.is_continued else None,
         shards=tidy.shards,
         software={name: version(name) for name in SOFTWARE},
         settings=publishable(job.settings, job.plan.expressions),

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from typing import Any
 
 from personaworlds.console import say, warn
@@ -10,9 +11,10 @@ from personaworlds.models.endpoint import api_key
 from personaworlds.pipeline.config import read_user_file
 from personaworlds.pipeline.inputs import InputPlan
 from personaworlds.pipeline.program import program_files
-from personaworlds.pipeline.release.versions import StoredRelease, newest
+from personaworlds.pipeline.release.previous import PreviousVersion, identity, require_continuable
+from personaworlds.pipeline.release.versions import StoredRelease, Version, newest, published_versions
 from personaworlds.pipeline.runtime.job import Job
-from personaworlds.pipeline.workdir.folders import Folders, is_inside
+from personaworlds.pipeline.workdir.folders import LAST_RUN_FILE, Folders, is_inside
 from personaworlds.pipeline.workdir.keys import KEY_VARIABLE, KeySource, find_key, made_key_file, make_key
 from personaworlds.pipeline.workdir.tombstones import Tombstones
 from personaworlds.reader.release import VERSION
@@ -27,7 +29,7 @@ REUSED_TABLES = ("topics", "topic_rules", "topic_terms", "topic_overrides")
 
 
 def check_before_writing(
-    settings: Settings, folders: Folders, local: bool, allow_new_key: bool
+    settings: Settings, folders: Folders, local: bool, allow_new_key: bool, continue_: bool = False
 ) -> tuple[KeySource | None, Tombstones, str | None]:
     """Makes the checks that need no writing. Returns the key, if there is one yet, the tombstones and the taxonomy."""
     check_spacy_model(settings.privacy)
@@ -56,13 +58,22 @@ def check_before_writing(
             f"change. Give that key in {KEY_VARIABLE}, privacy.key_uri or {made_key_file(folders.work)}; "
             "or pass --allow-new-key."
         )
+    if continue_:
+        require_continuable(settings, last, key and key.fingerprint)
     return key, tombstones, _taxonomy(settings)
 
 
 def prepare_job(
-    settings: Settings, plan: InputPlan, folders: Folders, local: bool, allow_new_key: bool, allow_new_embedder: bool
+    settings: Settings,
+    plan: InputPlan,
+    folders: Folders,
+    local: bool,
+    allow_new_key: bool,
+    allow_new_embedder: bool,
+    continue_: bool = False,
+    allow_shrink: bool = False,
 ) -> tuple[Job, Embedder]:
-    key, tombstones, taxonomy = check_before_writing(settings, folders, local, allow_new_key)
+    key, tombstones, taxonomy = check_before_writing(settings, folders, local, allow_new_key, continue_)
     if settings.writer.model and local and not folders.replies.exists():
         api_key(settings.writer)  # A cluster's workers have their own environment, and a cached rerun needs no key.
     embedder = prepare_embedder(settings.topics, warn)
@@ -76,10 +87,7 @@ def prepare_job(
                 "The anonymous preset reuses only the topics of an anonymous release."
             )
         _require_same_embedder(embedder, topic_source, "as topics.from needs it")
-        files = topic_source.files
-        files.require_sound(
-            path for name in REUSED_TABLES if name in files.manifest["tables"] for path in files.paths(name)
-        )
+        _require_sound_topics(topic_source)
     prunes_topics = topic_source is not None and (bool(tombstones.marks) or _has_forgotten_users(topic_source))
     if key is None:
         key = make_key(folders.work)
@@ -91,10 +99,20 @@ def prepare_job(
     how = (settings.model_dump_json(exclude=no_effect_on_rows), key.fingerprint, embedder.fingerprint, prunes_topics)
     # Work left by another version of the program is not resumed.
     program = hashlib.sha256(b"".join(content for _, content in program_files())).hexdigest()
-    fingerprint = hashlib.sha256(repr((inputs, how, program)).encode()).hexdigest()[:16]
+
+    def fingerprint(continued: StoredRelease | None) -> str:
+        return hashlib.sha256(repr((inputs, how, program, continued and identity(continued))).encode()).hexdigest()[:16]
+
+    continued = _version_to_continue(last, folders, fingerprint) if continue_ and last else None
+    if continued:
+        _require_sound_topics(continued)
+        topic_source, prunes_topics = continued, bool(tombstones.marks or settings.privacy.remove_names)
+    elif last and last.manifest.continues:
+        warn(f"Version {last.manifest.version} continues an earlier one. Without --continue, its people start anew.")
+    compared = None if settings.privacy.is_synthetic else continued or last
     topics_from = topic_source.folder if topic_source else None
     job = Job(
-        folders.runs / fingerprint,
+        folders.runs / fingerprint(continued),
         folders.work,
         settings,
         plan,
@@ -104,8 +122,26 @@ def prepare_job(
         topics_from,
         overrides,
         prunes_topics,
+        compared and PreviousVersion(compared, continued is not None, allow_shrink),
     )
     return job, embedder
+
+
+def _version_to_continue(
+    last: StoredRelease, folders: Folders, fingerprint: Callable[[StoredRelease | None], str]
+) -> StoredRelease | None:
+    """The newest version, unless this very run made it. A rerun goes on from where the first run did."""
+    origin, record = last.manifest.continues, folders.work / LAST_RUN_FILE
+    if not record.exists() or (origin and Version.parse(origin.version) not in published_versions(folders.out)):
+        return last
+    earlier = StoredRelease.read(folders.out / origin.version) if origin else None
+    made_by = record.read_bytes().decode(errors="replace")
+    return earlier if fingerprint(earlier) in made_by and f'"{last.manifest.version}"' in made_by else last
+
+
+def _require_sound_topics(source: StoredRelease) -> None:
+    files = source.files
+    files.require_sound(path for name in REUSED_TABLES if name in source.manifest.tables for path in files.paths(name))
 
 
 def _has_forgotten_users(source: StoredRelease) -> bool:

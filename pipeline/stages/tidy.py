@@ -7,7 +7,7 @@ import polars as pl
 
 from personaworlds.pipeline.release.shards import shard_of_packed
 from personaworlds.pipeline.runtime.job import Job
-from personaworlds.pipeline.stages import data
+from personaworlds.pipeline.stages import data, shrinkage
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements import anonymize, catalogue
 from personaworlds.transforms.engagements.periods import period_starts
@@ -31,6 +31,7 @@ class TidyPart(NamedTuple):
     bespoke_users: list[str]
     long_lived: pl.DataFrame
     events_per_day: pl.DataFrame
+    loss: shrinkage.Loss = shrinkage.Loss()
 
 
 def n_partitions(job: Job) -> int:
@@ -41,7 +42,8 @@ def process(job: Job, part: int) -> TidyPart:
     rows = job.gather(data.ROWS, part, n_partitions(job))
     ingested = job.get(data.IngestStats)
     rows, dropped = anonymize.deduplicate_and_shift(rows, job.key.read(), job.settings, ingested.dates_only)
-    return spill(job, part, rows, ingested.rows_in - sum(ingested.dropped.values()), dropped)
+    spilled = spill(job, part, rows, ingested.rows_in - sum(ingested.dropped.values()), dropped)
+    return spilled._replace(loss=shrinkage.count_loss(job, part, n_partitions(job), rows))
 
 
 def spill(job: Job, part: int, rows: pl.DataFrame, n_rows: int, dropped: Counter[str]) -> TidyPart:
@@ -77,6 +79,7 @@ def finalize(job: Job, parts: list[TidyPart]) -> None:
         long_lived=tuple(_long_lived(job, pl.concat(part.long_lived for part in parts))["user_id"]),
         period_starts=period_starts(pl.concat(part.events_per_day for part in parts)),
     )
+    shrinkage.judge_loss(job, [part.loss for part in parts], users, rows, stats.dates_only)
     job.put(stats)
 
 

@@ -10,13 +10,15 @@ from personaworlds.pipeline.release.shards import shard_of
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
 from personaworlds.pipeline.stages.assign import sample_shard
-from personaworlds.pipeline.stages.worlds import load_shard
+from personaworlds.pipeline.stages.worlds import load_previous, load_shard
 from personaworlds.schemas.manifest import WriterCounts
 from personaworlds.schemas.tables.topic_overrides import TOPIC_OVERRIDES
 from personaworlds.schemas.tables.topics import TOPIC_TERMS, TOPICS
 from personaworlds.transforms.claims import find_claims
 from personaworlds.transforms.engagements.shard import PopulationStats
 from personaworlds.transforms.topics.terms import Source
+from personaworlds.transforms.world.continuation.recall import life_ends
+from personaworlds.transforms.world.llm_rewrites.apply import after_life_ends
 from personaworlds.transforms.world.llm_rewrites.user_plans import plan_users
 from personaworlds.transforms.world.tables import conform, world_tables
 from personaworlds.transforms.writing.llm.bespoke import reword_users
@@ -41,8 +43,9 @@ def process(job: Job, part: int) -> None:
     if writer.phrasebook_lines:
         claims = find_claims(sample_shard(job, population), job.settings).claims
         chosen = chosen_topics(population.topics, claims, writer.phrasebook_topics)
-    if not job.topics_from:
-        named = _named_by_owner(job)
+    n_kept = job.previous.n_topics if job.previous and job.previous.is_continued else None
+    if not job.topics_from or n_kept is not None:
+        named = _named_by_owner(job) | set(range(n_kept or 0))
         unnamed = [topic_id for topic_id in chosen if topic_id not in named]
         population = replace(population, topics=name_topics(filler, population.topics, unnamed))
     plans = _bespoke_plans(job, population)
@@ -79,5 +82,9 @@ def _bespoke_plans(job: Job, population: PopulationStats) -> list[UserPlan]:
     for (part,), group in users.group_by(shard_of("user_id", data.n_shards(job)).alias("part"), maintain_order=True):
         shard = load_shard(job, part, population, group["user_id"].to_list())
         if len(shard.users):
-            plans += plan_users(world_tables(shard, shard.items.clear(), job.settings), shard)
+            previous = load_previous(job, part, shard)
+            tables = world_tables(shard, shard.items.clear(), job.settings, previous)
+            if previous:
+                tables["messages"] = after_life_ends(tables["messages"], tables["events"], life_ends(previous))
+            plans += plan_users(tables, shard)
     return plans

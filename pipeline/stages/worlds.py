@@ -11,15 +11,14 @@ from personaworlds.pipeline.stages import data, task_cohort
 from personaworlds.pipeline.stages.data import n_shards
 from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.tables.life import ITEMS
-from personaworlds.schemas.tables.tasks import ANSWERS, QUESTIONS
-from personaworlds.schemas.tables.twins import TWINS
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms.coverage import count_coverage
 from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
 from personaworlds.transforms.privacy.linkability import pick_probes
+from personaworlds.transforms.world.continuation.recall import USER_TABLES, Previous
 from personaworlds.transforms.world.tables import world_tables
 
-OWN_TABLES = (ITEMS, *(t for t in TABLES.values() if t.per_user and t not in (QUESTIONS, ANSWERS, TWINS)))
+OWN_TABLES = (ITEMS, *USER_TABLES)
 
 
 class WorldsPart(NamedTuple):
@@ -34,7 +33,7 @@ def process(job: Job, part: int) -> WorldsPart:
         wording, bespoke = job.get(data.ModelWording), job.gather(data.BESPOKE_LINES, part, n_shards(job))
         population = replace(population, topics=wording.topics, phrasebook=wording.phrasebook, bespoke=bespoke)
     shard = load_shard(job, part, population)
-    tables = world_tables(shard, job.read(data.KEPT_ITEMS, part), job.settings)
+    tables = world_tables(shard, job.read(data.KEPT_ITEMS, part), job.settings, load_previous(job, part, shard))
     for name, frame in tables.items():
         job.write_table(TABLES[name], part, frame)
     observed = tables["events"].filter(origin=Origin.OBSERVED)
@@ -49,6 +48,13 @@ def finalize(job: Job, parts: list[WorldsPart]) -> None:
     coverage = data.sum_counts(part.coverage for part in parts)
     job.put(data.WorldStats(sum(part.users for part in parts), job.gather(data.PROBES), coverage))
     job.put(task_cohort.choose(job, [part.candidates for part in parts]))
+
+
+def load_previous(job: Job, part: int, shard: Shard) -> Previous | None:
+    """The rows of the shard's users in the version that is continued, if there is one."""
+    if not job.previous or not job.previous.is_continued:
+        return None
+    return job.previous.lives_of(shard.users["user_id"], part, n_shards(job))
 
 
 def load_shard(job: Job, part: int, population: PopulationStats, only_users: Sequence[str] = ()) -> Shard:

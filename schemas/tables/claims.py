@@ -33,7 +33,7 @@ CLAIMS = Table(
     ("claim_id",),
     (
         USER_ID,
-        Column("claim_id", TEXT, "An opaque id that holds within a version."),
+        Column("claim_id", TEXT, "An opaque id. It holds in later versions that keep the topics."),
         Column("kind", TEXT, "The kind of claim.", vocabulary=Kind),
         Column("trait", TEXT, "Which habit or motive it is; null for an interest.", nullable=True, vocabulary=Trait),
         Column("polarity", TEXT, "Null where it has no meaning.", nullable=True, vocabulary=Polarity),

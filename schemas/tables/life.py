@@ -202,6 +202,7 @@ PROFILES = Table(
             Column(manner_column(feed), TEXT, f"Invented: how they act and write on {PLATFORMS[feed].title}.")
             for feed in FEEDS
         ),
+        Column("life_end", TIME, "The time up to which the life has been generated.", nullable=True),
     ),
 )
 

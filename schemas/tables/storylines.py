@@ -111,4 +111,20 @@ STANDING_FACTS = Table(
     ),
 )
 
-TABLES = (STORYLINES, STORY_QUESTIONS, STANDING_FACTS)
+SCRIPTS_USED = Table(
+    "scripts_used",
+    "truth",
+    "The scripts that each life has used, and the stories that are open at its end. `build --continue` reads it.",
+    ("user_id", "script_key"),
+    (
+        USER_ID,
+        Column("script_key", INTEGER, "A hash of a script of the library, with one of its endings."),
+        Column("times", INTEGER, "How often the life has used it."),
+        Column("storyline_id", TEXT, "Its story, if that has steps still to come; else null.", nullable=True),
+        Column("cast_key", INTEGER, "The key of the open story's random choices.", nullable=True),
+        Column("day_zero", INTEGER, "The local day on which the open story began, counted from 1970.", nullable=True),
+        Column("nth", INTEGER, "The open story's number, which decides the friends in it.", nullable=True),
+    ),
+)
+
+TABLES = (STORYLINES, STORY_QUESTIONS, STANDING_FACTS, SCRIPTS_USED)

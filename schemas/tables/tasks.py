@@ -43,7 +43,7 @@ QUESTIONS = Table(
     ("task_id",),
     (
         USER_ID,
-        Column("task_id", TEXT, "An opaque id that holds within a version."),
+        Column("task_id", TEXT, "A hash of the question and of the history before it, so it never names another one."),
         Column("asked_at", TIME, "When it is asked."),
         Column("family", TEXT, "The type's family.", vocabulary=Family),
         Column("type", TEXT, "The type of task, such as `feed_ranking`."),

@@ -62,7 +62,7 @@ TOPICS = Table(
     "Overlapping topics learned from the items' text, with the population's counts.",
     ("topic_id",),
     (
-        Column("topic_id", INTEGER, "Counts from 0 within a version."),
+        Column("topic_id", INTEGER, "Counts from 0. A version that continues another keeps its ids."),
         Column("label", TEXT, "A name that reads well inside a sentence."),
         Column("detail", TEXT, "A narrower theme that many of its items share; null without one.", nullable=True),
         Column("terms", TEXTS, "Its most telling tags or words, best first."),

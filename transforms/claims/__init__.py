@@ -66,7 +66,7 @@ def find_claims(shard: Shard, settings: Settings) -> Claims:
     findings = _without_later_evidence(history, _significant(findings, rule.fdr))
 
     claims = with_statements(shard, with_dynamics(history, findings, edges), findings.cited)
-    return _tables(claims, findings, with_counts(history, claim_states(history, findings), findings.cited))
+    return _tables(claims, findings, with_counts(history.rows["ts"], claim_states(history, findings), findings.cited))
 
 
 def _count(shard: Shard, settings: Settings) -> UserTopicCounts:

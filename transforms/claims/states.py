@@ -48,9 +48,12 @@ def superseded_at(history: HistoryIndex, findings: Findings) -> pl.DataFrame:
     return shifts.select("claim", until=pl.Series(history.end[shifts["onset"].to_numpy()] + 1))
 
 
-def with_counts(history: HistoryIndex, states: pl.DataFrame, cited: pl.DataFrame) -> pl.DataFrame:
-    """Adds `valid_to`, and the numbers of supporting and contradicting rows before each state."""
-    cited = cited.with_columns(ts=history.rows["ts"].gather(cited["obs"])).sort("claim", "obs")
+def with_counts(times: pl.Series, states: pl.DataFrame, cited: pl.DataFrame) -> pl.DataFrame:
+    """Adds `valid_to`, and the numbers of supporting and contradicting rows before each state.
+
+    `times` are those of the observed rows, in microseconds.
+    """
+    cited = cited.with_columns(ts=times.gather(cited["obs"])).sort("claim", "obs")
     n_support, n_contradict = (side.cum_sum().over("claim") for side in (pl.col("supports"), ~pl.col("supports")))
     running = cited.select("claim", "ts", n_support=n_support, n_contradict=n_contradict)
     return (

@@ -47,7 +47,9 @@ def make_tasks(
     worded = add_wording(_with_ids(cases))
     # Two topics or items of a log can be worded alike.
     has_distinct_options = pl.col("options").list.n_unique() == pl.col("options").list.len()
-    tasks = add_answer_key(worded.filter(has_distinct_options.all().over("case")), context)
+    worded = worded.with_columns(task_id=_question_ids(worded, context["events"]))
+    is_clear = has_distinct_options & pl.col("task_id").is_unique()
+    tasks = add_answer_key(worded.filter(is_clear.all().over("case")), context)
     return tasks.join(user_ids.to_frame().with_columns(user=user), on="user")
 
 
@@ -72,8 +74,27 @@ def _cases(task_type: TaskType, context: TaskContext) -> pl.DataFrame:
     )
 
 
+def _question_ids(tasks: pl.DataFrame, events: pl.DataFrame) -> pl.Series:
+    """A hash of what an agent is shown: the question, and the times and actions of the events before it.
+
+    So an id names the same question in any version, and tells nothing of the answer that the question does not.
+    """
+    action = keyed_random.hash_text(events["action"])
+    # 32 bits an event, so that no running sum overflows.
+    marks = pl.Series(keyed_random.bits("event", events["ts"].to_physical().to_numpy(), action) >> 32)
+    digests = events.select("user", cutoff=pl.col("seq") + 1, history=marks)
+    digests = digests.with_columns(pl.col("history").cum_sum().over("user"))
+    shown = tasks.join(digests, on=["user", "cutoff"], how="left", maintain_order="left").select(
+        "user",
+        pl.col("asked_at").to_physical(),
+        pl.col("history").fill_null(0),
+        words=pl.concat_list("type", "prompt", "options", "option_item_ids").list.join("\0"),
+    )
+    return keyed_random.opaque_ids("task", *shown.drop("words"), keyed_random.hash_text(shown["words"]))
+
+
 def _with_ids(cases: pl.DataFrame) -> pl.DataFrame:
-    """Adds `task_id` and `pair_id`: hashes, which reveal no variant or pair and do not depend on the other tasks."""
+    """Adds `pair_id`, and a `task_id` that serves until the task has its words."""
     case = cases["case"].to_numpy()
     task_id = keyed_random.opaque_ids("task", case, keyed_random.hash_text(cases["variant"].fill_null("")))
     pair_id = pl.when(pl.col("variant").is_not_null()).then(keyed_random.opaque_ids("pair", case))

@@ -48,7 +48,7 @@ class TopicModel:
             )
             reach = np.array([np.inf if draft.reach is None else draft.reach for draft in drafts])
             on_topic = on_topic.maximum(within_reach(vectors, centres, reach))
-        sizes, parents = on_topic.sum(axis=0), _parents(on_topic)
+        sizes, parents = on_topic.sum(axis=0), nearest_parents(on_topic)
         parts = [list(draft.phrases) for draft in drafts]
         for topic in np.argsort(-sizes, kind="stable"):
             for parent in parents[topic] if drafts[topic].source else ():
@@ -74,7 +74,7 @@ class TopicModel:
         )
 
 
-def _parents(on_topic: sparse.csc_array) -> list[list[int]]:
+def nearest_parents(on_topic: sparse.csc_array) -> list[list[int]]:
     """Each topic's nearest broader topics: those that hold it, and hold none of its other parents."""
     sizes, shared = on_topic.sum(axis=0), (on_topic.T @ on_topic).tocoo()
     # Of two with the same items, as two steps of a path may have, the earlier is the broader.

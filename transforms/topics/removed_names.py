@@ -19,6 +19,6 @@ def require_no_removed_name(tables: Mapping[str, pl.DataFrame], names: tuple[str
         for column in table.select(pl.selectors.by_name(WORDED_COLUMNS, require_all=False)):
             if listed.find("#" + (column.explode() if column.dtype == pl.List else column).drop_nulls()):
                 raise InputError(
-                    f"topics.from: that release has a name from privacy.remove_names in {name}.{column.name}. "
-                    "Build without topics.from, so that the topics are learned again."
+                    f"The reused topics have a name from privacy.remove_names in {name}.{column.name}. "
+                    "Build without topics.from or --continue, so that the topics are learned again."
                 )

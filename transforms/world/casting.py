@@ -10,6 +10,7 @@ from personaworlds.schemas.vocabulary import Split
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import IntArray, expand_ranges, group_start, is_group_start
 from personaworlds.transforms.random_choice import shuffled
+from personaworlds.transforms.world.context.past import Past
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.scripts import library
 from personaworlds.transforms.world.scripts.script import CHATBOT, FRIEND_POST, Occasion
@@ -29,6 +30,7 @@ OBSERVED = (Occasion.SEEN, Occasion.PASSED, Occasion.TYPED)
 LOOK_AT, LOOK_AT_MORE = 3, 10
 # A user comes round to a script again no more often than this, on average.
 DAYS_A_ROUND = 365
+ENDLESS = 2**31
 
 
 def cast(context: WorldContext, occasions: pl.DataFrame, taken_matters: keyed_random.Bits) -> pl.DataFrame:
@@ -39,7 +41,7 @@ def cast(context: WorldContext, occasions: pl.DataFrame, taken_matters: keyed_ra
     `SUBJECT`. `taken_matters` are each user's bits of `needs.MATTER_BITS`.
     """
     occasions = pl.concat([SUBJECT.to_frame(), occasions], how="diagonal_relaxed")
-    rows = context.with_profile(occasions, "user_seed", "split", "days").sort("user", "ts", "ref")
+    rows = context.with_profile(occasions, "user_seed", "split", "life_days").sort("user", "ts", "ref")
     deal = _Deal(context, rows, taken_matters)
     has = {name: pl.col(name).is_not_null() for name in ("topic", "title", "quote")}
     occasion, place = pl.col("occasion"), pl.col("place")
@@ -54,7 +56,7 @@ def cast(context: WorldContext, occasions: pl.DataFrame, taken_matters: keyed_ra
     lost_taste = pl.Series(deal.plot == NONE) & rows["occasion"].is_in([Occasion.LIKE, Occasion.DISLIKE])
     last_resort = pl.coalesce("fallback", pl.when(lost_taste).then(pl.lit(Occasion.EVERYDAY)), occasion)
     is_endless = last_resort.is_in(OBSERVED) | (place == FRIEND_POST)
-    rounds = pl.when(is_endless).then(len(rows)).otherwise(1 + pl.col("days") // DAYS_A_ROUND)
+    rounds = pl.when(is_endless).then(ENDLESS).otherwise(1 + pl.col("life_days") // DAYS_A_ROUND)
     deal.from_pools(last_resort, pl.lit(ANY), rounds)
 
     chosen = rows.with_columns(
@@ -68,12 +70,16 @@ def cast(context: WorldContext, occasions: pl.DataFrame, taken_matters: keyed_ra
 
 
 class _Deal:
-    """Deals from each user's own shuffle of a pool, in order of time, to the rows that have no `plot` yet."""
+    """Deals from each user's own shuffle of a pool, in order of time, to the rows that have no `plot` yet.
+
+    The scripts of a user's past come after those that it has used less often, and count as that many rounds.
+    """
 
     def __init__(self, context: WorldContext, rows: pl.DataFrame, taken_matters: keyed_random.Bits) -> None:
         self._context, self._rows, self._taken = context, rows, taken_matters
         self._uses, self._pools = _pools(context.subjects.kind)
         self.plot, self.round = np.full(len(rows), NONE), np.zeros(len(rows), dtype=np.int64)
+        self._used = _used_scripts(context.past, self._pools) if context.past else None
 
     def from_pools(self, occasion: pl.Expr, scope: pl.Expr, rounds: pl.Expr) -> None:
         wanted = self._rows.lazy().with_row_index("row").with_columns(occasion=occasion, scope=scope, rounds=rounds)
@@ -102,21 +108,29 @@ class _Deal:
         is_last = np.append(is_first[1:], True)
         hands, owner = self._hands(rows.filter(is_last), nth[is_last] + 1)
         size = np.bincount(owner, minlength=group[-1] + 1)
-        dealt = np.flatnonzero(nth < size[group] * rows["rounds"].to_numpy())
+        dealt = np.flatnonzero(nth < size[group] * rows["rounds"].cast(pl.Int64).to_numpy())
         held = size[group[dealt]]
         script = hands[(np.cumsum(size) - size)[group[dealt]] + nth[dealt] % held]
         rows = rows[dealt]
         # A row that must keep its script cannot take one on a matter, which another row may have taken.
         has_slots, is_safe = rows["has_topic"] | ~script["names_topic"], ~rows["is_bound"] | (script["matters"] == 0)
-        fits = (((script["ruled_out"] & rows["facts"]) == 0) & has_slots & is_safe).to_numpy()
+        rounds_done = script["times"] + nth[dealt] // held
+        is_due = rounds_done < rows["rounds"]
+        fits = (((script["ruled_out"] & rows["facts"]) == 0) & has_slots & is_safe & is_due).to_numpy()
         self.plot[rows["row"].to_numpy()[fits]] = script["plot"].to_numpy()[fits]
-        self.round[rows["row"].to_numpy()[fits]] = (nth[dealt] // held)[fits]
+        self.round[rows["row"].to_numpy()[fits]] = rounds_done.to_numpy()[fits]
 
     def _hands(self, groups: pl.DataFrame, n_wanted: IntArray) -> tuple[pl.DataFrame, IntArray]:
         """The scripts that suit each group's user, in the order in which they are dealt, and the group of each."""
         pool, numbers = groups["pool"].to_numpy(), self._pools["pool"].to_numpy()
         first = np.searchsorted(numbers, pool)
         size = np.searchsorted(numbers, pool, side="right") - first
+        if self._used is not None:
+            counts = self._used.group_by("user", "pool").len()
+            n_wanted = (
+                n_wanted
+                + groups.join(counts, ["user", "pool"], "left", maintain_order="left")["len"].fill_null(0).to_numpy()
+            )
         owner, index = expand_ranges(np.zeros_like(size), np.minimum(size, LOOK_AT * n_wanted + LOOK_AT_MORE))
         key = keyed_random.bits("order of scripts", groups["user_seed"].to_numpy(), pool)
         scripts = self._pools[first[owner] + shuffled(size[owner], key[owner], index)]
@@ -125,7 +139,21 @@ class _Deal:
         suits &= (scripts["matters"].to_numpy() & self._taken[user]) == 0
         suits &= ~self._context.shunned_categories[user, scripts["shows"].to_numpy()]
         suits &= ~self._context.claimed_categories[user, scripts["is_new_to"].to_numpy()]
-        return scripts.filter(suits), owner[suits]
+        if self._used is None:
+            return scripts.filter(suits).with_columns(times=0), owner[suits]
+        hands = scripts.with_columns(user=user, owner=owner).filter(suits)
+        hands = hands.join(self._used, on=["user", "pool", "plot"], how="left", maintain_order="left")
+        return hands.with_columns(pl.col("times").fill_null(0)).sort("owner", "times", maintain_order=True), owner[
+            suits
+        ]
+
+
+def _used_scripts(past: Past, pools: pl.DataFrame) -> pl.DataFrame:
+    """By `user`, `pool` and `plot`, the `times` that the past has used its script, with any ending."""
+    script = library.load().plots["script"]
+    used = past.used_plots()
+    times = used.group_by("user", script.gather(used["plot"])).agg(pl.sum("times"))
+    return pools.select("pool", "plot", script.gather(pools["plot"])).join(times, on="script").drop("script")
 
 
 def _pool_number(uses: list[str], is_test: pl.Expr) -> pl.Expr:

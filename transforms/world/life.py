@@ -11,11 +11,13 @@ from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms.arrays import IntArray
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.engagements.shard import Shard
-from personaworlds.transforms.world.calendar.events import calendar_events, title_occasions
+from personaworlds.transforms.world.calendar.events import calendar_events, clashes_table, title_occasions
 from personaworlds.transforms.world.calendar.plan import plan_calendar
 from personaworlds.transforms.world.context.memory_habits import MemoryHabits
+from personaworlds.transforms.world.context.past import Past
 from personaworlds.transforms.world.context.people import quota
 from personaworlds.transforms.world.context.world_context import WorldContext, build_context
+from personaworlds.transforms.world.continuation.merge import while_voiced, with_past
 from personaworlds.transforms.world.conversations.chats import chat_events
 from personaworlds.transforms.world.conversations.facts import fact_ids
 from personaworlds.transforms.world.conversations.occasions import chat_occasions, forget_requests, observed_chats
@@ -23,6 +25,7 @@ from personaworlds.transforms.world.generated_events import GeneratedEvents, mer
 from personaworlds.transforms.world.scene_lines import scene_lines
 from personaworlds.transforms.world.scenes import as_scenes, citations, single_scenes
 from personaworlds.transforms.world.scripts.script import CALENDAR, MESSAGE, POST
+from personaworlds.transforms.world.scripts_used import scripts_used_table
 from personaworlds.transforms.world.social import feeds
 from personaworlds.transforms.world.social.direct_messages import message_events, message_occasions
 from personaworlds.transforms.world.storylines.course import Course, with_matters
@@ -43,14 +46,17 @@ class GeneratedLife:
     """`user`, `claim_id`, `seq` and `relation`: where a claim is expressed or retracted."""
 
 
-def generate_life(shard: Shard, claims: Claims, settings: Settings) -> GeneratedLife:
-    context = build_context(shard, claims, settings)
+def generate_life(shard: Shard, claims: Claims, settings: Settings, past: Past | None = None) -> GeneratedLife:
+    """With a `past`, only the span after each earlier life is generated, and the result has both parts."""
+    context = build_context(shard, claims, settings, past)
     habits, forgetting = MemoryHabits(context), forget_requests(context, settings.chats)
     context = context.with_retractions(forgetting)
     steps = story_steps(context, plan_stories(context, habits, settings.chats), habits)
     course = Course(context, steps)
     steps = pl.concat([steps, side_story_steps(context, course, habits, settings.chats).select(steps.columns)])
     generated = _generate(context, course, steps, forgetting, settings)
+    if past:
+        generated = with_past(context, past, generated)
     timeline = Timeline(context, generated)
     tables = _tables(context, course, generated, timeline) | {"memory_habits": habits.table()}
     return GeneratedLife(
@@ -84,7 +90,8 @@ def _generate(
     left = context.people.select("user", n=pl.max_horizontal(unspent, quota("friends' posts")))
     filling = single_scenes(context, course, taken, feeds.friends_posts(context, left))
 
-    scenes = as_scenes(context, course, steps, singles, filling)
+    voiced = while_voiced(context, context.past, steps) if context.past else steps
+    scenes = as_scenes(context, course, voiced, singles, filling)
     asked = question_slots(steps)
     lines = scene_lines(context, scenes)
     chats, messages = chat_events(scenes, lines, asked), message_events(context, scenes, lines)
@@ -92,6 +99,7 @@ def _generate(
         "storylines": storylines_table(steps),
         "story_questions": _questions_table(context, scenes, asked, chats.tables["facts"]),
         "standing_facts": course.standing_facts_table(),
+        "scripts_used": scripts_used_table(context, steps, singles, filling),
     }
     return merge_generated(
         chats,
@@ -128,17 +136,25 @@ def _count_events(
 def _tables(
     context: WorldContext, course: Course, generated: GeneratedEvents, timeline: Timeline
 ) -> dict[str, pl.DataFrame]:
+    numbered = {name: timeline.numbered(frame) for name, frame in generated.tables.items()}
+    episodes, last = course.episodes_table(), timeline.events.group_by("user", maintain_order=True).agg(pl.max("ts"))
+    if context.past:
+        episodes = pl.concat([episodes, context.past["episodes"]], how="diagonal_relaxed")
+        # Nobody tells their companion less than they have before.
+        numbered["chats"] = numbered["chats"].sort("user", "seq").with_columns(pl.col("stage").cum_max().over("user"))
+    life_end = pl.max_horizontal("to_ts", last["ts"])
     return {
         "users": context.people,
-        "profiles": context.people.with_columns(n_generated=context.count_by_user(generated.events)),
+        "profiles": context.people.with_columns(n_generated=context.count_by_user(generated.events), life_end=life_end),
         "companions": context.people.select("user", "character", name="companion"),
         "contacts": context.contacts,
         "stays": course.stays,
-        "episodes": course.episodes_table(),
+        "episodes": episodes,
         "items": generated.items.with_columns(origin=pl.lit(Origin.GENERATED)),
         "events": timeline.events,
         "messages": messages_table(context.observed, generated.messages, timeline),
-        **{name: timeline.numbered(frame) for name, frame in generated.tables.items()},
+        "clashes": clashes_table(numbered["calendar"], numbered["calendar_entries"], timeline.events),
+        **numbered,
     }
 
 

@@ -8,20 +8,33 @@ from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.vocabulary import Origin, Relation
 from personaworlds.transforms.claims import Claims, find_claims
 from personaworlds.transforms.engagements.shard import Shard
+from personaworlds.transforms.world.continuation.claims import continue_claims
+from personaworlds.transforms.world.continuation.outdated import without_outdated
+from personaworlds.transforms.world.continuation.recall import Previous, life_ends, recall
+from personaworlds.transforms.world.continuation.spans import with_spans
 from personaworlds.transforms.world.life import GeneratedLife, generate_life
 from personaworlds.transforms.world.llm_rewrites.apply import apply_rewordings
 from personaworlds.transforms.world.platforms.display_fields import add_display_fields
 
 
-def world_tables(shard: Shard, own_items: pl.DataFrame, settings: Settings) -> dict[str, pl.DataFrame]:
-    """Every per-user table, and `items`: the observed `own_items` followed by those generated for these users."""
-    claims = find_claims(shard, settings)
-    life = generate_life(shard, claims, settings)
+def world_tables(
+    shard: Shard, own_items: pl.DataFrame, settings: Settings, previous: Previous | None = None
+) -> dict[str, pl.DataFrame]:
+    """Every per-user table, and `items`: the observed `own_items` followed by those generated for these users.
+
+    The users who are in a `previous` version go on from where it left them.
+    """
+    claims, past = find_claims(shard, settings), recall(previous, shard) if previous else None
+    if previous and past:
+        claims = continue_claims(claims, past, shard, settings.claims)
+        past = without_outdated(past, shard, claims, previous["topics"], settings.privacy)
+        past = with_spans(past, shard, previous["topics"], settings.life)
+    life = generate_life(shard, claims, settings, past)
     tables = life.tables | _claim_tables(claims, life)
     observed_items = add_display_fields(own_items).with_columns(origin=pl.lit(Origin.OBSERVED))
     tables["items"] = pl.concat(conform(items, TABLES["items"]) for items in (observed_items, tables["items"]))
     tables = {name: conform(_with_user_ids(frame, shard), TABLES[name]) for name, frame in tables.items()}
-    return apply_rewordings(tables, shard)
+    return apply_rewordings(tables, shard, life_ends(previous) if previous else None)
 
 
 def conform(frame: pl.DataFrame, table: Table) -> pl.DataFrame:

@@ -6,15 +6,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.release.previous import read_verified
 from personaworlds.pipeline.release.publishing.publish import link_or_copy
 from personaworlds.pipeline.release.validation.results import require_passed, validate
 from personaworlds.pipeline.release.validation.scope import Scope
 from personaworlds.pipeline.release.versions import StoredRelease
-from personaworlds.schemas.errors import CheckFailure, InputError
+from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.manifest import Manifest
 from personaworlds.schemas.settings.tasks import TasksSettings
 from personaworlds.schemas.table import Table
@@ -137,13 +136,7 @@ def _read_shard(release: StoredRelease, tables: Tables, part: int) -> erasure.Fr
 
 
 def _read(release: StoredRelease, table: Table, part: int, columns: list[str] | None = None) -> pl.DataFrame:
-    """Reads one part after verifying its checksum, so that damage cannot enter the new version under a fresh one."""
-    path = table.file(part)
-    file = release.folder / path
-    content = file.read_bytes() if file.exists() else b""
-    if parquet.checksum(content) != release.manifest.checksums[path]:
-        raise CheckFailure(f"{file} is missing or has changed. Restore it, or run `build`, which leaves the users out.")
-    return pl.DataFrame(pq.ParquetFile(pa.BufferReader(content)).read(columns))
+    return read_verified(release, table, part, "or run `build`, which leaves the users out", columns=columns)
 
 
 def _write(new: StoredRelease, table: Table, part: int, before: pl.DataFrame, after: pl.DataFrame) -> None:

@@ -18,7 +18,7 @@ def title_occasions(context: WorldContext, schedule: pl.DataFrame) -> pl.DataFra
     added = schedule.with_columns(last_change=pl.col("ts").max().over("entry_id")).filter(op=CalendarOp.ADDED)
     liked = context.with_interest(added.filter(driver="interest"), "plan").drop_nulls("claim_id")
     liked = liked.filter((pl.col("last_change") < pl.col("until")).fill_null(True))
-    engaged = context.observed.filter(pl.col("action") == ADD_ENTRY, "quotable")
+    engaged = context.observed.filter(pl.col("action") == ADD_ENTRY, "quotable", "is_new")
     entries = [
         liked.select("user", "ref", "ts", "claim_id", "topic_id", occasion=pl.lit(Occasion.LIKE)),
         engaged.select("user", "ref", "ts", "topic_id", "item", occasion=pl.lit(Occasion.SEEN)),
@@ -56,38 +56,28 @@ def calendar_events(
     action = pl.col("op").replace_strict(ACTIONS, return_dtype=pl.String)
     return GeneratedEvents(
         events=generated.select("user", "ref", "ts", platform=pl.lit(CALENDAR), action=action, thread_id="entry_id"),
-        tables={
-            "calendar": changes,
-            "calendar_entries": changes.filter(pl.col("op") == CalendarOp.ADDED),
-            "clashes": _clashes(_in_timeline_order(schedule, context.observed)),
-        },
+        tables={"calendar": changes, "calendar_entries": changes.filter(pl.col("op") == CalendarOp.ADDED)},
     )
 
 
-def _in_timeline_order(schedule: pl.DataFrame, observed: pl.DataFrame) -> pl.DataFrame:
-    """Sorts changes as the timeline does: at one instant (common in a log of dates) observed ones come first."""
-    adding = observed.filter(pl.col("action") == ADD_ENTRY).select("user", "ref", "obs")
-    return schedule.join(adding, on=["user", "ref"], how="left").sort("user", "ts", "obs", "ref", nulls_last=True)
-
-
-def _clashes(schedule: pl.DataFrame) -> pl.DataFrame:
+def clashes_table(calendar: pl.DataFrame, entries: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     """Each pair of overlapping entries that were in the calendar at the same time, trips aside."""
+    changes = calendar.join(entries.filter(driver="trip"), on="entry_id", how="anti")
     versions = (
-        schedule.with_row_index("order")
-        .with_columns(until=pl.col("ts").shift(-1).over("entry_id"))
-        .with_columns(replaced=pl.col("order").shift(-1).over("entry_id"))
-        .filter(pl.col("op") != CalendarOp.REMOVED, pl.col("driver") != "trip")
-        .select("user", "day", "order", "ref", "starts_at", "ends_at", "until", "replaced")
+        changes.join(events.filter(platform=CALENDAR).select("user", "seq", "ts"), on=["user", "seq"])
+        .sort("user", "seq")
+        .with_columns(until=pl.col("ts").shift(-1).over("entry_id"), replaced=pl.col("seq").shift(-1).over("entry_id"))
+        .filter(pl.col("op") != CalendarOp.REMOVED)
+        .select("user", "seq", "starts_at", "ends_at", "until", "replaced", day=pl.col("starts_at").dt.epoch("d"))
     )
-    # Days are local, so entries in two cities can overlap on different ones.
     nearby = pl.concat(versions.with_columns(pl.col("day") + step) for step in (-1, 0, 1))
     return (
         versions.join(nearby, on=["user", "day"], suffix="_other")
         .filter(
-            pl.col("order_other") < pl.col("order"),
-            (pl.col("order") < pl.col("replaced_other")).fill_null(True),
+            pl.col("seq_other") < pl.col("seq"),
+            (pl.col("seq") < pl.col("replaced_other")).fill_null(True),
             pl.col("starts_at") < pl.col("ends_at_other"),
             pl.col("starts_at_other") < pl.col("ends_at"),
         )
-        .select("user", "ref", other_ref="ref_other", until=pl.min_horizontal("until", "until_other"))
+        .select("user", "seq", other_seq="seq_other", until=pl.min_horizontal("until", "until_other"))
     )

@@ -44,7 +44,7 @@ def plan_calendar(context: WorldContext, course: Course, steps: pl.DataFrame) ->
     additions = context.with_profile(additions, "user_seed", "utc_offset", "split")
     additions = additions.with_columns(timeline_end=context.people["to_ts"].gather(additions["user"]))
     entries = _with_times(_with_occasion(context, _with_day_and_stay(additions, course.stays)))
-    entries = _without_overlaps(_around_stories(entries, course, told))
+    entries = _without_overlaps(_around_stories(_beside_past(context, entries), course, told))
     entries = pl.concat([entries, _around_stories(_double_bookings(context, entries), course, told)], how="diagonal")
     added = entries.select(*ENTRY, op=pl.lit(CalendarOp.ADDED))
     changes = pl.concat([added, _around_stories(_moves_and_cancellations(entries), course, told)]).with_columns(
@@ -73,7 +73,7 @@ def _additions(context: WorldContext, in_stories: pl.DataFrame) -> pl.DataFrame:
     n = pl.min_horizontal(quota("entries", beside=context.count_by_user(in_stories)), "days")
     driver = pl.when(bernoulli(INTEREST_RATE, "driver", "ref")).then(pl.lit("interest")).otherwise(pl.lit("routine"))
     generated = context.sample_times(n, "entry").select("user", "ref", "ts", "nth", driver=driver)
-    engaged = context.observed.filter(action=ADD_ENTRY).select(
+    engaged = context.observed.filter("is_new", action=ADD_ENTRY).select(
         "user", "ref", "ts", nth=pl.int_range(pl.len()).over("user")
     )
     return pl.concat([generated, engaged.with_columns(driver=pl.lit("engagement"))])
@@ -124,6 +124,22 @@ def _with_times(occasions: pl.DataFrame) -> pl.DataFrame:
     timed = occasions.with_columns(starts_at=_instant(start), ends_at=_instant(start + pl.col("minutes") * MINUTE))
     is_booked = (pl.col("booked_at") < pl.col("ts")).fill_null(True)
     return timed.filter((_driver == "engagement") | (_within_stay & is_booked))
+
+
+def _beside_past(context: WorldContext, entries: pl.DataFrame) -> pl.DataFrame:
+    """Drops the generated entries that overlap one of the past's, or repeat it too soon."""
+    if not context.past:
+        return entries
+    earlier = context.with_profile(context.past["calendar"], "start_ts")
+    recent = earlier.filter(_ends > pl.col("start_ts") - seconds(RECURS_AFTER // 2 * DAY))
+    pairs = entries.select("user", "ref", "title", _starts, _ends).join(recent, on="user", suffix="_past")
+    overlaps = (_starts < pl.col("ends_at_past")) & (pl.col("starts_at_past") < _ends)
+    repeats = (pl.col("title") == pl.col("title_past")) & (
+        _starts < pl.col("ends_at_past") + seconds(RECURS_AFTER // 2 * DAY)
+    )
+    return entries.filter(
+        (_driver == "engagement") | ~pl.col("ref").is_in(pairs.filter(overlaps | repeats)["ref"].implode())
+    )
 
 
 def _around_stories(entries: pl.DataFrame, course: Course, told: pl.DataFrame) -> pl.DataFrame:

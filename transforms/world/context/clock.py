@@ -66,14 +66,14 @@ def repeat_rows(rows: pl.DataFrame, name: str = "nth") -> pl.DataFrame:
 
 
 def sample_times(people: pl.DataFrame, purpose: str) -> pl.DataFrame:
-    """A stratified sample of times: one in each of `n` equal parts of a user's waking hours."""
-    first, last = waking_seconds(pl.col("from_ts")) + 1, waking_seconds(pl.col("to_ts"))
-    spans = people.select("user", "user_seed", "utc_offset", "n", first=first, length=last - first)
+    """A stratified sample of times: one in each of `n` equal parts of the waking hours of a user's span."""
+    first, last = waking_seconds(pl.col("start_ts")) + 1, waking_seconds(pl.col("to_ts"))
+    spans = people.select("user", "user_seed", "span_seed", "utc_offset", "n", first=first, length=last - first)
     progress = (pl.col("nth") + keyed_random.uniform_expr("moment", "ref")) / pl.col("n")
     ts = from_waking_seconds(pl.col("first") + (progress * pl.col("length")).cast(pl.Int64))
     return (
         repeat_rows(spans.cast({"n": pl.Int64}).sort("user"))
-        .with_columns(ref=keyed_random.bits_expr(purpose, "user_seed", "nth"))
+        .with_columns(ref=keyed_random.bits_expr(purpose, "span_seed", "nth"))
         .select("user", "user_seed", "nth", "n", "ref", ts=ts)
     )
 

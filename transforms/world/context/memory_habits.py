@@ -27,6 +27,9 @@ class MemoryHabits:
         shift = pl.col("from_ts") + clock.seconds(elapsed.cast(pl.Int64))
         shifts = bernoulli(SHIFT_RATE, "habits shift", "user_seed")
         self.spans = context.people.select("user", "from_ts", shift_ts=pl.when(shifts).then(shift))
+        if context.past:
+            earlier = context.past["memory_habits"].group_by("user").agg(shift_ts=pl.max("to_ts"))
+            self.spans = self.spans.update(earlier, on="user", include_nulls=True)
         user_seed = context.people["user_seed"].to_numpy()[:, None]
         # By user, the areas in a ring. The first `N_REMEMBERED` need memory, and a shift rotates the ring.
         self.order = np.argsort(keyed_random.bits("order of areas", user_seed, np.arange(len(AREAS))), kind="stable")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from personaworlds.schemas.settings import Settings
-from personaworlds.schemas.tables.life import BIG_FIVE
+from personaworlds.schemas.tables.life import BIG_FIVE, PROFILES
 from personaworlds.schemas.vocabulary import Split
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import IntArray
@@ -16,7 +16,8 @@ from personaworlds.transforms.frames import group_ranges
 from personaworlds.transforms.random_choice import bernoulli, shuffled
 from personaworlds.transforms.world import word_lists
 from personaworlds.transforms.world.context import clock
-from personaworlds.transforms.world.context.places import find_homes
+from personaworlds.transforms.world.context.past import Past
+from personaworlds.transforms.world.context.places import find_homes, homes_named
 from personaworlds.transforms.world.context.standing_facts import first_facts
 from personaworlds.transforms.world.platforms.actions import feed_manners
 from personaworlds.transforms.writing.voice import voices
@@ -25,7 +26,10 @@ from personaworlds.transforms.writing.voice import voices
 MIN_EVENTS_COUNTED = 120
 # The share of people with one step more education than their job asks for.
 EXTRA_EDUCATION_RATE = 0.3
-MIN_CONTACTS = 4
+MIN_CONTACTS, MOST_CONTACTS = 4, 20
+CLOSENESS = ("close", "acquaintance", "distant")
+# The columns of `profiles` that follow the log. The others are invented once.
+COUNTED = ("user_id", "n_observed", "n_positive", "n_generated", "first_ts", "last_ts", "life_end")
 # The share of people whose name is from another country.
 FOREIGN_NAME_RATE = 0.12
 # Shares of a user's `event_budget`. Chats have their own setting, and friends' posts also fill what is left.
@@ -42,10 +46,13 @@ RELATIONS = ("partner", "child", "flatmate", "boss", "colleague")
 # Percentiles of a user's hash at which the training and validation splits end. They are part of the format.
 TRAIN_END, VALIDATION_END = 80, 90
 
+_DAYS_SINCE = {"days": "start_ts", "life_days": "from_ts"}
+_first_name = pl.col("name").str.extract(r"^(\S+)")
 
-def invent_people(shard: Shard, settings: Settings) -> pl.DataFrame:
+
+def invent_people(shard: Shard, settings: Settings, past: Past | None = None) -> pl.DataFrame:
     user_seed = shard.users["user_seed"].to_numpy()
-    people = shard.users.select("user", "user_seed", split=_split()).with_columns(
+    people = shard.users.select("user", "user_seed", span_seed="user_seed", split=_split()).with_columns(
         *_counts_and_span(shard, settings),
         *find_homes(shard.observed, user_seed),
         *_traits(user_seed),
@@ -53,10 +60,35 @@ def invent_people(shard: Shard, settings: Settings) -> pl.DataFrame:
         *voices(user_seed),
     )
     people = _with_companion(_with_names(people, "user_seed"))
-    return people.with_columns(first_facts(people), bio=_bio())
+    people = people.with_columns(bio=_bio())
+    if past:
+        people = _as_before(people, past)
+    days = {name: (pl.col("to_ts") - pl.col(start)).dt.total_days() for name, start in _DAYS_SINCE.items()}
+    return people.with_columns(first_facts(people), **days)
 
 
-def invent_contacts(people: pl.DataFrame) -> pl.DataFrame:
+def _as_before(people: pl.DataFrame, past: Past) -> pl.DataFrame:
+    """Gives the users of an earlier version their name, home and traits, and the span that follows its end."""
+    invented = (column.name for column in PROFILES.columns if column.name not in COUNTED)
+    profiles = past["profiles"].select("user", *invented).with_columns(homes_named(past["profiles"]["home_city"]))
+    earlier = (
+        profiles.join(word_lists.table("jobs").drop("schooling"), on="job", how="left"),
+        past["users"].select("user", "name", first_name=_first_name),
+        past["companions"].select("user", "character", companion="name"),
+        past["stays"].group_by("user").agg(pl.min("from_ts")),
+        past.spans,
+    )
+    for columns in earlier:
+        people = people.update(columns, on="user")
+    # Each span has keys of its own, so that no event of it has the id or the draws of an earlier one.
+    later = pl.col("user").is_in(past.spans["user"].implode())
+    return people.with_columns(
+        from_ts=pl.min_horizontal("from_ts", "first_ts"),
+        span_seed=pl.when(later).then(keyed_random.bits_expr("span", "user_seed", "start_ts")).otherwise("user_seed"),
+    )
+
+
+def invent_contacts(people: pl.DataFrame, past: Past | None = None) -> pl.DataFrame:
     """Each user's contacts, more for extraverted and active users. First names, the user's too, are all different."""
     size = MIN_CONTACTS + pl.col("extraversion") * 4 + pl.col("n_observed").log10()
     users = people.select("user", "user_seed", "locale", known_from="from_ts", own="first_name", n=size.cast(int))
@@ -67,10 +99,30 @@ def invent_contacts(people: pl.DataFrame) -> pl.DataFrame:
         .with_columns(nth=pl.int_range(pl.len()).over("user"), n=pl.len().over("user"))
     )
     tier = (contacts["nth"] * 3 // contacts["n"]).to_numpy()
-    return contacts.select("user", "nth", "name", "first_name", "known_from").with_columns(
-        contact_id=keyed_random.opaque_ids("contact id", contacts["ref"].to_numpy()),
-        closeness=pl.Series(["close", "acquaintance", "distant"])[tier],
+    contacts = contacts.select("user", "nth", "name", "first_name", "known_from").with_columns(
+        contact_id=_contact_ids(contacts), closeness=pl.Series(CLOSENESS)[tier]
     )
+    if not past:
+        return contacts
+    earlier = _earlier_contacts(people, past).select(contacts.columns)
+    return pl.concat([contacts.join(earlier, on="user", how="anti"), earlier]).sort("user", "nth")
+
+
+def _earlier_contacts(people: pl.DataFrame, past: Past) -> pl.DataFrame:
+    """Their table is in order of id. The order of drawing, on which stories are cast, follows from the ids."""
+    drawn = clock.repeat_rows(people.select("user", "user_seed", n=MOST_CONTACTS))
+    drawn = drawn.with_columns(ref=keyed_random.bits_expr("contact", "user_seed", "nth"))
+    contacts = past["contacts"].join(drawn.select("nth", contact_id=_contact_ids(drawn)), on="contact_id", how="left")
+    contacts = contacts.sort("user", pl.col("closeness").cast(pl.Enum(CLOSENESS)), "nth", "contact_id")
+    return contacts.with_columns(
+        nth=pl.int_range(pl.len()).over("user"),
+        first_name=_first_name,
+        known_from=people["from_ts"].gather(contacts["user"]),
+    )
+
+
+def _contact_ids(contacts: pl.DataFrame) -> pl.Series:
+    return keyed_random.opaque_ids("contact id", contacts["ref"].to_numpy())
 
 
 def with_relations(people: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
@@ -129,7 +181,7 @@ def _counts_and_span(shard: Shard, settings: Settings) -> pl.DataFrame:
             event_budget=pl.coalesce(long_budget, budget),
         )
     )
-    return spans.with_columns(days=(pl.col("to_ts") - pl.col("from_ts")).dt.total_days())
+    return spans.with_columns(start_ts="from_ts")
 
 
 def _with_companion(people: pl.DataFrame) -> pl.DataFrame:
@@ -198,5 +250,5 @@ def quota(kind: str, factor: pl.Expr | float = 1.0, beside: IntArray | None = No
     expected = pl.col("event_budget") * SHARES[kind] * factor
     told = pl.lit(0 if beside is None else pl.Series(beside))
     expected = pl.max_horizontal(expected - told, expected * KEPT_BESIDE_STORIES)
-    count = (expected + keyed_random.uniform_expr(f"quota of {kind}", "user_seed")).cast(pl.Int64)
+    count = (expected + keyed_random.uniform_expr(f"quota of {kind}", "span_seed")).cast(pl.Int64)
     return pl.when(pl.col("event_budget") > 0).then(pl.max_horizontal(count, told == 0)).otherwise(0)

@@ -34,11 +34,20 @@ def find_homes(observed: pl.DataFrame, user_seed: keyed_random.Bits) -> pl.DataF
     return cities.select("utc_offset", "locale", home_city="city")[home].with_columns(home=home)
 
 
-def list_stays(people: pl.DataFrame, trips: pl.DataFrame) -> pl.DataFrame:
-    """The `stays` table, with `away` and a trip's `booked_at`."""
+def homes_named(names: pl.Series) -> pl.DataFrame:
+    """The `home`, `utc_offset` and `locale` of each of these cities; null if the gazetteer lacks it."""
+    cities = gazetteer.cities().select("city", "utc_offset", "locale", home=pl.int_range(pl.len()))
+    return names.to_frame("city").join(cities, on="city", how="left", maintain_order="left").drop("city")
+
+
+def list_stays(people: pl.DataFrame, trips: pl.DataFrame, earlier: pl.DataFrame | None = None) -> pl.DataFrame:
+    """The `stays` table, with `away` and a trip's `booked_at`. `earlier` has such rows for trips and returns."""
     homes = people.select("user", "from_ts", place="home", away=False)
     departures = trips.select("user", "from_ts", "place", away=True, booked_at="booked_at")
     returns = trips.select("user", from_ts="to_ts", place=people["home"].gather(trips["user"]), away=False)
     moves = pl.concat([homes, departures, returns], how="diagonal").sort("user", "from_ts")
     places = gazetteer.cities().select(PLACE)[moves["place"]]
-    return moves.drop("place").with_columns(*places, to_ts=pl.col("from_ts").shift(-1).over("user"))
+    stays = moves.drop("place").with_columns(*places)
+    if earlier is not None:
+        stays = pl.concat([stays, earlier.select(stays.columns)]).unique(["user", "from_ts"], keep="first")
+    return stays.sort("user", "from_ts").with_columns(to_ts=pl.col("from_ts").shift(-1).over("user"))

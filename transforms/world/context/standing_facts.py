@@ -18,8 +18,18 @@ def first_facts(people: pl.DataFrame) -> pl.Series:
     drawn = {key: weighted_choice(shares, key, people["user_seed"]) for key, shares in PERSON["standing"].items()}
     facts = people.select(*PERSON["given"], **drawn)
     facts = facts.with_columns(tenure=pl.when(household="flatmates").then(pl.lit("rents")).otherwise("tenure"))
+    return facts.select(_as_bits()).to_series()
+
+
+def of_rows(rows: pl.DataFrame, people: pl.DataFrame) -> pl.Series:
+    """The `facts` of each row of the `standing_facts` table."""
+    rows = rows.with_columns(people["character"].gather(rows["user"]))
+    return rows.select(_as_bits()).to_series()
+
+
+def _as_bits() -> pl.Expr:
     bits = (pl.col(key).replace_strict(_bits_by_value(key), return_dtype=pl.UInt64) for key in VALUES)
-    return facts.select(facts=pl.sum_horizontal(bits)).to_series()
+    return pl.sum_horizontal(bits).alias("facts")
 
 
 def with_skills(people: pl.DataFrame, likes: pl.DataFrame) -> pl.DataFrame:
@@ -51,9 +61,9 @@ def as_columns(facts: pl.Expr) -> list[pl.Expr]:
 
 def as_texts(facts: pl.Series) -> pl.Series:
     """For each set of bits, a list such as `["pet=none"]`."""
-    distinct = facts.unique()
+    distinct = facts.unique().sort()
     listed = [[f"{k}={value}" for (k, value), bit in BITS.items() if bits & bit and k in STANDING] for bits in distinct]
-    return facts.replace_strict(distinct, pl.Series(listed, dtype=pl.List(pl.String)), return_dtype=pl.List(pl.String))
+    return pl.Series(listed, dtype=pl.List(pl.String)).gather(distinct.search_sorted(facts))
 
 
 def _bits_by_value(key: str) -> dict[str, int]:

@@ -29,7 +29,7 @@ class Subjects:
         named = quotable_topics(topics).select(
             *("topic_id", "category_number"),
             topic="label",
-            terms=_as_tags(pl.col("terms").list.head(4)),
+            terms=as_tags(pl.col("terms").list.head(4)),
             # An opinion on public affairs may be sensitive even though nothing flags it.
             may_quote=pl.col("domain") != Domain.SOCIETY,
         )
@@ -64,7 +64,7 @@ class Subjects:
             "item",
             title=pl.when(shouts).then(title.str.to_titlecase().str.replace_all(r"'S\b", "'s")).otherwise(title),
             quote=pl.when(~text.str.contains(UNQUOTABLE) & ~pl.col("sensitive")).then(text.str.extract(SENTENCE)),
-            tags=_as_tags(pl.col("tags")),
+            tags=as_tags(pl.col("tags")),
         )
 
 
@@ -95,5 +95,5 @@ def _stems(phrase: str) -> frozenset[str]:
     return frozenset(word.removesuffix("s")[:STEM_LETTERS] for word in tokenize(phrase.lower()) if word != "the")
 
 
-def _as_tags(phrases: pl.Expr) -> pl.Expr:
+def as_tags(phrases: pl.Expr) -> pl.Expr:
     return phrases.list.eval(pl.element().str.to_lowercase().str.replace_all(r"[ '-]", ""))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from personaworlds.schemas.settings import Settings
-from personaworlds.schemas.vocabulary import Kind, Polarity
+from personaworlds.schemas.vocabulary import Kind, Polarity, Relation
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import BoolArray, IntArray
 from personaworlds.transforms.claims import Claims
@@ -15,15 +15,15 @@ from personaworlds.transforms.engagements.catalogue import main_topics
 from personaworlds.transforms.engagements.related_topics import with_related
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.text.placeholders import has_unredacted_words
-from personaworlds.transforms.world.context import clock
+from personaworlds.transforms.world.context import clock, standing_facts
 from personaworlds.transforms.world.context.interests import InterestIndex, index_interests
+from personaworlds.transforms.world.context.past import Past
 from personaworlds.transforms.world.context.people import (
     invent_contacts,
     invent_people,
     pick_contacts,
     with_relations,
 )
-from personaworlds.transforms.world.context.standing_facts import with_skills
 from personaworlds.transforms.world.context.subjects import Subjects
 from personaworlds.transforms.world.platforms.routing import route
 from personaworlds.transforms.world.scripts.library import CATEGORIES
@@ -35,19 +35,22 @@ class WorldContext:
     claims: Claims
     people: pl.DataFrame
     """A row per user, in order: `user`, `user_seed`, `split`, the names of the user and of those around them, the
-    invented columns of `profiles`, their first standing `facts`, the life's span `from_ts` and `to_ts`, `utc_offset`
-    at home, and `event_budget`, how many events to generate."""
+    invented columns of `profiles`, their first standing `facts`, `utc_offset` at home, and the life's `from_ts`,
+    `to_ts` and `life_days`. The span to generate is the whole life, or what follows the `past`: it has a `start_ts`,
+    `days`, an `event_budget`, and a `span_seed` for its random choices."""
     contacts: pl.DataFrame
     """The `contacts` table with `first_name`, and `nth` from 0 per user, closest first."""
     observed: pl.DataFrame
     """The shard's observed events with `ref`, `platform`, `action`, `platform_origin`, `topic_id` (the item's
-    best claimable one, or null) and `quotable` (whether generated text may use the item)."""
+    best claimable one, or null), `quotable` (whether generated text may use the item) and `is_new` (whether its chat
+    or calendar entry, if it has one, is still to be generated)."""
     interests: InterestIndex
     subjects: Subjects
+    past: Past | None = None
     retracted: tuple[str, ...] = ()
 
     def sample_times(self, n: pl.Expr | pl.DataFrame, purpose: str) -> pl.DataFrame:
-        """`user`, `user_seed`, `nth`, `n`, `ref` and `ts`: times spread over each life, in order, at waking hours.
+        """`user`, `user_seed`, `nth`, `n`, `ref` and `ts`: times spread over each span, in order, at waking hours.
 
         `n` is an expression over `people`, or a frame of `user` and `n`.
         """
@@ -113,23 +116,35 @@ class WorldContext:
 
     def with_retractions(self, retractions: pl.DataFrame) -> "WorldContext":
         """This context, in which no claim can be expressed after its retraction (`claim_id`, `ts`)."""
-        return replace(
-            self, interests=self.interests.with_retractions(retractions), retracted=(*retractions["claim_id"],)
-        )
+        retracted = (*self.retracted, *retractions["claim_id"])
+        return replace(self, interests=self.interests.with_retractions(retractions), retracted=retracted)
 
 
-def build_context(shard: Shard, claims: Claims, settings: Settings) -> WorldContext:
-    people = invent_people(shard, settings)
-    contacts = invent_contacts(people)
-    observed = route(_annotated_events(shard), people, settings.life.lean, settings.input.platforms)
+def build_context(shard: Shard, claims: Claims, settings: Settings, past: Past | None = None) -> WorldContext:
+    people = invent_people(shard, settings, past)
+    contacts = invent_contacts(people, past)
+    earlier = past["events"].drop_nulls("obs") if past else None
+    observed = route(_annotated_events(shard, people), people, settings.life.lean, settings.input.platforms, earlier)
     interests = index_interests(claims, observed, shard.items, shard.population.topics)
     subjects, likes = Subjects(shard), claims.claims.filter(kind=Kind.INTEREST, polarity=Polarity.LIKE)
     likes = likes.select("user", subjects.topics["category_number"].gather(likes["topic_ids"].list.first()))
-    people = with_skills(with_relations(people, contacts), likes)
-    return WorldContext(shard, claims, people, contacts, observed, interests, subjects)
+    people = standing_facts.with_skills(with_relations(people, contacts), likes)
+    context = WorldContext(shard, claims, people, contacts, observed, interests, subjects, past)
+    return _after(context, past) if past else context
 
 
-def _annotated_events(shard: Shard) -> pl.DataFrame:
+def _after(context: WorldContext, past: Past) -> WorldContext:
+    """Lives start with the facts that they had, and a like that was to be forgotten stays so under a related name."""
+    first = past["standing_facts"].filter(pl.col("seq").is_null())
+    people = context.people.update(first.select("user", standing_facts.of_rows(first, context.people)), on="user")
+    requests = past.with_times("evidence").filter(relation=Relation.RETRACTS).select("claim_id", "ts")
+    interests = context.interest_claims
+    topics = interests.join(requests, on="claim_id").select("user", "topic_id", "ts")
+    related = with_related(topics, context.shard.population.related_topics).join(interests, on=["user", "topic_id"])
+    return replace(context, people=people).with_retractions(pl.concat([requests, related.select(requests.columns)]))
+
+
+def _annotated_events(shard: Shard, people: pl.DataFrame) -> pl.DataFrame:
     """The observed events with `ref`, `topic_id` and `quotable`."""
     claimable = shard.population.topics["claimable"].gather(shard.item_topics["topic_id"])
     best = main_topics(shard.item_topics.filter(claimable), "item")
@@ -137,5 +152,5 @@ def _annotated_events(shard: Shard) -> pl.DataFrame:
     items = shard.items.select(quotable=~pl.col("sensitive") & has_unredacted_words(pl.col("text")), topic_id=topic_id)
     user = shard.observed["user"].to_numpy()
     first = np.searchsorted(user, np.arange(shard.users.height))
-    ref = keyed_random.bits("observed", shard.users["user_seed"].to_numpy()[user], np.arange(len(user)) - first[user])
+    ref = keyed_random.bits("observed", people["span_seed"].to_numpy()[user], np.arange(len(user)) - first[user])
     return shard.observed.with_columns(*items[shard.observed["item"]], ref=ref)

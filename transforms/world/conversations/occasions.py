@@ -28,11 +28,13 @@ LABEL_RATE = 0.1
 
 def forget_requests(context: WorldContext, settings: ChatsSettings) -> pl.DataFrame:
     """Requests to forget a like: none twice, nor one that overlaps another, through which the user would go on."""
-    expected = _wanted(settings) * FORGET_RATE + keyed_random.uniform_expr("forgets", "user_seed")
+    expected = _wanted(settings) * FORGET_RATE + keyed_random.uniform_expr("forgets", "span_seed")
     asked = context.with_interest(
         context.sample_times(expected.cast(pl.Int64).clip(0, MOST_FORGOTTEN), "forget"), "forget"
     )
     asked = asked.join(context.isolated_claims(), on="claim_id", how="semi", maintain_order="left")
+    if context.past:  # An open story would go on speaking of the like.
+        asked = asked.join(context.past.resumed, on="claim_id", how="anti", maintain_order="left")
     return asked.filter(pl.col("claim_id").is_first_distinct()).select(
         "user", "ref", "ts", "claim_id", "topic_id", place=pl.lit(CHATBOT), occasion=pl.lit(Occasion.FORGET)
     )
@@ -66,7 +68,7 @@ def chat_occasions(
 
 def observed_chats(context: WorldContext) -> pl.DataFrame:
     """The chats behind observed events. They cite no claim."""
-    routed = context.observed.filter(pl.col("platform").is_in(CHAT_PLATFORMS)).with_columns(
+    routed = context.observed.filter("is_new", pl.col("platform").is_in(CHAT_PLATFORMS)).with_columns(
         pl.when("quotable").then(pl.col("topic_id", "item")), prefers_item=bernoulli(ITEM_RATE, "names the item", "ref")
     )
     met = (

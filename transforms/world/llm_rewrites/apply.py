@@ -10,17 +10,36 @@ from personaworlds.transforms.world.llm_rewrites.phrasebook_lines import EVENT, 
 Tables = dict[str, pl.DataFrame]
 
 
-def apply_rewordings(tables: Tables, shard: Shard) -> Tables:
-    """The tables with the model's text. A bespoke line overrides the phrasebook's, which overrides the built-in one."""
+def apply_rewordings(tables: Tables, shard: Shard, life_ends: pl.DataFrame | None = None) -> Tables:
+    """The tables with the model's text. A bespoke line overrides the phrasebook's, which overrides the built-in one.
+
+    An earlier version's users keep their bio, and the words up to their `life_end` in it.
+    """
     phrasebook, bespoke = shard.population.phrasebook, shard.population.bespoke
     if phrasebook is not None:
-        tables = _with_lines(tables, assign_lines(tables, shard, phrasebook), "phrasebook")
+        lines = assign_lines(tables, shard, phrasebook)
+        if life_ends is not None:
+            lines = after_life_ends(lines, tables["events"], life_ends)
+            said = tables["messages"].filter(writer="phrasebook")
+            repeats = lines.join(said, on=["user_id", "text"], how="semi")
+            lines = lines.join(repeats, on=["user_id", "passage"], how="anti")
+        tables = _with_lines(tables, lines, "phrasebook")
     if bespoke is not None:
-        tables = _with_lines(tables, bespoke.drop_nulls("seq"), "bespoke")
+        tables = _with_lines(tables, after_life_ends(bespoke.drop_nulls("seq"), tables["events"], life_ends), "bespoke")
         tables = _with_statements(tables, bespoke.drop_nulls("claim_id"))
         bios = bespoke.filter(pl.col("seq").is_null(), pl.col("claim_id").is_null()).select("user_id", bio="text")
+        if life_ends is not None:
+            bios = bios.join(life_ends, on="user_id", how="anti")
         tables["profiles"] = tables["profiles"].update(bios, on="user_id")
     return tables
+
+
+def after_life_ends(lines: pl.DataFrame, events: pl.DataFrame, life_ends: pl.DataFrame | None) -> pl.DataFrame:
+    """The lines of the events that lie after their user's `life_end`, or whose user has none."""
+    if life_ends is None:
+        return lines
+    settled = events.select(*EVENT, "ts").join(life_ends, on="user_id").filter(pl.col("ts") <= pl.col("life_end"))
+    return lines.join(settled, on=EVENT, how="anti", maintain_order="left")
 
 
 def _with_lines(tables: Tables, lines: pl.DataFrame, writer: str) -> Tables:

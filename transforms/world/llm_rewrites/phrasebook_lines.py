@@ -21,7 +21,7 @@ SHARE_PARTS = 3
 
 
 def assign_lines(tables: Tables, shard: Shard, phrasebook: pl.DataFrame) -> pl.DataFrame:
-    """`user_id`, `seq`, `turn` and the new `text`. No user gets a line twice: when they run out, old text stays."""
+    """`user_id`, `seq`, `turn`, `passage` and the new `text`. No user gets a line twice: then the old text stays."""
     events = tables["events"].select(*EVENT, "platform", "action", "item_id", "thread_id", "contact_id")
     interests = _expressed_interests(tables, shard.population.topics)
     post_kind = pl.when(action="see_ad").then(pl.lit("ad")).otherwise(pl.lit("post"))
@@ -96,4 +96,4 @@ def _with_markers(lines: pl.DataFrame, tables: Tables) -> pl.DataFrame:
     prefix = pl.when(action="ai_comment").then(pl.lit("@ai"))
     suffix = pl.when(pl.col("kind") == "post", pl.col("hashtags") != "").then("hashtags")
     text = pl.concat_str(prefix, "text", suffix, separator=" ", ignore_nulls=True)
-    return lines.join(posts, on="item_id", how="left").select(*EVENT, "turn", text=text)
+    return lines.join(posts, on="item_id", how="left").select(*EVENT, "turn", "passage", text=text)

@@ -23,27 +23,45 @@ POSITIVES_A_DAY = 250
 POSITIVES_FOR_ALL_PLATFORMS = 50
 
 
-def route(observed: pl.DataFrame, people: pl.DataFrame, lean: float, apps: Mapping[str, str]) -> pl.DataFrame:
-    """Turns the log's `platform` into `app`, and adds `platform`, `platform_origin` and `action`.
+def route(
+    observed: pl.DataFrame,
+    people: pl.DataFrame,
+    lean: float,
+    apps: Mapping[str, str],
+    earlier: pl.DataFrame | None = None,
+) -> pl.DataFrame:
+    """Turns the log's `platform` into `app`, and adds `platform`, `platform_origin`, `action` and `is_new`.
 
-    `observed` also has `ref`, `topic_id` and `quotable`; `people` has `user_seed`, `n_positive` and `days`.
+    `observed` also has `ref`, `topic_id` and `quotable`; `people` has `user_seed`, `n_positive` and `life_days`.
+    The rows that an `earlier` version had, by `obs`, keep what it gave them.
     """
     user_seed = people["user_seed"].to_numpy()
     known = {name: name for name in PLATFORMS} | {app: to if to in PLATFORMS else None for app, to in apps.items()}
     observed = observed.with_columns(app="platform", platform=pl.col("platform").replace_strict(known))
-    given = observed["platform"].cast(pl.Enum(list(PLATFORMS))).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+    given, before = _numbers(observed["platform"]), np.full(len(observed), -1)
+    if earlier is not None:
+        before[earlier["obs"].to_numpy()] = _numbers(earlier["platform"])
     platform = FEED_NUMBERS[_choose_feeds(observed, user_seed, lean)]
     _move_off_feeds(platform, observed, people)
-    platform = np.where(given >= 0, given, platform)
-    _cover_all_platforms(platform, observed, people)
+    platform = np.select([before >= 0, given >= 0], [before, given], platform)
+    _cover_all_platforms(platform, observed.with_columns(before=before), people)
 
     is_comment = pl.col("platform").is_in(FEEDS) & pl.col("user_text").is_not_null()
     adds_entry = (pl.col("platform") == CALENDAR) & (pl.col("platform_origin") == PlatformOrigin.ASSIGNED)
     action = pl.when(is_comment).then(pl.lit(COMMENT)).when(adds_entry).then(pl.lit(ADD_ENTRY))
-    return observed.with_columns(
+    routed = observed.with_columns(
+        is_new=platform != before,
         platform=pl.Series(list(PLATFORMS), dtype=pl.String)[platform],
         platform_origin=pl.Series([PlatformOrigin.ASSIGNED, PlatformOrigin.GIVEN], dtype=pl.String)[(given >= 0) * 1],
     ).with_columns(action=action.otherwise(choose_actions(observed, platform, user_seed)))
+    if earlier is None:
+        return routed
+    unmoved = earlier.filter(~routed["is_new"].gather(earlier["obs"]))
+    return routed.update(unmoved.select("obs", "platform_origin", "action"), on="obs")
+
+
+def _numbers(platforms: pl.Series) -> IntArray:
+    return platforms.cast(pl.Enum(list(PLATFORMS))).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def feed_of(user_seed: keyed_random.Bits, rows: pl.DataFrame, key: str) -> pl.Series:
@@ -75,7 +93,7 @@ def _choose_feeds(observed: pl.DataFrame, user_seed: keyed_random.Bits, lean: fl
 def _move_off_feeds(platform: IntArray, observed: pl.DataFrame, people: pl.DataFrame) -> None:
     """Moves a few positives to chats and the calendar. What the user typed stays a comment."""
     eligible = observed.select(pl.col("positive") & pl.col("quotable") & pl.col("user_text").is_null()).to_series()
-    days, n_positive = people["days"].to_numpy(), people["n_positive"].to_numpy()
+    days, n_positive = people["life_days"].to_numpy(), people["n_positive"].to_numpy()
     rate_cap = np.minimum(1.0, POSITIVES_A_DAY * days / np.maximum(n_positive, 1))
     draw = keyed_random.uniform("off feed", observed["ref"].to_numpy()) / rate_cap[observed["user"].to_numpy()]
     bounds = np.cumsum(list(OFF_FEED_SHARES.values()))
@@ -84,18 +102,22 @@ def _move_off_feeds(platform: IntArray, observed: pl.DataFrame, people: pl.DataF
 
 
 def _cover_all_platforms(platform: IntArray, observed: pl.DataFrame, people: pl.DataFrame) -> None:
-    """Moves one positive to each platform that an active user lacks, never emptying another."""
+    """Moves one positive to each platform that an active user lacks, never emptying another.
+
+    A row that was on a feed `before` moves only if no new one can, and one that had a chat or an entry never does.
+    """
     user = observed["user"].to_numpy().astype(np.int64)
     user_platform = user * len(PLATFORMS) + platform
     counts = np.bincount(user_platform, minlength=people.height * len(PLATFORMS))
     is_active = people["n_positive"].to_numpy() >= POSITIVES_FOR_ALL_PLATFORMS
     lacking = (counts.reshape(-1, len(PLATFORMS)) == 0) & is_active[:, None]
     movable = (
-        observed.select("obs", "user", "ref", "quotable", "positive", "platform", "user_text")
+        observed.select("obs", "user", "ref", "quotable", "positive", "platform", "user_text", "before")
         .with_columns(user_platform=user_platform, typed=pl.col("user_text").is_not_null())
         .filter(pl.Series(lacking.any(axis=1)[user]), pl.col("positive"), pl.col("platform").is_null())
         .filter(~pl.col("user_platform").is_first_distinct())
-        .sort("user", "typed", ~pl.col("quotable"), "ref")
+        .filter(~pl.col("before").is_in(list(OFF_FEED_SHARES)))
+        .sort("user", pl.col("before") >= 0, "typed", ~pl.col("quotable"), "ref")
     )
     lacking_user, missing = np.nonzero(lacking)
     owners = movable["user"].to_numpy()

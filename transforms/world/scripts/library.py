@@ -78,6 +78,27 @@ def load() -> Library:
     return compile_library({wording: list(_read(root.joinpath(wording))) for wording in WORDINGS})
 
 
+@cache
+def plots_by_key() -> pl.DataFrame:
+    """Each `plot` in order, with a `script_key` that follows from its content, so it outlives changes to the others."""
+    known = load()
+    lines = known.lines.head(len(known.lines) - len(known.questions))
+    words = lines.group_by(known.steps["plot"].gather(lines["step"])).agg(words=pl.col("text").str.join("\n"))
+    timing = pl.concat_str("place", "day", "minute", "entry_day", "entry_minute", separator=" ", ignore_nulls=True)
+    steps = known.steps.select("plot", timing=timing).group_by("plot").agg(pl.col("timing").str.join("\n"))
+    values = known.values.select("script", pl.col("values").list.join("|")).group_by("script")
+    content = (
+        known.plots.select("script", "is_test", plot=pl.int_range(pl.len()))
+        .join(words, on="plot", maintain_order="left")
+        .join(steps, on="plot", maintain_order="left")
+        .join(values.agg(pl.col("values").str.join("\n")), on="script", how="left", maintain_order="left")
+        .select("plot", text=pl.concat_str("is_test", "words", "timing", "values", ignore_nulls=True))
+    )
+    # Scripts may have the same words under other headers.
+    texts = content.select(pl.concat_str("text", pl.int_range(pl.len()).over("text"))).to_series()
+    return content.select("plot", script_key=pl.Series(keyed_random.hash_text(texts)).reinterpret(signed=True))
+
+
 def _read(folder: Traversable) -> Iterator[Script]:
     for path in sorted(folder.iterdir(), key=lambda path: path.name):
         yield from _read(path) if path.is_dir() else parse(path.read_text("utf-8"), path.name)

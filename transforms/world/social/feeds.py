@@ -77,6 +77,8 @@ def directives(context: WorldContext) -> pl.DataFrame:
     """`@ai` comments under an item that the user saw before, at most one for each claim."""
     comments = context.with_interest(context.sample_times(quota("directives"), "directive"), "directive", polarity=None)
     comments = comments.drop_nulls("claim_id").filter(pl.col("claim_id").is_first_distinct())
+    if context.past:
+        comments = comments.join(context.past["directives"], on="claim_id", how="anti", maintain_order="left")
     seen_on = context.observed["platform"].gather(comments["obs"])
     return comments.select(
         *("user", "ref", "ts", "claim_id", "topic_id", "item_id"),
@@ -97,6 +99,8 @@ def trending(context: WorldContext) -> GeneratedEvents:
     shown = shown.with_columns(hits["item_id"].gather(hit), topic_id=pl.lit(None, pl.Int64))
     known = context.shard.items.select("item", "item_id").join(shown, on="item_id", how="semi")
     seen = context.observed.select("user", "item").join(known, on="item")
+    if context.past:
+        shown = shown.join(context.past["events"], on=["user", "item_id"], how="anti")
     fresh = shown.join(seen, on=["user", "item_id"], how="anti").sort("user", "nth")
     fresh = fresh.filter(pl.struct("user", "item_id").is_first_distinct())
     platform = feed_of(context.people["user_seed"].to_numpy(), fresh, "ref")

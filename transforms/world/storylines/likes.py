@@ -38,4 +38,7 @@ def _turning_points(context: WorldContext) -> pl.DataFrame:
         emerged.select("user", "claim_id", "topic_id", "until", ts="since", source=pl.lit(Source.NEW_LIKE)),
         ended.select("user", "claim_id", "topic_id", ts="until", source=pl.lit(Source.ENDED_LIKE)),
     ]
-    return pl.concat(found, how="diagonal").sort("user", "ts", "claim_id")
+    news = pl.concat(found, how="diagonal")
+    if context.past:
+        news = news.join(context.past.all_stories(), on=["claim_id", "source"], how="anti")
+    return news.sort("user", "ts", "claim_id")

@@ -13,9 +13,11 @@ from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray
 from personaworlds.transforms.random_choice import below_expr, bernoulli
 from personaworlds.transforms.world import word_lists
-from personaworlds.transforms.world.context import clock
+from personaworlds.transforms.world.context import clock, standing_facts
 from personaworlds.transforms.world.context.memory_habits import MemoryHabits
+from personaworlds.transforms.world.context.past import Past
 from personaworlds.transforms.world.context.world_context import WorldContext
+from personaworlds.transforms.world.storylines.course import with_matters
 from personaworlds.transforms.world.storylines.likes import with_likes
 from personaworlds.transforms.world.storylines.shapes import Shapes, story_shapes
 
@@ -32,21 +34,33 @@ NEVER, FOREVER = -(10**7), 10**7
 
 
 def plan_stories(context: WorldContext, habits: MemoryHabits, settings: ChatsSettings) -> pl.DataFrame:
-    """A row a story: `user`, `nth`, `cast_ref`, `plot`, `day_zero`, and its like's `claim_id` and `topic_id`."""
+    """A row a story: `user`, `nth`, `cast_ref`, `plot`, `day_zero`, and its like's `claim_id` and `topic_id`.
+
+    The stories that the past left open are among them.
+    """
     openings = with_likes(context, _openings(context, settings))
     openings = openings.with_columns(clock.local_day(pl.col(end)).fill_null(FOREVER) for end in ("until", "turn_until"))
     planned = []
     for is_test in (False, True):
         own = openings.filter((pl.col("split") == Split.TEST) == is_test)
         planner = _Planner(context, habits, story_shapes(is_test, context.subjects.kind))
+        if context.past:
+            planner.recall(context.past)
         planned += [planner.choose(rows) for rows in own.sort("nth", "user").partition_by("nth") or [own]]
-    return pl.concat(planned).sort("user", "nth")
+    stories = pl.concat(planned)
+    if context.past:
+        earlier = context.past.all_stories().filter(~pl.col("source").is_in([Source.CONFIDENCE, Source.ERRAND]))
+        stories = stories.with_columns(
+            pl.col("nth") + pl.Series(context.count_by_user(earlier)).gather(stories["user"])
+        )
+        stories = pl.concat([stories, context.past.resumed_stories(side=False)], how="diagonal_relaxed")
+    return stories.sort("user", "nth", "cast_ref")
 
 
 def _openings(context: WorldContext, settings: ChatsSettings) -> pl.DataFrame:
-    """The days on which stories are due, spread over the whole days of each life."""
+    """The days on which stories are due, spread over the whole days of each span."""
     people = context.people.with_columns(
-        first_day=clock.local_day(pl.col("from_ts")) + 1, last_day=clock.local_day(pl.col("to_ts")) - 1
+        first_day=clock.local_day(pl.col("start_ts")) + 1, last_day=clock.local_day(pl.col("to_ts")) - 1
     )
     wanted = (pl.col("event_budget") * settings.share / CHATS_A_STORY + 0.7).cast(pl.Int64)
     has_episode = bernoulli(settings.episode_rate, "has an episode", "user_seed")
@@ -57,10 +71,10 @@ def _openings(context: WorldContext, settings: ChatsSettings) -> pl.DataFrame:
     )
     room = (pl.col("last_day") - pl.col("first_day") - USUAL_DAYS).clip(0)
     progress = (pl.col("nth") + keyed_random.uniform_expr("story's start", "ref")) / pl.col("n")
-    columns = ("user", "user_seed", "split", "mobility", "utc_offset", "first_day", "last_day", "episode_from", "n")
+    columns = ("user", "span_seed", "split", "mobility", "utc_offset", "first_day", "last_day", "episode_from", "n")
     return (
         clock.repeat_rows(people.select(columns))
-        .with_columns(ref=keyed_random.bits_expr("story", "user_seed", "nth"))
+        .with_columns(ref=keyed_random.bits_expr("story", "span_seed", "nth"))
         .with_columns(day=pl.col("first_day") + (progress * room).cast(pl.Int64))
         .with_columns(
             ts=clock.instant(pl.col("day"), -pl.col("utc_offset")),
@@ -110,6 +124,30 @@ class _Planner:
         self._free_from, self._busy_until, self._last_trip = (np.full(n_users, NEVER) for _ in range(3))
         self._had_episode = np.zeros(n_users, dtype=bool)
         self._running: deque[_Running] = deque(maxlen=MOST_RUNNING)
+
+    def recall(self, past: Past) -> None:
+        """Starts from what the past has settled, with its open stories running."""
+        context, plots = self._context, self._shapes.plots
+
+        def dated(rows: pl.DataFrame, at: str) -> tuple[IntArray, IntArray]:
+            days = context.with_profile(rows, "utc_offset").select(clock.local_day(pl.col(at)))
+            return rows["user"].to_numpy(), days.to_series().to_numpy()
+
+        latest = past["standing_facts"].sort("valid_from").unique("user", keep="last")
+        self._facts[latest["user"].to_numpy()] = standing_facts.of_rows(latest, context.people).to_numpy()
+        self._matters = with_matters(self._matters, past.used_plots())
+        told = past.stories().join(plots.select("kind", number=self._kind).unique(), on="kind")
+        user, day = dated(told, "ts")
+        np.maximum.at(self._told, (user, told["number"].to_numpy()), day)
+        np.maximum.at(self._last_trip, *dated(past["stays"].filter("away"), "to_ts"))
+        # No trip takes a user away from what is already in their calendar.
+        np.maximum.at(self._busy_until, *dated(past["calendar"], "ends_at"))
+        self._had_episode[past["episodes"]["user"].to_numpy()] = True
+
+        running = past.resumed.join(plots.select("plot").with_row_index("shape"), on="plot").sort("day_zero", "nth")
+        running = running.with_columns(round=pl.int_range(pl.len()).over("user"))
+        for stories in running.sort("round", "user").partition_by("round"):
+            self._settle(*(stories[name].to_numpy() for name in ("user", "shape", "day_zero")))
 
     def choose(self, openings: pl.DataFrame) -> pl.DataFrame:
         user = openings["user"].to_numpy()

@@ -13,7 +13,7 @@ from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.scripts import library
 from personaworlds.transforms.world.scripts.script import CHATBOT, COMPANION
 from personaworlds.transforms.world.storylines.course import Course
-from personaworlds.transforms.world.storylines.steps import story_steps
+from personaworlds.transforms.world.storylines.steps import is_before, story_steps
 
 # From small quirks to what hardly anyone hears.
 N_STAGES = 4
@@ -31,6 +31,9 @@ def side_story_steps(
     """Rows like those of `story_steps`. A hard time cuts a story short, as a trip does an errand."""
     chats = pl.col("event_budget") * settings.share
     confidences = _times(context, chats / CHATS_A_CONFIDENCE, DAYS_A_CONFIDENCE, "confidence")
+    if context.past:  # Confidences go on deepening from where they were.
+        earlier = context.count_by_user(context.past.all_stories().filter(source=Source.CONFIDENCE))
+        confidences = confidences.with_columns(pl.col("nth", "n") + pl.Series(earlier).gather(confidences["user"]))
     stage = 1 + pl.min_horizontal("nth", pl.col("nth") * N_STAGES // pl.col("n"))
     errands = _times(context, chats / CHATS_AN_ERRAND, DAYS_AN_ERRAND, "errand")
     area = habits.some_area(errands.with_columns(remembered=bernoulli(REMEMBERED_RATE, "remembered", "ref")))
@@ -43,14 +46,20 @@ def side_story_steps(
     chosen = context.with_profile(chosen.filter((pl.col("round") == 0) | may_recur), "utc_offset")
     day_zero = clock.local_day(pl.col("ts")) + 1
     stories = chosen.select("user", "nth", "plot", "claim_id", "topic_id", day_zero=day_zero, cast_ref="ref")
+    if context.past:
+        stories = pl.concat([context.past.resumed_stories(side=True), stories], how="diagonal_relaxed")
 
     steps = story_steps(context, stories, habits)
-    then = course.with_situation(steps)
+    then = context.with_profile(course.with_situation(steps), "start_ts")
     is_odd = pl.col("is_low") | (pl.col("source") == Source.ERRAND) & pl.col("away")
     is_odd |= (pl.col("facts") & pl.col("ruled_out")) > 0
-    return steps.filter(then.select(is_odd.cum_sum().over("cast_ref") == 0).to_series())
+    is_odd &= ~is_before("start_ts")
+    cuts = then.select(
+        is_cut=is_odd.cum_sum().over("cast_ref") > 0, is_open=pl.col("is_open") & ~is_odd.any().over("cast_ref")
+    )
+    return steps.with_columns(cuts["is_open"]).filter(~cuts["is_cut"])
 
 
 def _times(context: WorldContext, expected: pl.Expr, days_apart: int, purpose: str) -> pl.DataFrame:
-    n = (expected + keyed_random.uniform_expr(f"how many: {purpose}", "user_seed")).cast(pl.Int64)
+    n = (expected + keyed_random.uniform_expr(f"how many: {purpose}", "span_seed")).cast(pl.Int64)
     return context.sample_times(pl.min_horizontal(n, pl.col("days") // days_apart), purpose)

@@ -24,18 +24,28 @@ CAST_SHARE, MIN_CAST = 2 / 3, 3
 
 def story_steps(context: WorldContext, stories: pl.DataFrame, habits: MemoryHabits) -> pl.DataFrame:
     """The steps that happen within each life, in order: the story's columns and the library's, with `step`, `ref`,
-    `ts`, `cause_ref`, the contacts `friend` and `friend2`, and for a calendar entry `starts_at` and `ends_at`."""
+    `ts`, `cause_ref`, the contacts `friend` and `friend2`, and for a calendar entry `starts_at` and `ends_at`.
+
+    A story `is_open` if it has steps after the life's end.
+    """
     known = library.load()
     plots = known.plots.select("source", "kind", "area", "ruled_out", "first_step", "end_step")[stories["plot"]]
     owner, step = expand_ranges(plots["first_step"].to_numpy(), plots["end_step"].to_numpy())
     stories = _with_cast(context, stories.with_columns(plots.drop("first_step", "end_step")))
     steps = stories[owner].with_columns(known.steps.drop("plot")[step], step=step)
     steps = _with_times(context, steps.with_columns(ref=step_ref("number"), cause_ref=step_ref("cause")))
-    steps = context.with_profile(steps, "to_ts").filter(pl.col("ts") < pl.col("to_ts") - clock.seconds(2 * JITTER))
 
     first_asked = steps.filter(~pl.col("is_return"), place=CHATBOT)
     relying = first_asked.filter(habits.needs_memory(first_asked))["cast_ref"]
-    return steps.filter(~pl.col("is_return") | pl.col("cast_ref").is_in(relying.implode())).drop("to_ts")
+    steps = steps.filter(~pl.col("is_return") | pl.col("cast_ref").is_in(relying.implode()))
+    is_told = is_before("to_ts")
+    steps = context.with_profile(steps, "to_ts").with_columns(is_open=~is_told.all().over("cast_ref"))
+    return steps.filter(is_told).drop("to_ts")
+
+
+def is_before(end: str) -> pl.Expr:
+    """Whether a step is sure to be over by this time."""
+    return pl.col("ts") < pl.col(end) - clock.seconds(2 * JITTER)
 
 
 def step_ref(number: str) -> pl.Expr:
