@@ -62,7 +62,8 @@ def calendar_events(
 
 def clashes_table(calendar: pl.DataFrame, entries: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
     """Each pair of overlapping entries that were in the calendar at the same time, trips aside."""
-    changes = calendar.join(entries.filter(driver="trip"), on="entry_id", how="anti")
+    changes = calendar.select("user", "seq", "entry_id", "op", "starts_at", "ends_at")
+    changes = changes.join(entries.filter(driver="trip"), on="entry_id", how="anti")
     versions = (
         changes.join(events.filter(platform=CALENDAR).select("user", "seq", "ts"), on=["user", "seq"])
         .sort("user", "seq")
