@@ -49,7 +49,7 @@ def kept(old: Release, new: Release) -> dict[str, Share]:
 
     claims = everyones(
         "SELECT user_id, claim_id, polarity, label FROM claims JOIN topics ON topic_id = topic_ids[1] "
-        "WHERE kind = 'interest'"
+        "WHERE kind = 'interest' AND basis <> 'lapsed'"
     )
     found_again = claims[0].join(claims[1], on=["user_id", "polarity", "label"], how="semi")
     tasks = everyones("SELECT task_id, user_id, epoch_us(asked_at) AS at, type, prompt, options FROM questions")
@@ -66,7 +66,7 @@ def kept(old: Release, new: Release) -> dict[str, Share]:
         "Open stories that go on": _going_on(old, new, users),
         "Topics, with id and name": share(*topics),
         "Topics that are new, of the later version's": (len(topics[1]) - share(*topics)[0], len(topics[1])),
-        "Interests that are claimed again": (len(found_again), len(claims[0])),
+        "Interests that pass their test again": (len(found_again), len(claims[0])),
         "Of those, with the same id": share(found_again, claims[1]),
         "Task ids in both that ask the same": share(tasks[0].join(tasks[1], on="task_id", how="semi"), tasks[1]),
     }

@@ -8,7 +8,7 @@ from personaworlds.console import warn
 from personaworlds.pipeline.config import publishable
 from personaworlds.pipeline.release.documents.source import Source
 from personaworlds.pipeline.release.parquet import checksum
-from personaworlds.pipeline.release.previous import identity
+from personaworlds.pipeline.release.previous import START_ANEW, identity
 from personaworlds.pipeline.release.validation.results import merge_results, require_passed, table_rows
 from personaworlds.pipeline.release.validation.shard import ShardResult
 from personaworlds.pipeline.release.versions import StoredRelease
@@ -36,7 +36,8 @@ def checked_draft(job: Job, embedder: Embedder) -> StoredRelease:
     shard_results = job.get(data.CheckStats).shards
     manifest = _manifest(job, embedder, shard_results)
     manifest.checks = merge_results(job.release, manifest, scope_of(job), shard_results)
-    require_passed(manifest.checks, f"Nothing was published; the files are in {job.release}.")
+    cure = f" If the fault lies in the past that was carried on, {START_ANEW}." if manifest.continues else ""
+    require_passed(manifest.checks, f"Nothing was published; the files are in {job.release}.{cure}")
     if ban := Source.of(manifest).sharing_ban:
         warn(f"{ban} If you have its owner's permission, set source.redistribution=allowed.")
     return StoredRelease(job.release, manifest)

@@ -21,6 +21,7 @@ from personaworlds.reader.release import VERSION
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.settings.writer import CONNECTION
+from personaworlds.schemas.tables.storylines import SCRIPTS_USED
 from personaworlds.transforms.privacy.spacy_ner import check_spacy_model
 from personaworlds.transforms.topics import Embedder, load_taxonomy
 from personaworlds.transforms.topics.overrides import Override, parse_overrides
@@ -106,6 +107,11 @@ def prepare_job(
     continued = _version_to_continue(last, folders, fingerprint) if continue_ and last else None
     if continued:
         _require_sound_topics(continued)
+        if SCRIPTS_USED.name not in continued.manifest.tables:
+            warn(
+                f"Version {continued.manifest.version} does not record the scripts that its lives used. Their past is "
+                "kept, but no story of it goes on, and what follows may repeat or contradict it."
+            )
         topic_source, prunes_topics = continued, bool(tombstones.marks or settings.privacy.remove_names)
     elif last and last.manifest.continues:
         warn(f"Version {last.manifest.version} continues an earlier one. Without --continue, its people start anew.")

@@ -24,6 +24,7 @@ class Basis(StrEnum):
     SMALL_COHORT = "small_cohort"
     OWN_HISTORY = "own_history"
     EVIDENCE_RULE = "evidence_rule"
+    LAPSED = "lapsed"
 
 
 CLAIMS = Table(
@@ -52,7 +53,8 @@ CLAIMS = Table(
             "basis",
             TEXT,
             "What it was tested against: the `cohort`, a `small_cohort` of under ten users, or `own_history` alone. "
-            "`evidence_rule` is the weakest: the log was too small to test it.",
+            "`evidence_rule` is the weakest: the log was too small to test it. A `lapsed` one passed only in an "
+            "earlier version that this one continues.",
             vocabulary=Basis,
         ),
         Column(
@@ -65,7 +67,7 @@ CLAIMS = Table(
             "q_value",
             REAL,
             "For an interest, the expected share of false ones among the release's interests at least as sure. "
-            "For a habit or a motive, the false discovery rate among the user's. Null if untested.",
+            "For a habit or a motive, the false discovery rate among the user's. Null if untested or lapsed.",
             nullable=True,
         ),
         Column("withheld_from", TIME, "When the user asked that it not be used.", nullable=True),

@@ -9,6 +9,7 @@ from personaworlds.schemas.vocabulary import Origin, Relation
 from personaworlds.transforms.claims import Claims, find_claims
 from personaworlds.transforms.engagements.shard import Shard
 from personaworlds.transforms.world.continuation.claims import continue_claims
+from personaworlds.transforms.world.continuation.migration import before_storylines
 from personaworlds.transforms.world.continuation.outdated import without_outdated
 from personaworlds.transforms.world.continuation.recall import Previous, life_ends, recall
 from personaworlds.transforms.world.continuation.spans import with_spans
@@ -28,6 +29,8 @@ def world_tables(
     if previous and past:
         claims = continue_claims(claims, past, shard, settings.claims)
         past = without_outdated(past, shard, claims, previous["topics"], settings.privacy)
+        if past["standing_facts"].is_empty():
+            past = before_storylines(past)
         past = with_spans(past, shard, previous["topics"], settings.life)
     life = generate_life(shard, claims, settings, past)
     tables = life.tables | _claim_tables(claims, life)

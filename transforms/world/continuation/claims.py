@@ -10,6 +10,7 @@ from datetime import timedelta
 import polars as pl
 
 from personaworlds.schemas.settings.claims import ClaimsSettings
+from personaworlds.schemas.tables.claims import Basis
 from personaworlds.schemas.vocabulary import Dynamics, Horizon, Kind, Link, Relation, State
 from personaworlds.transforms.claims import Claims
 from personaworlds.transforms.claims.states import with_counts
@@ -25,7 +26,7 @@ _topic = pl.col("topic_ids").list.first().alias("topic_id")
 
 def continue_claims(found: Claims, past: Past, shard: Shard, rule: ClaimsSettings) -> Claims:
     """`found`, with the past's states up to each life's end, and with the lapsed claims that the past speaks of."""
-    lapsed = _lapsed(found, past, shard, rule)
+    lapsed = _lapsed(found, past, shard)
     evidence = pl.concat([found.evidence, _earlier_evidence(lapsed, past, shard).select(found.evidence.columns)])
     states = _spliced(found, lapsed, past)
     states = states.join(_sound(states, evidence, found, shard, rule), on="claim_id", how="semi")
@@ -49,20 +50,21 @@ def continue_claims(found: Claims, past: Past, shard: Shard, rule: ClaimsSetting
     )
 
 
-def _lapsed(found: Claims, past: Past, shard: Shard, rule: ClaimsSettings) -> pl.DataFrame:
+def _lapsed(found: Claims, past: Past, shard: Shard) -> pl.DataFrame:
     """The interests that no longer pass their test, but that a message or an entry rests on, and that may stay."""
     spoken_of = (past["evidence"].filter(~_is_counted), past["storylines"], past["calendar_entries"])
     topics = shard.population.topics.filter("claimable", ~pl.col("sensitive")).select("topic_id")
     claimed = found.claims.filter(kind=Kind.INTEREST).select("user", _topic)
     return (
         past["claims"]
-        .filter((pl.col("q_value") <= rule.fdr).fill_null(True), kind=Kind.INTEREST)
+        .filter(kind=Kind.INTEREST)
         .join(pl.concat(rows.select("claim_id") for rows in spoken_of), on="claim_id", how="semi")
         .join(past["claim_states"].filter(state=State.SUPERSEDED), on="claim_id", how="anti")
         .with_columns(_topic)
         .join(topics, on="topic_id", how="semi")
         .join(claimed, on=["user", "topic_id"], how="anti")
         .with_columns(dynamics=pl.lit(Dynamics.UNKNOWN.value), horizon=pl.lit(Horizon.UNKNOWN.value), expected_end=None)
+        .with_columns(basis=pl.lit(Basis.LAPSED.value), q_value=None)
     )
 
 

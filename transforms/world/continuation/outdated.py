@@ -35,7 +35,7 @@ def without_scenes(past: Past, events: pl.DataFrame) -> Past:
     gone = _with_threads(past, events)
     steps = past["storylines"]
     stories = steps.join(steps.join(gone, on=EVENT, how="semi"), on="storyline_id", how="semi")
-    gone = _with_threads(past, pl.concat([gone, stories.select(EVENT)]))
+    gone = _with_callers(past, _with_threads(past, pl.concat([gone, stories.select(EVENT)])))
     tables = {
         name: rows.join(gone, on=EVENT, how="anti", maintain_order="left") if "seq" in rows else rows
         for name, rows in past.tables.items()
@@ -49,6 +49,21 @@ def _with_threads(past: Past, events: pl.DataFrame) -> pl.DataFrame:
     threaded = past["events"].drop_nulls("thread_id")
     threads = threaded.join(threaded.join(events, on=EVENT, how="semi"), on=["user", "thread_id"], how="semi")
     return pl.concat([events, threads.select(EVENT)])
+
+
+def _with_callers(past: Past, events: pl.DataFrame) -> pl.DataFrame:
+    """Adds the chats of their projects, and those that rely on any of them. A story's are among them already."""
+    chats = past["chats"]
+    facts = past["facts"].select("fact_id", given="seq")
+    needs = chats.select(*EVENT, fact_id="recalled_fact_ids").explode("fact_id").join(facts, on="fact_id")
+    needs = pl.concat([needs.select(*EVENT, "given"), chats.select(*EVENT, given="callback_seq").drop_nulls()])
+    while True:
+        callers = needs.join(events, left_on=["user", "given"], right_on=EVENT, how="semi")
+        projects = chats.join(chats.join(events, on=EVENT, how="semi"), on="project_id", how="semi")
+        more = pl.concat(rows.select(EVENT) for rows in (callers, projects)).join(events, on=EVENT, how="anti")
+        if more.is_empty():
+            return events
+        events = pl.concat([events, more])
 
 
 def _without_their_item(past: Past, shard: Shard) -> list[pl.DataFrame]:
