@@ -63,7 +63,7 @@ def kept(old: Release, new: Release) -> dict[str, Share]:
         ),
         "Calendar changes": theirs(timed.format("title, op, epoch_us(starts_at) AS starts", "calendar")),
         "Trips": theirs("SELECT user_id, city, epoch_us(from_ts) AS at FROM stays WHERE away"),
-        "Open stories that go on": _going_on(old, new, users),
+        "Open stories that have new steps or still wait": _going_on(old, new, users),
         "Topics, with id and name": share(*topics),
         "Topics that are new, of the later version's": (len(topics[1]) - share(*topics)[0], len(topics[1])),
         "Interests that pass their test again": (len(found_again), len(claims[0])),
@@ -73,10 +73,13 @@ def kept(old: Release, new: Release) -> dict[str, Share]:
 
 
 def _going_on(old: Release, new: Release, users: pl.DataFrame) -> Share:
+    if "scripts_used" not in old.tables:
+        return 0, 0
     left_open = old.polars("scripts_used").drop_nulls("storyline_id").join(users, on="user_id", how="semi")
     before, after = (release.polars("storylines").group_by("storyline_id").len() for release in (old, new))
     grown = before.join(after, on="storyline_id").filter(pl.col("len_right") > pl.col("len"))
-    return len(left_open.join(grown, on="storyline_id", how="semi")), len(left_open)
+    going = pl.concat(rows.select("storyline_id") for rows in (grown, new.polars("scripts_used")))
+    return len(left_open.join(going, on="storyline_id", how="semi")), len(left_open)
 
 
 def measure(rows: pl.DataFrame, months: int, folder: Path, flags: list[str]) -> dict[str, Share]:

@@ -100,6 +100,7 @@ def run(arguments: Namespace) -> None:
             *(settings, plan, folders, local, allow_new_key, arguments.allow_new_embedder),
             continue_=arguments.continue_,
             allow_shrink=arguments.allow_shrink,
+            fresh=arguments.fresh,
         )
         outcome = None if arguments.fresh else _already_published(job, folders, named)
         if outcome is None:

@@ -1,8 +1,10 @@
 """What the launcher fixes before the graph runs: the key, the embedder, the tombstones, and the run's fingerprint."""
 
 import hashlib
+import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from personaworlds.console import say, warn
@@ -73,6 +75,7 @@ def prepare_job(
     allow_new_embedder: bool,
     continue_: bool = False,
     allow_shrink: bool = False,
+    fresh: bool = False,
 ) -> tuple[Job, Embedder]:
     key, tombstones, taxonomy = check_before_writing(settings, folders, local, allow_new_key, continue_)
     if settings.writer.model and local and not folders.replies.exists():
@@ -104,7 +107,9 @@ def prepare_job(
     def fingerprint(continued: StoredRelease | None) -> str:
         return hashlib.sha256(repr((inputs, how, program, continued and identity(continued))).encode()).hexdigest()[:16]
 
-    continued = _version_to_continue(last, folders, fingerprint) if continue_ and last else None
+    continued = last if continue_ else None
+    if continued and not fresh:
+        continued = _version_to_continue(continued, folders, fingerprint)
     if continued:
         _require_sound_topics(continued)
         if SCRIPTS_USED.name not in continued.manifest.tables:
@@ -136,13 +141,19 @@ def prepare_job(
 def _version_to_continue(
     last: StoredRelease, folders: Folders, fingerprint: Callable[[StoredRelease | None], str]
 ) -> StoredRelease | None:
-    """The newest version, unless this very run made it. A rerun goes on from where the first run did."""
-    origin, record = last.manifest.continues, folders.work / LAST_RUN_FILE
-    if not record.exists() or (origin and Version.parse(origin.version) not in published_versions(folders.out)):
+    """The newest version, unless this very run made it. A rerun goes on from where the first run did.
+
+    So it is up to date at once, and can mend its version. From the newest version it would reach the same bytes.
+    """
+    origin, file = last.manifest.continues, folders.work / LAST_RUN_FILE
+    if not file.exists() or (origin and Version.parse(origin.version) not in published_versions(folders.out)):
         return last
     earlier = StoredRelease.read(folders.out / origin.version) if origin else None
-    made_by = record.read_bytes().decode(errors="replace")
-    return earlier if fingerprint(earlier) in made_by and f'"{last.manifest.version}"' in made_by else last
+    with suppress(ValueError, KeyError, TypeError):
+        record = json.loads(file.read_bytes())
+        if (record["run"], record["version"]) == (fingerprint(earlier), last.manifest.version):
+            return earlier
+    return last
 
 
 def _require_sound_topics(source: StoredRelease) -> None:

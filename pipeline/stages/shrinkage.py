@@ -18,6 +18,7 @@ from personaworlds.schemas.tables.life import PROFILES
 
 # A source deletes some accounts and corrects some rows every month. A larger loss is likelier a missing file.
 MOST_LOST = 0.05
+TIME_SETTINGS = ("max_shift_minutes", "time_step")
 
 
 class Loss(NamedTuple):
@@ -25,12 +26,14 @@ class Loss(NamedTuple):
 
     users: int = 0
     rows: int = 0
+    rows_of_users: int = 0
+    """Of those rows, the ones of those users."""
 
 
 def count_loss(job: Job, part: int, n_parts: int, rows: pl.DataFrame) -> Loss:
     """`rows` are all of those whose packed `user_id` falls in this part, at their shifted times."""
     previous = job.previous
-    if previous is None or not _has_same_users(job, previous):
+    if previous is None or not _is_comparable(job, previous):
         return Loss()
     columns = ["user_id", "n_observed", "last_ts"]
     try:
@@ -43,13 +46,15 @@ def count_loss(job: Job, part: int, n_parts: int, rows: pl.DataFrame) -> Loss:
     known = rows.select("user_id", "ts").join(before.select("user_id", "last_ts"), on="user_id")
     found = known.group_by("user_id").agg(n=(pl.col("ts") <= pl.col("last_ts")).sum())
     users = before.join(found, on="user_id", how="left")
-    return Loss(users["n"].null_count(), int((users["n_observed"] - users["n"].fill_null(0)).clip(0).sum()))
+    absent, lost = users.filter(pl.col("n").is_null()), (users["n_observed"] - users["n"].fill_null(0)).clip(0)
+    return Loss(len(absent), int(lost.sum()), int(absent["n_observed"].sum()))
 
 
 def judge_loss(job: Job, parts: Sequence[Loss], users: int, rows: int, dates_only: bool) -> None:
     """Refuses to continue with a log that has lost too much. `users` and `rows` are those of the whole log."""
     previous = job.previous
     if previous is None:
+        job.put(Loss())
         return
     before = previous.release.manifest
     if previous.is_continued and before.dates_only and not dates_only and job.settings.privacy.max_shift_minutes:
@@ -58,11 +63,12 @@ def judge_loss(job: Job, parts: Sequence[Loss], users: int, rows: int, dates_onl
             f"would be shifted. Give the new rows as dates, or {START_ANEW}."
         )
     loss = Loss(*map(sum, zip(*parts, strict=True)))
-    if not _has_same_users(job, previous):
+    if not _is_comparable(job, previous):
         loss = Loss(before.counts.users - users, before.counts.rows_kept - rows)
     # A `forget` that was cut short has left tombstones, and no version without those users.
     if pending := len(job.tombstones.marks) - before.counts.tombstones:
-        loss = Loss(loss.users - pending, loss.rows - job.get(data.IngestStats).dropped.get("forgotten", 0))
+        theirs = min(loss.rows_of_users, job.get(data.IngestStats).dropped.get("forgotten", 0))
+        loss = Loss(loss.users - pending, loss.rows - theirs)
     if previous.is_continued and (lost := _describe(loss, previous)):
         raise InputError(
             f"{lost} Nothing was published. --continue takes the whole log so far, with the old rows and the new. "
@@ -76,8 +82,11 @@ def warn_of_loss(job: Job) -> None:
         warn(f"{lost} The new version lacks them too. If that is a slip, build again from the whole log.")
 
 
-def _has_same_users(job: Job, previous: PreviousVersion) -> bool:
-    return job.key.fingerprint == previous.release.manifest.fingerprints.key
+def _is_comparable(job: Job, previous: PreviousVersion) -> bool:
+    """Whether its users and times are the log's. If not, only the totals can be compared."""
+    before, privacy = previous.release.manifest, job.settings.privacy
+    same_times = all(before.settings["privacy"][name] == getattr(privacy, name) for name in TIME_SETTINGS)
+    return same_times and job.key.fingerprint == before.fingerprints.key
 
 
 def _describe(loss: Loss, previous: PreviousVersion) -> str | None:

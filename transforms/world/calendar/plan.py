@@ -131,15 +131,16 @@ def _beside_past(context: WorldContext, entries: pl.DataFrame) -> pl.DataFrame:
     if not context.past:
         return entries
     earlier = context.with_profile(context.past["calendar"], "start_ts")
-    recent = earlier.filter(_ends > pl.col("start_ts") - seconds(RECURS_AFTER // 2 * DAY))
-    pairs = entries.select("user", "ref", "title", _starts, _ends).join(recent, on="user", suffix="_past")
+    too_soon = seconds(RECURS_AFTER // 2 * DAY)
+    recent = earlier.filter(_ends > pl.col("start_ts") - too_soon)
+    pairs = (
+        entries.filter(_driver != "engagement")
+        .select("user", "ref", "title", _starts, _ends)
+        .join(recent, on="user", suffix="_past")
+    )
     overlaps = (_starts < pl.col("ends_at_past")) & (pl.col("starts_at_past") < _ends)
-    repeats = (pl.col("title") == pl.col("title_past")) & (
-        _starts < pl.col("ends_at_past") + seconds(RECURS_AFTER // 2 * DAY)
-    )
-    return entries.filter(
-        (_driver == "engagement") | ~pl.col("ref").is_in(pairs.filter(overlaps | repeats)["ref"].implode())
-    )
+    repeats = (pl.col("title") == pl.col("title_past")) & (_starts < pl.col("ends_at_past") + too_soon)
+    return entries.join(pairs.filter(overlaps | repeats), on=["user", "ref"], how="anti", maintain_order="left")
 
 
 def _around_stories(entries: pl.DataFrame, course: Course, told: pl.DataFrame) -> pl.DataFrame:

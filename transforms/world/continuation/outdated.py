@@ -98,7 +98,8 @@ def _with_withdrawn_words(past: Past, before: pl.DataFrame, now: pl.DataFrame, n
 
     A story has no words from the log but its own like's, so stories are not searched.
     """
-    before, now = quotable_topics(before), quotable_topics(now)
+    # A topic that has merely lost its items has nothing to hide.
+    before, now = quotable_topics(before), quotable_topics(now.with_columns(n_items=1))
     labels = before.join(now, on="topic_id", how="anti")["label"]
     was, still = (topics.select(as_tags(pl.col("terms")).explode().drop_nulls()) for topics in (before, now))
     phrases = pl.concat([labels, "#" + was.join(still, on="terms", how="anti")["terms"]])

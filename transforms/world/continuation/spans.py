@@ -14,8 +14,9 @@ from personaworlds.transforms.world.context.people import MIN_EVENTS_COUNTED
 from personaworlds.transforms.world.context.places import homes_named
 from personaworlds.transforms.world.continuation.outdated import EVENT, without_scenes
 
-# A span of this many days counts as at least `MIN_EVENTS_COUNTED` rows, and a shorter one in proportion.
-FULL_SPAN_DAYS = 30
+# A span of this many days counts as at least `MIN_EVENTS_COUNTED` rows, and a shorter one in proportion. By default,
+# a month with a single row then has just room for a new story.
+FULL_SPAN_DAYS = 60
 # Late rows need generated events too, so a span has at least this much waking time, and this much more for each event.
 LEAST_SPAN, SPAN_AN_EVENT = clock.HOUR, 5 * clock.MINUTE
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from personaworlds.schemas.tables.claims import Basis
 from personaworlds.schemas.tables.life import BIG_FIVE
 from personaworlds.schemas.vocabulary import Kind, Origin, Polarity, Relation
 from personaworlds.transforms.engagements.shard import Shard
@@ -64,7 +65,7 @@ def _absent(phrases: Iterable[str], text: str) -> list[str]:
 def _statements(own: Tables, item_events: pl.DataFrame, labels: Mapping[int, str]) -> Iterator[DraftLine]:
     support = own["evidence"].filter(relation=Relation.SUPPORTS).join(item_events, on="seq").sort("seq")
     support = support.filter(pl.col("text") != "").with_columns(pl.col("text").str.head(ITEM_CHARACTERS))
-    for claim in own["claims"].filter(~pl.col("sensitive")).iter_rows(named=True):
+    for claim in own["claims"].filter(~pl.col("sensitive"), pl.col("basis") != Basis.LAPSED).iter_rows(named=True):
         text, is_interest = claim["statement"], claim["kind"] == Kind.INTEREST
         items = support.filter(claim_id=claim["claim_id"])["text"].unique(maintain_order=True).head(ITEMS_SHOWN)
         labels_used = (without_article(labels[topic]) for topic in claim["topic_ids"])
