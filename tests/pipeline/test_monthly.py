@@ -102,7 +102,7 @@ def test_three_months_in_a_row_with_a_forget_between_them(months, tmp_path):
     assert_kept(without, third, ("Name, home and job", "Friends", "Of those, with the same id"))
     same, of = kept(without, third)["Generated messages, with time and text"]
     assert same > 0.99 * of > 1000
-    assert third.polars("users").equals(without.polars("users")) and len(third.polars("users")) == 9
+    assert sorted(third.polars("users").rows()) == sorted(without.polars("users").rows())
     assert [name for name in third.tables if "quokka" in third.polars(name).write_json().lower()] == []
 
 

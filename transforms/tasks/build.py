@@ -47,7 +47,7 @@ def make_tasks(
     worded = add_wording(_with_ids(cases))
     # Two topics or items of a log can be worded alike.
     has_distinct_options = pl.col("options").list.n_unique() == pl.col("options").list.len()
-    worded = worded.with_columns(task_id=_question_ids(worded, context["events"]))
+    worded = worded.with_columns(task_id=question_ids(worded, context["events"]))
     is_clear = has_distinct_options & pl.col("task_id").is_unique()
     tasks = add_answer_key(worded.filter(is_clear.all().over("case")), context)
     return tasks.join(user_ids.to_frame().with_columns(user=user), on="user")
@@ -74,7 +74,7 @@ def _cases(task_type: TaskType, context: TaskContext) -> pl.DataFrame:
     )
 
 
-def _question_ids(tasks: pl.DataFrame, events: pl.DataFrame) -> pl.Series:
+def question_ids(tasks: pl.DataFrame, events: pl.DataFrame) -> pl.Series:
     """A hash of what an agent is shown: the question, and the times and actions of the events before it.
 
     So an id names the same question in any version, and tells nothing of the answer that the question does not.

@@ -78,7 +78,12 @@ def written(log, server):
 def unworded(built, name):
     """A table without the tasks that are asked only if the user's posts are worded a certain way."""
     on_posts = built["questions"].filter(pl.col("type").is_in(["voice_post", "repost"]))
-    return built[name].join(on_posts, on="task_id", how="anti") if "task_id" in built[name].columns else built[name]
+    if "task_id" not in built[name].columns:
+        return built[name]
+    # A task's id follows from its words.
+    tasks = built["questions"].join(built["answers"], on=["user_id", "task_id"]).join(on_posts, "task_id", "anti")
+    order = ("user_id", "asked_at", "type", "pair_id", "variant", "claim_ids", "evidence_seqs", "topic_ids")
+    return tasks.sort(order).select(built[name].columns).drop("task_id")
 
 
 def test_a_model_changes_words_and_nothing_else(plain, written):

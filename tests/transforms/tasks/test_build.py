@@ -3,6 +3,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from personaworlds import open_release
+from personaworlds.transforms.tasks.build import question_ids
 from personaworlds.transforms.tasks.registry import task_types
 from tests import builds
 
@@ -70,6 +71,20 @@ def test_a_users_tasks_and_ids_do_not_depend_on_the_cohort_or_the_shards(small_l
     alone = built(small_log, tmp_path / "one", "tasks.per_user=8", f'tasks.users=["{user}"]', "output.shards=2")
     for table in ("questions", "answers"):
         assert_frame_equal(alone.polars(table), everyone.polars(table, user), check_exact=True)
+
+
+def test_an_id_follows_the_question_and_not_its_answer(release, tasks):
+    events = release.polars("events").with_columns(user=pl.col("user_id").hash())
+    asked = tasks.with_columns(user=pl.col("user_id").hash(), cutoff="history_events")
+    ids = question_ids(asked, events)
+    assert ids.is_unique().all() and question_ids(asked.drop("gains", "best", "variant", "pair_id"), events).equals(ids)
+    for other in (
+        question_ids(asked.with_columns(pl.col("prompt") + "?"), events),
+        question_ids(asked.with_columns(pl.concat_list("options", pl.lit("another"))), events),
+        question_ids(asked.with_columns(pl.col("asked_at").dt.offset_by("1s")), events),
+        question_ids(asked, events.with_columns(pl.col("ts").dt.offset_by("-1s"))),
+    ):
+        assert not (other == ids).filter(asked["cutoff"] > 0).any()
 
 
 def test_a_type_that_the_log_cannot_support_is_reported_with_the_reason(small_log, tmp_path):

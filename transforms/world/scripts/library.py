@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from hashlib import blake2b
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from personaworlds.schemas.tables.storylines import Source
@@ -94,9 +96,13 @@ def plots_by_key() -> pl.DataFrame:
         .join(values.agg(pl.col("values").str.join("\n")), on="script", how="left", maintain_order="left")
         .select("plot", text=pl.concat_str("is_test", "words", "timing", "values", ignore_nulls=True))
     )
+    keys = content.select("plot", script_key=np.array([_key(text) for text in content["text"].cast(pl.Binary)]))
     # Scripts may have the same words under other headers.
-    texts = content.select(pl.concat_str("text", pl.int_range(pl.len()).over("text"))).to_series()
-    return content.select("plot", script_key=pl.Series(keyed_random.hash_text(texts)).reinterpret(signed=True))
+    return keys.with_columns(pl.col("script_key") + pl.int_range(pl.len()).over("script_key"))
+
+
+def _key(content: bytes) -> int:
+    return int.from_bytes(blake2b(content, digest_size=8).digest(), signed=True)
 
 
 def _read(folder: Traversable) -> Iterator[Script]:
