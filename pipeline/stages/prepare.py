@@ -62,7 +62,7 @@ def check_before_writing(
             "or pass --allow-new-key."
         )
     if continue_:
-        require_continuable(settings, last, key and key.fingerprint)
+        require_continuable(settings, last, key.fingerprint if key else None)
     return key, tombstones, _taxonomy(settings)
 
 
@@ -133,7 +133,7 @@ def prepare_job(
         topics_from,
         overrides,
         prunes_topics,
-        compared and PreviousVersion(compared, continued is not None, allow_shrink),
+        PreviousVersion(compared, continued is not None, allow_shrink) if compared else None,
     )
     return job, embedder
 

@@ -71,7 +71,7 @@ FACTS = Table(
     ("fact_id",),
     (
         USER_ID,
-        Column("fact_id", TEXT, "An opaque id that holds within a version."),
+        Column("fact_id", TEXT, "An opaque id. It holds in the versions that continue this one."),
         Column("seq", INTEGER, "The chat that gives it.", references="events.seq"),
         Column("key", TEXT, "What it settles, such as `the colour that I chose for the hall`."),
         Column("value", TEXT, "The answer. The user's turn holds these very words, capitals aside."),
@@ -111,7 +111,7 @@ EPISODES = Table(
     ("episode_id",),
     (
         USER_ID,
-        Column("episode_id", TEXT, "An opaque id that holds within a version."),
+        Column("episode_id", TEXT, "An opaque id. It holds in the versions that continue this one."),
         Column("kind", TEXT, "What happens, such as `bereavement`."),
         Column("summary", TEXT, "The episode in a sentence."),
         Column("cue", TEXT, "Words that the user says in each of its chats, and that would give it away."),

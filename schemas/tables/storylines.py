@@ -45,7 +45,7 @@ STORYLINES = Table(
     ("user_id", "seq"),
     (
         USER_ID,
-        Column("storyline_id", TEXT, "An opaque id that holds within a version."),
+        Column("storyline_id", TEXT, "An opaque id. It holds in the versions that continue this one."),
         Column("seq", INTEGER, "The step's event; of direct messages, the first.", references="events.seq"),
         Column("role", TEXT, "What the step does in the story.", vocabulary=Role),
         Column(
@@ -64,7 +64,7 @@ STORY_QUESTIONS = Table(
     ("user_id", "question_id"),
     (
         USER_ID,
-        Column("question_id", TEXT, "An opaque id that holds within a version."),
+        Column("question_id", TEXT, "An opaque id. It holds in the versions that continue this one."),
         Column("storyline_id", TEXT, "The story."),
         Column("seq", INTEGER, "The story's last step.", references="events.seq"),
         Column(

@@ -9,11 +9,8 @@ from personaworlds.transforms.world.context.past import Past, generated_ref
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.generated_events import GeneratedEvents, merge_generated
 
-# The other tables follow from these and from the people. `Course` lists the stays and the standing facts.
-CARRIED = (
-    *("chats", "facts", "dm_threads", "post_topics", "directives"),
-    *("calendar", "calendar_entries", "storylines", "story_questions"),
-)
+# Of the generators' tables, these cover the whole life already.
+WHOLE = ("standing_facts", "scripts_used")
 
 
 def with_past(context: WorldContext, past: Past, generated: GeneratedEvents) -> GeneratedEvents:
@@ -26,7 +23,7 @@ def with_past(context: WorldContext, past: Past, generated: GeneratedEvents) -> 
         messages=_with_refs(past["messages"].filter(origin=Origin.GENERATED), refs),
         citations=_with_refs(spoken, refs),
         items=past["items"].join(invented, on="item_id", how="semi"),
-        tables={name: _with_refs(past[name], refs) for name in CARRIED},
+        tables={name: _with_refs(past[name], refs) for name in generated.tables if name not in WHOLE},
     )
     return merge_generated(earlier, _in_earlier_words(generated, past))
 
