@@ -85,7 +85,7 @@ def test_late_rows_get_their_share_of_generated_events_and_an_earlier_start(firs
 
 
 def test_the_same_log_again_changes_nothing(logs, second):
-    again = version(logs[1], second)
+    again = version(logs[1], second, Settings(life={"volume": 0.3}, privacy={"remove_names": ["Nobody Known"]}))
     assert [name for name in second if not again[name].equals(second[name])] == []
 
 
