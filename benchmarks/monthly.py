@@ -76,9 +76,14 @@ def _going_on(old: Release, new: Release, users: pl.DataFrame) -> Share:
     if "scripts_used" not in old.tables:
         return 0, 0
     left_open = old.polars("scripts_used").drop_nulls("storyline_id").join(users, on="user_id", how="semi")
-    before, after = (release.polars("storylines").group_by("storyline_id").len() for release in (old, new))
-    grown = before.join(after, on="storyline_id").filter(pl.col("len_right") > pl.col("len"))
-    going = pl.concat(rows.select("storyline_id") for rows in (grown, new.polars("scripts_used")))
+    stories = (
+        "SELECT storyline_id, kind, epoch_us(min(ts)) AS start, count(*) AS steps "
+        "FROM storylines JOIN events USING (user_id, seq) GROUP BY ALL"
+    )
+    before, after = (release.duckdb().sql(stories).pl() for release in (old, new))
+    still_open = pl.col("storyline_id").is_in(new.polars("scripts_used")["storyline_id"].implode())
+    same = before.join(after, on=["storyline_id", "kind", "start"])
+    going = same.filter((pl.col("steps_right") > pl.col("steps")) | still_open)
     return len(left_open.join(going, on="storyline_id", how="semi")), len(left_open)
 
 

@@ -170,9 +170,15 @@ class CohortHistories:
 
     @cached_property
     def first_engagements(self) -> pl.DataFrame:
-        """Each user's first engagement with each item that a question may quote."""
+        """Each user's first engagement with each item that a question may quote.
+
+        In a continued life, an item that was shown as trending may turn up in a later month's log. It is not new then.
+        """
         quotable = self.items.filter(~pl.col("sensitive"), is_quotable("text"))
         first = self.engagements.filter(pl.struct("user", "item_id").is_first_distinct())
+        first = first.join(
+            self["events"].filter(action="see_trending"), ["user", "item_id"], "anti", maintain_order="left"
+        )
         return first.join(quotable.select("item_id", "text", "n_events", "n_positive"), on="item_id")
 
     @cached_property

@@ -109,7 +109,7 @@ def _with_withdrawn_words(past: Past, before: pl.DataFrame, now: pl.DataFrame, n
     written = (past["messages"].filter(origin=Origin.GENERATED), past["calendar"].rename({"title": "text"}), posts)
     texts = pl.concat(rows.select(*EVENT, "text") for rows in written)
     texts = texts.join(_with_threads(past, past["storylines"].select(EVENT)), on=EVENT, how="anti")
-    has_phrase = _spaced(texts["text"]).str.contains_any(_spaced(phrases).implode())
+    has_phrase = _spaced(texts["text"]).str.contains_any(_spaced(phrases).to_list()) if len(phrases) else False
     return pl.concat([texts.filter(has_phrase), texts[sorted(name_list(names).find(texts["text"]))]])
 
 
