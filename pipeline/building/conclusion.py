@@ -5,6 +5,7 @@ from typing import Any
 
 from personaworlds.console import counted, say, warn
 from personaworlds.pipeline.building.log_reading import date_range, warn_of_markers, warn_of_odd_dates
+from personaworlds.pipeline.building.manifest import checked_draft
 from personaworlds.pipeline.building.model_usage import warn_of_shortfalls
 from personaworlds.pipeline.building.request import Request
 from personaworlds.pipeline.config import publishable
@@ -16,7 +17,6 @@ from personaworlds.pipeline.release.publishing.staging import stage_for_review
 from personaworlds.pipeline.release.versions import newest
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.stages import data
-from personaworlds.pipeline.stages.manifest import checked_draft
 from personaworlds.pipeline.workdir.folders import BAD_ROWS_FILE, LAST_RUN_FILE, Folders
 from personaworlds.pipeline.workdir.layout import WORK
 from personaworlds.storage.location import Location

@@ -33,6 +33,8 @@ class _Flags(TypedDict, total=False):
     workers: int | None
     runner: str
     beam_args: Sequence[str]
+    continue_: bool
+    allow_shrink: bool
     allow_new_key: bool
     allow_new_embedder: bool
 
@@ -55,6 +57,8 @@ def build(
     workers: int | None = None,
     runner: str = "local",
     beam_args: Sequence[str] = (),
+    continue_: bool = False,
+    allow_shrink: bool = False,
     allow_new_key: bool = False,
     allow_new_embedder: bool = False,
     dry_run: bool = False,
@@ -73,9 +77,8 @@ def build(
         if isinstance(beam_args, str):
             raise InputError("beam_args should be a list, as in ['--flink_master=jobmanager:8081'].")
         chosen = settings_from_python(config, settings)
-        request = Request(
-            Folders.of(out, work), Version.parse_optional(version), stage, allow_new_key, allow_new_embedder
-        )
+        folders, named = Folders.of(out, work), Version.parse_optional(version)
+        request = Request(folders, named, stage, allow_new_key, allow_new_embedder, continue_, allow_shrink)
         listed = list(inputs) if isinstance(inputs, list | tuple | Iterator) and not is_table(inputs) else [inputs]
         labels = [f"inputs[{at}]" for at in range(len(listed))] if len(listed) > 1 else ["The table"] * len(listed)
         logs = [_as_input(log, label, files) for log, label in zip(listed, labels, strict=True)]

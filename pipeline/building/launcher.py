@@ -1,6 +1,5 @@
 """A build that this process sees through: it plans the input, prepares the job, runs the stages and publishes."""
 
-import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +8,7 @@ from personaworlds.pipeline.building.conclusion import already_published, conclu
 from personaworlds.pipeline.building.log_reading import listing_all_missing
 from personaworlds.pipeline.building.model_usage import cost_estimate
 from personaworlds.pipeline.building.own_output import plan_without_own_output
+from personaworlds.pipeline.building.prepare import check_before_writing, prepare_job, start_run
 from personaworlds.pipeline.building.request import Request
 from personaworlds.pipeline.inputs import Input, InputPlan
 from personaworlds.pipeline.inputs.presets import with_implied
@@ -18,13 +18,11 @@ from personaworlds.pipeline.runtime.driver import RunOptions
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.supervisor import default_workers, run_graph, run_in_process
 from personaworlds.pipeline.stages import stages_for
-from personaworlds.pipeline.stages.prepare import check_before_writing, prepare_job
 from personaworlds.pipeline.workdir.folders import Folders
 from personaworlds.pipeline.workdir.layout import RUNS
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.settings import Settings
 from personaworlds.storage.location import Location
-from personaworlds.transforms.topics import Embedder
 
 LOCAL_RUNNERS = ("local", "direct", "directrunner", "fnapirunner")
 # Starting Beam would double the time of a build with less input than this.
@@ -81,20 +79,20 @@ class Launcher:
         folders, settings = self.request.folders, self.settings
         if folders.out.is_local and folders.work.is_local:  # A store is tested by writing.
             self.request.require_writable(settings)
-        check_before_writing(settings, folders, not self.execution.cluster, self.request.allow_new_key)
+        check_before_writing(settings, self.request, local=not self.execution.cluster)
         size = f"{self.plan.n_bytes / 1e6:,.1f} MB in {counted(len(self.plan.splits), 'split')}"
         lines = [f"Would read {size} and publish to {folders.out}. Nothing was written."]
         return "\n".join([*lines, *([cost_estimate(settings, folders)] if settings.writer.model else [])])
 
     def run(self) -> PublishResult:
-        request, folders = self.request, self.request.folders
+        request, folders, how = self.request, self.request.folders, self.execution
         request.require_writable(self.settings)
         with folders.locked():
-            job, embedder = job_for(self.settings, self.plan.fingerprint, request, local=not self.execution.cluster)
+            job, embedder = prepare_job(self.settings, self.plan.fingerprint, request, not how.cluster, how.fresh)
             job = replace(job, inputs=self.plan, shuffles=self._shuffles())
-            outcome = None if self.execution.fresh else already_published(job, request)
+            outcome = None if how.fresh else already_published(job, request)
             if outcome is None:
-                start_run(job, embedder, folders, resume=not self.execution.fresh)
+                start_run(job, embedder, folders, resume=not how.fresh)
                 self._run_stages(job)
                 outcome = conclude(job, embedder, request)
             else:
@@ -122,22 +120,6 @@ class Launcher:
                 run_in_process(job, run.stages)
             else:
                 run_graph(job, run)
-
-
-def job_for(settings: Settings, input_fingerprint: str, request: Request, local: bool) -> tuple[Job, Embedder]:
-    return prepare_job(
-        settings, input_fingerprint, request.folders, local, request.allow_new_key, request.allow_new_embedder
-    )
-
-
-def start_run(job: Job, embedder: Embedder, folders: Folders, resume: bool) -> None:
-    """Deletes the unfinished runs, but for this one if it is resumed, and saves what the workers need."""
-    if job.settings.writer.model:
-        say(cost_estimate(job.settings, folders))
-    resume = resume and job.fits_saved_work()
-    RUNS.at(folders.runs).delete(lambda path: not (resume and path.startswith(job.folder.name)))
-    job.embedder.write_bytes(pickle.dumps(embedder))
-    job.save()
 
 
 def _check_cluster(read: Sequence[Input | None], settings: Settings, folders: Folders, execution: Execution) -> None:

@@ -22,6 +22,8 @@ class Request:
     stage: bool = False
     allow_new_key: bool = False
     allow_new_embedder: bool = False
+    continue_: bool = False
+    allow_shrink: bool = False
 
     def require_room(self) -> None:
         """Fails if the version cannot be used, or a file of the user's has a name that the build needs."""

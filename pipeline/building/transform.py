@@ -12,8 +12,8 @@ import apache_beam as beam
 from personaworlds.console import say
 from personaworlds.pipeline.building.conclusion import as_record, conclude, published_by
 from personaworlds.pipeline.building.function import Path, typed_errors
-from personaworlds.pipeline.building.launcher import job_for, start_run
 from personaworlds.pipeline.building.log_reading import listing_all_missing
+from personaworlds.pipeline.building.prepare import prepare_job, start_run
 from personaworlds.pipeline.building.request import Request
 from personaworlds.pipeline.config import settings_from_python
 from personaworlds.pipeline.inputs import InputPlan, plan_inputs
@@ -56,6 +56,8 @@ class BuildWorlds(beam.PTransform):
     work: Path | None = field(default=None, kw_only=True)
     version: str | None = field(default=None, kw_only=True)
     stage: bool = field(default=False, kw_only=True)
+    continue_: bool = field(default=False, kw_only=True)
+    allow_shrink: bool = field(default=False, kw_only=True)
     allow_new_key: bool = field(default=False, kw_only=True)
     allow_new_embedder: bool = field(default=False, kw_only=True)
 
@@ -96,13 +98,14 @@ class BuildWorlds(beam.PTransform):
         settings = settings_from_python(self.config, self.settings)
         settings = with_implied(settings, settings.input.preset)
         folders, version = Folders.of(self.out, self.work), Version.parse_optional(self.version)
-        request = Request(folders, version, self.stage, self.allow_new_key, self.allow_new_embedder)
+        flags = (self.stage, self.allow_new_key, self.allow_new_embedder, self.continue_, self.allow_shrink)
+        request = Request(folders, version, *flags)
         request.require_room()
         request.require_writable(settings)
         with folders.locked():
             local = type(rows.pipeline.runner).__name__ in LOCAL_RUNNERS
             # The rows are not known yet, so no earlier run is resumed.
-            job, embedder = job_for(settings, uuid.uuid4().hex, request, local)
+            job, embedder = prepare_job(settings, uuid.uuid4().hex, request, local)
             job = replace(job, shuffles=True)
             start_run(job, embedder, folders, resume=False)
         return job, request
@@ -171,6 +174,8 @@ def _publish(_: object, run: Run, request: Request, versions: list[Version]) -> 
             job = run.job
             if Tombstones.load(folders.work, at_least=0).marks != job.tombstones.marks:
                 raise Failure("Users were forgotten while this job ran, so nothing was published. Run it again.")
+            if request.continue_ and used_versions(folders.out) != versions:
+                raise Failure(f"Another version appeared in {folders.out} while this job ran. Run it again.")
             outcome = conclude(job, pickle.loads(job.embedder.read_bytes()), request)
         if published_by(run.folder, request):
             RUNS.at(folders.runs).delete_with_folder(lambda path: path.startswith(run.folder.name))

@@ -23,6 +23,8 @@ def add_flags(command: ArgumentParser) -> None:
     flag("--out", required=True, metavar="DIR", help="the folder of versions; all of it may be published")
     add_work(command)
     flag("--version", metavar="X.Y.Z", help="name the version (default: it follows the data)")
+    flag("--continue", dest="continue_", action="store_true", help="carry on the latest version's people and topics")
+    flag("--allow-shrink", action="store_true", help="accept a log that lacks many of the last version's users or rows")
     flag("--stage", action="store_true", help="stop before publishing, in the work folder")
     flag("--fresh", action="store_true", help="read the input again, even if it looks unchanged; resume nothing")
     flag("--dry-run", action="store_true", help="say what would be done, and write nothing")
@@ -65,6 +67,7 @@ def _run_for_a_program(arguments: Namespace) -> None:
 def _launcher(given: Namespace) -> Launcher:
     settings = load_settings(given.config, given.set)
     folders, version = Folders.of(given.out, given.work), Version.parse_optional(given.version)
-    request = Request(folders, version, given.stage, given.allow_new_key, given.allow_new_embedder)
+    flags = (given.stage, given.allow_new_key, given.allow_new_embedder, given.continue_, given.allow_shrink)
+    request = Request(folders, version, *flags)
     execution = Execution(given.runner, given.workers, tuple(given.beam_args), given.fresh)
     return Launcher.of(given.inputs, given.items, settings, request, execution)

@@ -9,6 +9,7 @@ import polars as pl
 
 from personaworlds.pipeline.inputs import InputPlan
 from personaworlds.pipeline.release import parquet
+from personaworlds.pipeline.release.previous import PreviousVersion
 from personaworlds.pipeline.runtime.spill import Bucket, BucketRows, Spill, shuffled_files_of
 from personaworlds.pipeline.workdir.keys import KeySource
 from personaworlds.pipeline.workdir.tombstones import Tombstones
@@ -42,6 +43,8 @@ class Job:
     overrides: tuple[Override, ...] = ()
     prunes_topics: bool = False
     """Whether the reused topics may come from users who were forgotten since."""
+    previous: PreviousVersion | None = None
+    """The version that the log is compared with, and that `--continue` carries on."""
     shuffles: bool = False
     """Whether rows reach their readers through the runner's shuffle."""
     readable: tuple[Data, ...] | None = None

@@ -1,4 +1,4 @@
-"""The whole build, in order. `prepare.py` runs before these stages and `manifest.py` after them, on the launcher."""
+"""The whole build, in order. `building/` prepares the job before these stages, and publishes after them."""
 
 from personaworlds.pipeline.runtime.stage import Stage, with_clean_up
 from personaworlds.pipeline.stages import (
@@ -9,6 +9,7 @@ from personaworlds.pipeline.stages import (
     ingest,
     items,
     learn,
+    shrinkage,
     synthesis,
     tasks,
     tidy,
@@ -36,7 +37,7 @@ STAGES: tuple[Stage, ...] = (
           writes=(d.ROWS, d.TEXTS, d.ITEM_ATTRIBUTES, d.BAD_ROWS, d.IngestStats), counters=counters.ingested),
     Stage("tidy", "drop duplicates and shift times", tidy.n_partitions, tidy.process, tidy.finalize,
           reads=(d.IngestStats, d.ROWS),
-          writes=(d.ENGAGEMENTS, d.ITEM_EVENTS, d.SAMPLED_ROWS, d.TidyStats), counters=counters.tidied),
+          writes=(d.ENGAGEMENTS, d.ITEM_EVENTS, d.SAMPLED_ROWS, d.TidyStats, shrinkage.Loss), counters=counters.tidied),
     Stage("items", "count the users of each item", d.n_shards, items.process, items.finalize,
           reads=(d.TidyStats, d.ITEM_EVENTS, d.TEXTS, d.ITEM_ATTRIBUTES, d.DRAWN_ITEMS),
           writes=(d.COUNTED_ITEMS, d.ITEM_TERMS, d.TERM_USERS, d.ItemStats)),

@@ -24,6 +24,7 @@ class Basis(StrEnum):
     SMALL_COHORT = "small_cohort"
     OWN_HISTORY = "own_history"
     EVIDENCE_RULE = "evidence_rule"
+    LAPSED = "lapsed"
 
 
 CLAIMS = Table(
@@ -33,7 +34,7 @@ CLAIMS = Table(
     ("claim_id",),
     (
         USER_ID,
-        Column("claim_id", TEXT, "An opaque id that holds within a version."),
+        Column("claim_id", TEXT, "An opaque id. It holds in later versions that keep the topics."),
         Column("kind", TEXT, "The kind of claim.", vocabulary=Kind),
         Column("trait", TEXT, "Which habit or motive it is; null for an interest.", nullable=True, vocabulary=Trait),
         Column("polarity", TEXT, "Null where it has no meaning.", nullable=True, vocabulary=Polarity),
@@ -52,7 +53,8 @@ CLAIMS = Table(
             "basis",
             TEXT,
             "What it was tested against: the `cohort`, a `small_cohort` of under ten users, or `own_history` alone. "
-            "`evidence_rule` is the weakest: the log was too small to test it.",
+            "`evidence_rule` is the weakest: the log was too small to test it. A `lapsed` one passed only in an "
+            "earlier version that this one continues.",
             vocabulary=Basis,
         ),
         Column(
@@ -65,7 +67,7 @@ CLAIMS = Table(
             "q_value",
             REAL,
             "For an interest, the expected share of false ones among the release's interests at least as sure. "
-            "For a habit or a motive, the false discovery rate among the user's. Null if untested.",
+            "For a habit or a motive, the false discovery rate among the user's. Null if untested or lapsed.",
             nullable=True,
         ),
         Column("withheld_from", TIME, "When the user asked that it not be used.", nullable=True),

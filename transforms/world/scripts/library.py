@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from hashlib import blake2b
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from personaworlds.schemas.package_data import derived
@@ -76,6 +79,31 @@ def category_numbers(names: pl.Expr) -> pl.Expr:
 def load() -> Library:
     root = files(__package__).joinpath("library")
     return compile_library({wording: list(_read(root.joinpath(wording))) for wording in WORDINGS})
+
+
+@cache
+def plots_by_key() -> pl.DataFrame:
+    """Each `plot` in order, with a `script_key` that follows from its content, so it outlives changes to the others."""
+    known = load()
+    lines = known.lines.head(len(known.lines) - len(known.questions))
+    words = lines.group_by(known.steps["plot"].gather(lines["step"])).agg(words=pl.col("text").str.join("\n"))
+    timing = pl.concat_str("place", "day", "minute", "entry_day", "entry_minute", separator=" ", ignore_nulls=True)
+    steps = known.steps.select("plot", timing=timing).group_by("plot").agg(pl.col("timing").str.join("\n"))
+    values = known.values.select("script", pl.col("values").list.join("|")).group_by("script")
+    content = (
+        known.plots.select("script", "is_test", plot=pl.int_range(pl.len()))
+        .join(words, on="plot", maintain_order="left")
+        .join(steps, on="plot", maintain_order="left")
+        .join(values.agg(pl.col("values").str.join("\n")), on="script", how="left", maintain_order="left")
+        .select("plot", text=pl.concat_str("is_test", "words", "timing", "values", ignore_nulls=True))
+    )
+    keys = content.select("plot", script_key=np.array([_key(text) for text in content["text"].cast(pl.Binary)]))
+    # Scripts may have the same words under other headers.
+    return keys.with_columns(pl.col("script_key") + pl.int_range(pl.len()).over("script_key"))
+
+
+def _key(content: bytes) -> int:
+    return int.from_bytes(blake2b(content, digest_size=8).digest(), signed=True)
 
 
 def _read(folder: Traversable) -> Iterator[Script]:
