@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from hashlib import blake2b
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -81,7 +80,7 @@ def load() -> Library:
     return compile_library({wording: list(_read(root.joinpath(wording))) for wording in WORDINGS})
 
 
-@cache
+@derived
 def plots_by_key() -> pl.DataFrame:
     """Each `plot` in order, with a `script_key` that follows from its content, so it outlives changes to the others."""
     known = load()
