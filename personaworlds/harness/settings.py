@@ -24,7 +24,9 @@ class EvalSettings(Section):
     memory_entries: int | None = Field(None, ge=1)
     """How many entries a memory may keep. The oldest are evicted."""
     embedder: str = TopicsSettings().embedder
-    """What `mem0` embeds with, as in `topics.embedder`."""
+    """What `mem0` and `learned` embed with, as in `topics.embedder`."""
+    policy: str | None = None
+    """The file of the policy that keeps the memory `learned`."""
 
     @property
     def context_characters(self) -> int:

@@ -1,6 +1,6 @@
 """A study's settings and result, and its tables as Markdown. Column `x` has its 95% interval in `x_low`, `x_high`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -21,6 +21,8 @@ class StudySettings:
     """For `twins`: the agent that answers."""
     memory: str | None
     """For `storage`: the memory behind the gates, `facts` if None. For `quality`: a developer's `module:Class`."""
+    budget: int | None
+    """For `learning`: the entries that the memory may hold, or None for the default."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class StudyResult:
     tables: dict[str, pl.DataFrame]
     """Each table by the name of its file, without `.csv`."""
     panels: list[Panel]
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Other outputs, by name."""
 
 
 def markdown(table: pl.DataFrame) -> str:

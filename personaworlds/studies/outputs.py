@@ -1,7 +1,7 @@
 """The files that a study writes."""
 
 from personaworlds.storage.location import Location
-from personaworlds.storage.ownership import Layout, begins, require_writable
+from personaworlds.storage.ownership import Layout, begins, json_keys, require_writable
 from personaworlds.studies.interface import StudyResult
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 
@@ -16,7 +16,15 @@ TABLES = {
         "groups": "memory,group,users,entries",
         "prediction": "dimension,users",
     },
+    "learning": {
+        "policies": "policy",
+        "seeds": "policy,seed",
+        "curves": "policy,round",
+        "references": "memory,budget",
+        "rubrics": "dimension,check,shared,users",
+    },
 }
+FILES = {"learning": ("grpo.json", "rubric.json")}
 # A table to which the user has added a column is theirs.
 _ESTIMATES = r"(,(\w+),\2_low,\2_high|,tokens)+\n"
 # Matplotlib's drawing, without the date and the creator that it puts in unless told not to.
@@ -32,12 +40,13 @@ STUDY = Layout(
             for name, keys in tables.items()
         },
         r"plot\.svg": is_plot,
+        r"(?:grpo|rubric)\.json": json_keys("memory_policy", "embedder", "embedder_fingerprint"),
     }
 )
 
 
 def require_room_for(study: str, out: Location) -> None:
-    STUDY.at(out).require_room([*(f"{name}.csv" for name in TABLES[study]), PLOT])
+    STUDY.at(out).require_room([*(f"{name}.csv" for name in TABLES[study]), *FILES.get(study, ()), PLOT])
     require_writable(out)
 
 
@@ -48,4 +57,6 @@ def write_outputs(study: str, result: StudyResult, out: Location) -> None:
     require_room_for(study, out)  # Again, as a study can take hours.
     for name in TABLES[study]:
         (out / f"{name}.csv").write_bytes(guard_formulas(result.tables[name]).write_csv(float_precision=4).encode())
+    for name in FILES.get(study, ()):
+        (out / name).write_bytes(result.files[name])
     (out / PLOT).write_bytes(svg(result.panels))

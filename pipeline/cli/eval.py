@@ -43,7 +43,7 @@ def add_flags(command: ArgumentParser) -> None:
         "--agent",
         metavar="NAME",
         help="your own, as module:Class; random, no-history, recent, evidence, graph or oracle; "
-        "or, with --model, long-context, text-memory, rag, mem0 or tools",
+        "learned, with --policy; or, with --model, long-context, text-memory, rag, mem0 or tools",
     )
     who.add_argument("--answers", metavar="FILE", help="a JSON line per task; see docs/evaluation.md")
     command.add_argument("--out", required=True, metavar="DIR", help="for the results; a run there is resumed")
@@ -56,6 +56,7 @@ def add_flags(command: ArgumentParser) -> None:
     workers_help = "users to run at once, in threads (default: 1, or model.concurrency with --model)"
     command.add_argument("--workers", type=positive, metavar="N", help=workers_help)
     command.add_argument("--profile", choices=PROFILES, help="hand over this user's claims in place of the history")
+    command.add_argument("--policy", metavar="FILE", help="for the agent learned: a policy from `study learning`")
     command.add_argument("--model", metavar="NAME", help="the model behind a built-in agent")
     command.add_argument("--judge", metavar="NAME", help="ask for free responses, and have this model judge them")
     command.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server for both (default: OpenAI)")
@@ -118,8 +119,8 @@ def _agent(arguments: Namespace, settings: EvalSettings, task_set: TaskSet, out:
 
 
 def _given_answers(arguments: Namespace, task_set: TaskSet) -> dict[str, Row]:
-    if arguments.profile or arguments.model:
-        raise InputError("--profile and --model are for an --agent. Leave them out with --answers.")
+    if arguments.profile or arguments.model or arguments.policy:
+        raise InputError("--profile, --policy and --model are for an --agent. Leave them out with --answers.")
     if Location.of(arguments.answers) == Location.of(arguments.out) / JOURNAL:
         raise InputError(f"eval keeps the name {JOURNAL} in --out for itself. Name another folder for the results.")
     task_ids = set(task_set.release.polars("questions")["task_id"])

@@ -16,6 +16,7 @@ from personaworlds.storage.location import Location
 def eval_settings(arguments: Namespace) -> EvalSettings:
     shared = {name: getattr(arguments, name) for name in ("base_url", "max_tokens") if getattr(arguments, name)}
     values: dict[str, Any] = {role: shared | {"model": getattr(arguments, role)} for role in ("model", "judge")}
+    values["policy"] = arguments.policy
     for path, text in map(parse_assignment, arguments.set):
         # An Azure version, such as 2024-10-21, would read as a date.
         assign_setting(values, path, text.strip("\"'") if path[-1] == "api_version" else toml_value(text))

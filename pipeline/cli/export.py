@@ -1,20 +1,24 @@
 """`personaworlds export`"""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
 import polars as pl
 
 from personaworlds.console import counted, warn
+from personaworlds.harness.labelled_tasks import memory_tasks
 from personaworlds.harness.task_set import select_tasks, stratified_sample
+from personaworlds.harness.training.episode_file import EPISODES, EPISODES_FILE, write_episodes
 from personaworlds.pipeline.cli.damage import names_damage
 from personaworlds.pipeline.cli.flags import add_release, find_user, positive
 from personaworlds.pipeline.release.blind import write_blind_copy
-from personaworlds.pipeline.release.export import FORMATS, export
+from personaworlds.pipeline.release.export import EXPORT, FORMATS, export
 from personaworlds.pipeline.release.longmemeval import export_longmemeval
 from personaworlds.pipeline.release.versions import StoredRelease, require_outside_releases
 from personaworlds.reader.release import Release, files_of, open_release, withheld_users
 from personaworlds.schemas.errors import InputError
 from personaworlds.storage.location import Location
+from personaworlds.storage.ownership import require_writable
 from personaworlds.transforms.exports.longmemeval import FITS_THE_FORMAT
 from personaworlds.transforms.sampling import stable_sample
 
@@ -26,7 +30,8 @@ GUESSABLE_SEEDS = 2**40
 
 def add_flags(command: ArgumentParser) -> None:
     add_release(command)
-    command.add_argument("--format", required=True, choices=("personamem-v3", "jsonl", "longmemeval", "blind"))
+    formats = ("personamem-v3", "jsonl", "longmemeval", "episodes", "blind")
+    command.add_argument("--format", required=True, choices=formats)
     command.add_argument("--out", required=True, metavar="DIR", help="an earlier export there is replaced")
     who = command.add_mutually_exclusive_group()
     who.add_argument("--users", type=positive, metavar="N", help="a stable sample of this many (default: all)")
@@ -50,12 +55,16 @@ def run(arguments: Namespace) -> None:
     if arguments.format == "longmemeval":
         _export_longmemeval(arguments, release, users, out)
         return
+    if arguments.format == "episodes":
+        _export_episodes(arguments, release, users, out)
+        return
     if "truth" in FORMATS[arguments.format].folders and users.is_in(withheld_users(release).implode()).any():
         raise InputError(
             f"{arguments.release} is a blind copy, without the test users' labels that {arguments.format} needs. "
             "Pass --split train or --split validation."
         )
     export(release, users, arguments.format, out)
+    EPISODES.at(out).delete()
     print(f"Exported {counted(len(users), 'user')} of version {release.version} as {arguments.format}: {out}")
 
 
@@ -84,9 +93,23 @@ def _export_longmemeval(arguments: Namespace, release: Release, users: pl.Series
         raise InputError("No task is left. Widen the users or the types; LongMemEval has no rankings or tool calls.")
     chosen = stratified_sample(tasks, arguments.limit or LONGMEMEVAL_QUESTIONS)
     file = export_longmemeval(release, chosen, out)
+    EPISODES.at(out).delete()
     print(f"Exported {len(chosen):,} of {counted(len(tasks), 'question')}, {file.info().size / 1e6:,.1f} MB: {file}")
     if len(chosen) < len(tasks) and not arguments.limit:
         print("A higher --limit takes more.")
+
+
+def _export_episodes(arguments: Namespace, release: Release, users: pl.Series, out: Location) -> None:
+    task_set = memory_tasks(release, arguments.split)
+    task_set = replace(task_set, tasks=task_set.tasks.filter(pl.col("user_id").is_in(users.implode())))
+    if task_set.tasks.is_empty():
+        raise InputError("None of these users has a task on tastes or on chats. Take more users.")
+    EPISODES.at(out).require_room([EPISODES_FILE])
+    require_writable(out)
+    EXPORT.at(out).delete()  # An export replaces an earlier one of any format.
+    file = write_episodes(task_set, out)
+    episodes = counted(task_set.tasks["user_id"].n_unique(), "episode")
+    print(f"Exported {episodes} with {counted(len(task_set.tasks), 'task')}, {file.info().size / 1e6:,.1f} MB: {file}")
 
 
 def _select_users(release: Release, named: list[str], split: str | None, size: int | None) -> pl.Series:

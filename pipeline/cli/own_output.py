@@ -5,6 +5,7 @@ from functools import cache
 
 from personaworlds.console import counted, say
 from personaworlds.harness.run_folder import RUN_FILES
+from personaworlds.harness.training.episode_file import EPISODES
 from personaworlds.models.reply_cache import REPLIES
 from personaworlds.pipeline.inputs import InputPlan, plan_inputs
 from personaworlds.pipeline.inputs.simulated import TRUTH
@@ -19,7 +20,7 @@ from personaworlds.storage.location import Location
 from personaworlds.storage.ownership import Layout
 from personaworlds.studies.outputs import PLOTS, STUDY
 
-OUTPUTS = (RELEASE, OUT, WORK, RUNS, REPLIES, RUN_FILES, STUDY, PLOTS, EXPORT, SITE, TRUTH, DRAFTS)
+OUTPUTS = (RELEASE, OUT, WORK, RUNS, REPLIES, RUN_FILES, STUDY, PLOTS, EXPORT, EPISODES, SITE, TRUTH, DRAFTS)
 
 
 def plan_without_own_output(

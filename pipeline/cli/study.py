@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 from importlib import import_module
 
+from personaworlds.harness.training.environment import DEFAULT_BUDGET
 from personaworlds.pipeline.cli.damage import names_damage
 from personaworlds.pipeline.cli.eval_settings import eval_settings, results_folder
 from personaworlds.pipeline.cli.flags import add_release, positive
@@ -26,8 +27,9 @@ def add_flags(command: ArgumentParser) -> None:
         return study
 
     storage = add_study("storage", "which chats are worth storing: gates before a memory with a budget")
-    memories = ("facts", "rag", "graph", "text-memory", "mem0")
+    memories = ("facts", "rag", "graph", "learned", "text-memory", "mem0")
     storage.add_argument("--memory", choices=memories, default="facts", help="behind the gates (default: facts)")
+    storage.add_argument("--policy", metavar="FILE", help="for the memory learned: a policy from `study learning`")
     _add_model_flags(storage, "also run the gates' model forms, with this model")
 
     add_study("graph", "a memory that keeps its evidence, against a flat profile and plain retrieval")
@@ -40,8 +42,14 @@ def add_flags(command: ArgumentParser) -> None:
     quality.add_argument("--memory", metavar="MODULE:CLASS", help="also measure a memory of your own")
     _add_model_flags(quality, "also measure the notes that this model writes")
 
+    learning = add_study("learning", "trains a policy that chooses what to remember, with and without rubrics")
+    budget_help = f"the entries that the memory may hold (default: {DEFAULT_BUDGET})"
+    learning.add_argument("--budget", type=positive, metavar="N", help=budget_help)
+    learning.add_argument("--set", action="append", default=[], metavar="embedder=NAME", help="as for eval")
+
     # For the flags that `run` reads and a study does not have.
     command.set_defaults(agent=None, memory=None, model=None, base_url=None, set=[], judge=None, max_tokens=None)
+    command.set_defaults(policy=None, budget=None)
 
 
 def _add_model_flags(study: ArgumentParser, purpose: str) -> None:
@@ -55,7 +63,8 @@ def run(arguments: Namespace) -> None:
     # The study is imported here, so that `--help` does not wait for scikit-learn.
     study = import_module(f"personaworlds.studies.{arguments.study}.study")
     out, release = results_folder(arguments.out), open_release(arguments.release)
-    settings = StudySettings(out, arguments.users, eval_settings(arguments), arguments.agent, arguments.memory)
+    harness = eval_settings(arguments)
+    settings = StudySettings(out, arguments.users, harness, arguments.agent, arguments.memory, arguments.budget)
     require_room_for(arguments.study, Location.of(out))
     if settings.harness.model.model:
         require_writable(Location.of(out / "cache"))
@@ -64,4 +73,4 @@ def run(arguments: Namespace) -> None:
     for name, table in result.tables.items():
         print(f"{name}.csv\n\n{markdown(table)}\n")
     write_outputs(arguments.study, result, Location.of(out))
-    print(f"Tables and {PLOT}: {out}")
+    print(f"{', '.join(['Tables', *result.files])} and {PLOT}: {out}")

@@ -7,6 +7,7 @@ import polars as pl
 
 from personaworlds.harness.agents.budgeted_reader import answer_from, fit_budget, retrieve
 from personaworlds.harness.history import Row, VisibleHistory
+from personaworlds.harness.labelled_tasks import RECALL_TYPES, memory_tasks
 from personaworlds.harness.memories.base import MemoryEntry
 from personaworlds.harness.memories.graph.memory import search_flat, search_with_edges, search_without_edges
 from personaworlds.harness.memories.graph.store import GraphStore
@@ -14,20 +15,12 @@ from personaworlds.harness.replay import histories_for, replay
 from personaworlds.harness.scoring.bootstrap import group_means
 from personaworlds.harness.scoring.score_answer import score_answer
 from personaworlds.harness.settings import CHARACTERS_PER_TOKEN
-from personaworlds.harness.task_set import TaskSet, select_tasks
+from personaworlds.harness.task_set import TaskSet
 from personaworlds.harness.terms import terms_of_each
 from personaworlds.reader.release import Release
-from personaworlds.schemas.errors import InputError
 from personaworlds.studies.interface import Panel, StudyResult, StudySettings
-from personaworlds.studies.labelled_tasks import with_topic_labels
 from personaworlds.transforms.text.tokenizer import contains_phrase
 
-# The task types that depend on what the user likes now, and those that depend on what they once said.
-PREFERENCE_TYPES = (
-    *("ai_directive", "feed_ranking", "forget_request"),
-    *("personal_reply", "post_alert", "reversal", "short_term_intent"),
-)
-RECALL_TYPES = ("corrected_fact", "cross_platform", "fact_recall", "plan_change")
 # The budget, in tokens, for the tables by history length and by task type.
 MAIN_BUDGET = 300
 # The questions are split into this many quantile bins by the length of the history before them.
@@ -47,10 +40,7 @@ BUDGETS = (100, 300, 1000)
 
 
 def run_study(release: Release, settings: StudySettings) -> StudyResult:
-    available = set(select_tasks(release).tasks["type"])
-    if not (types := [name for name in (*PREFERENCE_TYPES, *RECALL_TYPES) if name in available]):
-        raise InputError("This release has no tasks on tastes or on chats. Build it from more rows for each user.")
-    return tabulate(score_arms(with_topic_labels(select_tasks(release, types, users=settings.users))))
+    return tabulate(score_arms(memory_tasks(release, users=settings.users)))
 
 
 def tabulate(rows: pl.DataFrame) -> StudyResult:

@@ -28,7 +28,7 @@ CLAUSE_END = re.compile(r"[.!?;]\s|\n|\bbut\b")
 SIGNAL = re.compile(r"\b(?:ex|im)plicit_(positive|negative)\b")
 YEAR = re.compile(r"\((\d{3})\d\)")
 TALLY = re.compile(r"\b(\d{1,9}) (?:out )?of (\d{1,9})\b")
-AGAINST, ENDED = (re.compile(any_phrase(f"words/{name}", __package__)) for name in ("dislikes", "endings"))
+AGAINST, ENDED = re.compile(any_phrase("dislikes")), re.compile(any_phrase("words/endings", __package__))
 # "Does not like it any more" is a like that has ended, not a dislike that has ended.
 ENDED_BY_DENIAL = re.compile(r"(?:\bnot|n['’]t)\b(?=.*\bany ?more\b)")
 

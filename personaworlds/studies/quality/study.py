@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from personaworlds.harness.labelled_tasks import with_topic_labels
 from personaworlds.harness.model_calls import cached_model
 from personaworlds.harness.scoring.bootstrap import estimate_columns, group_means
 from personaworlds.harness.task_set import TaskSet, select_tasks
@@ -12,7 +13,6 @@ from personaworlds.reader.release import Release
 from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.vocabulary import Dynamics, Kind
 from personaworlds.studies.interface import Panel, StudyResult, StudySettings
-from personaworlds.studies.labelled_tasks import with_topic_labels
 from personaworlds.studies.quality.correlations import CONTROLS, correlations
 from personaworlds.studies.quality.dimensions import DIMENSIONS
 from personaworlds.studies.quality.memories import memory_specs

@@ -7,6 +7,9 @@ from datetime import datetime
 from personaworlds.harness.history import Row
 from personaworlds.harness.memories.base import Memory, MemoryEntry
 from personaworlds.harness.memories.graph.memory import GraphMemory
+from personaworlds.harness.memories.learned.memory import LearnedMemory
+from personaworlds.harness.memories.learned.policy import LEARNED, load_policy
+from personaworlds.harness.memories.learned.vectors import TextVectors
 from personaworlds.harness.memories.mem0 import Mem0Memory, load_mem0
 from personaworlds.harness.memories.notes import NotesMemory
 from personaworlds.harness.memories.retrieval import RetrievalMemory
@@ -24,6 +27,11 @@ EMPTY_EVENT: Row = {"ts": datetime.min, "messages": [], **EMPTY_FIELDS}
 
 
 def memory_factory(name: str | None, model: Model | None, settings: EvalSettings, embedder: Embedder) -> MemoryFactory:
+    if name == LEARNED:
+        policy, embed = load_policy(settings.policy, embedder), TextVectors(embedder)
+        return lambda _: LearnedMemory(policy.matrix, policy.budget, embed)
+    if settings.policy:
+        raise InputError(f"The memory {name} takes no --policy. Leave it out, or pass --memory {LEARNED}.")
     if name in (None, "facts"):
         return FactMemory
     if name in ("rag", "graph"):

@@ -52,8 +52,9 @@ def retentions(
 def _run_budget(
     memory: Memory, budget: int, chats: Sequence[Row], due: dict[int, list[tuple[Row, float]]]
 ) -> tuple[float, bool]:
-    """Replays the chats. Returns the summed weight of checkpoints whose fact was found, and whether it evicted any."""
+    """Replays the chats. Returns the summed weight of checkpoints whose fact was found, and if it was ever full."""
     kept, evicted = 0.0, False
+    memory.evict(budget)  # A learned memory keeps to its budget by itself, once it is told.
     entries = memory.snapshot()
     retrieved: dict[str, bool] = {}
     for position, chat in enumerate(chats):
@@ -61,7 +62,7 @@ def _run_budget(
         before_eviction = memory.snapshot()
         memory.evict(budget)
         earlier, entries = entries, memory.snapshot()
-        evicted |= entries != before_eviction
+        evicted |= entries != before_eviction or len(entries) >= budget
         if entries != earlier:  # The same entries give the same results.
             retrieved.clear()
         cited = {seq for entry in entries for seq in entry.seqs}

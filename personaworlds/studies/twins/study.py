@@ -7,6 +7,7 @@ import polars as pl
 from personaworlds.console import counted, one_line, say, warn
 from personaworlds.harness.agents.base import AgentSpec
 from personaworlds.harness.agents.registry import find_agent
+from personaworlds.harness.labelled_tasks import with_topic_labels
 from personaworlds.harness.profiles import PROFILES, require_twins
 from personaworlds.harness.runner import ask
 from personaworlds.harness.scoring.bootstrap import group_means
@@ -17,7 +18,6 @@ from personaworlds.schemas.errors import InputError
 from personaworlds.schemas.tables.twins import Distance
 from personaworlds.schemas.vocabulary import Kind
 from personaworlds.studies.interface import Panel, StudyResult, StudySettings
-from personaworlds.studies.labelled_tasks import with_topic_labels
 
 ALL, DIFFERING, SHARED = "all", "differing", "shared"
 TITLES = {ALL: "All tasks", DIFFERING: "Tasks on an interest that the twins lack"}

@@ -2,9 +2,10 @@ import polars as pl
 import pytest
 
 from personaworlds import open_release
+from personaworlds.harness.labelled_tasks import PREFERENCE_TYPES, RECALL_TYPES
 from personaworlds.harness.task_set import select_tasks
 from personaworlds.storage.location import Location
-from personaworlds.studies.graph.study import ARMS, PREFERENCE_TYPES, RECALL_TYPES, score_arms, tabulate
+from personaworlds.studies.graph.study import ARMS, score_arms, tabulate
 from personaworlds.studies.outputs import STUDY
 from tests import builds
 from tests.corrupt import corrupted

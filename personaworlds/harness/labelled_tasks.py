@@ -4,7 +4,24 @@ from dataclasses import replace
 
 import polars as pl
 
-from personaworlds.harness.task_set import TaskSet
+from personaworlds.harness.task_set import TaskSet, select_tasks
+from personaworlds.reader.release import Release
+from personaworlds.schemas.errors import InputError
+
+# The task types that depend on what the user likes now, and those that depend on what they once said.
+PREFERENCE_TYPES = (
+    *("ai_directive", "feed_ranking", "forget_request"),
+    *("personal_reply", "post_alert", "reversal", "short_term_intent"),
+)
+RECALL_TYPES = ("corrected_fact", "cross_platform", "fact_recall", "plan_change")
+
+
+def memory_tasks(release: Release, split: str | None = None, users: int | None = None) -> TaskSet:
+    """The tasks on tastes and on chats, which a reader with no model can answer from a good memory."""
+    available = set(select_tasks(release).tasks["type"])
+    if not (types := [name for name in (*PREFERENCE_TYPES, *RECALL_TYPES) if name in available]):
+        raise InputError("This release has no tasks on tastes or on chats. Build it from more rows for each user.")
+    return with_topic_labels(select_tasks(release, types, split, users))
 
 
 def with_topic_labels(task_set: TaskSet) -> TaskSet:

@@ -1,0 +1,1 @@
+"""A memory of a few entries, kept by a small trained policy."""

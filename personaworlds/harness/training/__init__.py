@@ -1,0 +1,1 @@
+"""A release as an environment in which to train a memory."""
