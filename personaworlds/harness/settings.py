@@ -18,7 +18,7 @@ class EvalSettings(Section):
     context_tokens: int = Field(32_000, ge=100)
     """About how much of the history one prompt may hold."""
     retrieved: int = Field(30, ge=1)
-    """How many entries `rag` and `mem0` retrieve for a question."""
+    """How many entries `rag`, `mem0` and `learned` retrieve for a question."""
     notes: int = Field(30, ge=1)
     """How many notes the profile of `text-memory` may hold."""
     memory_entries: int | None = Field(None, ge=1)

@@ -45,9 +45,10 @@ def test_rubrics_change_the_training_unless_they_disagree_with_the_rewards(episo
     monkeypatch.setattr(training, "ROUNDS", 2)
     monkeypatch.setattr(training, "STEP_SIZE", 0.1)
     monkeypatch.setattr("personaworlds.studies.learning.rubrics.TEACHER_BIAS", 0.1)  # Within the clip.
-    weights = {name: train(episodes, 1, method, 0)[-1].weights.tobytes() for name, method in METHODS.items()}
-    assert weights.pop("rubric, shared only") == weights["rubric"]  # These users are all alike.
-    assert len(set(weights.values())) == len(weights)
+    # The other two ablations change nothing here, where all users are alike and every success meets every check.
+    names = ("grpo", "rubric", "rubric, failures too", "rubric, no weight", "rubric, no novelty gate")
+    weights = {name: train(episodes, 1, METHODS[name], 0)[-1].weights.tobytes() for name in names}
+    assert len(set(weights.values())) == len(names)
     monkeypatch.setattr(training, "teacher_bias", lambda *arguments: -teacher_bias(*arguments))
     last = train(episodes, 1, METHODS["rubric"], 0)[-1]
     assert (last.guided, last.weights.tobytes()) == (0, weights["grpo"])
