@@ -5,6 +5,7 @@ from functools import cache
 
 from personaworlds.console import counted, say
 from personaworlds.harness.run_folder import RUN_FILES
+from personaworlds.harness.training.episode_file import EPISODES
 from personaworlds.models.reply_cache import REPLIES
 from personaworlds.pipeline.inputs import Input, InputPlan, plan_inputs
 from personaworlds.pipeline.inputs.simulated import TRUTH
@@ -20,7 +21,10 @@ from personaworlds.storage.location import Location
 from personaworlds.storage.ownership import Layout
 from personaworlds.studies.outputs import PLOTS, STUDY
 
-OUTPUTS = (RELEASE, OUT, WORK, RUNS, REPLIES, RUN_FILES, STUDY, PLOTS, EXPORT, SITE, DATA_DOCS, TRUTH, DRAFTS)
+OUTPUTS = (
+    *(RELEASE, OUT, WORK, RUNS, REPLIES, RUN_FILES, STUDY, PLOTS),
+    *(EXPORT, EPISODES, SITE, DATA_DOCS, TRUTH, DRAFTS),
+)
 
 
 def plan_without_own_output(

@@ -35,7 +35,9 @@ class Segmenter:
         from tokenizers import Tokenizer, models
 
         scores = [("<unk>", _UNKNOWN_SCORE), *vocabulary.select("word", "score").rows()]
-        self._encode = Tokenizer(models.Unigram(scores, 0, False)).compile().encode
+        tokenizer = Tokenizer(models.Unigram(scores, 0, False))
+        # Beside TRL, rewards are computed with the older `tokenizers` that transformers needs, which has no `compile`.
+        self._encode = (tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer).encode
         self._entries = pl.concat([vocabulary.clear(1), vocabulary], rechunk=True)
 
     def segment(self, runs: pl.Series) -> pl.DataFrame:
