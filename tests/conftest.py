@@ -48,4 +48,4 @@ def small_log(once):
 @pytest.fixture(scope="session")
 def small_out(once, small_log):
     """The `--out` folder of that log, with version 1.0.0."""
-    return once("small-built", lambda at: builds.build(small_log, at / "out")) / "out"
+    return once("small-default", lambda at: builds.build(small_log, at / "out")) / "out"

@@ -9,9 +9,9 @@ from personaworlds.harness.training.episode_file import EPISODES
 from personaworlds.models.reply_cache import REPLIES
 from personaworlds.pipeline.inputs import Input, InputPlan, plan_inputs
 from personaworlds.pipeline.inputs.simulated import TRUTH
-from personaworlds.pipeline.release.data_docs import DATA_DOCS
 from personaworlds.pipeline.release.export import EXPORT
 from personaworlds.pipeline.release.layout import OUT, RELEASE
+from personaworlds.pipeline.release.report.data_docs import DATA_DOCS
 from personaworlds.pipeline.release.report.site import SITE
 from personaworlds.pipeline.release.topic_list import DRAFTS
 from personaworlds.pipeline.workdir.folders import is_inside

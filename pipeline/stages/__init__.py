@@ -76,7 +76,7 @@ SYNTHESIS: tuple[Stage, ...] = (
           writes=(d.REAL_TEXTS, d.REAL_ATTRIBUTES, Population, d.PublishableTopics, RealUsers)),
     Stage("draw", "draw synthetic people", synthesis.n_draws, synthesis.draw, tidy.finalize,
           reads=(d.RealStats, Population),
-          writes=(d.ENGAGEMENTS, d.ITEM_EVENTS, d.SAMPLED_ROWS, d.DRAWN_ITEMS, d.TidyStats)),
+          writes=(d.ENGAGEMENTS, d.ITEM_EVENTS, d.SAMPLED_ROWS, d.DRAWN_ITEMS, d.TidyStats, shrinkage.Loss)),
 )
 AUDIT = Stage("audit", "attack the release and measure its fidelity", words.one_part, audit.process, None,
               reads=(*_SHARD, RealUsers, audit.CLAIMS, TOPICS),

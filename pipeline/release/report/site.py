@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from personaworlds.pipeline.release.data_docs import write_data_docs
+from personaworlds.pipeline.release.report.data_docs import write_data_docs
 from personaworlds.pipeline.release.report.overview import overview, platform_records
 from personaworlds.pipeline.release.report.pages import SIGNATURE, page
 from personaworlds.pipeline.release.report.reading import HELD

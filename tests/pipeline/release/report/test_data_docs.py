@@ -1,12 +1,11 @@
 import pytest
 
-from personaworlds.pipeline.release.data_docs import write_data_docs
+from personaworlds.pipeline.release.report.data_docs import write_data_docs
 from personaworlds.pipeline.release.validation.distributions import check_distributions
 from personaworlds.pipeline.release.validation.shard import ShardResult
 from personaworlds.pipeline.release.versions import StoredRelease
 from personaworlds.storage.location import Location
 from personaworlds.storage.ownership import FolderError
-from tests.pipeline.release.report.conftest import browser, page  # noqa: F401
 
 MARKUP = '<img src="logo.png"><script>console.log("ran")</script><a href="elsewhere.html" onclick="x()">there</a>'
 
@@ -19,7 +18,7 @@ def manifest(simulated_out):
     return StoredRelease.read(simulated_out).manifest.model_copy(update={"checks": checks})
 
 
-def test_the_pages_show_the_results_and_load_nothing(manifest, tmp_path, page):  # noqa: F811
+def test_the_pages_show_the_results_and_load_nothing(manifest, tmp_path, page):
     first = tmp_path / write_data_docs(manifest, Location.of(tmp_path))
     page.goto(first.as_uri())
     rows = [row.split() for row in page.locator("#section-2 tbody tr").all_inner_texts()]

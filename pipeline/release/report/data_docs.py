@@ -55,7 +55,7 @@ def _offline(page: str, title: str) -> str:
         f'{SIGNATURE}<html lang="en">\n<meta charset="utf-8">\n'
         """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">\n"""
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{html.escape(title)}</title>\n<style>\n{read_text(__package__, 'data_docs.css')}</style>\n"
+        f"<title>{html.escape(title)}</title>\n<style>\n{read_text(__package__, 'assets/data_docs.css')}</style>\n"
         f"<body>{_markup(tree.body)}</body>\n</html>\n"
     )
 
