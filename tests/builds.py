@@ -11,6 +11,7 @@ from unittest import mock
 
 from personaworlds.pipeline.cli.main import main
 from personaworlds.pipeline.stages import stages_for
+from personaworlds.pipeline.worker_limits import ALLOCATORS, THREADS
 
 KEY = "a-key-that-is-only-for-tests"
 PROGRAM = str(Path(sys.executable).parent / "personaworlds")
@@ -53,7 +54,9 @@ def run_program(*arguments, key=KEY, **options):
 
 
 def environment(key=KEY):
-    variables = {name: value for name, value in os.environ.items() if name != "PERSONAWORLDS_KEY"}
+    """Without pytest's limits, so that a program of its own also shows that threads change no byte."""
+    ours = {"PERSONAWORLDS_KEY", *THREADS, *ALLOCATORS}
+    variables = {name: value for name, value in os.environ.items() if name not in ours}
     return variables | ({"PERSONAWORLDS_KEY": key} if key is not None else {})
 
 

@@ -5,8 +5,15 @@ import os
 import pytest
 from filelock import FileLock
 
+from personaworlds.pipeline.worker_limits import limited_environment
 from personaworlds.transforms.simulation import FeedSpec, simulate
 from tests import builds
+
+
+def pytest_configure():
+    """pytest's worker processes share the cores as a build's do, and are a fifth quicker under the same limits."""
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        os.environ.update(limited_environment())
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Word segmentation: splits CamelCase at its capitals, and #runtogether letters by a unigram model."""
 
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -35,7 +36,7 @@ class Segmenter:
         from tokenizers import Tokenizer, models
 
         scores = [("<unk>", _UNKNOWN_SCORE), *vocabulary.select("word", "score").rows()]
-        tokenizer = Tokenizer(models.Unigram(scores, 0, False))
+        tokenizer: Any = Tokenizer(models.Unigram(scores, 0, False))
         # Beside TRL, rewards are computed with the older `tokenizers` that transformers needs, which has no `compile`.
         self._encode = (tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer).encode
         self._entries = pl.concat([vocabulary.clear(1), vocabulary], rechunk=True)
