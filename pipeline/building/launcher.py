@@ -92,7 +92,8 @@ class Launcher:
             job = replace(job, inputs=self.plan, shuffles=self._shuffles())
             outcome = None if how.fresh else already_published(job, request)
             if outcome is None:
-                start_run(job, embedder, folders, resume=not how.fresh)
+                start_run(job, folders, resume=not how.fresh)
+                job.put_embedder(embedder, for_workers=self._needs_beam())
                 self._run_stages(job)
                 outcome = conclude(job, embedder, request)
             else:
@@ -103,6 +104,10 @@ class Launcher:
     def _shuffles(self) -> bool:
         fits_memory = self.plan.text_bytes <= MAX_BYTES_TO_SHUFFLE_LOCALLY
         return bool(self.execution.cluster) or (not self.request.folders.work.is_local and fits_memory)
+
+    def _needs_beam(self) -> bool:
+        is_asked_for = self.execution.runner != "local" or bool(self.execution.beam_args)
+        return is_asked_for or self._shuffles() or self.plan.n_bytes >= MIN_BYTES_FOR_BEAM
 
     def _run_stages(self, job: Job) -> None:
         folders, how = self.request.folders, self.execution
@@ -115,11 +120,10 @@ class Launcher:
         if self.plan.n_bytes > MIN_BYTES_TO_LOAD_AHEAD and not processes and not how.cluster:
             gx_process.preload()
         with listing_all_missing(self.inputs, self.items, self.settings, [folders.out, folders.work]):
-            is_tiny = self.plan.n_bytes < MIN_BYTES_FOR_BEAM
-            if is_tiny and how.runner == "local" and not how.beam_args and not job.shuffles:
-                run_in_process(job, run.stages)
-            else:
+            if self._needs_beam():
                 run_graph(job, run)
+            else:
+                run_in_process(job, run.stages)
 
 
 def _check_cluster(read: Sequence[Input | None], settings: Settings, folders: Folders, execution: Execution) -> None:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -121,13 +120,12 @@ def prepare_job(
     return job, embedder
 
 
-def start_run(job: Job, embedder: Embedder, folders: Folders, resume: bool) -> None:
-    """Deletes the unfinished runs, but for this one if it is resumed, and saves what the workers need."""
+def start_run(job: Job, folders: Folders, resume: bool) -> None:
+    """Deletes the unfinished runs, but for this one if it is resumed, and saves the job."""
     if job.settings.writer.model:
         say(cost_estimate(job.settings, folders))
     resume = resume and job.fits_saved_work()
     RUNS.at(folders.runs).delete(lambda path: not (resume and path.startswith(job.folder.name)))
-    job.embedder.write_bytes(pickle.dumps(embedder))
     job.save()
 
 

@@ -1,7 +1,6 @@
 """`personaworlds.BuildWorlds`: the whole build inside somebody else's Beam pipeline."""
 
 import os
-import pickle
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -107,7 +106,8 @@ class BuildWorlds(beam.PTransform):
             # The rows are not known yet, so no earlier run is resumed.
             job, embedder = prepare_job(settings, uuid.uuid4().hex, request, local)
             job = replace(job, shuffles=True)
-            start_run(job, embedder, folders, resume=False)
+            start_run(job, folders, resume=False)
+            job.put_embedder(embedder, for_workers=True)
         return job, request
 
 
@@ -176,7 +176,7 @@ def _publish(_: object, run: Run, request: Request, versions: list[Version]) -> 
                 raise Failure("Users were forgotten while this job ran, so nothing was published. Run it again.")
             if request.continue_ and used_versions(folders.out) != versions:
                 raise Failure(f"Another version appeared in {folders.out} while this job ran. Run it again.")
-            outcome = conclude(job, pickle.loads(job.embedder.read_bytes()), request)
+            outcome = conclude(job, job.get_embedder(), request)
         if published_by(run.folder, request):
             RUNS.at(folders.runs).delete_with_folder(lambda path: path.startswith(run.folder.name))
     is_new = Version.parse(outcome.release.manifest.version) not in versions

@@ -78,12 +78,15 @@ def _parse(chosen: str, argv: list[str]) -> argparse.Namespace:
 
 
 def _import_command(name: str) -> ModuleType:
-    """Imports make many objects and no garbage, so collecting it meanwhile would take a fifth of their time."""
-    gc.disable()
-    try:
-        return importlib.import_module(f"{__package__}.{name}")
-    finally:
-        gc.enable()
+    """Imports make many objects and no garbage. Visiting them, now or at exit, would take a second of a small build."""
+    if (module := f"{__package__}.{name}") not in sys.modules:
+        gc.disable()
+        try:
+            importlib.import_module(module)
+            gc.freeze()
+        finally:
+            gc.enable()
+    return sys.modules[module]
 
 
 def _as_failure(error: Exception, command: str) -> Failure:

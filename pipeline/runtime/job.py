@@ -17,6 +17,7 @@ from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.table import Table
 from personaworlds.storage.buckets import into_buckets, read_buckets, to_bytes, write_buckets
 from personaworlds.storage.location import Location
+from personaworlds.transforms.topics import Embedder
 from personaworlds.transforms.topics.overrides import Override
 
 Data = Spill | Table | type
@@ -84,9 +85,16 @@ class Job:
     def spill(self) -> Location:
         return self.folder / "spill"
 
-    @property
-    def embedder(self) -> Location:
-        return self.folder / "embedder"
+    def put_embedder(self, embedder: Embedder, for_workers: bool) -> None:
+        """It holds a model of 100 MB, so it is written only if another process needs it."""
+        if for_workers:
+            (self.folder / "embedder").write_bytes(pickle.dumps(embedder))
+        else:
+            self.fetched[self.folder / "embedder"] = embedder
+
+    def get_embedder(self) -> Embedder:
+        file = self.folder / "embedder"
+        return self.fetched.get(file) or pickle.loads(file.read_bytes())
 
     def put(self, value: object) -> None:
         path, content = self._path(type(value), self.writable), pickle.dumps(value)

@@ -1,6 +1,5 @@
 """Redacts the names that too few users saw, and learns the topics from a sample of the items."""
 
-import pickle
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -83,8 +82,7 @@ def _sample(job: Job, n_items: int) -> LogSample:
 def learned_model(job: Job, sample: LogSample) -> TopicModel:
     # The last bits of a matrix product depend on how many threads share it.
     threadpool_limits(1)
-    embedder = pickle.loads(job.embedder.read_bytes())
-    return learn_topics(sample, embedder, load_taxonomy(job.taxonomy), job.settings.topics)
+    return learn_topics(sample, job.get_embedder(), load_taxonomy(job.taxonomy), job.settings.topics)
 
 
 def reused_model(release: Location) -> TopicModel:

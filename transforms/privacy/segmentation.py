@@ -5,6 +5,7 @@ from string import ascii_lowercase
 
 import polars as pl
 
+from personaworlds.schemas.package_data import derived
 from personaworlds.transforms.privacy.lexicon import folded, lexicon, lexicon_subset, word_lists
 from personaworlds.transforms.text.segmenter import SHORTEST_RUN, Segmenter, split_at_boundaries
 
@@ -57,6 +58,11 @@ def _likeliest_words(runs: pl.Series) -> pl.Series:
 
 @cache
 def _segmenter() -> Segmenter:
+    return Segmenter(_vocabulary())
+
+
+@derived
+def _vocabulary() -> pl.DataFrame:
     word, rank = pl.col("word"), pl.col("rank")
     listed = pl.col("given") | pl.col("family")
     known = lexicon().select("word", rank=pl.min_horizontal(rank, pl.when(listed | rank.is_null()).then(NAME_RANK)))
@@ -70,4 +76,4 @@ def _segmenter() -> Segmenter:
         .sort("word")
     )
     letters = pl.DataFrame({"word": list(ascii_lowercase), "score": -float(LETTER_COST)})
-    return Segmenter(pl.concat([letters, costs]))
+    return pl.concat([letters, costs])

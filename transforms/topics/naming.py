@@ -206,9 +206,9 @@ class _Phrase:
 
 @cache
 def _vague(language: str) -> frozenset[str]:
-    from wordfreq import available_languages, top_n_list
+    words, common = word_list("vague") + word_list("qualities") + word_list("generic"), []
+    if language != ENGLISH:
+        from wordfreq import available_languages, top_n_list
 
-    words = word_list("vague") + word_list("qualities") + word_list("generic")
-    is_listed = language != ENGLISH and language in available_languages()
-    common = top_n_list(language, COMMON_WORDS) if is_listed else []
+        common = top_n_list(language, COMMON_WORDS) if language in available_languages() else []
     return frozenset([*words, *(f"{word}s" for word in words), *(f"{word[:-1]}ies" for word in words), *common])

@@ -2,12 +2,12 @@
 
 import re
 from enum import StrEnum
-from functools import cache
 from importlib.metadata import distribution
 from typing import NamedTuple
 
 import polars as pl
 
+from personaworlds.schemas.package_data import derived
 from personaworlds.transforms.privacy.lexicon import folded, look_up
 from personaworlds.transforms.text.tags import split_tags
 from personaworlds.transforms.topics.terms import word_list
@@ -91,16 +91,28 @@ def classify(words: pl.Series) -> pl.DataFrame:
 
 def plural(noun: str, is_counted: bool) -> str:
     """The noun in the plural, if it has a regular one and is a thing that is counted."""
-    from wordfreq import get_frequency_dict
-
     if noun in word_list("uncounted") or re.search(r"..ing$|(?<!s)(?<!bu)s$|ware$", noun):
         return noun
     many = re.sub(r"(?<=[^aeou])y$", "ie", noun) + ("es" if noun.endswith(("s", "x", "ch", "sh", "ato")) else "s")
-    frequency, frequency_of_many = (get_frequency_dict("en", "large").get(form, 0) for form in (noun, many))
+    frequency, frequency_of_many = (_frequency(form) for form in (noun, many))
     return many if frequency_of_many > (LEAST_COUNTED_SHARE if is_counted else LEAST_PLURAL_SHARE) * frequency else noun
 
 
-@cache
+def _frequency(word: str) -> float:
+    row = _frequencies()["word"].search_sorted(word, "right") - 1
+    found, frequency = _frequencies().row(max(row, 0))
+    return frequency if found == word else 0
+
+
+@derived
+def _frequencies() -> pl.DataFrame:
+    from wordfreq import get_frequency_dict
+
+    listed = get_frequency_dict("en", "large")
+    return pl.DataFrame({"word": list(listed), "frequency": list(listed.values())}).sort("word")
+
+
+@derived
 def _tagged() -> pl.DataFrame:
     """`word` in lower case, its commonest Penn Treebank `tag`, and its `capitals` if it is listed with any."""
     # TextBlob ships the list. Importing it would also import NLTK, which takes a second.

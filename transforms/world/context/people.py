@@ -1,11 +1,11 @@
 """Each user's invented profile, contacts and budget of events. Only the counts and times come from the log."""
 
-from functools import cache
 from importlib import import_module
 
 import numpy as np
 import polars as pl
 
+from personaworlds.schemas.package_data import derived
 from personaworlds.schemas.settings import Settings
 from personaworlds.schemas.tables.life import BIG_FIVE, PROFILES
 from personaworlds.schemas.vocabulary import Split
@@ -225,14 +225,18 @@ def _with_names(rows: pl.DataFrame, key: str) -> pl.DataFrame:
     locale = pl.when(bernoulli(FOREIGN_NAME_RATE, "moved", key)).then(elsewhere).otherwise("locale")
     named = rows.select(locale=locale)
     for part in ("first", "last"):
-        names = _name_lists(part)
+        names = _name_lists()[part]
         start, end = group_ranges(names["locale"], named["locale"])
         named = named.with_columns(names[part][start + keyed_random.below(end - start, part, rows[key].to_numpy())])
     return rows.with_columns(first_name=named["first"], name=named["first"] + " " + named["last"])
 
 
-@cache
-def _name_lists(part: str) -> pl.DataFrame:
+@derived
+def _name_lists() -> dict[str, pl.DataFrame]:
+    return {part: _listed_names(part) for part in ("first", "last")}
+
+
+def _listed_names(part: str) -> pl.DataFrame:
     """Names of one capitalized word. They are sorted because some of Faker's lists come from sets."""
     lists = []
     for locale in word_lists.table("countries")["locale"].unique():

@@ -26,7 +26,7 @@ RISE = math.exp(0.2) - 1
         ({"successes_only": False}, [1 + 0.5 * USUAL * RISE, 1], [-1, -1 + 0.14 * NOVEL]),
     ],
 )
-def test_cases_worked_by_hand(gates, success, failure):
+def test_worked_cases(gates, success, failure):
     assert np.array(advantages([1, 0], STUDENT, TEACHER, **gates)) == pytest.approx(
         np.array([success, failure]), abs=1e-5
     )
