@@ -127,7 +127,7 @@ def _contact_ids(contacts: pl.DataFrame) -> pl.Series:
 
 def with_relations(people: pl.DataFrame, contacts: pl.DataFrame) -> pl.DataFrame:
     """Adds a first name for each of `RELATIONS`, which nobody else in the life has, and one for a `pet`."""
-    names, pets = _name_lists("first"), pl.Series(word_lists.listing("traits")["pets"])
+    names, pets = _name_lists()["first"], pl.Series(word_lists.listing("traits")["pets"])
     start, end = group_ranges(names["locale"], people["locale"])
     # Even if every contact's name comes up, enough are left.
     n = contacts.group_by("user").len().sort("user")["len"] + len(RELATIONS) + 1
