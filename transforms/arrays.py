@@ -1,5 +1,7 @@
 """Array types, and sums over groups of rows. Even in its last bit, a group's sum does not depend on other groups."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -15,11 +17,12 @@ class PrefixSums:
     """The sum of any range of rows, in constant time."""
 
     def __init__(self, values: ArrayLike) -> None:
-        units = np.rint(np.asarray(values, dtype=np.float64) / RESOLUTION).astype(np.int64)
-        self._sums = np.concatenate([[0], np.cumsum(units)])
+        units = np.asarray(values, dtype=np.float64) * (1 / RESOLUTION)
+        self._sums = np.zeros(len(units) + 1, np.int64)
+        np.cumsum(np.rint(units, out=units), dtype=np.int64, out=self._sums[1:])
 
     def __call__(self, start: ArrayLike, stop: ArrayLike) -> FloatArray:
-        return (self._sums[np.asarray(stop)] - self._sums[np.asarray(start)]) * RESOLUTION
+        return (self._sums.take(np.asarray(stop)) - self._sums.take(np.asarray(start))) * RESOLUTION
 
 
 def group_sums(group: IntArray, values: ArrayLike, n_groups: int) -> FloatArray:
@@ -49,3 +52,43 @@ def expand_ranges(start: IntArray, stop: IntArray) -> tuple[IntArray, IntArray]:
     lengths = np.maximum(stop - start, 0)
     owner = np.repeat(np.arange(len(start)), lengths)
     return owner, np.arange(len(owner)) - (np.cumsum(lengths) - lengths)[owner] + start[owner]
+
+
+def sort_order(*keys: NDArray) -> IntArray:
+    """The stable order of rows by integer or boolean keys, the first key first.
+
+    It is a radix sort. Each pass packs as many of the keys' bits as fit beside a row's position into one word, and
+    NumPy sorts words several times faster than it or polars can find an order.
+    """
+    n_rows = len(keys[0])
+    row_bits = n_rows.bit_length()
+    positions, order = np.arange(n_rows, dtype=np.uint64), np.arange(n_rows)
+    for nth, digit in enumerate(_digits(keys, 64 - row_bits) if n_rows else ()):
+        words = (digit[order] if nth else digit) << np.uint64(row_bits) | positions
+        words.sort()
+        moved = (words & np.uint64(2**row_bits - 1)).view(np.int64)
+        order = order[moved] if nth else moved
+    return order
+
+
+def _digits(keys: Sequence[NDArray], width: int) -> Iterator[NDArray[np.uint64]]:
+    """The keys as one long number, cut into digits of `width` bits, from the lowest."""
+    digit, filled = np.zeros(len(keys[0]), np.uint64), 0
+    for key in reversed(keys):
+        values = key.astype(np.uint64) - key.min(keepdims=True).astype(np.uint64)
+        n_bits = int(values.max()).bit_length()
+        while filled + n_bits > width:
+            taken = width - filled
+            yield digit | (values & np.uint64(2**taken - 1)) << np.uint64(filled)
+            values, n_bits, digit, filled = values >> np.uint64(taken), n_bits - taken, np.zeros_like(digit), 0
+        digit |= values << np.uint64(filled)
+        filled += n_bits
+    yield digit
+
+
+def position_in(keys: NDArray, wanted: NDArray) -> IntArray:
+    """Where each wanted value is among the sorted `keys`, or -1. It is quickest if they are wanted roughly in order."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    at = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+    return np.where(keys[at] == wanted, at, -1)

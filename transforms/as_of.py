@@ -4,6 +4,8 @@ from datetime import timedelta
 
 import polars as pl
 
+from personaworlds.transforms.frames import sort_rows
+
 _POSITION = "_position"
 
 
@@ -22,18 +24,13 @@ def join_latest(
     Neither frame need be sorted. Of history rows with the same time, the last one wins. The columns are null where
     there is no such row, or it is older than `tolerance`.
     """
-    return (
-        rows.with_row_index(_POSITION)
-        .sort(at)
-        .join_asof(
-            history.sort(since, maintain_order=True),
-            left_on=at,
-            right_on=since,
-            by=by,
-            allow_exact_matches=not strictly_before,
-            tolerance=tolerance,
-            check_sortedness=False,
-        )
-        .sort(_POSITION)
-        .drop(_POSITION)
+    joined = sort_rows(rows.with_row_index(_POSITION), at).join_asof(
+        sort_rows(history, since),
+        left_on=at,
+        right_on=since,
+        by=by,
+        allow_exact_matches=not strictly_before,
+        tolerance=tolerance,
+        check_sortedness=False,
     )
+    return sort_rows(joined, _POSITION).drop(_POSITION)

@@ -11,16 +11,16 @@ def count_coverage(
 ) -> dict[str, int]:
     """The counts of `Coverage` that the published tables hold, for the users whose histories are in `observed`.
 
-    `items` and `with_topic`, the ids of items that have a topic, must include those of these events.
+    `items` and `with_topic`, the ids of items that have a topic, must include those of these events. Row numbers may
+    stand for the ids of items.
     """
-    n_events = pl.col("len")
-    by_item = observed.group_by("item_id").len().join(items.select("item_id", "text"), on="item_id")
-    events = by_item.select(
-        events=n_events.sum(),
-        events_with_text=n_events.filter(pl.col("text") != "").sum(),
-        events_with_topic=n_events.filter(pl.col("item_id").is_in(with_topic.implode())).sum(),
+    with_text = items.filter(pl.col("text") != "")["item_id"]
+    events = observed.select(
+        events=pl.len(),
+        events_with_text=pl.col("item_id").is_in(with_text.implode()).sum(),
+        events_with_topic=pl.col("item_id").is_in(with_topic.implode()).sum(),
     )
-    is_active = n_events >= ACTIVE_EVENTS
+    is_active = pl.col("len") >= ACTIVE_EVENTS
     has_interest = pl.col("user_id").is_in(claims.filter(kind=Kind.INTEREST)["user_id"].implode())
     by_user = observed.group_by("user_id").len()
     users = by_user.select(

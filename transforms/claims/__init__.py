@@ -26,6 +26,7 @@ from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import U
 from personaworlds.transforms.claims.statements import with_statements
 from personaworlds.transforms.claims.states import claim_states, superseded_at, with_counts
 from personaworlds.transforms.engagements.shard import TIME, PopulationStats, Shard
+from personaworlds.transforms.frames import sort_rows
 
 # The tests' tail probabilities are approximations, and are not reliable below this.
 SMALLEST_Q = 1e-12
@@ -92,7 +93,7 @@ def _tables(claims: pl.DataFrame, findings: Findings, states: pl.DataFrame) -> C
     claims = claims.with_columns(pl.col("user").cast(pl.UInt32), claim_id=claim_id).sort("user", "claim_id")
     ids = claims.select("claim", "user", "claim_id").with_row_index("order")
     links = findings.links.join(ids, on="claim").join(ids.select(other="claim", other_claim_id="claim_id"), on="other")
-    cited = findings.cited.join(ids, on="claim").sort("order", "obs")
+    cited = sort_rows(findings.cited.join(ids, on="claim"), "order", "obs")
     relation = pl.when("supports").then(pl.lit(Relation.SUPPORTS.value)).otherwise(pl.lit(Relation.CONTRADICTS.value))
     states = states.join(ids, on="claim").sort("order", "valid_from")
     counts = pl.col("n_support", "n_contradict").cast(pl.Int64)

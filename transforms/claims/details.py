@@ -4,6 +4,7 @@ import polars as pl
 
 from personaworlds.schemas.vocabulary import Polarity
 from personaworlds.transforms.engagements.shard import Shard
+from personaworlds.transforms.frames import sort_rows
 from personaworlds.transforms.topics.kinds import item_kinds
 
 # Only the first supporting items are read, up to this many.
@@ -17,7 +18,7 @@ MOST_EXAMPLES, EXAMPLE_SHARE = 2, 1 / 3
 def details(shard: Shard, claims: pl.DataFrame, cited: pl.DataFrame) -> pl.DataFrame:
     """`claim`, `clause`: the end of the statement, for the likes that have one."""
     likes = claims.filter(polarity=Polarity.LIKE).select("claim", "detail", topic_id=pl.col("topic_ids").list.first())
-    support = cited.filter("supports").join(likes, on="claim").sort("claim", "obs")
+    support = sort_rows(cited.filter("supports").join(likes, on="claim"), "claim", "obs")
     support = support.select(*likes.columns, item=shard.observed["item"].gather(support["obs"]))
     support = support.unique(maintain_order=True).filter(pl.int_range(pl.len()).over("claim") < DETAIL_ITEMS)
     support = support.with_columns(n_items=pl.len().over("claim"))

@@ -11,6 +11,7 @@ from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import DAY, PERIODS, HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import TINY
 from personaworlds.transforms.engagements.shard import TIME
+from personaworlds.transforms.frames import sort_rows
 
 # Each model is three multiples of the claim's overall figures: how often its subject comes up when on and when off, and
 # the user's response to it when on. When off, the response is the user's usual one.
@@ -20,8 +21,8 @@ MODELS = np.array([*RATE_MODELS, *((1, 1, response) for response in (1.5, 2, 3, 
 CHANGE_PENALTY, SWITCH_PENALTY = 2.0, 2.25
 # As fractions of the history: how near to an end counts as reaching it, and the longest burst at an end and inside.
 EDGE, EDGE_BURST, INNER_BURST = 0.13, 0.2, 0.4
-# Claims judged at a time, which bounds memory.
-BATCH = 2_000
+# Claims judged at a time, so that their arrays stay in the processor's cache.
+BATCH = 400
 
 
 def with_dynamics(history: HistoryIndex, findings: Findings, edges: IntArray) -> pl.DataFrame:
@@ -46,7 +47,7 @@ def with_dynamics(history: HistoryIndex, findings: Findings, edges: IntArray) ->
 
 def _by_period(history: HistoryIndex, claims: pl.DataFrame, stats: pl.DataFrame, edges: IntArray) -> list[FloatArray]:
     """Sums `stats` into three matrices of claims by periods: `returns`, `residual` and `variance`."""
-    stats = stats.sort("claim", "stretch")
+    stats = sort_rows(stats, "claim", "stretch")
     stretch = stats["stretch"].to_numpy()
     period = (np.searchsorted(edges[:, :-1].ravel(), stretch, side="right") - 1) % PERIODS
     claim = np.searchsorted(claims["claim"].to_numpy(), stats["claim"].to_numpy())

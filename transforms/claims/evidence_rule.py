@@ -3,9 +3,10 @@
 import polars as pl
 
 from personaworlds.schemas.vocabulary import Kind, Link
-from personaworlds.transforms.arrays import IntArray
+from personaworlds.transforms.arrays import IntArray, is_group_start
 from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import DAY, HistoryIndex
+from personaworlds.transforms.frames import sort_rows, with_numbers
 
 # A long-term claim needs support on this many distinct days. The release format fixes the number.
 LONG_TERM_DAYS = 3
@@ -28,9 +29,12 @@ def well_supported(history: HistoryIndex, findings: Findings, min_support: int) 
         "day": kind.replace_strict({Kind.MOTIVE.value: MOTIVE_DAYS, Kind.HABIT.value: LONG_TERM_DAYS}, default=1),
     }
     claims = findings.claims
+    support = with_numbers(support, claims["claim"], "number")
     for distinct, needed in needs.items():
-        firsts = support.group_by("claim", distinct).agg(pl.col("stretch").min())
-        reached = firsts.group_by("claim").agg(reached=pl.col("stretch").sort())
+        rows = sort_rows(support.select("number", distinct, "stretch"), "number", distinct, "stretch")
+        firsts = rows.filter(is_group_start(rows["number"].to_numpy(), rows[distinct].to_numpy()))
+        reached = sort_rows(firsts, "number", "stretch").group_by("number").agg(reached="stretch")
+        reached = reached.select("reached", findings.claims["claim"].gather(reached["number"]))
         claims = claims.join(reached, on="claim").filter(pl.col("reached").list.len() >= needed)
         onset = pl.max_horizontal("onset", pl.col("reached").list.get(needed - 1))
         claims = claims.with_columns(onset=onset).drop("reached")

@@ -12,9 +12,20 @@ import numpy as np
 import polars as pl
 
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, PrefixSums, group_start, is_group_start
+from personaworlds.transforms.arrays import (
+    BoolArray,
+    FloatArray,
+    IntArray,
+    PrefixSums,
+    expand_ranges,
+    group_start,
+    is_group_start,
+    position_in,
+    sort_order,
+)
 from personaworlds.transforms.engagements.catalogue import main_topics
 from personaworlds.transforms.engagements.shard import Shard
+from personaworlds.transforms.frames import matching_rows, sort_rows
 
 # The most rows in a stretch: twice a usual session. Over more, the baseline drifts and every common topic appears.
 STRETCH_ROWS = 32
@@ -50,7 +61,7 @@ class HistoryIndex:
     first encounter with the item) and `sign_change` (its sign differs from the last encounter with the item).
     """
     item_topics: pl.DataFrame
-    """`item`, `topic_id`, for the items and topics that a claim may rest on."""
+    """`item`, `topic_id`, in order, for the items and topics that a claim may rest on."""
     first: IntArray
     """Each user's first stretch, and then the number of stretches."""
     user: IntArray
@@ -81,7 +92,23 @@ class HistoryIndex:
     @cached_property
     def main_topics(self) -> pl.DataFrame:
         """`item`, `topic_id`: the one topic that fits each item best."""
-        return main_topics(self.shard.item_topics, "item").join(self.item_topics, on=["item", "topic_id"], how="semi")
+        best = main_topics(self.shard.item_topics, "item")
+        return best.filter(position_in(self._keys(self.item_topics, "item"), self._keys(best, "item")) >= 0)
+
+    def on_topics(self, rows: pl.DataFrame, topics: pl.DataFrame) -> pl.DataFrame:
+        """Joins `rows` (`user`, `item`), in their order, to the `topics` (`user`, `topic_id`) that the item has."""
+        rows = rows.filter(np.isin(rows["user"].to_numpy(), topics["user"].to_numpy()))
+        row, place = matching_rows(self.item_topics["item"], rows["item"])
+        topics = sort_rows(topics, "user", "topic_id")
+        keys = self._keys(topics, "user")
+        seen = self._keys(pl.DataFrame([rows["user"][row], self.item_topics["topic_id"][place]]), "user")
+        first = position_in(keys, seen)
+        hits = np.flatnonzero(first >= 0)
+        hit, topic = expand_ranges(first[hits], np.searchsorted(keys, seen[hits], side="right"))
+        return rows[row[hits[hit]]].hstack(topics.drop("user")[topic])
+
+    def _keys(self, rows: pl.DataFrame, owner: str) -> IntArray:
+        return rows[owner].to_numpy().astype(np.int64) * len(self.shard.population.topics) + rows["topic_id"].to_numpy()
 
     @cached_property
     def repeat_independence(self) -> FloatArray:
@@ -159,16 +186,17 @@ def _encounters(rows: pl.DataFrame) -> pl.DataFrame:
     user, item, stretch, positive, explicit = (
         rows[name].to_numpy() for name in ("user", "item", "stretch", "positive", "explicit")
     )
-    order = np.argsort((item.astype(np.int64) * len(rows) + stretch) * 4 + 2 * ~explicit + ~positive, kind="stable")
+    order = sort_order(item, stretch, ~explicit, ~positive)
     first = np.flatnonzero(is_group_start(item[order], stretch[order]))
     chosen = order[first]
     first_time = is_group_start(item[chosen], user[chosen])
     nth = 1 + np.arange(len(chosen)) - group_start(first_time)
     counted = np.minimum(FULL_ENCOUNTERS / nth, 1) ** 2
-    encounters = rows[chosen].with_columns(
-        first_time=first_time,
-        sign_change=is_group_start(positive[chosen]) & ~first_time,
-        counted=counted,
-        weight=counted * np.where(explicit[chosen], EXPLICIT_WEIGHT, 1),
-    )
-    return encounters.sort("obs").with_row_index("position")
+    columns = {
+        "first_time": first_time,
+        "sign_change": is_group_start(positive[chosen]) & ~first_time,
+        "counted": counted,
+        "weight": counted * np.where(explicit[chosen], EXPLICIT_WEIGHT, 1),
+    }
+    in_time = sort_order(chosen)
+    return rows[chosen[in_time]].hstack(pl.DataFrame(columns)[in_time]).with_row_index("position")

@@ -10,6 +10,7 @@ from personaworlds.transforms.arrays import BoolArray, FloatArray, IntArray, Pre
 from personaworlds.transforms.claims.findings import Findings
 from personaworlds.transforms.claims.history import DAY, HistoryIndex
 from personaworlds.transforms.engagements.shard import TIME
+from personaworlds.transforms.frames import sort_rows
 
 STATES = (State.ACTIVE, State.CHALLENGED, State.FADED)
 ACTIVE, CHALLENGED, FADED = range(3)
@@ -53,7 +54,7 @@ def with_counts(times: pl.Series, states: pl.DataFrame, cited: pl.DataFrame) -> 
 
     `times` are those of the observed rows, in microseconds.
     """
-    cited = cited.with_columns(ts=times.gather(cited["obs"])).sort("claim", "obs")
+    cited = sort_rows(cited.with_columns(ts=times.gather(cited["obs"])), "claim", "obs")
     n_support, n_contradict = (side.cum_sum().over("claim") for side in (pl.col("supports"), ~pl.col("supports")))
     running = cited.select("claim", "ts", n_support=n_support, n_contradict=n_contradict)
     return (
@@ -100,7 +101,7 @@ class _EvidenceSums:
     """Prefix sums over `stretch_stats`. A claim's evidence so far is the rows from `first_row` up to `until`."""
 
     def __init__(self, history: HistoryIndex, claims: pl.DataFrame, stats: pl.DataFrame) -> None:
-        stats = stats.sort("claim", "stretch")
+        stats = sort_rows(stats, "claim", "stretch")
         stretch, self._width = stats["stretch"].to_numpy(), len(history.user) + 1
         self._keys = np.searchsorted(claims["claim"].to_numpy(), stats["claim"].to_numpy()) * self._width + stretch
         self.history, self.claims, self.since = history, np.arange(len(claims)), claims["since"].to_numpy()

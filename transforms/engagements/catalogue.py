@@ -2,10 +2,12 @@
 
 from collections import Counter
 
+import numpy as np
 import polars as pl
 
 from personaworlds.schemas.settings.privacy import PrivacySettings
 from personaworlds.schemas.vocabulary import POSITIVE
+from personaworlds.transforms.arrays import is_group_start
 from personaworlds.transforms.privacy.categories import redact_categories
 from personaworlds.transforms.privacy.derived_text import without_unsafe_forms
 from personaworlds.transforms.privacy.item_text import redact_items
@@ -83,8 +85,13 @@ def dropped_rows(items: pl.DataFrame) -> Counter[str]:
 
 def main_topics(item_topics: pl.DataFrame, item: str = "item_id") -> pl.DataFrame:
     """Each item's one topic with the highest `weight`. `item` names the column that identifies an item."""
-    ranked = item_topics.sort(item, -pl.col("weight"), "topic_id")
-    return ranked.filter(pl.col(item).is_first_distinct()).select(item, pl.col("topic_id").cast(pl.Int64))
+    rows = item_topics.select(item, "weight", pl.col("topic_id").cast(pl.Int64))
+    rows = rows if rows[item].is_sorted() else rows.sort(item)
+    opens = is_group_start(rows[item].rle_id().to_numpy())
+    starts, weight, topic = np.flatnonzero(opens), rows["weight"].to_numpy(), rows["topic_id"].to_numpy()
+    is_best = weight == np.maximum.reduceat(weight, starts)[opens.cumsum() - 1]
+    best = np.minimum.reduceat(np.where(is_best, topic, topic.max(initial=0)), starts)
+    return rows.select(item)[starts].with_columns(topic_id=best)
 
 
 def topic_counts(items: pl.DataFrame, item_topics: pl.DataFrame) -> pl.DataFrame:

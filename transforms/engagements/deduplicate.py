@@ -10,7 +10,11 @@ def deduplicate(engagements: pl.DataFrame, max_rows_per_user: int) -> tuple[pl.D
 
     The frame holds whole histories. Its first columns are `user_id` and `ts`, so the sort keeps a user's earliest rows.
     """
-    distinct = kept = engagements.unique()
+    # Hashes are compared much faster than rows, and few rows share theirs.
+    may_repeat = engagements.hash_rows().is_duplicated()
+    distinct = kept = pl.concat(
+        [engagements.filter(~may_repeat), engagements.filter(may_repeat).unique()], rechunk=True
+    )
     if len(distinct) > max_rows_per_user:
         kept = distinct.sort(pl.all()).filter(pl.int_range(pl.len()).over("user_id") < max_rows_per_user)
     return kept, +Counter(duplicate=len(engagements) - len(distinct), too_many_rows=len(distinct) - len(kept))

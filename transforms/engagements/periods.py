@@ -5,8 +5,11 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from personaworlds.transforms.arrays import FloatArray, IntArray
+from personaworlds.transforms.arrays import FloatArray, IntArray, is_group_start, sort_order
+from personaworlds.transforms.frames import with_numbers
+from personaworlds.transforms.privacy.packing import dictionary_encode
 
 # Enough to follow a season's products through a year, and a film's release through a few months.
 CALENDAR_PERIODS = 32
@@ -24,11 +27,21 @@ def count_by_period(events: pl.DataFrame, item_topics: pl.DataFrame, starts: Int
 
     A user counts once per item, in the period in which they first saw it.
     """
-    firsts = events.group_by("item_id", "user_id").agg(pl.col("day").min())
-    period = np.searchsorted(starts, firsts["day"].to_physical().to_numpy(), side="right")
-    by_item = firsts.with_columns(period=period).group_by("item_id", "period").agg(n=pl.len().cast(pl.Int64))
-    by_topic = by_item.join(item_topics, on="item_id").group_by("topic_id", "period").agg(pl.col("n").sum())
-    return pl.concat([by_topic, by_item.group_by("period").agg(pl.col("n").sum())], how="diagonal")
+    (ids, items), (_, users) = dictionary_encode(events["item_id"]), dictionary_encode(events["user_id"])
+    item, user, day = items.to_numpy(), users.to_numpy(), events["day"].to_physical().to_numpy()
+    order = sort_order(item, user, day)
+    firsts = order[is_group_start(item[order], user[order])]
+    period, n_periods = np.searchsorted(starts, day[firsts], side="right"), len(starts) + 1
+    by_item = sparse.csr_array((np.ones(len(firsts), np.int64), (item[firsts], period)), (len(ids), n_periods))
+    links = with_numbers(item_topics.select("item_id", "topic_id"), ids.alias("item_id"), "item")
+    topic = links["topic_id"].to_numpy()
+    has_topic = sparse.csr_array(
+        (np.ones(len(links), np.int64), (topic, links["item"].to_numpy())), (topic.max(initial=0) + 1, len(ids))
+    )
+    sums = (has_topic @ by_item).tocoo()
+    by_topic = pl.DataFrame({"topic_id": sums.row, "period": sums.col, "n": sums.data}).cast(pl.Int64)
+    totals = pl.DataFrame({"period": np.arange(n_periods), "n": np.bincount(period, minlength=n_periods)})
+    return pl.concat([by_topic, totals], how="diagonal")
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from personaworlds.schemas.vocabulary import EXPLICIT, POSITIVE, Signal
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.engagements.periods import PeriodCounts
 from personaworlds.transforms.engagements.related_topics import RELATED_TOPICS
+from personaworlds.transforms.frames import sort_rows, with_numbers
 from personaworlds.transforms.privacy.packing import unpacked
 
 TIME = pl.Datetime("us", "UTC")
@@ -71,13 +72,13 @@ def make_shard(
 ) -> Shard:
     """Sorts and numbers a shard's rows, leaving out engagements whose item is not in `items`. Ids may be packed."""
     items = items.sort("item_id").with_row_index("item")
-    item_numbers = items.select("item_id", "item")
-    engagements = engagements.join(item_numbers, on="item_id")
+    engagements = with_numbers(engagements, items["item_id"], "item")
     users = engagements.select(pl.col("user_id").unique().sort()).with_row_index("user")
-    rows = engagements.join(users, on="user_id").select("user", "ts", "item", "signal", "user_text", "platform")
-    rows = rows.cast({"signal": pl.Enum(Signal)})
+    rows = with_numbers(engagements, users["user_id"], "user")
+    rows = rows.select("user", "ts", "item", pl.col("signal").cast(pl.Enum(Signal)), "user_text", "platform")
+    texts = (pl.col(name).rank("dense").fill_null(0) for name in ("user_text", "platform") if rows[name].count())
     observed = (
-        rows.sort(["user", "ts", "item", "signal", *(name for name in ("user_text", "platform") if rows[name].count())])
+        sort_rows(rows, "user", "ts", "item", "signal", *texts)
         .with_row_index("obs")
         .with_columns(
             session=session_numbers(),
@@ -88,5 +89,6 @@ def make_shard(
     users = unpacked(users)
     user_seed = pl.Series(keyed_random.bits("luck", seed, keyed_random.hash_pseudonym(users["user_id"])))
     users = users.with_columns(user_seed=user_seed)
-    item_topics = item_topics.join(item_numbers, on="item_id").select("item", "topic_id", "weight")
-    return Shard(users, observed.rechunk(), unpacked(items).rechunk(), item_topics.sort("item", "topic_id"), population)
+    item_topics = with_numbers(item_topics, items["item_id"], "item").select("item", "topic_id", "weight")
+    item_topics = sort_rows(item_topics, "item", "topic_id")
+    return Shard(users, observed.rechunk(), unpacked(items).rechunk(), item_topics, population)

@@ -8,6 +8,7 @@ from personaworlds.schemas.tables import TABLES
 from personaworlds.schemas.vocabulary import Origin, Relation
 from personaworlds.transforms.claims import Claims, find_claims
 from personaworlds.transforms.engagements.shard import Shard
+from personaworlds.transforms.frames import sort_rows
 from personaworlds.transforms.world.continuation.claims import continue_claims
 from personaworlds.transforms.world.continuation.migration import before_storylines
 from personaworlds.transforms.world.continuation.outdated import without_outdated
@@ -46,7 +47,7 @@ def conform(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
     order = ["user" if name == "user_id" and "user" in frame.columns else name for name in table.order]
     schema = pl.Schema(table.schema)
     frame = frame.cast(schema)
-    return (frame if frame.is_sorted(order) else frame.sort(order)).select(schema.names())
+    return (frame if frame.is_sorted(order) else sort_rows(frame, *order)).select(schema.names())
 
 
 def _claim_tables(claims: Claims, life: GeneratedLife) -> dict[str, pl.DataFrame]:

@@ -1,10 +1,13 @@
 """Numbers observed and generated events together, and everything that refers to them."""
 
+import numpy as np
 import polars as pl
 
 from personaworlds.schemas.platforms import ADD_ENTRY
 from personaworlds.schemas.vocabulary import Origin, PlatformOrigin
+from personaworlds.transforms.arrays import group_start, is_group_start
 from personaworlds.transforms.engagements.shard import session_numbers
+from personaworlds.transforms.frames import sort_rows
 from personaworlds.transforms.world.context.world_context import WorldContext
 from personaworlds.transforms.world.generated_events import GeneratedEvents
 
@@ -18,14 +21,14 @@ class Timeline:
         from_log = from_log.with_columns(
             items["item_id"].gather(observed["item"]),
             _entry_ids(context, generated.tables["calendar"]),
-            pl.col("signal").cast(pl.String),
-            origin=pl.lit(Origin.OBSERVED),
+            origin=pl.lit(Origin.OBSERVED, pl.Enum(Origin)),
         )
         added = generated.events.sort("ref").with_columns(
-            origin=pl.lit(Origin.GENERATED), platform_origin=pl.lit(PlatformOrigin.ASSIGNED)
+            origin=pl.lit(Origin.GENERATED, pl.Enum(Origin)), platform_origin=pl.lit(PlatformOrigin.ASSIGNED)
         )
-        events = pl.concat([from_log, added], how="diagonal").sort("user", "ts", maintain_order=True)
-        self.events = events.with_columns(seq=pl.int_range(pl.len()).over("user"), session=session_numbers())
+        events = sort_rows(pl.concat([from_log, added], how="diagonal"), "user", "ts")
+        seq = np.arange(len(events)) - group_start(is_group_start(events["user"].to_numpy()))
+        self.events = events.with_columns(seq=seq, session=session_numbers())
         # Few observed events are referred to by other rows, and joins against all of them would dominate the cost.
         is_referenced = pl.col("signal").is_null() | pl.col("ref").is_in(_referenced(observed, generated).implode())
         self.seqs = self.events.select("user", "ref", "seq", "signal").filter(is_referenced).drop("signal")
@@ -35,6 +38,7 @@ class Timeline:
         for column in rows.columns:
             if column == "ref" or column.endswith("_ref"):
                 seqs = self.seqs.rename({"ref": column, "seq": column.removesuffix("ref") + "seq"})
+                seqs = seqs.filter(pl.col(column).is_in(rows[column].cast(pl.UInt64).implode()))
                 rows = rows.join(seqs, on=["user", column], how="left").drop(column)
             elif column.endswith("_refs"):
                 rows = rows.with_row_index("row")
@@ -65,7 +69,7 @@ def messages_table(observed: pl.DataFrame, written: pl.DataFrame, timeline: Time
         "user", "ref", speaker=pl.lit("user"), text="user_text", origin=pl.lit(Origin.OBSERVED)
     )
     written = written.with_columns(pl.col("writer").fill_null("built_in"), origin=pl.lit(Origin.GENERATED))
-    messages = timeline.numbered(pl.concat([typed, written], how="diagonal")).sort("user", "seq", "turn")
+    messages = sort_rows(timeline.numbered(pl.concat([typed, written], how="diagonal")), "user", "seq", "turn")
     row = pl.int_range(pl.len())
     opens = ((pl.col("seq") != pl.col("seq").shift()) | (pl.col("user") != pl.col("user").shift())).fill_null(True)
     return messages.with_columns(turn=row - pl.when(opens).then(row).forward_fill())

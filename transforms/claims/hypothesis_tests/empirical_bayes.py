@@ -1,5 +1,6 @@
 """The model of interests: each topic has a prior over users' odds ratios, fitted to many users. See docs/model.md."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ class Counts(NamedTuple):
     def log_likelihood(self) -> FloatArray:
         """Of each effect on the grid, against none. The grid is the last axis."""
         hits, trials, chance = (values[..., None] for values in self)
-        return hits * LOG_ODDS_RATIOS - trials * np.log1p(np.clip(chance, TINY, 1) * np.expm1(LOG_ODDS_RATIOS))
+        return hits * LOG_ODDS_RATIOS - trials * np.log(1 + np.clip(chance, TINY, 1) * np.expm1(LOG_ODDS_RATIOS))
 
 
 def volume_counts(hits: FloatArray, trials: FloatArray, expected: FloatArray, other_items: FloatArray) -> Counts:
@@ -48,11 +49,12 @@ def fit_prior(topic: IntArray, counts: Counts, n_users: FloatArray, n_topics: in
     """Topics by effects: the mixture weights, by EM. Each observation stands for `n_users` users of its `topic`."""
     log_likelihood = counts.log_likelihood()
     likelihood = np.exp(log_likelihood - log_likelihood.max(axis=1, keepdims=True))
-    sum_by_topic = sparse.csr_array((n_users, (topic, np.arange(len(topic)))), shape=(n_topics, len(topic)))
+    observation, effect = np.indices(likelihood.shape).reshape(2, -1)
+    cells = observation, topic[observation] * len(LOG_ODDS_RATIOS) + effect
+    by_weight = sparse.csr_array((likelihood.ravel(), cells), shape=(len(topic), n_topics * len(LOG_ODDS_RATIOS)))
     prior = np.tile(DEFAULT_PRIOR, (n_topics, 1))
     for _ in range(EM_ROUNDS):
-        posterior = likelihood * prior[topic]
-        users = sum_by_topic @ (posterior / posterior.sum(axis=1, keepdims=True))
+        users = prior * (by_weight.T @ (n_users / (by_weight @ prior.ravel()))).reshape(prior.shape)
         prior = prior * (_shrunk(users, _shrunk(users.sum(axis=0), DEFAULT_PRIOR)) / prior).clip(0.25, 4) ** EM_STEP
         prior /= prior.sum(axis=1, keepdims=True)
     return prior
@@ -82,6 +84,11 @@ class EmpiricalBayes(NamedTuple):
 
 
 def _log_odds(log_posterior: FloatArray, side: np.ndarray) -> FloatArray:
-    return np.logaddexp.reduce(log_posterior[..., side], axis=-1) - np.logaddexp.reduce(
-        log_posterior[..., ~side], axis=-1
-    )
+    effects = np.ascontiguousarray(np.moveaxis(log_posterior, -1, 0))
+    return _log_sum(effects[side]) - _log_sum(effects[~side])
+
+
+def _log_sum(logs: FloatArray) -> FloatArray:
+    """Over the first axis, always in its order. SciPy's `logsumexp` is several times slower."""
+    largest = logs.max(axis=0)
+    return largest + np.log(reduce(np.add, np.exp(logs - largest)))

@@ -60,12 +60,16 @@ def explorer(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> Findin
     topics = topics.with_columns(niche=pl.col("n_events") * pl.col("supports"))
     liked = likes.join(topics, on="topic_id").group_by("user").agg(pl.col("n_events", "niche").sum())
     niche, everything = (topics[name].sum() - pl.col(name).fill_null(0) for name in ("niche", "n_events"))
-    starts_run = pl.struct("stretch", "topic_id").rle_id().is_first_distinct()
+    main = np.full(len(history.shard.items), -1)
+    main[history.main_topics["item"].to_numpy()] = history.main_topics["topic_id"].to_numpy()
+    seen = history.encounters.with_columns(topic_id=main[history.encounters["item"].to_numpy()])
+    seen = seen.select("obs", "user", "stretch", "topic_id", "positive", "first_time").filter(pl.col("topic_id") >= 0)
+    is_liked = np.zeros(len(history.rows), dtype=bool)
+    is_liked[counts.encounters_on(likes)["obs"].to_numpy()] = True
+    starts_run = is_group_start(seen["stretch"].to_numpy(), seen["topic_id"].to_numpy())
     trials = (
-        history.encounters.join(history.main_topics, on="item", maintain_order="left")
-        .filter("positive", "first_time", starts_run)
+        seen.filter("positive", "first_time", starts_run & ~is_liked[seen["obs"].to_numpy()])
         .select("obs", "user", "stretch", "topic_id")
-        .join(counts.encounters.join(likes, on=["user", "topic_id"], how="semi"), on="obs", how="anti")
         .join(topics.select("topic_id", "supports"), on="topic_id")
         .filter(pl.col("topic_id").filter("supports").n_unique().over("user") >= EXPLORER_TOPICS)
         .join(liked, on="user", how="left")
@@ -77,8 +81,7 @@ def explorer(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> Findin
 def loyalist(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> Findings:
     """Tests whether most of a user's positives are on their few commonest likes. Each positive is a trial."""
     history, population = counts.history, counts.history.shard.population
-    positives = counts.encounters.filter("positive").select("obs", "user", "topic_id")
-    positives = positives.join(likes, on=["user", "topic_id"])
+    positives = counts.encounters_on(likes).filter("positive").select("obs", "user", "topic_id")
     favourites = (
         positives.group_by("user", "topic_id")
         .len()

@@ -71,11 +71,8 @@ def _named(counts: UserTopicCounts, stances: pl.DataFrame) -> pl.DataFrame:
 def _cited(counts: UserTopicCounts, stances: pl.DataFrame) -> pl.DataFrame:
     """Every row on the topic, on one side or the other."""
     rows = counts.history.rows.select("obs", "user", "item", "stretch", "positive")
-    return (
-        rows.join(counts.history.item_topics, on="item")
-        .join(stances.select("claim", "user", "topic_id", "like", "start", "stop"), on=["user", "topic_id"])
-        .with_columns(supports=pl.col("positive") == pl.col("like"))
-    )
+    cited = counts.history.on_topics(rows, stances.select("claim", "user", "topic_id", "like", "start", "stop"))
+    return cited.with_columns(supports=pl.col("positive") == pl.col("like"))
 
 
 def _support(cited: pl.DataFrame, min_support: int) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from personaworlds.transforms.claims.history import HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import MOTIVES_SHARE
 from personaworlds.transforms.claims.hypothesis_tests.trait_test import EXPECTED, RATE, running_test, trait_findings
 from personaworlds.transforms.claims.hypothesis_tests.user_topic_counts import UserTopicCounts
+from personaworlds.transforms.frames import sort_rows
 
 BUDGET = MOTIVES_SHARE / 5  # Each test's share of a user's error budget.
 
@@ -41,8 +42,8 @@ def find_motives(counts: UserTopicCounts, likes: pl.DataFrame, fdr: float) -> li
     positives = history.encounters.filter("positive", "citable", "first_time", has_likes)
     positives = positives.select("obs", "user", "stretch", "item", "explicit").with_row_index("nth")
     topics = likes.select("user", "topic_id", like="claim")
-    liked = positives.join(history.item_topics, on="item").join(topics, on=["user", "topic_id"])
-    liked = liked.select("like", "nth", "obs", "user", "stretch").sort("like", "obs")
+    liked = history.on_topics(positives, topics).select("like", "nth", "obs", "user", "stretch")
+    liked = sort_rows(liked, "like")
     item, explicit = positives["item"].to_numpy(), positives["explicit"].to_numpy()
     features = {trait: (cued[item], CUED) for trait, cued in _cued_items(history, positives).items()}
     has_feed = pl.col("user").is_in(_feed_users(history).implode())

@@ -20,7 +20,9 @@ RECENT_PARTS = (1, 2, 4, 8)
 # The z-score that a recent like needs when the history so far leans the other way.
 RECENT_LIKE = 1.5
 # Most tests hold early, so visits are tried in rounds that double from this many, up to a bound on memory.
-FIRST_ROUND, LARGEST_ROUND = 8, 1024
+FIRST_ROUND, LARGEST_ROUND = 4, 1024
+# Visits tried at a time, so that their arrays stay in the processor's cache.
+BATCH = 16_000
 
 
 def first_held(
@@ -37,7 +39,10 @@ def first_held(
     while len(waiting):
         owner, visit = expand_ranges(tried[waiting], np.minimum(tried[waiting] + step, last[waiting]))
         stance = waiting[owner]
-        start = _passing_window(counts, test, pair[stance], like[stance], counts.stretch[visit] + 1, fdr, penalty)
+        start = np.empty(len(visit), np.int64)
+        for at in np.array_split(np.arange(len(visit)), 1 + len(visit) // BATCH):
+            stop = counts.stretch[visit[at]] + 1
+            start[at] = _passing_window(counts, test, pair[stance[at]], like[stance[at]], stop, fdr, penalty)
         passed = np.flatnonzero(start >= 0)
         passed = passed[is_group_start(stance[passed])]
         onset[stance[passed]], since[stance[passed]] = counts.stretch[visit[passed]], start[passed]

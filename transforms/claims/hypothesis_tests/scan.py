@@ -30,8 +30,8 @@ PART_SESSIONS = 6
 REVERSAL_CONTRAST, REVERSAL_LIKE, REVERSAL_DISLIKE = 2.5, 0.0, 2.0
 # A contrast that large is rare without a stance, so it raises the prior log-odds of each side by this much.
 REVERSAL_BONUS = 2.0
-# Pairs scanned at a time, which bounds memory.
-BATCH = 10_000
+# Pairs scanned at a time, so that their arrays stay in the processor's cache.
+BATCH = 4_000
 
 
 def weigh_interests(counts: UserTopicCounts, test: StanceTest, edges: IntArray, min_support: int) -> pl.DataFrame:
@@ -71,7 +71,7 @@ def _weigh(
 
 
 def _stances(test: StanceTest, window: Window, like: BoolArray | bool, prior: float = 0) -> pl.DataFrame:
-    like = np.broadcast_to(like, window.pair.shape)
+    like = np.broadcast_to(like, window.shape)
     support = np.where(like, window.n_positive, window.n_encounters - window.n_positive)
     columns = {"user": window.user, "pair": window.pair, "start": window.start, "stop": window.stop, "like": like}
     return pl.DataFrame({**columns, "support": support, "log_odds": log_odds(test, window, like) + prior})

@@ -11,6 +11,7 @@ from personaworlds.transforms.claims.findings import Findings, make_findings
 from personaworlds.transforms.claims.history import HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.significance import TINY, binomial_z, normal_sf
 from personaworlds.transforms.claims.hypothesis_tests.small_logs import basis_of
+from personaworlds.transforms.frames import sort_rows
 
 RATE, EXPECTED = pl.col("rate"), pl.col("expected_rate")
 # About how correlated the rows of one stretch are. It gives the design effect, which shrinks the effective sample.
@@ -19,7 +20,7 @@ INTRA_SESSION_CORRELATION = 0.1
 
 def running_test(trials: pl.DataFrame, key: str) -> pl.DataFrame:
     """A cumulative binomial test for each `key` and `stretch`. `trials` has `obs`, `supports` and its null `chance`."""
-    trials = trials.sort(key, "obs")
+    trials = sort_rows(trials, key, "obs")
     keys, stretch = trials[key].to_numpy(), trials["stretch"].to_numpy()
     first = np.flatnonzero(is_group_start(keys, stretch))
     span = first, np.append(first[1:], len(trials))[: len(first)]

@@ -14,6 +14,7 @@ from personaworlds.transforms.arrays import (
     FloatArray,
     IntArray,
     PrefixSums,
+    expand_ranges,
     group_cumsum,
     group_start,
     group_sums,
@@ -21,6 +22,7 @@ from personaworlds.transforms.arrays import (
 )
 from personaworlds.transforms.claims.history import HistoryIndex
 from personaworlds.transforms.claims.hypothesis_tests.volume import Volume
+from personaworlds.transforms.frames import matching_rows
 
 # A stretch's baseline is read from its other rows plus this many at the user's usual rate. It suits baselines whose
 # spread is about one in log-odds, and `_overdispersion` makes up for stronger ones.
@@ -78,6 +80,13 @@ class UserTopicCounts:
         """The pair's first visit in or after that stretch."""
         return np.searchsorted(self.keys, pair * (len(self.history.user) + 1) + stretch)
 
+    def encounters_on(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Those of `encounters` that are on these distinct pairs of `user` and `topic_id`."""
+        own = pl.DataFrame({"user": self.user, "topic_id": self.topic}).with_row_index("pair")
+        pair = own.join(pairs, on=["user", "topic_id"], how="semi")["pair"].sort().to_numpy()
+        starts, stops = (self.n_encounters(0, self.first[each]).astype(np.int64) for each in (pair, pair + 1))
+        return self.encounters[expand_ranges(starts, stops)[1]]
+
 
 def usual_rate(
     history: HistoryIndex, user: IntArray, stop: IntArray, weight: FloatArray, positive_weight: FloatArray
@@ -125,15 +134,16 @@ def count_user_topics(history: HistoryIndex, min_items: int) -> UserTopicCounts:
 def _topic_encounters(history: HistoryIndex, min_items: int) -> tuple[pl.DataFrame, sparse.csr_array]:
     """The encounters on each pair, in order, and the distinct items of every user on every topic."""
     n_users, n_topics = len(history.user_keys), len(history.shard.population.topics)
-    places = history.encounters.select("position", "user", "item").join(history.item_topics, on="item")
-    user, topic, position = (places[name].to_numpy() for name in ("user", "topic_id", "position"))
+    position, place = matching_rows(history.item_topics["item"], history.encounters["item"])
+    user, topic = history.encounters["user"].to_numpy()[position], history.item_topics["topic_id"].to_numpy()[place]
     keys = np.sort((user * n_topics + topic) * len(history.encounters) + position)
     pair, position = np.divmod(keys, max(len(history.encounters), 1))
     opens_pair = is_group_start(pair)
     group = np.cumsum(opens_pair) - 1
     distinct = np.bincount(group, history.encounters["first_time"].to_numpy()[position])
     n_items = sparse.csr_array((distinct, np.divmod(pair[opens_pair], max(n_topics, 1))), shape=(n_users, n_topics))
-    pair, position = (values[distinct[group] >= min_items] for values in (pair, position))
+    kept = np.flatnonzero((distinct >= min_items)[group])
+    pair, position = pair[kept], position[kept]
     columns = ("obs", "user", "stretch", "positive", "first_time", "counted", "weight")
     encounters = history.encounters.select(columns)[position].with_columns(topic_id=pair % max(n_topics, 1))
     stretch = encounters["stretch"].to_numpy()

@@ -12,6 +12,8 @@ BINGE_ITEMS, BINGE_FACTOR = 1.0, 4.0
 # A user alone is compared with their own median topic, times this margin for how much topics differ in popularity,
 # and times the number of a topic's children.
 LONE_MARGIN = 3.0
+# Pairs whose shares fit in a core's cache.
+BLOCK = 1_000
 
 
 def others_share(on_topic: FloatArray, totals: FloatArray) -> FloatArray:
@@ -45,14 +47,20 @@ class Volume:
         )
         """For each user, the items that the shares are estimated from. A lone user's shares are not estimates."""
         self._user_items_so_far = self.user_items.cumsum(axis=1)
-        others = np.maximum(population.by_topic[topic] - by_period(pair, self._period[stretch], new, len(user)), 0)
-        self._share = others_share(others, np.maximum(population.totals - self.user_items[user], 0))
+        # These are the largest arrays of a build, so they are worked on in place, and a block at a time.
+        self._share = by_period(pair, self._period[stretch], new, len(user))
+        other_totals = np.maximum(population.totals - self.user_items, 0)
+        for block in (slice(start, start + BLOCK) for start in range(0, len(user), BLOCK)):
+            others = np.maximum(population.by_topic[topic[block]] - self._share[block], 0)
+            self._share[block] = others_share(others, other_totals[user[block]])
         if (is_lone_user := history.is_lone_user(user)).any():
             median = np.median(population.by_topic.sum(axis=1)) / population.totals.sum()
             parents = history.shard.population.topics["parent_ids"].explode().drop_nulls().to_numpy()
             breadth = np.maximum(np.bincount(parents, minlength=len(population.by_topic)), 1)
             self._share[is_lone_user] = np.minimum(LONE_MARGIN * median * breadth[topic[is_lone_user], None], 1)
-        self._expected_so_far = (self._share * self.user_items[user]).cumsum(axis=1)
+        self._expected_so_far = self.user_items[user]
+        self._expected_so_far *= self._share
+        self._expected_so_far.cumsum(axis=1, out=self._expected_so_far)
         cap = BINGE_ITEMS + BINGE_FACTOR * sizes[stretch] * self._share[pair, self._period[stretch]]
         self.observed = PrefixSums(np.minimum(new, cap))
         """Over visits."""

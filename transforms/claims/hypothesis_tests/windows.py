@@ -1,6 +1,7 @@
 """What a user saw of a topic within a window, and how they responded, using nothing after its end."""
 
-from functools import cached_property
+from copy import copy
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import logit
@@ -14,11 +15,12 @@ NO_WORSE_Z = -1.0
 
 
 class Window:
-    """Arrays of one shape: pairs, each over the stretches from `start` up to `stop`."""
+    """Arrays that broadcast to one `shape`: pairs, each over the stretches from `start` up to `stop`."""
 
     def __init__(self, counts: UserTopicCounts, pair: IntArray, start: IntArray, stop: IntArray) -> None:
         self.counts, self.history, self.taken = counts, counts.history, counts.responses
-        self.pair, self.start, self.stop = pair, start, stop = np.broadcast_arrays(pair, start, stop)
+        self.pair, self.start, self.stop = pair, start, stop
+        self.shape = np.broadcast_shapes(pair.shape, start.shape, stop.shape)
         self.user, self.topic = counts.user[pair], counts.topic[pair]
         self.visits = counts.visit_at(pair, start), counts.visit_at(pair, stop)
         self.visits_so_far = counts.first[pair], self.visits[1]
@@ -31,7 +33,21 @@ class Window:
         self.rate = self.taken.positive_weight(*self.visits) / self.weight
 
     def __getitem__(self, at: BoolArray | tuple[IntArray, IntArray]) -> "Window":
-        return Window(self.counts, self.pair[at], self.start[at], self.stop[at])
+        """Some of the windows, with what has been worked out for them."""
+        places = np.nonzero(at) if isinstance(at, np.ndarray) else at
+        part = copy(self)
+        part.shape = places[0].shape
+
+        @cache
+        def flat(shape: tuple[int, ...]) -> IntArray:
+            return np.ravel_multi_index(places, shape, mode="clip")
+
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray):
+                setattr(part, name, value.take(flat(value.shape)))
+            elif isinstance(value, tuple) and name != "shape":
+                setattr(part, name, tuple(each.take(flat(each.shape)) for each in value))
+        return part
 
     @cached_property
     def n_all_new(self) -> FloatArray:

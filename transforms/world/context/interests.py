@@ -7,9 +7,9 @@ import polars as pl
 
 from personaworlds.schemas.vocabulary import Kind, Relation, State
 from personaworlds.transforms import keyed_random
-from personaworlds.transforms.arrays import IntArray
+from personaworlds.transforms.arrays import IntArray, is_group_start
 from personaworlds.transforms.claims import Claims
-from personaworlds.transforms.frames import group_ranges
+from personaworlds.transforms.frames import group_ranges, sort_rows
 from personaworlds.transforms.writing.mentions import quotable_topics
 
 # Trying a bounded number of a user's intervals keeps the work linear for users with thousands.
@@ -84,8 +84,10 @@ def index_interests(claims: Claims, observed: pl.DataFrame, items: pl.DataFrame,
         .sort("user", "since", "topic_id", "claim_id")
     )
     quotes = support.select("ts", "obs", "item").with_columns(items["item_id"].gather(support["item"]))
-    first_seen = observed.group_by("user", "topic_id").agg(since=pl.col("ts").min()).filter(is_quotable)
-    return InterestIndex(intervals, quotes, first_seen.sort("user", "topic_id"))
+    seen = observed.select("user", "topic_id", since="ts").filter(is_quotable)
+    seen = sort_rows(seen, "user", "topic_id")
+    first_seen = seen.filter(is_group_start(seen["user"].to_numpy(), seen["topic_id"].to_numpy()))
+    return InterestIndex(intervals, quotes, first_seen)
 
 
 def _active_interval(intervals: pl.DataFrame, rows: pl.DataFrame, purpose: str) -> IntArray:

@@ -42,19 +42,25 @@ class Subjects:
         Each is null where there is none to name. The hashtag is a term of the topic that the item, if any, carries.
         """
         about = take_rows(self.topics.drop("topic_id"), rows["topic_id"])
-        items = self._quotable_parts(rows["item"])
-        terms, common = pl.col("terms"), pl.col("terms").list.set_intersection("tags").list.sort()
-        usable = pl.when(pl.col("item").is_null()).then(terms).otherwise(common)
-        tag = usable.list.get(below_expr(usable.list.len(), "hashtag", "ref"), null_on_oob=True)
-        is_hashtag = tag.str.contains(r"^\p{L}[\p{L}\d]*$") & tag.str.len_chars().is_between(*TAG_LENGTHS)
-        return (
-            rows.with_columns(about)
-            .join(items, on="item", how="left", maintain_order="left")
-            .with_columns(
-                pl.when("may_quote").then("quote").alias("quote"), hashtag=pl.when(is_hashtag).then("#" + tag)
-            )
-            .drop("terms", "tags", "may_quote")
+        described = rows.with_columns(about).join(
+            self._quotable_parts(rows["item"]), on="item", how="left", maintain_order="left"
         )
+        return described.with_columns(
+            pl.when("may_quote").then("quote").alias("quote"), self._hashtags(described)
+        ).drop("terms", "tags", "may_quote")
+
+    @staticmethod
+    def _hashtags(rows: pl.DataFrame) -> pl.Series:
+        """Lists are slow, so only the rows with a topic are looked at."""
+        on_topic = rows["terms"].is_not_null().arg_true()
+        terms, common = pl.col("terms"), pl.col("terms").list.set_intersection("tags").list.sort()
+        rows_on_topic = rows.select("ref", "item", "terms", "tags")[on_topic]
+        usable = rows_on_topic.select("ref", usable=pl.when(pl.col("item").is_null()).then(terms).otherwise(common))
+        nth = below_expr(pl.col("usable").list.len(), "hashtag", "ref")
+        tags, tag = usable.select(tag=pl.col("usable").list.get(nth, null_on_oob=True)), pl.col("tag")
+        is_hashtag = tag.str.contains(r"^\p{L}[\p{L}\d]*$") & tag.str.len_chars().is_between(*TAG_LENGTHS)
+        hashtags = tags.select(hashtag=pl.when(is_hashtag).then("#" + tag)).to_series()
+        return hashtags.clear(len(rows)).scatter(on_topic, hashtags)
 
     def _quotable_parts(self, numbers: pl.Series) -> pl.DataFrame:
         items = self._items.select("item", "text", "tags", "sensitive")[numbers.drop_nulls().unique()]
