@@ -69,7 +69,7 @@ def prepare_embedder(settings: TopicsSettings, warn: Callable[[str], None]) -> E
 
 
 def _load(key: str, name: str, files: list[Path]) -> Embedder:
-    model = SentenceModel(files[0].read_text("utf-8"), files[1].read_bytes())
+    model = SentenceModel(files[0].read_text("utf-8"), files[1])
     texts = fixed_texts()
     digest = hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
     try:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,10 @@ BATCH_SIZE = 256
 
 @dataclass(frozen=True)
 class SentenceModel:
-    """Holds the content of the model's files, so that a worker on another machine can run it."""
+    """A pickled copy holds the content of the model's file, so that a worker on another machine can run it."""
 
     tokenizer_json: str
-    onnx: bytes
+    onnx: Path | bytes
 
     def __call__(self, texts: list[str]) -> Vectors:
         """The mean of the model's outputs for each text. Texts of equal length go together, without padding."""
@@ -38,7 +39,7 @@ class SentenceModel:
         return np.concatenate(vectors)[np.argsort(order)]
 
     def __reduce__(self) -> tuple[type, tuple[str, bytes]]:
-        return type(self), (self.tokenizer_json, self.onnx)
+        return type(self), (self.tokenizer_json, self.onnx.read_bytes() if isinstance(self.onnx, Path) else self.onnx)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

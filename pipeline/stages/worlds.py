@@ -16,6 +16,7 @@ from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms.coverage import count_coverage
 from personaworlds.transforms.engagements.shard import PopulationStats, Shard, make_shard
 from personaworlds.transforms.privacy.linkability import pick_probes
+from personaworlds.transforms.text.segmenter import free_tokenizers
 from personaworlds.transforms.world.continuation.recall import USER_TABLES, Previous
 from personaworlds.transforms.world.tables import world_tables
 
@@ -29,6 +30,7 @@ class WorldsPart(NamedTuple):
 
 
 def process(job: Job, part: int) -> WorldsPart:
+    free_tokenizers()  # No more text is read, and this stage needs the most memory.
     population = job.get(PopulationStats)
     if job.settings.writer.model is not None:
         wording, bespoke = job.get(data.ModelWording), job.gather(data.BESPOKE_LINES, part, n_shards(job))
@@ -37,11 +39,14 @@ def process(job: Job, part: int) -> WorldsPart:
     tables = world_tables(shard, job.read(data.KEPT_ITEMS, part), job.settings, load_previous(job, part, shard))
     for name, frame in tables.items():
         job.write_table(TABLES[name], part, frame)
-    job.write(data.CITED_ITEMS, part, cited_items(tables, part, n_shards(job)), n_shards(job))
-    observed = tables["events"].filter(origin=Origin.OBSERVED)
+    # Generated events may also point at an item that the shard's users never saw.
+    generated = tables["events"].select("item_id", "origin").filter(origin=Origin.GENERATED)["item_id"]
+    cited = cited_items(pl.concat([shard.items["item_id"], generated]), tables["items"], part, n_shards(job))
+    job.write(data.CITED_ITEMS, part, cited, n_shards(job))
+    observed = tables["events"].select("user_id", "item_id", "ts", "origin").filter(origin=Origin.OBSERVED)
     job.write(data.PROBES, part, pick_probes(observed, shard.population.n_users))
-    with_topic = shard.items["item_id"].gather(shard.item_topics["item"].unique())
-    coverage = count_coverage(observed, shard.items, with_topic, tables["claims"])
+    numbered, items = observed.with_columns(item_id=shard.observed["item"]), shard.items.select("text", item_id="item")
+    coverage = count_coverage(numbered, items, shard.item_topics["item"], tables["claims"])
     coverage["sensitive_events"] = int(shard.items["sensitive"].gather(shard.observed["item"]).sum())
     return WorldsPart(len(tables["users"]), task_cohort.candidates(job, tables), coverage)
 

@@ -3,7 +3,6 @@
 import tomllib
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -50,7 +49,8 @@ def language_shares(texts: pl.Series) -> dict[str, float]:
     prose = [each for each in words if each]
     codes = [ENGLISH if _looks_english(each) else _UNKNOWN for each in prose]
     if codes.count(_UNKNOWN) > MIN_FOREIGN_SHARE * len(sample):
-        identified = (_identifier().classify(" ".join(each))[0] for each in prose)
+        identifier = _identifier()
+        identified = (identifier.classify(" ".join(each))[0] for each in prose)
         codes = [guess if code == _UNKNOWN else code for code, guess in zip(identified, codes, strict=True)]
     counts = Counter(code for code in codes if code != _UNKNOWN)
     found = sorted((-count, code) for code, count in counts.items() if count >= MIN_SHARE * len(sample))
@@ -83,8 +83,8 @@ def _common_english() -> frozenset[str]:
     return frozenset(get_frequency_dict(ENGLISH, "small"))
 
 
-@cache
 def _identifier() -> "LanguageIdentifier":
+    """It takes 90 MB and a build asks it once, so it is not kept."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True, min_confidence=MIN_PROBABILITY)

@@ -1,6 +1,8 @@
 """Word segmentation: splits CamelCase at its capitals, and #runtogether letters by a unigram model."""
 
-from itertools import chain
+from collections.abc import Callable
+from functools import cache
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,9 @@ import polars as pl
 SHORTEST_RUN = 6
 # Below any word's score, so that a letter is unknown only when no word covers it.
 _UNKNOWN_SCORE = -1000.0
+# A few runs are split sooner by a tokenizer of only the words within them. That is done until it has cost about as much
+# as compiling the whole vocabulary. Both costs are in substrings listed.
+COMPILING_COST, LOOKUP_COST = 500_000, 30_000
 
 
 def split_at_boundaries(text: pl.Expr, boundaries: tuple[str, ...], part: str) -> pl.Expr:
@@ -33,16 +38,38 @@ class Segmenter:
     """
 
     def __init__(self, vocabulary: pl.DataFrame) -> None:
-        from tokenizers import Tokenizer, models
-
-        scores = [("<unk>", _UNKNOWN_SCORE), *vocabulary.select("word", "score").rows()]
-        tokenizer: Any = Tokenizer(models.Unigram(scores, 0, False))
-        # Beside TRL, rewards are computed with the older `tokenizers` that transformers needs, which has no `compile`.
-        self._encode = (tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer).encode
-        self._entries = pl.concat([vocabulary.clear(1), vocabulary], rechunk=True)
+        self.vocabulary, self._spent = vocabulary, 0
 
     def segment(self, runs: pl.Series) -> pl.DataFrame:
         """A row per word: `run` (its position in `runs`) and the vocabulary's columns, null for unknown letters."""
-        encoded = [self._encode(run).ids for run in runs.to_list()]
+        texts = runs.to_list()
+        self._spent += LOOKUP_COST + sum(len(text) ** 2 // 2 for text in texts)
+        encode, entries = _compiled(self._words_within(texts)) if self._spent < COMPILING_COST else _whole(self)
+        encoded = [encode(text).ids for text in texts]
         run = np.repeat(np.arange(len(runs)), np.fromiter(map(len, encoded), np.int64))
-        return self._entries[np.fromiter(chain.from_iterable(encoded), np.int64)].with_columns(run=run)
+        return entries[np.fromiter(chain.from_iterable(encoded), np.int64)].with_columns(run=run)
+
+    def _words_within(self, texts: list[str]) -> pl.DataFrame:
+        parts = [text[start:end] for text in texts for start, end in combinations(range(len(text) + 1), 2)]
+        return self.vocabulary.filter(pl.col("word").is_in(pl.Series(parts, dtype=pl.String).implode()))
+
+
+def free_tokenizers() -> None:
+    """Frees the whole vocabularies, which take 70 MB each once compiled. They are compiled again if needed."""
+    _whole.cache_clear()
+
+
+@cache
+def _whole(segmenter: Segmenter) -> tuple[Callable[[str], Any], pl.DataFrame]:
+    return _compiled(segmenter.vocabulary)
+
+
+def _compiled(vocabulary: pl.DataFrame) -> tuple[Callable[[str], Any], pl.DataFrame]:
+    """A function that encodes a run, and the row that each of its ids stands for."""
+    from tokenizers import Tokenizer, models
+
+    scores = [("<unk>", _UNKNOWN_SCORE), *vocabulary.select("word", "score").rows()]
+    tokenizer: Any = Tokenizer(models.Unigram(scores, 0, False))
+    # Beside TRL, rewards are computed with the older `tokenizers` that transformers needs, which has no `compile`.
+    encode = (tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer).encode
+    return encode, pl.concat([vocabulary.clear(1), vocabulary], rechunk=True)

@@ -5,7 +5,7 @@ the answers. So every file is read a fixed number of times, however many shards 
 """
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import polars as pl
@@ -24,9 +24,9 @@ BULKY_COLUMNS = ("text", "tags")
 Frames = dict[str, pl.DataFrame]
 
 
-def cited_items(tables: Mapping[str, pl.DataFrame], part: int, shards: int) -> pl.DataFrame:
-    """`item_id` and `shard`: the items of this shard's `events` that its own part of `items` lacks."""
-    ids = tables["events"].select(pl.col("item_id").unique()).join(tables["items"], on="item_id", how="anti")
+def cited_items(seen: pl.Series, own: pl.DataFrame, part: int, shards: int) -> pl.DataFrame:
+    """`item_id` and `shard`: the items `seen` in this shard's `events` that its `own` part of `items` lacks."""
+    ids = seen.unique().to_frame().join(own, on="item_id", how="anti")
     # A damaged id is for the checks to report.
     return ids.filter(shard_of("item_id", shards, strict=False) != part).with_columns(shard=pl.lit(part, pl.Int32))
 
@@ -55,8 +55,8 @@ def looked_up(release: Location, scope: Scope) -> Iterator[Callable[[int], Frame
             return read_buckets((Location.of(f"{folder}/{name}-{each}") for each in parts), key, part, len(parts))
 
         for part in parts:
-            ids = {name: _read(release, scope.tables[name], part, ["item_id"]) for name in ("events", "items")}
-            write("cited", part, cited_items(ids, part, scope.shards), "item_id")
+            events, own = (_read(release, scope.tables[name], part, ["item_id"]) for name in ("events", "items"))
+            write("cited", part, cited_items(events["item_id"], own, part, scope.shards), "item_id")
         found: Frames = {}
         for part in parts:
             found = rows_of_cited(release, part, scope, gather("cited", part, "item_id"))
