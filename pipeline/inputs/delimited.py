@@ -45,7 +45,12 @@ def delimited_records(
     is_ragged = pl.col(str(named_width - 1)).is_null() | (pl.col("extra").str.strip_chars() != "")
     is_undecodable = UNDECODABLE in block and pl.any_horizontal(cells.str.contains(UNDECODABLE))
     error = pl.when(is_undecodable).then(pl.lit("bad_encoding")).when(is_ragged).then(pl.lit("wrong_field_count"))
-    rows = rows.with_columns(line=line + first, error=error).filter(~is_blank, ~is_header)
+    rows = rows.with_columns(line=line + first, error=error)
+    # One field rules out nearly every row.
+    name, probe = next(iter(fields.items()), ("", pl.col("0")))
+    suspects = rows.filter(probe.fill_null("").str.strip_chars().is_in(["", name]))
+    if len(skipped := suspects.filter(is_blank | is_header)):
+        rows = rows.join(skipped, on="line", how="anti", maintain_order="left")
     columns = {name: rows.select(field.replace("", None)).to_series() for name, field in fields.items()}
     if "\r" in block:
         columns = {name: values.str.replace_all(HIDDEN_CR, "\n") for name, values in columns.items()}

@@ -17,8 +17,8 @@ from personaworlds.pipeline.inputs.parquet import parquet_records
 from personaworlds.transforms.engagements.field_parsing.impressions import one_per_impression
 from personaworlds.transforms.engagements.field_parsing.records import Records
 
-SPLIT_BYTES = 48 << 20
-SPLIT_ROWS = 500_000
+SPLIT_BYTES = 96 << 20
+SPLIT_ROWS = 1_000_000
 BLOCK_BYTES = 8 << 20
 # Smaller files are not opened for planning, and are assumed to be compressed this well.
 SMALL_FILE = 1 << 20
@@ -67,7 +67,9 @@ def _pieces(file: File, options: ReadOptions) -> list[tuple[Piece, int]]:
         is_lines = layout and layout.format in ("csv", "jsonl") and layout.text.newline
         is_divisible = layout and is_lines and layout.text.encoding in ("utf-8", "cp1252") and file.is_plain()
     if is_divisible:
-        step = -(-file.size // -(-file.size // SPLIT_BYTES))
+        # An even number, so that two workers finish together.
+        n_pieces = 2 * -(-file.size // (2 * SPLIT_BYTES)) if file.size > SPLIT_BYTES else 1
+        step = -(-file.size // n_pieces)
         return [(Piece(file, start, start + step), step) for start in range(0, file.size, step)]
     return [(Piece(file), file.size * COMPRESSION_RATIO)]
 

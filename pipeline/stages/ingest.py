@@ -16,8 +16,8 @@ from personaworlds.transforms.engagements.item_attributes import anonymize_attri
 from personaworlds.transforms.text.spreadsheet import guard_formulas
 
 # Spill files are large, as an id or a text is processed once per file, and every later part opens each file.
-SPILL_ROWS = 500_000
-SPILL_BYTES = 96 << 20
+SPILL_ROWS = 1_000_000
+SPILL_BYTES = 192 << 20
 # Scrubbing a text takes tens of times its size in memory, so it is given this much at a time.
 SCRUB_BYTES = 4 << 20
 

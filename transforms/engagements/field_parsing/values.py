@@ -3,7 +3,7 @@
 import polars as pl
 
 from personaworlds.transforms.engagements.field_parsing.headers import WORDS
-from personaworlds.transforms.text.columns import map_non_ascii
+from personaworlds.transforms.text.columns import map_non_ascii, map_where
 from personaworlds.transforms.text.markup import strip_markup
 from personaworlds.transforms.text.tags import FIELD_SEPARATOR
 
@@ -13,6 +13,11 @@ CALENDAR_DAYS = 3_000_000  # From 1970 to just past the year 9999.
 EXACT_UP_TO = {True: 2.0**53, False: 2.0**24}
 # `12e45` could be hexadecimal, so a float must have a point or a plus.
 FLOAT_ID = r"^-?(?:[0-9][.,][0-9]+[eE]\+?[0-9]{1,3}|[0-9][eE]\+[0-9]{1,3}|[0-9]{16,}\.0+)$"
+# A no-break space, and at least every character that NFC may change or join: marks, jamo, and duplicates of others.
+MAY_CHANGE = (
+    r"[\xa0\p{M}\u0374\u037e\u0387\u0958-\u0fff\u1100-\u11ff\u1f70-\u2001\u2126-\u212b\u2329\u232a\u2adc\uf900-\ufb4f"
+    r"\U00010000-\U0001efff\U0002f800-\U0002fa1f]"
+)
 
 
 def as_text(values: pl.Series) -> pl.Series:
@@ -94,7 +99,11 @@ def as_normalized_text(values: pl.Series) -> pl.Series:
     text = as_text(values)
     if text.str.contains("\r", literal=True).any():
         text = text.str.replace_all("\r\n?", "\n")
-    return map_non_ascii(text, lambda some: some.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True))
+    return map_non_ascii(text, lambda some: map_where(some, some.str.contains(MAY_CHANGE), _normalized))
+
+
+def _normalized(text: pl.Series) -> pl.Series:
+    return text.str.normalize("NFC").str.replace_all("\u00a0", " ", literal=True)
 
 
 def join_fields(columns: list[pl.Series]) -> pl.Series:
