@@ -1,7 +1,7 @@
 """Writes and reads one part of a release's table."""
 
 import hashlib
-from typing import Any
+from collections.abc import Sequence
 
 import polars as pl
 import pyarrow as pa
@@ -30,8 +30,11 @@ def write_part(release: Location, table: Table, part: int, frame: pl.DataFrame) 
             writer.write_table(rows.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).cast(table.schema))
 
 
-def read_part(release: Location, table: Table, part: int, **options: Any) -> pl.DataFrame:
-    return pl.DataFrame(pq.read_table(pa.BufferReader((release / table.file(part)).read_bytes()), **options))
+def read_part(
+    release: Location, table: Table, part: int, *where: pl.Expr, columns: Sequence[str] = ("*",)
+) -> pl.DataFrame:
+    rows = pl.scan_parquet((release / table.file(part)).read_bytes())
+    return rows.filter(True, *where).select(columns).collect().rechunk()
 
 
 def checksum(content: bytes) -> str:

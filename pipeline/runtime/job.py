@@ -1,7 +1,7 @@
 """One build as its workers see it: its settings, and the data that its stages pass on in the run's folder."""
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -129,9 +129,9 @@ class Job:
         _require_declared(table, self.writable)
         parquet.write_part(self.release, table, part, frame)
 
-    def read_table(self, table: Table, part: int, **options: Any) -> pl.DataFrame:
+    def read_table(self, table: Table, part: int, *where: pl.Expr, columns: Sequence[str] = ("*",)) -> pl.DataFrame:
         _require_declared(table, self.readable)
-        return parquet.read_part(self.release, table, part, **options)
+        return parquet.read_part(self.release, table, part, *where, columns=columns)
 
     def _files(self, spill: Spill, part: int, parts: int) -> list[Location]:
         listed = self._fetch(self._path(spill, self.readable), Location.files)

@@ -49,7 +49,7 @@ def choose(job: Job, shards: list[Candidates]) -> data.TaskCohort:
 
 
 def claims_of(job: Job, shard: int, users: list[str]) -> pl.DataFrame:
-    return job.read_table(CLAIMS, shard, columns=list(CLAIM_COLUMNS), filters=[("user_id", "in", users)])
+    return job.read_table(CLAIMS, shard, pl.col("user_id").is_in(users), columns=CLAIM_COLUMNS)
 
 
 def _batches(cohort: pl.DataFrame, shards: int) -> list[dict[int, list[str]]]:

@@ -16,7 +16,7 @@ from personaworlds.schemas.tables.topics import TOPICS
 from personaworlds.schemas.tables.twins import TWINS
 from personaworlds.schemas.vocabulary import Origin
 from personaworlds.transforms.engagements.shard import PopulationStats
-from personaworlds.transforms.privacy.packing import unpacked
+from personaworlds.transforms.privacy.packing import packed, unpacked
 from personaworlds.transforms.tasks import audit
 from personaworlds.transforms.tasks.build import make_tasks
 from personaworlds.transforms.tasks.histories import SOURCES, TopicPopularity
@@ -61,14 +61,15 @@ def _tasks(job: Job, members: Mapping[int, list[str]], cohort: data.TaskCohort) 
 
 
 def _read_back(job: Job, shard: int, users: list[str]) -> dict[str, pl.DataFrame]:
-    tables = {name: job.read_table(TABLES[name], shard).filter(pl.col("user_id").is_in(users)) for name in SOURCES}
-    generated = [("origin", "=", str(Origin.GENERATED))]
-    of_items = {
-        "items": job.read_table(ITEMS, shard, columns=["item_id", "text"], filters=generated),
-        "observed_items": unpacked(job.gather(data.SHARD_ITEMS, shard, n_shards(job))).drop("shard", "tags"),
-        "item_topics": unpacked(job.gather(data.SHARD_ITEM_TOPICS, shard, n_shards(job))).drop("shard"),
-    }
-    return tables | {name: rows.join(tables["events"], on="item_id", how="semi") for name, rows in of_items.items()}
+    tables = {name: job.read_table(TABLES[name], shard, pl.col("user_id").is_in(users)) for name in SOURCES}
+    seen = tables["events"].select("item_id").unique()
+    generated = job.read_table(ITEMS, shard, pl.col("origin") == Origin.GENERATED, columns=("item_id", "text"))
+    observed, item_topics = (
+        unpacked(job.gather(spill, shard, n_shards(job)).drop("shard").join(packed(seen), on="item_id", how="semi"))
+        for spill in (data.SHARD_ITEMS, data.SHARD_ITEM_TOPICS)
+    )
+    items = generated.join(seen, on="item_id", how="semi")
+    return tables | {"items": items, "observed_items": observed.drop("tags"), "item_topics": item_topics}
 
 
 def _population(job: Job, cohort: data.TaskCohort) -> TopicPopularity:

@@ -15,7 +15,7 @@ def contact_details(table: Table, frame: pl.DataFrame) -> Iterator[str]:
     """Yields the column and key of each row that holds contact details, and never the text itself."""
     for column in table.columns:
         name = column.name
-        if frame.schema[name] not in (pl.String, pl.List(pl.String)) or _repeats_another_table(table, column):
+        if frame.schema[name] not in (pl.String, pl.List(pl.String)) or _is_covered(table, column):
             continue
         keys = [key for key in table.key if key != name]
         rows = frame.select(*keys, name)
@@ -23,14 +23,13 @@ def contact_details(table: Table, frame: pl.DataFrame) -> Iterator[str]:
         values = rows[name].drop_nulls()
         if column.references or name.endswith(("_id", "_ids")) or name == "speaker":  # It holds ids.
             values = values.filter(~values.str.contains(HASH))
-        elif column.vocabulary:
-            values = values.filter(~values.is_in([str(word) for word in column.vocabulary]))
         found = values.filter(has_contact_details(values)).unique()
         if len(found):
             for row in rows.filter(pl.col(name).is_in(found.implode())).iter_rows(named=True):
                 yield " ".join([f"column={table.name}.{name}", *(f"{key}={row[key]}" for key in keys)])
 
 
-def _repeats_another_table(table: Table, column: Column) -> bool:
-    """Whether the column refers to another table. That one is searched, and `references` fails on any other value."""
-    return bool(column.references) and not str(column.references).startswith(f"{table.name}.")
+def _is_covered(table: Table, column: Column) -> bool:
+    """Whether `vocabularies` or `references` fails on any value but ours, or those of a table that is searched."""
+    refers = bool(column.references) and not str(column.references).startswith(f"{table.name}.")
+    return refers or bool(column.vocabulary)

@@ -19,20 +19,18 @@ def shard_frames(scope: Scope, tables: Frames, others: Frames) -> tuple[Frames, 
 
     An item table also has the `others`, which were looked up in other parts. Its `own_` frame is without them.
     """
-    code = pl.Categorical(pl.Categories.random())
-    columns = (column for table in scope.tables.values() for column in table.columns)
-    pointing = {column.name for column in columns if (column.references or "").partition(".")[2] in IDS}
-    ids = pl.selectors.by_name(*sorted({*IDS, *pointing}), require_all=False)
-    coded = {name: _coded(rows, ids, code) for name, rows in tables.items()}
-    views = dict(tables)
-    for table in scope.tables.values():
-        if table.per_item:
-            name = table.name
-            views[f"own_{name}"], coded[f"own_{name}"] = views[name], coded[name]
+    views = tables | {f"own_{table.name}": tables[table.name] for table in scope.tables.values() if table.per_item}
     for name, theirs in others.items():
         views[name] = pl.concat([views[name], theirs.drop("shard")], how="diagonal", rechunk=True)
-        coded[name] = _coded(views[name], ids, code)
-    return views, {name: rows.with_columns(ids.to_physical()) for name, rows in coded.items()}
+    columns = [column for table in scope.tables.values() for column in table.columns]
+    users, items = (
+        {key, *(column.name for column in columns if (column.references or "").endswith(f".{key}"))} for key in IDS
+    )
+    # Equal ids get equal codes for as long as any column of that type exists. Items are too many to code quickly.
+    code = pl.Categorical(pl.Categories.random())
+    coded = {name: _changed(rows, users, lambda ids: ids.cast(code)) for name, rows in views.items()}
+    numbered = {name: _changed(rows, users, pl.Expr.to_physical) for name, rows in coded.items()}
+    return views, {name: _changed(rows, items, _hashed) for name, rows in numbered.items()}
 
 
 @contextmanager
@@ -45,10 +43,17 @@ def shard_databases(
         yield _with_views(numeric, numbered, variables), cache(lambda: _with_views(plain, views, variables))
 
 
-def _coded(rows: pl.DataFrame, ids: pl.Expr, code: pl.Categorical) -> pl.DataFrame:
-    """Casts the id columns to `code`. Equal ids get equal codes for as long as any column of that type exists."""
-    kinds = rows.select(ids).schema
-    return rows.cast({name: pl.List(code) if kind == pl.List else code for name, kind in kinds.items()})
+def _changed(rows: pl.DataFrame, names: set[str], change: Callable[[pl.Expr], pl.Expr]) -> pl.DataFrame:
+    """Changes the values of those of the named columns that there are, also within lists."""
+    return rows.with_columns(
+        pl.col(name).list.eval(change(pl.element())) if kind == pl.List else change(pl.col(name))
+        for name, kind in rows.schema.items()
+        if name in names
+    )
+
+
+def _hashed(ids: pl.Expr) -> pl.Expr:
+    return pl.when(ids.is_not_null()).then(ids.hash())
 
 
 def _with_views(database: DuckDBPyConnection, views: Frames, variables: dict[str, Any]) -> DuckDBPyConnection:

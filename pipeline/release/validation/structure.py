@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from personaworlds.pipeline.release.validation.lookup import Frames
 from personaworlds.schemas.table import Table
+from personaworlds.transforms.arrays import position_in
 
 Tables = Mapping[str, Table]
 Faults = Iterator[tuple[str, pl.Series]]
@@ -50,7 +51,7 @@ def references(table: Table, rows: pl.DataFrame, tables: Tables, frames: Frames)
         ids = rows.select(*scope, _id=column.name).with_row_index("row")
         ids = (ids.explode("_id") if pa.types.is_list(column.type) else ids).drop_nulls("_id")
         there = frames[target.name].select(*scope, _id=target_column)
-        if len(missing := _not_in(ids, there)):
+        if len(ids) and len(missing := _not_in(ids, there)):
             yield (
                 f"column={table.name}.{column.name}",
                 pl.int_range(len(rows), eager=True).is_in(missing["row"].to_list()),
@@ -58,24 +59,25 @@ def references(table: Table, rows: pl.DataFrame, tables: Tables, frames: Frames)
 
 
 def _not_in(ids: pl.DataFrame, there: pl.DataFrame) -> pl.DataFrame:
-    """An anti join. Small whole numbers are packed into one and searched for, which is several times quicker."""
+    """An anti join. Pairs of small whole numbers are packed into one and searched for, which is much quicker."""
+    if there.width == 1:
+        return ids.lazy().join(there.lazy(), on="_id", how="anti").collect(engine="streaming")
     keys, known = _packed(ids.select(there.columns)), _packed(there)
     if keys is None or known is None:
         return ids.join(there, on=there.columns, how="anti")
-    known = np.sort(known)
-    return ids.filter(known[np.searchsorted(known, keys).clip(max=len(known) - 1)] != keys)
+    return ids.filter(position_in(np.sort(known, kind="stable"), keys) < 0)
 
 
-def _packed(keys: pl.DataFrame) -> NDArray[np.uint64] | None:
-    """One or two columns as one, if they have rows and all of their values fit in 32 bits."""
-    packed = np.zeros(len(keys), np.uint64)
-    for column in keys:
+def _packed(pairs: pl.DataFrame) -> NDArray[np.uint64] | None:
+    """Two columns as one, if they have rows and all of their values fit in 32 bits."""
+    halves = np.empty((len(pairs), 2), "<u4")
+    for at, column in zip((1, 0), pairs, strict=True):
         if not column.dtype.is_integer() or column.has_nulls() or column.is_empty():
             return None
         if (values := column.to_numpy()).min() < 0 or int(values.max()) >= 2**32:
             return None
-        packed = packed << np.uint64(32) | values.astype(np.uint64)
-    return packed
+        halves[:, at] = values
+    return halves.view("<u8").ravel()
 
 
 RULES: tuple[Callable[[Table, pl.DataFrame, Tables, Frames], Faults], ...] = (
@@ -86,12 +88,13 @@ RULES: tuple[Callable[[Table, pl.DataFrame, Tables, Frames], Faults], ...] = (
 def offending_keys(
     rule: Callable[..., Faults], tables: Tables, plain: Frames, numbered: Frames, limit: int
 ) -> Iterator[str]:
-    """The rule runs on the frames with numbers for ids, and an offender is named from the plain ones."""
+    """The rule runs on the frames with numbers for ids. If it fails there, the plain ones have the last word."""
     for table in tables.values():
         own = f"own_{table.name}" if table.per_item else table.name
-        for fault, is_wrong in rule(table, numbered[own], tables, numbered) if len(plain[own]) else ():
-            for row in plain[own].select(table.key).filter(is_wrong).head(limit).iter_rows(named=True):
-                yield " ".join([fault, *(f"{name}={value}" for name, value in row.items())])
+        if len(plain[own]) and any(is_wrong.any() for _, is_wrong in rule(table, numbered[own], tables, numbered)):
+            for fault, is_wrong in rule(table, plain[own], tables, plain):
+                for row in plain[own].select(table.key).filter(is_wrong).head(limit).iter_rows(named=True):
+                    yield " ".join([fault, *(f"{name}={value}" for name, value in row.items())])
 
 
 def _reaches_a_user(table: Table, tables: Tables) -> bool:

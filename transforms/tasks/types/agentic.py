@@ -99,10 +99,9 @@ def repost(context: TaskContext) -> pl.DataFrame:
     cases = (
         context.shared(answerable).drop_nulls("hint").join(posts.select(*STORY, "seq", "platform", "post"), on=STORY)
     )
-    cases = cases.filter(
-        pl.col("post").str.contains(pl.format(r"(^|\s){}\W*(\s|$)", pl.col("answer").str.escape_regex())),
-        pl.col("asks_for") != Asked.SUM,
-    )
+    # One character stands for the answer, so that one pattern serves all rows.
+    marked = pl.col("post").str.split(pl.col("answer")).list.join("\x00")
+    cases = cases.filter(marked.str.contains(r"(^|\s)\x00[^\w\x00]*(\s|$)"), pl.col("asks_for") != Asked.SUM)
     feed = pl.col("platform").cast(pl.Enum(FEEDS)).to_physical() + 1 + below_expr(len(FEEDS) - 1, "other feed", "case")
     cases = cases.with_columns(post_on=pl.lit(pl.Series(FEEDS)).gather(feed % len(FEEDS)))
     cases = pick(_in_own_voice(context, cases), "repost", "story", "question").with_columns(dedup_key="story")
