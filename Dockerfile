@@ -15,6 +15,7 @@ RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[dat
 
 # As in pipeline/worker_limits.py.
 ENV POLARS_MAX_THREADS=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
-    MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=1073741824 \
-    _RJEM_MALLOC_CONF=dirty_decay_ms:60000,muzzy_decay_ms:0 MIMALLOC_PURGE_DELAY=60000
+    MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=1073741824 MALLOC_ARENA_MAX=1 \
+    ARROW_DEFAULT_MEMORY_POOL=system \
+    _RJEM_MALLOC_CONF=dirty_decay_ms:60000,muzzy_decay_ms:0,narenas:1,oversize_threshold:0
 ENTRYPOINT ["/opt/apache/beam/boot"]

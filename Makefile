@@ -11,7 +11,9 @@ export INPUT ITEMS OUT CONFIG
 
 .PHONY: install build-worlds test test-slow test-flink test-inspect lint quality bench reference
 
+# pip compiles no editable package. Where Python may not write bytecode, each process would then start a second later.
 install: .venv/installed
+	@$(BIN)/python -m compileall -q personaworlds pipeline schemas transforms
 
 .venv/installed: pyproject.toml constraints.txt
 	@mkdir -p .venv && $(PYTHON) scripts/platform_constraints.py > $(CONSTRAINTS)
@@ -27,17 +29,17 @@ install: .venv/installed
 $(SIMULATED): | .venv/installed
 	$(BIN)/personaworlds simulate --users 150 --out $@
 
-build-worlds: .venv/installed $(if $(INPUT),,$(SIMULATED))
+build-worlds: install $(if $(INPUT),,$(SIMULATED))
 	@$(BIN)/personaworlds build "$${INPUT:-$(SIMULATED)}" --out "$$OUT" $(if $(ITEMS),--items "$$ITEMS") $(if $(CONFIG),--config "$$CONFIG")
 	@$(BIN)/personaworlds report "$$OUT" --out "$${OUT%/}-report"
 
-test: .venv/installed-dev
+test: install .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not slow"
 
-test-slow: .venv/installed-dev
+test-slow: install .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 -m slow
 
-test-flink: .venv/installed-dev
+test-flink: install .venv/installed-dev
 	scripts/test-clusters.sh
 
 # Inspect AI needs an older fsspec than constraints.txt has, so it gets an environment of its own.
@@ -58,7 +60,7 @@ quality: .venv/installed-dev
 	$(BIN)/python -m benchmarks.quality
 	$(BIN)/python -m benchmarks.pii
 
-bench: .venv/installed
+bench: install
 	$(BIN)/python -m benchmarks.speed $(CASES)
 
 reference: .venv/installed

@@ -6,15 +6,17 @@ import sys
 
 # Runners start a worker process for each core.
 THREADS = {"POLARS_MAX_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-# One shard's frames are freed and made again for the next, so NumPy, polars and Arrow keep the pages a while.
+# One shard's frames are freed and made again for the next, so the allocators keep the pages a while. Each arena keeps
+# as much as it ever needed at once, so there is one for polars, and one that NumPy and Arrow share.
 ALLOCATORS = {
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:60000,muzzy_decay_ms:0",
-    "MIMALLOC_PURGE_DELAY": "60000",
+    "MALLOC_ARENA_MAX": "1",
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:60000,muzzy_decay_ms:0,narenas:1,oversize_threshold:0",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
-# The same two settings by their numbers in glibc's malloc.h.
-MALLOPT = {"MALLOC_MMAP_THRESHOLD_": -3, "MALLOC_TRIM_THRESHOLD_": -1}
+# The same settings by their numbers in glibc's malloc.h.
+MALLOPT = {"MALLOC_MMAP_THRESHOLD_": -3, "MALLOC_TRIM_THRESHOLD_": -1, "MALLOC_ARENA_MAX": -8}
 
 
 def has_limits() -> bool:
@@ -27,7 +29,7 @@ def limited_environment() -> dict[str, str]:
 
 
 def limit_this_process() -> None:
-    """For a worker that has loaded NumPy and Arrow, but not polars. It is too late for Arrow's allocator."""
+    """For a worker that has loaded NumPy and Arrow, but not polars. It is too late for Arrow's pool."""
     if has_limits():
         return
     from threadpoolctl import threadpool_limits
