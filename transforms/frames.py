@@ -26,10 +26,10 @@ def matching_rows(groups: pl.Series, wanted: pl.Series) -> tuple[IntArray, IntAr
 
 
 def with_numbers(rows: pl.DataFrame, ids: pl.Series, name: str) -> pl.DataFrame:
-    """The rows whose id is among the distinct `ids`, in any order, with its position there as `name` in its place."""
+    """The rows whose id is among the distinct `ids`, in any order. The id gives way to `name`, its position there."""
     own = rows[ids.name]
-    hashes = (each.hash().alias("hash").to_frame().lazy().with_row_index(n) for each, n in ((own, "row"), (ids, name)))
-    found = next(hashes).join(next(hashes), on="hash").collect(engine="streaming")
+    wanted, known = (each.hash().alias("hash").to_frame().lazy() for each in (own, ids))
+    found = wanted.with_row_index("row").join(known.with_row_index(name), on="hash").collect(engine="streaming")
     found = found.filter(own.gather(found["row"]) == ids.gather(found[name]))
     return rows.drop(ids.name).rechunk()[found["row"]].with_columns(found[name])
 

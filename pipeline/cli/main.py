@@ -33,6 +33,8 @@ COMMANDS = {
     "study": "run a study of memory on a release, and write its tables and plot",
 }
 INTERRUPTED = 130
+# Python's default is 700. The libraries and word lists that load later make no garbage either.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @on_terminal()
@@ -84,6 +86,7 @@ def _import_command(name: str) -> ModuleType:
         try:
             importlib.import_module(module)
             gc.freeze()
+            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         finally:
             gc.enable()
     return sys.modules[module]

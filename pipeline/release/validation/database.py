@@ -53,7 +53,8 @@ def _changed(rows: pl.DataFrame, names: set[str], change: Callable[[pl.Expr], pl
 
 
 def _hashed(ids: pl.Expr) -> pl.Expr:
-    return pl.when(ids.is_not_null()).then(ids.hash())
+    """With under 20 digits, so that no query can take it for an id."""
+    return pl.when(ids.is_not_null()).then(ids.hash() // 2)
 
 
 def _with_views(database: DuckDBPyConnection, views: Frames, variables: dict[str, Any]) -> DuckDBPyConnection:
