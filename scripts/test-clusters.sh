@@ -17,6 +17,7 @@ install_package() {
     cp -R pyproject.toml README.md LICENSE personaworlds pipeline schemas transforms "$tools/source"
     "$python" -m pip install --quiet --disable-pip-version-check --no-compile \
         "$tools/source[dataflow]" gcp-storage-emulator==2026.7.19
+    "$python" -m compileall -q "$(site_packages "$python")/personaworlds"
 }
 
 fetch_seaweedfs() {
