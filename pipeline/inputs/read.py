@@ -28,8 +28,9 @@ BAD_REASONS = standard.BAD_REASONS | {
 # This many bad rows are allowed in a log of any size.
 ALWAYS_ALLOWED = 10
 # A worker cannot see the other splits. It stops early if most of its rows are bad, and those alone are more than
-# the whole input may have. For that limit, the input is assumed to be at most this many full splits.
-SPLITS_ASSUMED = 20
+# the whole input may have. For that limit, the last split is assumed to be half full, and the input to have at most
+# this many rows.
+ROWS_ASSUMED = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Batch:
 def read_split(split: InputSplit, plan: InputPlan) -> Iterator[Batch]:
     """Batches of `user_id`, `object_id`, `ts`, `signal`, `object_text`, `user_text`, `platform`, and any attributes."""
     share = plan.rules.settings.max_bad_share
-    allowed = share * SPLIT_ROWS * min(len(plan.splits), SPLITS_ASSUMED)
+    allowed = share * min(SPLIT_ROWS * (len(plan.splits) - 0.5), ROWS_ASSUMED)
     seen, bad = 0, 0
     for piece in split:
         reader = PieceReader(piece, plan.options)

@@ -67,7 +67,7 @@ def test_the_share_of_bad_rows(tmp_path, good, bad, share, passes):
 
 def test_a_mostly_bad_split_stops_early(tmp_path):
     with pytest.raises(InputError, match=r"Stopped early.*line 2 .*input\.time_format"):
-        read_log(write(tmp_path / "log.csv", as_csv([BAD_TIME] * 12_000)))
+        read_log(write(tmp_path / "log.csv", as_csv([BAD_TIME] * 6000)))
 
 
 REFUSALS = {
