@@ -66,12 +66,8 @@ def index_interests(claims: Claims, observed: pl.DataFrame, items: pl.DataFrame,
     )
     cited = claims.evidence.filter(pl.col("relation") == Relation.SUPPORTS).select("claim_id", "obs")
     cited = cited.join(interests.select("claim_id", "claim"), on="claim_id").select("claim", "obs")
-    support = (
-        cited.with_columns(observed.select("ts", "item", "quotable")[cited["obs"]])
-        .filter("quotable")
-        .sort(pl.col("claim").cast(pl.UInt64) * 2**32 + pl.col("obs"))
-        .with_columns(row=pl.int_range(pl.len()))
-    )
+    support = cited.with_columns(observed.select("ts", "item", "quotable")[cited["obs"]]).filter("quotable")
+    support = sort_rows(support, "claim", "obs").with_columns(row=pl.int_range(pl.len()))
     row = pl.col("row")
     extents = support.group_by("claim").agg(first_ts=pl.col("ts").min(), first=row.min(), end=row.max() + 1)
     intervals = (
