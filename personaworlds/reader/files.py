@@ -6,13 +6,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.dataset as ds
+import pyarrow.compute as pc
 
 from personaworlds.storage.location import Location
+
+if TYPE_CHECKING:
+    from pyarrow.dataset import Dataset
 
 PART_PATH = r"(world|truth|tasks)/\w+/part-\d{5}\.parquet"
 HASHES_AT_ONCE, HASH_BLOCK_BYTES = 4, 8 * 2**20
@@ -45,8 +48,10 @@ class ReleaseFiles:
         numbers = range(entry["parts"]) if parts is None else parts
         return [f"{entry['folder']}/{table}/part-{part:05d}.parquet" for part in numbers]
 
-    def dataset(self, table: str, parts: Iterable[int] | None = None) -> ds.Dataset:
+    def dataset(self, table: str, parts: Iterable[int] | None = None) -> "Dataset":
         """For a scan that must be lazy. It opens only the first part, so `read` tells more of damage."""
+        import pyarrow.dataset as ds  # It imports pandas, which a first build does without.
+
         paths = self.paths(table, parts)
         try:
             return ds.dataset([(self.folder / path).path for path in paths], filesystem=self.folder.fs)
@@ -59,7 +64,7 @@ class ReleaseFiles:
         table: str,
         parts: Sequence[int] | None = None,
         columns: list[str] | None = None,
-        where: ds.Expression | None = None,
+        where: pc.Expression | None = None,
     ) -> pa.Table:
         try:
             return self.dataset(table, parts).to_table(columns, where)
@@ -105,7 +110,7 @@ class ReleaseFiles:
 
     def rows_of(self, table: str, user_ids: Sequence[str]) -> pa.Table:
         """The rows of some users of one shard."""
-        return self.read(table, [self.shard_of(user_ids[0])], where=ds.field("user_id").isin(user_ids))
+        return self.read(table, [self.shard_of(user_ids[0])], where=pc.field("user_id").isin(user_ids))
 
     def items_of(self, user_id: str, item_ids: pl.Series) -> pa.Table:
         """These items' rows. A generated item is in the user's shard, and an observed one in the shard of its id."""
@@ -117,7 +122,7 @@ class ReleaseFiles:
         return pa.concat_tables([found, self._items(sorted(set(map(self.shard_of, elsewhere))), elsewhere)])
 
     def _items(self, parts: list[int], item_ids: list[str]) -> pa.Table:
-        return self.read("items", parts, where=ds.field("item_id").isin(pa.array(item_ids, pa.string())))
+        return self.read("items", parts, where=pc.field("item_id").isin(pa.array(item_ids, pa.string())))
 
 
 def _checksum(file: Location) -> str | None:

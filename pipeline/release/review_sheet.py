@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import polars as pl
-import pyarrow.dataset as ds
+import pyarrow.compute as pc
 
 from personaworlds.console import one_line
 from personaworlds.pipeline.release.versions import StoredRelease
@@ -45,7 +45,7 @@ def review_sheet(release: StoredRelease) -> bytes:
 
 
 def _observed(files: ReleaseFiles, table: str, *columns: str) -> Iterator[pl.DataFrame]:
-    rows = files.dataset(table).filter(ds.field("origin") == str(Origin.OBSERVED))
+    rows = files.dataset(table).filter(pc.field("origin") == str(Origin.OBSERVED))
     yield pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
     yield from map(pl.DataFrame, rows.to_batches(columns=list(columns), batch_size=BATCH_ROWS))
 
@@ -85,7 +85,7 @@ def _topics(files: ReleaseFiles, sensitive_setting: str) -> pl.DataFrame:
         .when(pl.col("domain").is_in(DOUBTFUL_DOMAINS))
         .then(pl.format("its domain is {}", "domain"))
     )
-    claims = pl.DataFrame(files.dataset("claims").to_table(["topic_ids"], filter=ds.field("kind") == "interest"))
+    claims = pl.DataFrame(files.dataset("claims").to_table(["topic_ids"], filter=pc.field("kind") == "interest"))
     claims = claims["topic_ids"].explode().rename("topic_id").value_counts(name="claims")
     return (
         topics.with_columns(has_word=is_sensitive(words))

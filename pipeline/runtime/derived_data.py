@@ -27,18 +27,20 @@ def keep_on_disk() -> None:
 def _from_disk(make: Callable[[], Any]) -> Any:
     """A file for each function, which starts with a hash of the rest and of all that it was derived from."""
     file = cache_folder() / "derived" / f"{make.__module__}.{make.__name__}"
-    with suppress(OSError):
-        digest, _, content = file.read_bytes().partition(b"\n")
+    with suppress(OSError), file.open("rb", buffering=0) as stream:
+        digest, content = stream.readline(), stream.read()
         if digest == _digest(content):
             return pickle.loads(content)
     content = pickle.dumps(make())
     with suppress(OSError):  # It only costs time.
-        Location.of(file).write_bytes(_digest(content) + b"\n" + content)
+        Location.of(file).write_bytes(_digest(content) + content)
     return pickle.loads(content)
 
 
 def _digest(content: bytes) -> bytes:
-    return hashlib.sha256(_sources() + content).hexdigest().encode()
+    digest = hashlib.sha256(_sources())
+    digest.update(content)
+    return f"{digest.hexdigest()}\n".encode()
 
 
 @cache

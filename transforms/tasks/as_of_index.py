@@ -48,4 +48,6 @@ class AsOfIndex:
     def _lists(self, column: str, start: IntArray, stop: IntArray) -> pl.Series:
         offsets = np.concatenate([[0], np.cumsum(stop - start)])
         rows = self.order[np.arange(offsets[-1]) + np.repeat(start - offsets[:-1], stop - start)]
-        return pl.Series(pa.LargeListArray.from_arrays(offsets, self.rows[column].gather(rows).to_arrow()))
+        values = self.rows[column].gather(rows).to_arrow()
+        # Given a NumPy array, Arrow would import pandas.
+        return pl.Series(pa.LargeListArray.from_arrays(pl.Series(offsets).to_arrow(), values))

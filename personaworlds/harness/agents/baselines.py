@@ -7,7 +7,7 @@ from datetime import datetime
 
 import numpy as np
 import polars as pl
-import pyarrow.dataset as ds
+import pyarrow.compute as pc
 
 from personaworlds.harness.history import Row
 from personaworlds.harness.scoring.score_answer import oracle_answer
@@ -72,9 +72,9 @@ class PopularityAgent(RandomAgent):
 
     def __init__(self, release: Release) -> None:
         files, parts = files_of(release), range(min(SAMPLED_SHARDS, release.manifest["shards"]))
-        is_shown = ds.field("signal").isin(list(POSITIVE)) & ~ds.field("platform").isin(CHAT_PLATFORMS)
+        is_shown = pc.field("signal").isin(list(POSITIVE)) & ~pc.field("platform").isin(CHAT_PLATFORMS)
         liked = pl.DataFrame(files.dataset("events", parts).to_table(["user_id", "ts", "item_id"], is_shown))
-        is_liked = ds.field("item_id").isin(liked["item_id"].unique().to_list())
+        is_liked = pc.field("item_id").isin(liked["item_id"].unique().to_list())
         items = pl.DataFrame(files.dataset("items").to_table(["item_id", "text"], is_liked))
         words = pl.Series(terms_of_each(items["text"].to_list()), dtype=pl.List(pl.String))
         keys = items.select("item_id", key=pl.concat_list("item_id", words)).explode("key")

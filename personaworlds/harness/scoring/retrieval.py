@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 import polars as pl
-import pyarrow.dataset as ds
+import pyarrow.compute as pc
 
 from personaworlds.harness.task_set import TaskSet
 from personaworlds.reader.release import files_of
@@ -31,7 +31,7 @@ def _earlier_supports(task_set: TaskSet) -> dict[str, list[int]]:
     tasks = task_set.tasks.select("task_id", "user_id", "asked_at", claim_id="claim_ids")
     claims = tasks.explode("claim_id").drop_nulls("claim_id")
     for user_ids in files.batches(claims["user_id"].unique()):
-        shard, is_asked = [files.shard_of(user_ids[0])], ds.field("user_id").isin(user_ids)
+        shard, is_asked = [files.shard_of(user_ids[0])], pc.field("user_id").isin(user_ids)
         times = pl.DataFrame(files.read("events", shard, ["user_id", "seq", "ts"], is_asked))
         evidence = pl.DataFrame(files.rows_of("evidence", user_ids)).filter(relation=Relation.SUPPORTS.value)
         cited = claims.join(evidence, on=["user_id", "claim_id"]).join(times, on=["user_id", "seq"])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import polars as pl
-import pyarrow.dataset as ds
+import pyarrow.compute as pc
 
 from personaworlds.reader.files import ReleaseFiles
 from personaworlds.schemas.tables import TABLES
@@ -22,7 +22,7 @@ def read_columns(
     name: str,
     columns: Sequence[str],
     parts: Sequence[int] | None = None,
-    where: ds.Expression | None = None,
+    where: pc.Expression | None = None,
 ) -> pl.DataFrame:
     table = TABLES[name]
     if name not in files.manifest["tables"]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
-import pyarrow.dataset as ds
+import pyarrow.compute as pc
 
 from personaworlds.pipeline.release.report.reading import HELD, read_columns
 from personaworlds.reader.files import ReleaseFiles
@@ -80,9 +80,9 @@ def _read(files: ReleaseFiles, users: list[str]) -> Tables:
     """The tables of some users of one shard, with only the `COLUMNS` and each user's first `MAX_EVENTS` events."""
     tables = {}
     for name, (order, others) in COLUMNS.items():
-        wanted = ds.field("user_id").isin(users)
+        wanted = pc.field("user_id").isin(users)
         if "seq" in order:
-            wanted &= ds.field("seq") < MAX_EVENTS
+            wanted &= pc.field("seq") < MAX_EVENTS
         columns = list(dict.fromkeys(("user_id", *order, *others)))
         tables[name] = read_columns(files, name, columns, [files.shard_of(users[0])], wanted).sort(order)
     items = pl.DataFrame(files.items_of(users[0], tables["events"]["item_id"]))

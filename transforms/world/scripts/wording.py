@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from personaworlds.schemas.package_data import derived
 from personaworlds.transforms import keyed_random
 from personaworlds.transforms.arrays import IntArray, expand_ranges
 from personaworlds.transforms.world.scripts import library
@@ -70,7 +71,7 @@ def _fill(slots: pl.DataFrame, row: IntArray, steps: pl.DataFrame) -> pl.Series:
     return values
 
 
-@cache
+@derived
 def _pieces() -> tuple[pl.DataFrame, IntArray]:
     """Every line cut into words and slots, and where each line's pieces start."""
     known = library.load()
