@@ -1,6 +1,7 @@
 """A build that this process sees through: it plans the input, prepares the job, runs the stages and publishes."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from personaworlds.console import counted, say
@@ -14,6 +15,7 @@ from personaworlds.pipeline.inputs import Input, InputPlan
 from personaworlds.pipeline.inputs.presets import with_implied
 from personaworlds.pipeline.release.publishing.publish import PublishResult, update_latest
 from personaworlds.pipeline.release.validation import gx_process
+from personaworlds.pipeline.runtime.affinity import on_one_core
 from personaworlds.pipeline.runtime.driver import RunOptions
 from personaworlds.pipeline.runtime.job import Job
 from personaworlds.pipeline.runtime.supervisor import default_workers, run_graph, run_in_process
@@ -43,6 +45,8 @@ class Execution:
     workers: int | None = None
     beam_args: tuple[str, ...] = ()
     fresh: bool = False
+    owns_process: bool = False
+    """Whether no other program shares this process, so that the build may choose its cores."""
 
     @property
     def cluster(self) -> str | None:
@@ -123,7 +127,8 @@ class Launcher:
             if self._needs_beam():
                 run_graph(job, run)
             else:
-                run_in_process(job, run.stages)
+                with on_one_core() if how.owns_process else nullcontext():
+                    run_in_process(job, run.stages)
 
 
 def _check_cluster(read: Sequence[Input | None], settings: Settings, folders: Folders, execution: Execution) -> None:

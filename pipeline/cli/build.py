@@ -69,5 +69,5 @@ def _launcher(given: Namespace) -> Launcher:
     folders, version = Folders.of(given.out, given.work), Version.parse_optional(given.version)
     flags = (given.stage, given.allow_new_key, given.allow_new_embedder, given.continue_, given.allow_shrink)
     request = Request(folders, version, *flags)
-    execution = Execution(given.runner, given.workers, tuple(given.beam_args), given.fresh)
+    execution = Execution(given.runner, given.workers, tuple(given.beam_args), given.fresh, owns_process=True)
     return Launcher.of(given.inputs, given.items, settings, request, execution)

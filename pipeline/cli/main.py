@@ -33,6 +33,7 @@ COMMANDS = {
     "study": "run a study of memory on a release, and write its tables and plot",
 }
 INTERRUPTED = 130
+POLARS_THREADS = "POLARS_MAX_THREADS"
 # Python's default is 700. The libraries and word lists that load later make no garbage either.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -73,23 +74,36 @@ def _parse(chosen: str, argv: list[str]) -> argparse.Namespace:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name == chosen:
-            module = _import_command(name)
+            # The review sheet of `--stage` reads a whole release, here. All other large work of a build is in workers.
+            module = _import_command(name, one_thread=name == "build" and "--stage" not in argv)
             module.add_flags(command)
             command.set_defaults(run=module.run)
     return top.parse_args(argv, argparse.Namespace(beam_args=beam_args))
 
 
-def _import_command(name: str) -> ModuleType:
+def _import_command(name: str, one_thread: bool) -> ModuleType:
     """Imports make many objects and no garbage. Visiting them, now or at exit, would take a second of a small build."""
     if (module := f"{__package__}.{name}") not in sys.modules:
         gc.disable()
         try:
+            if one_thread:
+                _import_polars_with_one_thread()
             importlib.import_module(module)
             gc.freeze()
             gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         finally:
             gc.enable()
     return sys.modules[module]
+
+
+def _import_polars_with_one_thread() -> None:
+    """A small build makes ten thousand tiny queries, for which waking more threads costs more than it saves."""
+    if POLARS_THREADS not in os.environ:
+        os.environ[POLARS_THREADS] = "1"
+        try:
+            importlib.import_module("polars")
+        finally:
+            del os.environ[POLARS_THREADS]  # Workers have their own limits.
 
 
 def _as_failure(error: Exception, command: str) -> Failure:
