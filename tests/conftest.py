@@ -9,6 +9,8 @@ from personaworlds.pipeline.worker_limits import limited_environment
 from personaworlds.transforms.simulation import FeedSpec, simulate
 from tests import builds
 
+pytest.register_assert_rewrite("tests.audit_steps")
+
 
 def pytest_configure():
     """pytest's worker processes share the cores as a build's do, and are a fifth quicker under the same limits."""
