@@ -1,10 +1,12 @@
 import polars as pl
+import pytest
 
 from personaworlds import open_release
 from tests import builds
 from tests.needs import shared_data
 
 
+@pytest.mark.slow
 def test_movielens_builds_with_no_settings(tmp_path):
     folder = shared_data("movielens-small")
     result = builds.run("build", folder / "ratings.csv", "--items", folder / "movies.csv", "--out", tmp_path / "out")

@@ -33,6 +33,7 @@ def local_pipeline(*arguments):
     return beam.Pipeline(FnApiRunner(), PipelineOptions(list(arguments)))
 
 
+@pytest.mark.slow
 def test_rows_give_the_files_bytes_and_the_manifests_counts(simulated_log, simulated_out, tmp_path, monkeypatch):
     monkeypatch.setattr(row_batches, "BATCH_BYTES", 1 << 20)
     rows = pl.read_csv(simulated_log).sample(fraction=1, shuffle=True, seed=0).to_dicts()

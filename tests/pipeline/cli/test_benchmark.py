@@ -2,10 +2,13 @@ import hashlib
 import re
 from importlib.metadata import version
 
+import pytest
+
 from personaworlds import open_release
 from tests.builds import parquet_bytes, run
 
 
+@pytest.mark.slow
 def test_it_gives_the_same_checksums_anywhere_and_under_any_key(tmp_path):
     first = run("benchmark", "--users", 3, "--out", tmp_path / "a", key=None)
     second = run("benchmark", "--users", 3, "--out", tmp_path / "b")

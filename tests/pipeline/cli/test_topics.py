@@ -1,6 +1,7 @@
 from unittest import mock
 
 import polars as pl
+import pytest
 
 from personaworlds import Release, open_release
 from personaworlds.pipeline.release.topic_list import draft_overrides, list_topics
@@ -51,6 +52,7 @@ def disjoint_topics(release):
     return topics.filter(pl.col("topic_id").is_in(chosen))
 
 
+@pytest.mark.slow
 def test_overrides_shape_the_next_version_and_hold_when_its_topics_are_reused(small_log, tmp_path):
     out, file = tmp_path / "out", tmp_path / "overrides.csv"
     builds.build(small_log, out)

@@ -75,6 +75,7 @@ def succeeds(*arguments):
     return result
 
 
+@pytest.mark.slow
 def test_every_command_leaves_the_users_files_unchanged(home):
     assert commands().keys() == COMMANDS.keys(), "Give each command its line in `commands`."
     for folder in ("worlds", "proj", "mine"):

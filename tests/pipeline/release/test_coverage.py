@@ -75,6 +75,7 @@ def test_a_build_counts_events_without_text_and_on_sensitive_items(tmp_path):
     assert "50% of events are on sensitive items" in result.out
 
 
+@pytest.mark.slow
 def test_the_figures_match_the_tables_for_any_shards_and_after_forgetting(small_log, tmp_path):
     def checked(out):
         release = open_release(out)

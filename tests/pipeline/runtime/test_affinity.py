@@ -47,6 +47,7 @@ def test_the_command_builds_a_small_log_on_one_core_and_leaves_no_limit_for_work
     assert after == during | {"cores": len(os.sched_getaffinity(0))}
 
 
+@pytest.mark.slow
 def test_the_function_leaves_the_callers_cores_alone(small_log, tmp_path):
     during, _ = states("personaworlds.build(log, out)", small_log, tmp_path / "out", POLARS_MAX_THREADS="1")
     assert during["cores"] == len(os.sched_getaffinity(0))

@@ -156,6 +156,7 @@ def test_a_log_too_small_to_hide_in_is_refused_with_the_size_that_it_needs(tmp_p
 
 
 @pytest.mark.parametrize("text", ["#{0} #{0}life #item{1}", "{0}? Booking {1}"])
+@pytest.mark.slow
 def test_items_that_are_met_once_are_made_anew_from_what_many_share(text, tmp_path):
     subjects = [
         *("Japan", "Peru", "Kenya", "Norway", "Nepal", "Egypt", "Brazil", "Canada", "Iceland", "Morocco", "Vietnam"),

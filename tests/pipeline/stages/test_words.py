@@ -203,6 +203,7 @@ def test_a_failing_server_stops_the_build_and_the_next_goes_on_within_the_budget
     assert "The budget ran out" in resumed.err
 
 
+@pytest.mark.slow
 def test_spent_credit_publishes_nothing_and_a_passing_failure_is_reported(small_log, tmp_path):
     spent, busy = (lambda _: error(429, "insufficient_quota", "Top up.")), (lambda _: error(503, message="So busy."))
     answers = iter([sound, sound, sound, spent, busy])

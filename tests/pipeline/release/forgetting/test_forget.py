@@ -101,6 +101,7 @@ def test_a_twin_and_member_of_the_cohort_leaves_no_trace(out, log):
     assert new.manifest["tasks"]["users"] == 6
 
 
+@pytest.mark.slow
 def test_a_later_purge_leaves_the_pseudonym_nowhere_and_the_user_stays_out(out, work, log, quick):
     user = pseudonym(LONER)
     forget(out, "--user", LONER)

@@ -103,6 +103,7 @@ def test_a_newer_format_is_refused_by_every_command(out, log, tmp_path):
         assert (result.status, "Upgrade" in result.err) == (2, True), command
 
 
+@pytest.mark.slow
 def test_stage_then_publish(out, log):
     before, staged = snapshot(out), out.parent / "out.work/staged"
     assert "Staged version 2.0.0" in build(log, out, "--stage", "--set", "seed=1").out
