@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests import builds
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lets a process choose its cores.")
 
 # Prints the state of the process as the stages start, and again after the build.
@@ -34,9 +36,8 @@ print(json.dumps([*states, state()]))
 
 
 def states(build, log, out, **variables):
-    environment = {name: value for name, value in os.environ.items() if name != "POLARS_MAX_THREADS"} | variables
     command = [sys.executable, "-c", PROGRAM % build, log, out]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    done = subprocess.run(command, env=builds.environment() | variables, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout.splitlines()[-1])
 
